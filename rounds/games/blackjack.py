@@ -1,0 +1,206 @@
+"""Blackjack: totals, the dealer's procedure, what each hand pays, and the side bets.
+
+Cards are given in the order they were dealt. The chips are physical, so the game offers no spots to bet
+on and is not in the registry of games.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+
+from rounds.games.cards import Card, rank, suit
+
+Result = Literal["blackjack", "win", "push", "lose", "bust", "surrender", "even_money", "undetermined"]
+
+ACE_LOW = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
+POINTS = {name: min(place, 10) for place, name in enumerate(ACE_LOW, start=1)}
+STRAIGHTS = [{*(*ACE_LOW, "A")[low : low + 3]} for low in range(12)]
+RED_SUITS = {"H", "D"}
+BLACKJACK_PAYS = {"3:2": Fraction(3, 2), "6:5": Fraction(6, 5)}
+
+
+class BlackjackRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The settings of one blackjack table."""
+
+    soft_17: Literal["stand", "hit"] = "stand"
+    blackjack_pays: Literal["3:2", "6:5"] = "3:2"
+    dealer_blackjack_takes: Literal["all", "original"] = "all"
+    min_certainty: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
+
+
+class Total(NamedTuple):
+    points: int
+    soft: bool
+
+
+def total(cards: Sequence[Card]) -> Total:
+    """Aces count one, and a single one of them counts eleven if there is room."""
+    hard = sum(POINTS[rank(card)] for card in cards)
+    soft = hard <= 11 and any(rank(card) == "A" for card in cards)
+    return Total(hard + 10 if soft else hard, soft)
+
+
+def is_two_card_21(cards: Sequence[Card]) -> bool:
+    return len(cards) == 2 and total(cards).points == 21
+
+
+@dataclass(frozen=True)
+class Hand:
+    cards: tuple[Card, ...]
+    doubled: bool = False
+    split: bool = False
+    settled_early: Literal["surrender", "even_money"] | None = None
+
+    @property
+    def bets(self) -> int:
+        """How many first bets ride on the hand."""
+        return 2 if self.doubled else 1
+
+    @property
+    def card_missing(self) -> bool:
+        return len(self.cards) < (3 if self.doubled else 2)
+
+    @property
+    def blackjack(self) -> bool:
+        return is_two_card_21(self.cards) and not self.split
+
+    @property
+    def bust(self) -> bool:
+        return total(self.cards).points > 21
+
+
+def dealer_draws(cards: Sequence[Card], rules: BlackjackRules) -> bool:
+    points, soft = total(cards)
+    return points < 17 or (points == 17 and soft and rules.soft_17 == "hit")
+
+
+@dataclass(frozen=True)
+class DealerHand:
+    """The dealer's cards that count, and any that were drawn after the rules said to stop."""
+
+    cards: tuple[Card, ...]
+    too_many: tuple[Card, ...]
+    finished: bool
+
+    @property
+    def blackjack(self) -> bool:
+        return is_two_card_21(self.cards)
+
+    @property
+    def bust(self) -> bool:
+        return total(self.cards).points > 21
+
+    @property
+    def shows_ace(self) -> bool:
+        return bool(self.cards) and rank(self.cards[0]) == "A"
+
+    @property
+    def could_still_make_blackjack(self) -> bool:
+        return len(self.cards) < 2 and all(POINTS[rank(card)] in (1, 10) for card in self.cards)
+
+
+def dealer_hand(cards: Sequence[Card], rules: BlackjackRules) -> DealerHand:
+    for count in range(2, len(cards) + 1):
+        if not dealer_draws(cards[:count], rules):
+            return DealerHand(tuple(cards[:count]), too_many=tuple(cards[count:]), finished=True)
+    return DealerHand(tuple(cards), too_many=(), finished=False)
+
+
+def waits_for_dealer(hand: Hand, dealer: DealerHand) -> bool:
+    """Whether this hand needs a card that the dealer did not draw. If none does, the dealer may stop."""
+    if hand.card_missing or hand.settled_early or hand.bust:
+        return False
+    if hand.blackjack:
+        return dealer.could_still_make_blackjack
+    return not dealer.finished
+
+
+def even_money_is_offered(hand: Hand, dealer: DealerHand) -> bool:
+    return hand.blackjack and dealer.shows_ace
+
+
+class Settlement(NamedTuple):
+    """A hand's result, and the net win for each chip staked (None while undetermined)."""
+
+    result: Result
+    rate: Fraction | None
+    first_bet_only: bool = False
+    """The rate applies to the first bet alone, and a double comes back."""
+
+    def units(self, hand: Hand) -> Fraction | None:
+        """The net result in first bets."""
+        if self.rate is None:
+            return None
+        return self.rate if self.first_bet_only else self.rate * hand.bets
+
+
+WIN = Settlement("win", Fraction(1))
+PUSH = Settlement("push", Fraction(0))
+LOSE = Settlement("lose", Fraction(-1))
+BUST = Settlement("bust", Fraction(-1))
+
+
+def settle(hand: Hand, dealer: DealerHand, rules: BlackjackRules, *, first_hand: bool = True) -> Settlement:
+    """Settle one hand on its own. `first_hand` is false for the further hands of a seat that split."""
+    if hand.card_missing or waits_for_dealer(hand, dealer):
+        return Settlement("undetermined", None)
+    if hand.settled_early == "surrender":
+        return Settlement("surrender", Fraction(-1, 2))
+    if hand.settled_early == "even_money":
+        return Settlement("even_money", Fraction(1))
+    if hand.blackjack:
+        return PUSH if dealer.blackjack else Settlement("blackjack", BLACKJACK_PAYS[rules.blackjack_pays])
+    if dealer.blackjack and rules.dealer_blackjack_takes == "original":
+        return (BUST if hand.bust else LOSE)._replace(first_bet_only=True) if first_hand else PUSH
+    if hand.bust:
+        return BUST
+    if dealer.blackjack:
+        return LOSE
+    player_points, dealer_points = total(hand.cards).points, total(dealer.cards).points
+    if dealer.bust or player_points > dealer_points:
+        return WIN
+    return PUSH if player_points == dealer_points else LOSE
+
+
+class SideResult(NamedTuple):
+    """The combination that a side bet made, and its net win for each chip staked."""
+
+    combination: str | None
+    rate: int
+
+
+NO_COMBINATION = SideResult(None, -1)
+
+
+def perfect_pairs(first: Card, second: Card) -> SideResult:
+    if rank(first) != rank(second):
+        return NO_COMBINATION
+    if suit(first) == suit(second):
+        return SideResult("perfect_pair", 25)
+    if (suit(first) in RED_SUITS) == (suit(second) in RED_SUITS):
+        return SideResult("coloured_pair", 12)
+    return SideResult("mixed_pair", 6)
+
+
+def twenty_one_plus_three(*cards: Card) -> SideResult:
+    ranks = {rank(card) for card in cards}
+    flush = len({suit(card) for card in cards}) == 1
+    if len(ranks) == 1:
+        return SideResult("suited_trips", 100) if flush else SideResult("trips", 30)
+    if ranks in STRAIGHTS:
+        return SideResult("straight_flush", 40) if flush else SideResult("straight", 10)
+    return SideResult("flush", 5) if flush else NO_COMBINATION
+
+
+def settle_side_bet(name: str, first_two: Sequence[Card], dealer: DealerHand) -> SideResult | None:
+    """None for a bet whose rules we do not know, or whose cards were not all seen."""
+    if len(first_two) < 2:
+        return None
+    if name == "perfect_pairs":
+        return perfect_pairs(*first_two)
+    if name == "21+3" and dealer.cards:
+        return twenty_one_plus_three(*first_two, dealer.cards[0])
+    return None
