@@ -1,0 +1,80 @@
+"""The `cutcard` command: Django's own, after giving each subcommand just what it needs."""
+
+import argparse
+import os
+import sys
+
+import django
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands
+from django.db import InterfaceError, OperationalError, ProgrammingError
+from psycopg.errors import UndefinedTable
+
+from cutcard import home
+
+STANDALONE = {"odds", "blackjack", "simulate", "makemigrations", "spectacular", "help", "version"}
+LEAVE_UNMIGRATED = {"check", "migrate", "showmigrations", "sqlmigrate"}
+
+
+def main() -> None:
+    command, *arguments = sys.argv[1:] or ["help"]
+    os.environ["DJANGO_SETTINGS_MODULE"] = "cutcard.settings"
+    os.environ["CUTCARD_ROLE"] = role(command, arguments)
+    try:
+        prepare(command)
+        execute_from_command_line(["cutcard", command, *arguments])
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would fail again on flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except Exception as error:
+        if "--traceback" in arguments or not (reason := explain(error)):
+            raise
+        sys.exit(f"cutcard: {reason}")
+
+
+def role(command: str, arguments: list[str]) -> str:
+    """A standalone command gets a private database in memory and no broker, whatever the environment says."""
+    if command in STANDALONE or command.startswith("-") or {"-h", "--help"} & set(arguments):
+        return "standalone"
+    if command == "check" and names_a_file(arguments):
+        return "standalone"
+    return {"demo": "demo", "serve": "web"}.get(command, "command")
+
+
+def names_a_file(arguments: list[str]) -> bool:
+    """Tell `check FILE`, which reads an event log, from Django's `check`, which reads the settings."""
+    parser = argparse.ArgumentParser(prog="cutcard check", add_help=False, allow_abbrev=False)
+    parser.add_argument("--set", "--tag", "-t", "--database", "--fail-level", "--verbosity", "-v")
+    parser.add_argument("--settings", "--pythonpath")
+    parser.add_argument("file", nargs="?")
+    return parser.parse_known_args(arguments)[0].file is not None
+
+
+def prepare(command: str) -> None:
+    django.setup()
+    if settings.STANDALONE or command not in get_commands():
+        return
+    if settings.DEMO:
+        for name in filter(os.environ.get, ("DATABASE_URL", "REDIS_URL")):
+            print(f"The demo does not use {name}: it keeps to {settings.CUTCARD_HOME}.", file=sys.stderr)
+    if not os.environ.get("SECRET_KEY"):
+        settings.SECRET_KEY = home.secret_key()
+    if not settings.DATABASE_URL and command not in LEAVE_UNMIGRATED:
+        home.migrate()
+
+
+def explain(error: Exception) -> str | None:
+    """One line for a fault in the surroundings. A fault in the program keeps its traceback."""
+    first_line = str(error).partition("\n")[0]
+    match error:
+        case ProgrammingError(__cause__=UndefinedTable()):
+            return "the database is not set up: run `cutcard migrate`."
+        case OperationalError() | InterfaceError():
+            return f"the database is unavailable: {first_line}"
+        case ImproperlyConfigured() | OSError():
+            return first_line
+    return None

@@ -1,0 +1,233 @@
+"""Settings, all from the environment; docs/operations.md lists the variables. Importing this writes nothing."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+from zoneinfo import available_timezones
+
+import django_stubs_ext
+import environ
+from corsheaders.defaults import default_headers
+from django.core.exceptions import ImproperlyConfigured
+
+django_stubs_ext.monkeypatch()  # lets ModelAdmin[Round] and its like be written as they are typed
+
+# A variable that is set but empty, as Compose leaves an optional one, counts as unset.
+env = environ.Env()
+env.ENVIRON = {name: value for name, value in os.environ.items() if value}
+
+# How this process runs. The command line chooses the role: see cutcard.cli.
+
+ROLE = env.str("CUTCARD_ROLE", "command")
+DEMO = ROLE == "demo"
+STANDALONE = ROLE == "standalone"
+
+DATABASE_URL = "" if DEMO or STANDALONE else env.str("DATABASE_URL", "")
+REDIS_URL = "" if DEMO or STANDALONE else env.str("REDIS_URL", "")
+EMBEDDED = not REDIS_URL
+
+CUTCARD_HOME = Path(env.str("CUTCARD_HOME", "~/.cutcard")).expanduser().absolute()
+if DEMO:
+    CUTCARD_HOME /= "demo"
+SECRET_KEY_FILE = CUTCARD_HOME / "secret-key"
+
+if STANDALONE:
+    SECRET_KEY = secrets.token_urlsafe(50)
+elif "SECRET_KEY" in env:
+    SECRET_KEY = env.ENVIRON["SECRET_KEY"]  # env.str would read a leading $ as another variable's name
+elif DATABASE_URL or REDIS_URL:
+    raise ImproperlyConfigured(
+        "SECRET_KEY must be set when DATABASE_URL or REDIS_URL is. Make one with: openssl rand -hex 32"
+    )
+else:
+    SECRET_KEY = SECRET_KEY_FILE.read_text() if SECRET_KEY_FILE.exists() else ""
+
+# Applications
+
+INSTALLED_APPS = [
+    "cutcard",
+    "settlement",
+    "rounds",
+    "tables",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "corsheaders",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+
+USE_TZ = True
+TIME_ZONE = env.str("BUSINESS_TIME_ZONE", "UTC")
+if TIME_ZONE != "UTC" and TIME_ZONE not in available_timezones():
+    raise ImproperlyConfigured(f"BUSINESS_TIME_ZONE is {TIME_ZONE!r}, not a time zone such as Asia/Manila.")
+USE_I18N = False
+
+# The web server
+
+ROOT_URLCONF = "cutcard.urls"
+API_THREADS = env.int("API_THREADS", 8)
+ADMIN_THREADS = 4
+DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
+
+# The API and the feed carry a token and no cookie, so they skip all that only pages need.
+API_MIDDLEWARE = [
+    "corsheaders.middleware.CorsMiddleware",
+    "cutcard.web.middleware.ProblemMiddleware",
+]
+MIDDLEWARE = [
+    *API_MIDDLEWARE,
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "cutcard.web.middleware.LocalCookieMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+
+PACKAGE = Path(__file__).resolve().parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel carries the templates inside the package; a checkout has them at its top.
+        "DIRS": [
+            PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parents[1] / "templates"
+        ],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+
+STATIC_URL = "/static/"
+SERVESTATIC_USE_FINDERS = True  # straight from the apps, so that there is no collectstatic step
+
+REST_FRAMEWORK: dict[str, Any] = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "UNAUTHENTICATED_USER": None,
+}
+SPECTACULAR_SETTINGS: dict[str, Any] = {
+    "TITLE": "Cutcard",
+    "VERSION": "1",
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "REDOC_DIST": "SIDECAR",
+}
+
+# Security
+
+
+def listed(name: str) -> list[str]:
+    return env.str(name, "").replace(",", " ").split()
+
+
+ALLOWED_HOSTS = listed("ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = listed("CSRF_TRUSTED_ORIGINS")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = env.bool("SECURE_COOKIES", not DEMO)
+SILENCED_SYSTEM_CHECKS = ["security.W004", "security.W008"]  # HSTS and the redirect to TLS are the proxy's
+
+# Any origin is safe by default: the API reads no cookie, so a page can only use a token that it holds.
+CORS_URLS_REGEX = r"^/api/"
+CORS_ALLOWED_ORIGINS = listed("CORS_ALLOWED_ORIGINS")
+CORS_ALLOW_ALL_ORIGINS = not CORS_ALLOWED_ORIGINS
+CORS_ALLOW_HEADERS = [*default_headers, "idempotency-key"]
+CORS_EXPOSE_HEADERS = ["retry-after"]
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+# The database
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+database: dict[str, Any]
+if DATABASE_URL:
+    if not DATABASE_URL.startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host:5432/name.")
+    database = env.db_url_config(DATABASE_URL) | {"ENGINE": "cutcard.postgres"}
+    database["OPTIONS"] = {
+        "connect_timeout": 2,
+        "tcp_user_timeout": 10_000,
+        "keepalives_idle": 5,
+        # A frozen process must not sit on a round's or a wallet's lock.
+        "options": "-c idle_in_transaction_session_timeout=10s",
+        **database.get("OPTIONS", {}),
+    }
+    if ROLE == "web":
+        database["OPTIONS"]["pool"] = {
+            "min_size": 2,
+            "max_size": API_THREADS + ADMIN_THREADS + 8,  # the rest is for sockets and background threads
+            "timeout": 2,
+            "reconnect_timeout": 1,  # the next request tries again, sooner than a growing back-off would
+        }
+    else:
+        database |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+else:
+    database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": ":memory:" if STANDALONE else CUTCARD_HOME / "cutcard.sqlite3",
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
+    }
+DATABASES = {"default": database}
+
+# Celery. The database is the queue, so a task is only a wake-up call, and losing one is harmless.
+
+if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://")):
+    raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
+REDIS_TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 1}
+
+RING_WORKERS = not STANDALONE
+CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_BROKER_TRANSPORT_OPTIONS = (
+    {"polling_interval": 0.01} if EMBEDDED else {**REDIS_TIMEOUTS, "max_retries": 0}
+)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULE = {
+    name: {"task": f"cutcard.{name}", "schedule": every_s, "options": {"expires": expires_s}}
+    for name, every_s, expires_s in [("sweep", 0.5, 5), ("alert", 5, 10), ("audit", 3600, 3600)]
+}
+
+# Logs
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"()": f"cutcard.logs.{'Plain' if EMBEDDED else 'Json'}Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},  # at WARNING, every refused bet would be a line
+        **{
+            app: {"level": env.str("LOG_LEVEL", "WARNING" if EMBEDDED else "INFO").upper()}
+            for app in ("cutcard", "settlement", "rounds", "tables")
+        },
+    },
+}

@@ -1,0 +1,24 @@
+from django.conf import settings
+from django.db import connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from redis import Redis, RedisError
+
+from cutcard.web import problems
+
+
+def healthz(request: HttpRequest) -> HttpResponse:
+    """The process lives."""
+    return JsonResponse({"status": "ok"})
+
+
+def readyz(request: HttpRequest) -> HttpResponse:
+    """The database and the broker answer."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    if settings.REDIS_URL:
+        try:
+            with Redis.from_url(settings.REDIS_URL, **settings.REDIS_TIMEOUTS) as redis:
+                redis.ping()
+        except RedisError:
+            return problems.unavailable("The broker is not answering.")
+    return JsonResponse({"status": "ok"})

@@ -1,0 +1,50 @@
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.core.exceptions import DisallowedHost
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http.request import split_domain_port
+
+from cutcard.web import problems
+
+logger = logging.getLogger(__name__)
+
+PROBES = ("/healthz", "/readyz")  # an orchestrator calls these by address, not by name
+
+
+@dataclass
+class ProblemMiddleware:
+    """Says plainly when the host's name is not allowed, or the database is away."""
+
+    get_response: Callable[[HttpRequest], HttpResponseBase]
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        if request.path not in PROBES:
+            try:
+                request.get_host()
+            except DisallowedHost:
+                return problems.problem(400, "INVALID_REQUEST", "The Host header is not in ALLOWED_HOSTS.")
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if not isinstance(exception, OperationalError | InterfaceError):
+            return None
+        logger.warning("The database is unavailable: %s", str(exception).partition("\n")[0])
+        return problems.unavailable()
+
+
+@dataclass
+class LocalCookieMiddleware:
+    """Lets staff log in at http://localhost, which has no TLS for a secure cookie to travel over."""
+
+    get_response: Callable[[HttpRequest], HttpResponseBase]
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        response = self.get_response(request)
+        domain, _ = split_domain_port(request.get_host())
+        if domain in ("localhost", "127.0.0.1", "[::1]") and not request.is_secure():
+            for cookie in response.cookies.values():
+                cookie["secure"] = False
+        return response

@@ -1,0 +1,11 @@
+from cutcard.settings import *  # noqa: F403
+from cutcard.settings import CUTCARD_HOME, DATABASE_URL, DATABASES
+
+RING_WORKERS = False  # tests drain by hand
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+DATABASES["default"]["CONN_MAX_AGE"] = 0
+if not DATABASE_URL:
+    # A file, so that threads share it; unsynced, because it is thrown away.
+    DATABASES["default"]["TEST"] = {"NAME": str(CUTCARD_HOME / "test.sqlite3")}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
