@@ -117,8 +117,18 @@ class Game(ABC, Generic[R]):
         """Whether a result that came with no `complete` flag, in a snapshot, counts as complete."""
 
     @abstractmethod
+    def result_of(self, cards: Mapping[str, str], rules: Rules) -> R | None:
+        """The complete result that these cards make, or None unless they are a whole, legal deal."""
+
+    @abstractmethod
     def judge(
-        self, result: R, *, complete: bool, rules: Rules, dealt: Sequence[Dealt] = (), correction: bool = False
+        self,
+        result: R,
+        *,
+        complete: bool,
+        rules: Rules,
+        dealt: Sequence[Dealt] = (),
+        correction: bool = False,
     ) -> Verdict[R]:
         """Check a result against the rules and the round's `card` events, in the order that they came."""
 

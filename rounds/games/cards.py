@@ -13,7 +13,7 @@ DECK = tuple(rank + suit for rank in RANKS for suit in SUITS)
 CARD_PATTERN = r"^(?:10|[2-9AJQK])[SHDC]$(?!\n)"
 
 #: A pattern rather than a Literal, whose errors would repeat a card that may be face down.
-Card = Annotated[str, msgspec.Meta(pattern=CARD_PATTERN)]
+Card = Annotated[str, msgspec.Meta(pattern=CARD_PATTERN, description="a card such as AS or 10H")]
 
 
 def rank(card: str) -> str:

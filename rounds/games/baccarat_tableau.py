@@ -1,0 +1,143 @@
+"""Baccarat's drawing rules, and every way that a deal can end under them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import combinations_with_replacement, product
+from math import perm
+from typing import NamedTuple
+
+from rounds.games.cards import DECK, RANKS, height, rank
+
+OPENING = ("P1", "B1", "P2", "B2")
+VALUES = range(10)
+
+#: By the banker's total, the values of the player's third card that make the banker draw.
+BANKER_DRAWS_AGAINST = {
+    0: set(VALUES),
+    1: set(VALUES),
+    2: set(VALUES),
+    3: set(VALUES) - {8},
+    4: {2, 3, 4, 5, 6, 7},
+    5: {4, 5, 6, 7},
+    6: {6, 7},
+    7: set(),
+}
+
+
+class Ending(NamedTuple):
+    player: int
+    banker: int
+    card_count: int
+
+
+def value(card: str) -> int:
+    return min(height(card), 10) % 10
+
+
+def total(cards: Mapping[str, str], *positions: str) -> int:
+    return sum(value(cards[pos]) for pos in positions if pos in cards) % 10
+
+
+def player_draws(player: int, banker: int) -> bool:
+    return player <= 5 and banker < 8
+
+
+def banker_draws(player: int, banker: int, player_third: int | None) -> bool:
+    """`player` and `banker` are the totals of the first two cards."""
+    if player >= 8 or banker >= 8:
+        return False
+    if player_third is None:
+        return banker <= 5
+    return player_third in BANKER_DRAWS_AGAINST[banker]
+
+
+def next_position(cards: Mapping[str, str]) -> str | None:
+    """Where the next card goes, or None once the deal has all that it needs."""
+    if missing := [pos for pos in OPENING if pos not in cards]:
+        return missing[0]
+    player, banker, third = _standing(cards)
+    if player_draws(player, banker) and third is None:
+        return "P3"
+    return "B3" if banker_draws(player, banker, third) and "B3" not in cards else None
+
+
+def breach(cards: Mapping[str, str], *, complete: bool) -> str | None:
+    """How the third cards break the tableau. Only a complete deal can be said to lack one."""
+    if any(pos not in cards for pos in OPENING):
+        return "a complete result needs P1, B1, P2 and B2" if complete else None
+    player, banker, third = _standing(cards)
+    if max(player, banker) >= 8:
+        side, natural = ("player", player) if player >= 8 else ("banker", banker)
+        drew = "P3" in cards or "B3" in cards
+        return f"{side} has a natural {natural}, so neither side may draw" if drew else None
+
+    if not player_draws(player, banker) and third is not None:
+        return f"player has {player}, so player must stand"
+    if player_draws(player, banker) and third is None:
+        return f"player has {player}, so player must draw" if complete else None
+
+    move = "stood" if third is None else f"drew {'an' if third in (1, 8) else 'a'} {rank(cards['P3'])}"
+    draws = banker_draws(player, banker, third)
+    if draws != ("B3" in cards) and (complete or not draws):
+        return f"banker has {banker} and player {move}, so banker must {'draw' if draws else 'stand'}"
+    return None
+
+
+def possible_endings(cards: Mapping[str, str], *, player_pair: bool, banker_pair: bool) -> set[Ending]:
+    """How a deal can end if it includes these cards and has these pairs."""
+    known = [value(cards[pos]) if pos in cards else None for pos in ("P3", "B3")]
+    return {
+        _ending(player, banker, thirds)
+        for player in opening_totals(cards, "P", pair=player_pair)
+        for banker in opening_totals(cards, "B", pair=banker_pair)
+        for thirds in _third_cards(player, banker)
+        if all(seen in (None, third) for seen, third in zip(known, thirds, strict=True))
+    }
+
+
+def opening_totals(cards: Mapping[str, str], side: str, *, pair: bool) -> set[int]:
+    """What a side's first two cards can total."""
+    any_rank = [f"{each}S" for each in RANKS]
+    choices = [[cards[pos]] if pos in cards else any_rank for pos in (f"{side}1", f"{side}2")]
+    return {(value(a) + value(b)) % 10 for a, b in product(*choices) if (rank(a) == rank(b)) == pair}
+
+
+def count_endings(decks: int) -> Counter[Ending]:
+    """Of all the ways that the top six cards of a shoe can fall, how many give each ending."""
+    shoe = Counter(value(card) for card in DECK * decks)
+    thirds_after = {totals: list(_third_cards(*totals)) for totals in product(VALUES, VALUES)}
+    # Cards that a deal does not reach can fall in any way.
+    unused = [perm(shoe.total() - 4 - drawn, 2 - drawn) for drawn in range(3)]
+    counts: Counter[tuple[int, int, int | None, int | None]] = Counter()
+    for (p1, p2), (b1, b2) in product(combinations_with_replacement(VALUES, 2), repeat=2):
+        left = dict(shoe)
+        openings = (1 if p1 == p2 else 2) * (1 if b1 == b2 else 2)
+        for card in (p1, p2, b1, b2):
+            openings *= left[card]
+            left[card] -= 1
+        player, banker = (p1 + p2) % 10, (b1 + b2) % 10
+        for p3, b3 in thirds_after[player, banker]:
+            ways = (1 if p3 is None else left[p3]) * (1 if b3 is None else left[b3] - (b3 == p3))
+            counts[player, banker, p3, b3] += openings * ways
+
+    endings: Counter[Ending] = Counter()
+    for (player, banker, p3, b3), ways in counts.items():
+        ending = _ending(player, banker, (p3, b3))
+        endings[ending] += ways * unused[ending.card_count - 4]
+    return endings
+
+
+def _standing(cards: Mapping[str, str]) -> tuple[int, int, int | None]:
+    """Both opening totals, and the value of the player's third card."""
+    return total(cards, "P1", "P2"), total(cards, "B1", "B2"), value(cards["P3"]) if "P3" in cards else None
+
+
+def _third_cards(player: int, banker: int) -> Iterator[tuple[int | None, int | None]]:
+    for p3 in VALUES if player_draws(player, banker) else [None]:
+        for b3 in VALUES if banker_draws(player, banker, p3) else [None]:
+            yield p3, b3
+
+
+def _ending(player: int, banker: int, thirds: tuple[int | None, int | None]) -> Ending:
+    p3, b3 = thirds
+    return Ending((player + (p3 or 0)) % 10, (banker + (b3 or 0)) % 10, 6 - thirds.count(None))

@@ -1,0 +1,103 @@
+"""What the games have in common: how a result meets the round's `card` events, and how a fate is paid."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any, ClassVar
+
+import msgspec
+
+from rounds.games.base import BadShape, Dealt, Game, Odds, R, Rules, Verdict
+from rounds.games.payouts import Chances, Fates, odds_of
+from rounds.games.shape import convert
+
+
+class Shape(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Part of a result. Absent fields are None, and stay absent on the way out."""
+
+
+def present(part: Shape | None) -> dict[str, Any]:
+    """The fields that are there, under the feed's names."""
+    return {} if part is None else dict(msgspec.to_builtins(part))
+
+
+class CardGame(Game[R]):
+    #: The positions that every complete result fills.
+    always_dealt: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def assess(self, result: R, cards: Mapping[str, str], rules: Rules, *, complete: bool) -> Verdict[R]:
+        """Check what a result declares against `cards`, which stand in for its own."""
+
+    @abstractmethod
+    def fates(self, outcome: R) -> Fates: ...
+
+    @abstractmethod
+    def chances(self, rules: Rules) -> Chances:
+        """Counted over a fresh shoe, by the functions behind `fates`."""
+
+    def misdeal(self, dealt: Sequence[Dealt]) -> str | None:
+        """What is wrong with the order of a round's `card` events, in a game that has a rule for it."""
+        return None
+
+    def undisputed(self, correction: R, seen: Mapping[str, str], rules: Rules) -> Mapping[str, str]:
+        """The cards seen, less any that a correction singles out as misread."""
+        return seen
+
+    def read(self, raw: object, *, complete: bool) -> R:
+        result = convert(raw, self.result_type)
+        cards = self.cards(result)
+        if complete and not cards:
+            raise BadShape("cards", "cards are required in a complete result")
+        if complete and (pos := next((pos for pos in self.always_dealt if pos not in cards), None)):
+            raise BadShape(f"cards.{pos}", f"{pos} is required in a complete result")
+        return result
+
+    def has_all_cards(self, result: R) -> bool:
+        return self.result_of(self.cards(result), Rules()) is not None
+
+    def judge(
+        self,
+        result: R,
+        *,
+        complete: bool,
+        rules: Rules,
+        dealt: Sequence[Dealt] = (),
+        correction: bool = False,
+    ) -> Verdict[R]:
+        own = self.cards(result)
+        seen = dict(dealt)  # a later card at a position replaces the earlier
+        if not correction and (problem := self.misdeal(dealt) or _contradiction(own, seen, complete)):
+            return Verdict(None, problem)
+
+        alone = self.assess(result, own, rules, complete=complete)
+        if complete or seen.keys() <= own.keys():
+            return alone
+
+        usable = self.undisputed(result, seen, rules) if correction else seen
+        together = self.assess(result, {**usable, **own}, rules, complete=False)
+        if together.problem is None:
+            return together
+        if correction:  # some card was misread, and nothing says which
+            return alone
+        return Verdict(None, alone.problem or f"going by the card events, {together.problem}")
+
+    def returns(self, outcome: R, rules: Rules) -> dict[str, Fraction | None]:
+        returns: dict[str, Fraction | None] = dict.fromkeys(self.spots)
+        for spot, fate in self.fates(outcome).items():
+            returns[spot] = self.hold_multiple(spot, rules) + fate.net(self.pay_table(spot, rules))
+        return returns
+
+    def odds(self, rules: Rules) -> dict[str, Odds]:
+        chances = self.chances(rules)
+        return {spot: odds_of(chances[spot], self.pay_table(spot, rules)) for spot in self.spots}
+
+
+def _contradiction(own: Mapping[str, str], seen: Mapping[str, str], complete: bool) -> str | None:
+    """Names positions only, since a card may have been dealt face down."""
+    for pos, card in seen.items():
+        if pos in own and own[pos] != card:
+            return f"the result's card at {pos} is not the one in that position's card event"
+        if pos not in own and complete:
+            return f"a card event dealt {pos}, but the complete result has no card there"
+    return None

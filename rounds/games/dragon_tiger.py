@@ -1,0 +1,133 @@
+"""Dragon tiger: one card each, and the higher rank wins."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import product
+from random import Random
+from typing import Literal
+
+import msgspec
+
+from rounds.games import roads
+from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
+from rounds.games.card_game import CardGame, Shape, present
+from rounds.games.cards import DECK, Card, height, rank, shuffled
+from rounds.games.payouts import Chances, Fate, Fates, pays, tally, wins_if
+
+Winner = Literal["D", "T", "TIE"]
+
+SIDES = {"D": "dragon", "T": "tiger"}
+#: The heights that win each bet on one side's card. A 7 loses them all.
+CARD_BETS = {
+    "big": {8, 9, 10, 11, 12, 13},
+    "small": {1, 2, 3, 4, 5, 6},
+    "odd": {1, 3, 5, 9, 11, 13},
+    "even": {2, 4, 6, 8, 10, 12},
+}
+LOSE_HALF = Fate(None, Fraction(-1, 2))
+#: The cut card sits this many cards from the back of the shoe.
+CUT = 208
+
+
+class DragonTigerCards(Shape, frozen=True):
+    D: Card | None = None
+    T: Card | None = None
+
+
+class DragonTigerResult(Shape, frozen=True, kw_only=True):
+    cards: DragonTigerCards | None = None
+    winner: Winner
+
+
+class DragonTiger(CardGame[DragonTigerResult]):
+    name = "dragontiger"
+    label = "Dragon tiger"
+    decks = 8
+    result_type = DragonTigerResult
+    layout = {"Dragon": ("D",), "Tiger": ("T",)}
+    always_dealt = ("D", "T")
+    spots = {
+        "dragon": Spot("Dragon", pays(1), main=True),
+        "tiger": Spot("Tiger", pays(1), main=True),
+        "tie": Spot("Tie", pays(11)),
+        "suited_tie": Spot("Suited tie", pays(50)),
+        **{
+            f"{side}_{bet}": Spot(f"{side.title()} {bet}", pays(1))
+            for side, bet in product(SIDES.values(), CARD_BETS)
+        },
+    }
+
+    def cards(self, result: DragonTigerResult) -> dict[str, str]:
+        return present(result.cards)
+
+    def result_of(self, cards: Mapping[str, str], rules: Rules) -> DragonTigerResult | None:
+        return _summarise(cards["D"], cards["T"]) if "D" in cards and "T" in cards else None
+
+    def assess(
+        self, result: DragonTigerResult, cards: Mapping[str, str], rules: Rules, *, complete: bool
+    ) -> Verdict[DragonTigerResult]:
+        if actual := self.result_of(cards, rules):
+            problem = f'winner is "{result.winner}" but {_matchup(cards)} makes it "{actual.winner}"'
+            return Verdict(actual, None if actual.winner == result.winner else problem)
+        possible = (_winner(cards.get("D", other), cards.get("T", other)) for other in DECK)
+        if cards and result.winner not in possible:
+            return Verdict(None, f'winner cannot be "{result.winner}" with {_matchup(cards)}')
+        known = msgspec.convert(cards, DragonTigerCards) if cards else None
+        return Verdict(DragonTigerResult(cards=known, winner=result.winner))
+
+    def fates(self, outcome: DragonTigerResult) -> Fates:
+        return _fates(outcome.winner, self.cards(outcome))
+
+    def chances(self, rules: Rules) -> Chances:
+        return _chances(self.decks)
+
+    def describe(self, result: DragonTigerResult) -> str:
+        cards = self.cards(result)
+        verdict = "Tie" if result.winner == "TIE" else f"{SIDES[result.winner].title()} wins"
+        if len(cards) < 2:
+            return verdict
+        first, second = ("T", "D") if result.winner == "T" else ("D", "T")
+        return f"{verdict}, {rank(cards[first])} to {rank(cards[second])}"
+
+    def roads(self, outcomes: Sequence[tuple[int, DragonTigerResult]], *, ask: bool) -> dict[str, object]:
+        beads = [{"round": number, "winner": outcome.winner} for number, outcome in outcomes]
+        return roads.draw(beads, sides=("D", "T"), tie="TIE", ask=ask)
+
+    def deal_shoe(self, rng: Random, rules: Rules) -> Iterator[Deal[DragonTigerResult]]:
+        shoe = shuffled(self.decks, rng)
+        while len(shoe) > CUT:
+            _burnt, dragon, tiger = shoe.pop(), shoe.pop(), shoe.pop()
+            yield Deal([Dealt("D", dragon), Dealt("T", tiger)], _summarise(dragon, tiger))
+
+
+def _winner(dragon: str, tiger: str) -> Winner:
+    lead = height(dragon) - height(tiger)
+    return "TIE" if lead == 0 else "D" if lead > 0 else "T"
+
+
+def _summarise(dragon: str, tiger: str) -> DragonTigerResult:
+    return DragonTigerResult(cards=DragonTigerCards(dragon, tiger), winner=_winner(dragon, tiger))
+
+
+def _matchup(cards: Mapping[str, str]) -> str:
+    return " against ".join(f"{side}'s {rank(cards[pos])}" for pos, side in SIDES.items() if pos in cards)
+
+
+def _fates(winner: Winner, cards: Mapping[str, str]) -> Fates:
+    fates = {"tie": wins_if(winner == "TIE")}
+    for pos, side in SIDES.items():
+        fates[side] = LOSE_HALF if winner == "TIE" else wins_if(winner == pos)
+        if pos in cards:
+            fates |= {f"{side}_{bet}": wins_if(height(cards[pos]) in wins) for bet, wins in CARD_BETS.items()}
+    if len(cards) == 2:
+        fates["suited_tie"] = wins_if(cards["D"] == cards["T"])
+    return fates
+
+
+@cache
+def _chances(decks: int) -> Chances:
+    return tally(
+        (_fates(_winner(dragon, tiger), {"D": dragon, "T": tiger}), decks * (decks - (dragon == tiger)))
+        for dragon, tiger in product(DECK, DECK)
+    )

@@ -1,0 +1,241 @@
+"""Niuniu: three seats each play the banker, five cards a hand, from a fresh deck every round."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import product
+from random import Random
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import msgspec
+
+from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
+from rounds.games.card_game import CardGame, Shape, present
+from rounds.games.cards import Card, height, shuffled
+from rounds.games.niuniu_hands import FIVE_SMALL, NIUNIU, Reach, count_winning_codes, reach, strength
+from rounds.games.payouts import Chances, Fate, Fates, pays, tally, wins_if
+
+Code = Annotated[int, msgspec.Meta(ge=0, le=FIVE_SMALL)]
+Winner = Literal["P", "B"]
+
+SEATS = ("P1", "P2", "P3")
+#: In the order that the deal goes round.
+HANDS = {hand: tuple(f"{hand}-{n}" for n in range(1, 6)) for hand in ("B", *SEATS)}
+POSITIONS = ("F", *(pos for positions in HANDS.values() for pos in positions))
+ROUNDS_A_SITTING = 60
+
+if TYPE_CHECKING:
+    NiuniuCards = Shape
+else:  # "B-1" cannot be the name of an attribute
+    NiuniuCards = msgspec.defstruct(
+        "NiuniuCards",
+        [(pos.replace("-", "_"), Card | None, msgspec.field(default=None, name=pos)) for pos in POSITIONS],
+        bases=(Shape,),
+        module=__name__,
+    )
+
+
+class NiuniuHands(Shape, frozen=True):
+    B: Code | None = None
+    P1: Code | None = None
+    P2: Code | None = None
+    P3: Code | None = None
+
+
+class NiuniuWinners(Shape, frozen=True):
+    P1: Winner
+    P2: Winner
+    P3: Winner
+
+
+class NiuniuResult(Shape, frozen=True, kw_only=True):
+    cards: NiuniuCards | None = None
+    hands: NiuniuHands | None = None
+    winners: NiuniuWinners
+
+
+def deal_order(first_card: str) -> list[str]:
+    """All 21 positions in turn. The first card's rank counts round the table from the banker."""
+    hands = list(HANDS.values())
+    start = height(first_card) - 1
+    return ["F", *(hands[(start + n) % 4][n // 4] for n in range(20))]
+
+
+def multiplier(code: int) -> int:
+    """What the winning hand's code makes a double bet win or lose."""
+    return 1 if code <= 6 else 2 if code < NIUNIU else 3 if code == NIUNIU else 5
+
+
+class Niuniu(CardGame[NiuniuResult]):
+    name = "niuniu"
+    label = "Niuniu"
+    decks = 1
+    result_type = NiuniuResult
+    layout = {"First card": ("F",), "Banker": HANDS["B"], **{f"Seat {s[1]}": HANDS[s] for s in SEATS}}
+    hands = {hand: HANDS[hand] for hand in (*SEATS, "B")}
+    always_face_up = frozenset({"F"})
+    always_dealt = POSITIONS
+    spots = {
+        f"{side}{n}_{kind}": Spot(f"{backed} {n}, {kind}", pays("0.95"), main=True)
+        for n in "123"
+        for side, backed in (("p", "Seat"), ("b", "Banker against seat"))
+        for kind in ("equal", "double")
+    }
+
+    def hold_multiple(self, spot: str, rules: Rules) -> int:
+        if spot.endswith("_equal"):
+            return 1
+        return multiplier(NIUNIU if rules.special_hands is False else FIVE_SMALL)
+
+    def top_odds(self, spot: str, rules: Rules) -> Fraction:
+        return super().top_odds(spot, rules) * self.hold_multiple(spot, rules)
+
+    def cards(self, result: NiuniuResult) -> dict[str, str]:
+        return present(result.cards)
+
+    def result_of(self, cards: Mapping[str, str], rules: Rules) -> NiuniuResult | None:
+        whole = len({cards[pos] for pos in POSITIONS if pos in cards}) == len(POSITIONS)
+        return _summarise(cards, bool(rules.special_hands)) if whole else None
+
+    def misdeal(self, dealt: Sequence[Dealt]) -> str | None:
+        if not dealt:
+            return None
+        if dealt[0].pos != "F":
+            return f"F must be dealt first, but {dealt[0].pos} came before it"
+        order = deal_order(dealt[0].card)
+        for n, (pos, _) in enumerate(dealt):
+            if pos in order[:n]:
+                return f"{pos} was dealt twice"
+            if pos not in order[n : n + 1]:
+                return f"F starts the deal at {order[1]}, so {pos} was dealt out of turn after {order[n - 1]}"
+        return None
+
+    def undisputed(
+        self, correction: NiuniuResult, seen: Mapping[str, str], rules: Rules
+    ) -> Mapping[str, str]:
+        cards = {**seen, **self.cards(correction)}
+        misread = {
+            pos
+            for hand, code in present(correction.hands).items()
+            if not any(code in reach(_held(cards, hand), special) for special in _readings(rules))
+            for pos in HANDS[hand]
+        }
+        return {pos: card for pos, card in seen.items() if pos not in misread}
+
+    def assess(
+        self, result: NiuniuResult, cards: Mapping[str, str], rules: Rules, *, complete: bool
+    ) -> Verdict[NiuniuResult]:
+        places: dict[str, str] = {}
+        for pos, card in cards.items():
+            if places.setdefault(card, pos) != pos:
+                return Verdict(None, f"{places[card]} and {pos} are the same card, but a round has one deck")
+        verdicts = [_assess(result, cards, special) for special in _readings(rules)]
+        return next((verdict for verdict in verdicts if verdict.problem is None), verdicts[0])
+
+    def fates(self, outcome: NiuniuResult) -> Fates:
+        codes = present(outcome.hands)
+        fates: Fates = {}
+        for seat, winner in present(outcome.winners).items():
+            fates |= _seat_fates(seat, winner, codes.get(seat if winner == "P" else "B"))
+        return fates
+
+    def chances(self, rules: Rules) -> Chances:
+        return _chances(bool(rules.special_hands))
+
+    def describe(self, result: NiuniuResult) -> str:
+        won = [seat[1] for seat, winner in present(result.winners).items() if winner == "P"]
+        if len(won) > 1:
+            return f"Seats {', '.join(won[:-1])} and {won[-1]} beat the banker"
+        return f"Seat {won[0]} beats the banker" if won else "Banker beats every seat"
+
+    def roads(self, outcomes: Sequence[tuple[int, NiuniuResult]], *, ask: bool) -> dict[str, object]:
+        return {
+            "rounds": [
+                {"round": number, "hands": present(outcome.hands), "winners": present(outcome.winners)}
+                for number, outcome in outcomes
+            ]
+        }
+
+    def deal_shoe(self, rng: Random, rules: Rules) -> Iterator[Deal[NiuniuResult]]:
+        for _ in range(ROUNDS_A_SITTING):
+            deck = shuffled(self.decks, rng)
+            dealt = [Dealt(*each) for each in zip(deal_order(deck[0]), deck, strict=False)]
+            yield Deal(dealt, _summarise(dict(dealt), bool(rules.special_hands)))
+
+
+def _readings(rules: Rules) -> tuple[bool, ...]:
+    return (False, True) if rules.special_hands is None else (rules.special_hands,)
+
+
+def _held(cards: Mapping[str, str], hand: str) -> tuple[str, ...]:
+    return tuple(cards[pos] for pos in HANDS[hand] if pos in cards)
+
+
+def _result(cards: Mapping[str, str], codes: Mapping[str, int], winners: Mapping[str, str]) -> NiuniuResult:
+    return msgspec.convert({"cards": cards or None, "hands": codes or None, "winners": winners}, NiuniuResult)
+
+
+def _summarise(cards: Mapping[str, str], special_hands: bool) -> NiuniuResult:
+    strengths = {hand: strength(_held(cards, hand), special_hands) for hand in HANDS}
+    winners = {seat: "P" if strengths[seat] > strengths["B"] else "B" for seat in SEATS}
+    return _result(cards, {hand: each.code for hand, each in strengths.items()}, winners)
+
+
+def _assess(result: NiuniuResult, cards: Mapping[str, str], special_hands: bool) -> Verdict[NiuniuResult]:
+    codes, winners = present(result.hands), present(result.winners)
+    reaches = {hand: reach(_held(cards, hand), special_hands) for hand in HANDS}
+    problem = _wrong_code(codes, reaches, special_hands) or _wrong_winner(winners, codes, reaches)
+    if len(cards) == len(POSITIONS):
+        return Verdict(_summarise(cards, special_hands), problem)
+    if problem:
+        return Verdict(None, problem)
+    whole = {hand: min(reaches[hand]) for hand in HANDS if len(_held(cards, hand)) == 5}
+    return Verdict(_result(cards, codes | whole, winners))
+
+
+def _wrong_code(
+    codes: Mapping[str, int], reaches: Mapping[str, Mapping[int, Reach]], special_hands: bool
+) -> str | None:
+    for hand, code in codes.items():
+        if code > NIUNIU and not special_hands:
+            return f"hands.{hand} is {code} but special hands are off at this table"
+        if code not in reaches[hand]:
+            possible = " or ".join(map(str, sorted(reaches[hand])))
+            return f"hands.{hand} is {code} but its cards make it {possible}"
+    return None
+
+
+def _wrong_winner(
+    winners: Mapping[str, str], codes: Mapping[str, int], reaches: Mapping[str, Mapping[int, Reach]]
+) -> str | None:
+    for seat, winner in winners.items():
+        won, lost = (seat, "B") if winner == "P" else ("B", seat)
+        best = reaches[won][codes.get(won, max(reaches[won]))].strongest
+        worst = reaches[lost][codes.get(lost, min(reaches[lost]))].weakest
+        if best <= worst:
+            why = (
+                f"{worst.code} to {best.code}" if worst.code > best.code else f"on cards, at {best.code} each"
+            )
+            return f'winners.{seat} is "{winner}" but {lost} beats {won}, {why}'
+    return None
+
+
+def _seat_fates(seat: str, winner: str, winning_code: int | None) -> Fates:
+    fates = {}
+    for side in ("P", "B"):
+        spot, won = f"{side.lower()}{seat[1]}", side == winner
+        fates[f"{spot}_equal"] = wins_if(won)
+        if winning_code is not None:
+            times = multiplier(winning_code)
+            fates[f"{spot}_double"] = Fate("win", times) if won else Fate(None, -times)
+    return fates
+
+
+@cache
+def _chances(special_hands: bool) -> Chances:
+    """Swapping two hands swaps the winner, so each side holds half of every winning code."""
+    codes = count_winning_codes(special_hands)
+    return tally(
+        (_seat_fates(seat, winner, code), codes[code] // 2)
+        for seat, winner, code in product(SEATS, "PB", codes)
+    )

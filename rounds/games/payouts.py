@@ -1,0 +1,53 @@
+"""What becomes of a bet, apart from what the table pays for it. Settling and the odds share this."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from rounds.games.base import Odds, PayTable
+
+
+class Fate(NamedTuple):
+    """A bet gains `times` the odds on one line of its pay table or, with no line, `times` its stake."""
+
+    line: str | None
+    times: Fraction | int = 1
+
+    def net(self, pays: PayTable) -> Fraction:
+        return Fraction(self.times) if self.line is None else self.times * pays[self.line]
+
+
+WIN = Fate("win")
+PUSH = Fate(None, 0)
+LOSE = Fate(None, -1)
+
+#: By spot. A spot is left out when a fact that it needs is unknown, and is then refunded whoever won.
+Fates = dict[str, Fate]
+#: By spot, how many equally likely deals end in each fate.
+Chances = Mapping[str, Mapping[Fate, int]]
+
+
+def pays(odds: int | str) -> PayTable:
+    """The pay table of a spot that wins in one way."""
+    return {"win": Fraction(odds)}
+
+
+def wins_if(won: bool) -> Fate:
+    return WIN if won else LOSE
+
+
+def tally(classes: Iterable[tuple[Fates, int]]) -> Chances:
+    """Add up classes of deals, each with its fates and the number of deals in it."""
+    chances: defaultdict[str, Counter[Fate]] = defaultdict(Counter)
+    for fates, ways in classes:
+        for spot, fate in fates.items():
+            chances[spot][fate] += ways
+    return dict(chances)
+
+
+def odds_of(chances: Mapping[Fate, int], pays: PayTable) -> Odds:
+    deals = sum(chances.values())
+    nets = [(fate.net(pays), Fraction(ways, deals)) for fate, ways in chances.items()]
+    mean = sum((net * chance for net, chance in nets), Fraction())
+    return Odds(edge=-mean, variance=sum(((net - mean) ** 2 * chance for net, chance in nets), Fraction()))
