@@ -1,4 +1,4 @@
-"""Settings, all from the environment; docs/operations.md lists the variables. Importing this writes nothing."""
+"""Settings, all from the environment (see docs/operations.md). Importing this writes nothing."""
 
 import os
 import secrets
@@ -208,6 +208,7 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_DB_REUSE_MAX = 10_000  # Celery would otherwise reconnect to the database for every task
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE = {

@@ -1,0 +1,154 @@
+"""Carries messages from whoever commits a change to every web process.
+
+Each process has one subscription and fans out to its own sockets. Push is only a hint, so a message that
+cannot be sent is dropped, and nothing here raises or keeps its caller long.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Protocol
+
+import msgspec
+import redis
+import redis.asyncio
+from django.conf import settings
+
+logger = logging.getLogger(__name__)
+
+Message = tuple[str, bytes]  # a topic, and JSON that is ready to send
+
+
+def table_topic(code: str) -> str:
+    return f"table:{code}"
+
+
+def player_topic(player_id: int) -> str:
+    return f"player:{player_id}"
+
+
+class Listener(Protocol):
+    def deliver(self, messages: Sequence[Message]) -> None: ...
+
+    def player_ids(self) -> Collection[int]: ...
+
+
+class LocalBus:
+    """Embedded, the publisher and the sockets share a process."""
+
+    def __init__(self) -> None:
+        self.attached: tuple[asyncio.AbstractEventLoop, Listener] | None = None
+
+    def publish(self, messages: Sequence[Message]) -> None:
+        if attached := self.attached:
+            loop, listener = attached
+            loop.call_soon_threadsafe(listener.deliver, list(messages))
+
+    def listening(self, player_ids: Iterable[int]) -> set[int]:
+        attached = self.attached
+        return set(attached[1].player_ids()).intersection(player_ids) if attached else set()
+
+    async def announce(self, player_ids: Collection[int]) -> None:
+        """There is no other process to tell."""
+
+    async def listen(self, listener: Listener, subscribed: Callable[[], None]) -> None:
+        self.attached = asyncio.get_running_loop(), listener
+        subscribed()
+        try:
+            await asyncio.Future()
+        finally:
+            self.attached = None
+
+
+class RedisBus:
+    BATCH = 1000
+    REST_S = 1
+    PRESENCE = "cutcard:listening"  # player ids, scored by when each lapses
+    PRESENCE_S = 60
+
+    def __init__(self, url: str) -> None:
+        self.redis = redis.Redis.from_url(url, socket_timeout=0.5, socket_connect_timeout=0.5)
+        self.async_redis = redis.asyncio.Redis.from_pool(
+            redis.asyncio.BlockingConnectionPool.from_url(url, timeout=1, **settings.REDIS_TIMEOUTS)
+        )
+        # Channels are shared by all of a server's numbered databases, which may be different installations.
+        self.channel = f"cutcard:live:{self.redis.get_connection_kwargs().get('db', 0)}"
+        self.resting_until = 0.0
+
+    @property
+    def resting(self) -> bool:
+        """Redis has just failed. Trying again at once would make every caller wait out the timeout."""
+        return time.monotonic() < self.resting_until
+
+    @contextmanager
+    def tolerating_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (redis.RedisError, OSError) as error:
+            if not self.resting:
+                logger.warning("Live messages are being dropped: %s", error)
+            self.resting_until = time.monotonic() + self.REST_S
+
+    def publish(self, messages: Sequence[Message]) -> None:
+        if self.resting:
+            return
+        with self.tolerating_failure():
+            for start in range(0, len(messages), self.BATCH):
+                self.redis.publish(self.channel, msgspec.msgpack.encode(messages[start : start + self.BATCH]))
+
+    def listening(self, player_ids: Iterable[int]) -> set[int]:
+        found: set[int] = set()
+        if self.resting:
+            return found
+        with self.tolerating_failure():
+            remaining = iter(player_ids)
+            while batch := list(islice(remaining, self.BATCH)):
+                scores = self.redis.zmscore(self.PRESENCE, [str(player_id) for player_id in batch])
+                found.update(player_id for player_id, score in zip(batch, scores, strict=True) if score)
+        return found
+
+    async def announce(self, player_ids: Collection[int]) -> None:
+        """Say that these players are connected. Said again and again, it outlives a flush."""
+        if self.resting or not player_ids:
+            return
+        now = time.time()
+        with self.tolerating_failure():
+            pipeline = self.async_redis.pipeline(transaction=False)
+            pipeline.zadd(self.PRESENCE, dict.fromkeys(map(str, player_ids), now + self.PRESENCE_S))
+            pipeline.zremrangebyscore(self.PRESENCE, 0, now)
+            await pipeline.execute()
+
+    async def listen(self, listener: Listener, subscribed: Callable[[], None]) -> None:
+        while True:
+            with self.tolerating_failure():
+                async with self.async_redis.pubsub() as pubsub:
+                    await pubsub.subscribe(self.channel)
+                    # A connection that died in silence is found out by a ping that goes unanswered.
+                    while item := await pubsub.get_message(timeout=2) or await self.ping(pubsub):
+                        if item["type"] == "subscribe":
+                            subscribed()
+                        elif item["type"] == "message":
+                            listener.deliver(msgspec.msgpack.decode(item["data"], type=list[Message]))
+                        await asyncio.sleep(0)  # a backlog is read without ever waiting: let sockets write
+            await asyncio.sleep(0.25)
+
+    @staticmethod
+    async def ping(pubsub: redis.asyncio.client.PubSub) -> dict[str, bytes] | None:
+        await pubsub.ping()
+        return await pubsub.get_message(timeout=2)
+
+
+bus = RedisBus(settings.REDIS_URL) if settings.REDIS_URL else LocalBus()
+
+
+def publish(messages: Sequence[Message]) -> None:
+    """Send these in order, from any thread of any process. Call it once their transaction has committed."""
+    bus.publish(messages)
+
+
+def listening(player_ids: Iterable[int]) -> set[int]:
+    """Those of the players who have a socket open, or had one a moment ago."""
+    return bus.listening(player_ids)
