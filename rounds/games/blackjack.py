@@ -11,13 +11,11 @@ from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
-from rounds.games.cards import Card, rank, suit
+from rounds.games.cards import RANKS, Card, height, rank, suit
 
 Result = Literal["blackjack", "win", "push", "lose", "bust", "surrender", "even_money", "undetermined"]
 
-ACE_LOW = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
-POINTS = {name: min(place, 10) for place, name in enumerate(ACE_LOW, start=1)}
-STRAIGHTS = [{*(*ACE_LOW, "A")[low : low + 3]} for low in range(12)]
+STRAIGHTS = [{*(*RANKS, "A")[low : low + 3]} for low in range(12)]
 RED_SUITS = {"H", "D"}
 BLACKJACK_PAYS = {"3:2": Fraction(3, 2), "6:5": Fraction(6, 5)}
 
@@ -36,9 +34,13 @@ class Total(NamedTuple):
     soft: bool
 
 
+def card_points(card: Card) -> int:
+    return min(height(card), 10)
+
+
 def total(cards: Sequence[Card]) -> Total:
     """Aces count one, and a single one of them counts eleven if there is room."""
-    hard = sum(POINTS[rank(card)] for card in cards)
+    hard = sum(card_points(card) for card in cards)
     soft = hard <= 11 and any(rank(card) == "A" for card in cards)
     return Total(hard + 10 if soft else hard, soft)
 
@@ -99,7 +101,7 @@ class DealerHand:
 
     @property
     def could_still_make_blackjack(self) -> bool:
-        return len(self.cards) < 2 and all(POINTS[rank(card)] in (1, 10) for card in self.cards)
+        return len(self.cards) < 2 and all(card_points(card) in (1, 10) for card in self.cards)
 
 
 def dealer_hand(cards: Sequence[Card], rules: BlackjackRules) -> DealerHand:

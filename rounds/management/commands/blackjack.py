@@ -1,0 +1,69 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from django.core.management.base import BaseCommand, CommandError
+
+from rounds.games.blackjack import BlackjackRules
+from rounds.logfile import BadDocument, documents
+from rounds.vision.message import BadMessage, decode
+from rounds.vision.outcome import work_out
+
+RULE_NAMES = ", ".join(BlackjackRules.__struct_fields__)
+
+
+class Command(BaseCommand):
+    help = "Print the outcome of each blackjack vision message in a file, one a line."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", help="one message, an array or JSON Lines; - for standard input")
+        parser.add_argument(
+            "--set", action="append", default=[], metavar="NAME=VALUE", help=f"a table rule: {RULE_NAMES}"
+        )
+        parser.add_argument("--table", help="the table code to put in each outcome")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        rules = parse_rules(options["set"])
+        count = unreadable = 0
+        for line, document in documents(read(options["file"])):
+            count += 1
+            try:
+                if isinstance(document, BadDocument):
+                    raise document
+                message = decode(document)
+            except (BadDocument, BadMessage) as error:
+                unreadable += 1
+                self.stderr.write(f"line {line}: {error}")
+                continue
+            if message.canceled:
+                self.stderr.write(f"line {line}: canceled as sensor noise, so it has no outcome", str)
+            else:
+                outcome = work_out(message, table=options["table"], rules=rules)
+                self.stdout.write(msgspec.json.encode(outcome).decode())
+        if unreadable:
+            raise CommandError(f"{unreadable} of {count} messages could not be read.")
+        if not count:
+            raise CommandError("The file holds no messages.")
+
+
+def read(file: str) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    except OSError as error:
+        raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def parse_rules(assignments: list[str]) -> BlackjackRules:
+    values = {}
+    for assignment in assignments:
+        name, equals, value = (part.strip() for part in assignment.partition("="))
+        if not equals or name not in BlackjackRules.__struct_fields__:
+            raise CommandError(f"--set {assignment}: expected NAME=VALUE, where NAME is one of {RULE_NAMES}.")
+        values[name] = value
+    try:
+        return msgspec.convert(values, BlackjackRules, strict=False)
+    except msgspec.ValidationError as error:
+        raise CommandError(f"--set: {error}") from None

@@ -1,0 +1,41 @@
+"""What stacks of chips are worth, in ISO 4217 minor units."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple
+
+from iso4217 import Currency
+
+from rounds.vision.message import ChipStack, Money
+
+EXPONENTS: dict[str, int] = {each.code: each.exponent for each in Currency if each.exponent is not None}
+
+
+class Amount(NamedTuple):
+    minor_units: int
+    currency: str
+
+    def times(self, rate: Fraction | int) -> int:
+        """Rounded down, so a fraction of a cent stays with the house whether the bet won or lost."""
+        return math.floor(self.minor_units * rate)
+
+    def __str__(self) -> str:
+        return f"{Decimal(self.minor_units).scaleb(-EXPONENTS[self.currency])} {self.currency}"
+
+
+def worth(stacks: Sequence[ChipStack]) -> Amount | None:
+    """The sum, or None unless there are chips, every one was read, and all are of one known currency."""
+    chips = [chip for stack in stacks for chip in stack.chips or ()]
+    if not all(stack.chips for stack in stacks) or len({chip.currency for chip in chips}) != 1:
+        return None
+    values = [value for chip in chips if (value := _minor_units(chip)) is not None]
+    return Amount(sum(values), chips[0].currency) if len(values) == len(chips) else None
+
+
+def _minor_units(chip: Money) -> int | None:
+    if chip.denomination is None or chip.currency not in EXPONENTS:
+        return None
+    value = Decimal(str(chip.denomination)).scaleb(EXPONENTS[chip.currency])
+    return int(value) if value == int(value) else None

@@ -1,0 +1,62 @@
+"""What can be wrong with a blackjack round, and who is told."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from rounds.vision.message import LEGACY_SURRENDER, Message
+from rounds.vision.readings import placed_cards
+
+Code = Literal[
+    "diagnostic",
+    "dealer_drew_too_many",
+    "dealer_stopped_short",
+    "even_money_not_offered",
+    "undetermined_hand",
+    "doubtful_card",
+    "overpaid",
+    "underpaid",
+    "payout_missing",
+    "payout_unexpected",
+]
+
+WRONG_AMOUNTS = frozenset({"overpaid", "underpaid"})
+WRONG_PAYOUTS = WRONG_AMOUNTS | {"payout_missing", "payout_unexpected"}
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    code: Code
+    message: str
+    seat: int | None = None
+
+
+def goes_to_finance(finding: Finding, trust: str) -> bool:
+    """Whether the finding is a dispute at this trust level. If not, it is an incident."""
+    if trust == "trusted":
+        return finding.code in WRONG_AMOUNTS
+    if trust == "guarded":
+        return finding.code in WRONG_PAYOUTS or finding.code == "undetermined_hand"
+    return True
+
+
+def diagnostics(message: Message) -> Iterator[Finding]:
+    """The feed's own warnings, once for each type."""
+    counts = Counter(diagnostic.type for diagnostic in message.diagnostics)
+    if any(stack.settled_early == "SURRENDERED" for player in message.players for stack in player.stacks):
+        # The legacy diagnostic names no hand, so it needs a person only when no hand owns up to it.
+        del counts[LEGACY_SURRENDER]
+    for name, count in counts.items():
+        times = f" {count} times" if count > 1 else ""
+        yield Finding("diagnostic", f"The vision system reported {name}{times}.")
+
+
+def doubtful_cards(message: Message, min_certainty: float) -> Iterator[Finding]:
+    for _, seat, card in placed_cards(message):
+        if card.is_doubtful(min_certainty):
+            whose = f"Seat {seat}'s" if seat else "The dealer's"
+            text = (
+                f"{whose} {card.label} was read with certainty {card.certainty:g}, under {min_certainty:g}."
+            )
+            yield Finding("doubtful_card", text, seat)

@@ -1,0 +1,86 @@
+"""The payout check: what a seat's winning bets were owed, against what the dealer was seen to pay."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from rounds.vision.chips import Amount, worth
+from rounds.vision.findings import Finding
+from rounds.vision.message import Player
+
+Verdict = Literal["match", "overpaid", "underpaid", "missing", "unexpected", "unknown"]
+
+
+class Payout(Struct, frozen=True):
+    expected: int | None
+    seen: int | None
+    verdict: Verdict
+
+
+class Bet(NamedTuple):
+    """A main, back or side bet. `rate` is its net win for each chip staked, or None while undetermined."""
+
+    amount: Amount | None
+    rate: Fraction | int | None
+
+    @property
+    def won(self) -> bool:
+        return self.rate is not None and self.rate > 0
+
+    @property
+    def net(self) -> int | None:
+        return None if self.amount is None or self.rate is None else self.amount.times(self.rate)
+
+
+def check_payout(player: Player, bets: Sequence[Bet], *, reliable: bool) -> Payout:
+    """`reliable` is false when something about the round keeps the payout stacks from proving anything."""
+    currencies = _currencies(player)
+    if len(currencies) > 1:
+        return Payout(None, None, "unknown")
+
+    determined = all(bet.rate is not None for bet in bets)
+    winnings = [bet.net for bet in bets if bet.won]
+    expected = seen = None
+    if currencies and determined and None not in winnings:
+        expected = sum(filter(None, winnings))
+    if paid := worth(player.payout_stacks):
+        seen = paid.minor_units
+    elif currencies and not player.payout_stacks:
+        seen = 0
+
+    verdict: Verdict
+    if not (reliable and determined):
+        verdict = "unknown"
+    elif not player.payout_stacks:
+        verdict = "missing" if winnings else "match"
+    elif expected is not None and seen is not None:
+        verdict = "match" if seen == expected else "overpaid" if seen > expected else "underpaid"
+    elif not winnings:
+        verdict = "unexpected"
+    else:
+        # With some of the values in hand, "match" would claim a comparison that was never made.
+        verdict = "unknown" if currencies else "match"
+    return Payout(expected, seen, verdict)
+
+
+def wrong_payout(seat: int, player: Player, payout: Payout) -> Finding | None:
+    def money(minor_units: int | None) -> str:
+        [currency] = _currencies(player)
+        return str(Amount(minor_units or 0, currency))
+
+    match payout.verdict:
+        case "overpaid" | "underpaid" as code:
+            text = f"Seat {seat} was paid {money(payout.seen)} and was owed {money(payout.expected)}."
+            return Finding(code, text, seat)
+        case "missing":
+            won = f"won {money(payout.expected)}" if payout.expected else "won"
+            return Finding("payout_missing", f"Seat {seat} {won}, and no payout was seen.", seat)
+        case "unexpected":
+            return Finding("payout_unexpected", f"Seat {seat} was paid, and none of its bets won.", seat)
+    return None
+
+
+def _currencies(player: Player) -> set[str]:
+    return {chip.currency for stack in player.bets_and_payouts() for chip in stack.chips or ()}

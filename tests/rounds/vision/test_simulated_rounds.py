@@ -1,0 +1,67 @@
+from datetime import UTC, datetime
+from typing import get_args
+
+import pytest
+
+from cutcard.studio.blackjack_table import BlackjackTable
+from rounds.games.blackjack import BlackjackRules, Result
+from rounds.vision.message import decode
+from rounds.vision.outcome import work_out
+from rounds.vision.readings import placed_cards
+
+NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
+DEFAULTS = BlackjackRules()
+OTHERS = BlackjackRules("hit", "6:5", "original", 0.95)
+
+
+def play(count, rules=DEFAULTS, fault=None):
+    table = BlackjackTable(7, rules=rules)
+    return [decode(table.play(now=NOW, fault=fault)) for _ in range(count)]
+
+
+@pytest.mark.parametrize("rules", [DEFAULTS, OTHERS])
+def test_honest_rounds_are_clean_and_show_the_whole_game(rules):
+    outcomes = [work_out(sent, table="BJ1", rules=rules) for sent in play(400, rules)]
+    seats = [seat for outcome in outcomes for seat in outcome.seats]
+    hands = [hand for seat in seats for hand in seat.hands]
+    assert [outcome.findings for outcome in outcomes if outcome.findings] == []
+    assert {hand.outcome for hand in hands} == set(get_args(Result)) - {"undetermined"}
+    assert {"2", "-2"} <= {hand.units for hand in hands}
+    assert any(hand.back_bet for hand in hands)
+    assert any(len(seat.hands) == 2 for seat in seats)
+    assert {bet.name for seat in seats for bet in seat.side_bets if bet.outcome == "win"} == {
+        "perfect_pairs",
+        "21+3",
+    }
+    assert sum(seat.payout.verdict == "match" for seat in seats) > 0.9 * len(seats)
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [("overpay", "overpaid"), ("underpay", "underpaid"), ("doubtful_card", "doubtful_card")],
+)
+def test_a_fault_that_is_asked_for_is_the_rounds_one_finding(fault, code):
+    for sent in play(60, fault=fault):
+        assert [finding.code for finding in work_out(sent, table="BJ1", rules=DEFAULTS).findings] == [code]
+
+
+def test_a_faulty_table_now_and_then_sends_noise():
+    table = BlackjackTable(7, fault_rate=0.4)
+    assert 3 < sum(decode(table.play(now=NOW)).canceled for _ in range(100)) < 20
+
+
+def test_a_seed_replays_the_same_messages():
+    assert play(3) == play(3)
+
+
+def test_rounds_fit_the_picture_and_end_now():
+    for sent in play(100):
+        corners = [corner for placed in placed_cards(sent) for corner in placed.card.keypoints]
+        corners += [
+            at
+            for player in sent.players
+            for chips in player.bets_and_payouts()
+            for at in (chips.lt, chips.rb)
+        ]
+        assert all(0 <= x <= 1920 and 0 <= y <= 1080 for x, y in corners)
+        assert sent.initialized_ts.date_time < sent.phase_timestamps["ROUND_OVER"][0].date_time == NOW
