@@ -1,8 +1,13 @@
 """The Celery application. Its tasks are in cutcard.tasks, and its schedule in the settings."""
 
-from celery import Celery
+from celery import Celery, signals
 
 app = Celery("cutcard")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks(["cutcard"])
 app.set_default()  # so that `current_app` is this one in every thread
+
+
+@signals.setup_logging.connect
+def keep_djangos_logging(**_: object) -> None:
+    """Celery sets up logging of its own unless this signal has a receiver."""

@@ -1,6 +1,7 @@
 """Settings, all from the environment (see docs/operations.md). Importing this writes nothing."""
 
 import os
+import re
 import secrets
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,18 @@ django_stubs_ext.monkeypatch()  # lets ModelAdmin[Round] and its like be written
 # A variable that is set but empty, as Compose leaves an optional one, counts as unset.
 env = environ.Env()
 env.ENVIRON = {name: value for name, value in os.environ.items() if value}
+
+
+def listed(name: str) -> list[str]:
+    return env.str(name, "").replace(",", " ").split()
+
+
+def matching(name: str, default: str, pattern: str, rule: str) -> str:
+    value: str = env.str(name, default).strip().lower()
+    if not re.fullmatch(pattern, value):
+        raise ImproperlyConfigured(f"{name} must be {rule}, not {value!r}.")
+    return value
+
 
 # How this process runs. The command line chooses the role: see cutcard.cli.
 
@@ -71,7 +84,7 @@ USE_I18N = False
 # The web server
 
 ROOT_URLCONF = "cutcard.urls"
-API_THREADS = env.int("API_THREADS", 8)
+API_THREADS = int(matching("API_THREADS", "8", "[1-9][0-9]*", "a number from 1 up"))
 ADMIN_THREADS = 4
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 
@@ -132,14 +145,10 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
 
 # Security
 
-
-def listed(name: str) -> list[str]:
-    return env.str(name, "").replace(",", " ").split()
-
-
 ALLOWED_HOSTS = listed("ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = listed("CSRF_TRUSTED_ORIGINS")
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = env.bool("SECURE_COOKIES", not DEMO)
+SECURE_COOKIES = matching("SECURE_COOKIES", str(not DEMO), "true|false|1|0", "true or false")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_COOKIES in ("true", "1")
 SILENCED_SYSTEM_CHECKS = ["security.W004", "security.W008"]  # HSTS and the redirect to TLS are the proxy's
 
 # Any origin is safe by default: the API reads no cookie, so a page can only use a token that it holds.
@@ -200,7 +209,7 @@ if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://")):
 REDIS_TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 1}
 
 RING_WORKERS = not STANDALONE
-CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS = (
     {"polling_interval": 0.01} if EMBEDDED else {**REDIS_TIMEOUTS, "max_retries": 0}
 )
@@ -210,7 +219,6 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_DB_REUSE_MAX = 10_000  # Celery would otherwise reconnect to the database for every task
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE = {
     name: {"task": f"cutcard.{name}", "schedule": every_s, "options": {"expires": expires_s}}
     for name, every_s, expires_s in [("sweep", 0.5, 5), ("alert", 5, 10), ("audit", 3600, 3600)]
@@ -218,6 +226,12 @@ CELERY_BEAT_SCHEDULE = {
 
 # Logs
 
+LOG_LEVEL = matching(
+    "LOG_LEVEL",
+    "warning" if EMBEDDED else "info",
+    "debug|info|warning|error",
+    "debug, info, warning or error",
+)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -226,9 +240,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},  # at WARNING, every refused bet would be a line
-        **{
-            app: {"level": env.str("LOG_LEVEL", "WARNING" if EMBEDDED else "INFO").upper()}
-            for app in ("cutcard", "settlement", "rounds", "tables")
-        },
+        **{app: {"level": LOG_LEVEL.upper()} for app in ("cutcard", "settlement", "rounds", "tables")},
     },
 }

@@ -12,7 +12,6 @@ import pytest
 from tests.support.servers import INSTALL, Postgres, Redis
 
 IN_CI = os.environ.get("CI", "").lower() in ("true", "1")
-POSTGRES = pytest.StashKey[Postgres]()
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
 OWN_SETTINGS = ("DATABASE_URL", "REDIS_URL", "ALLOWED_HOSTS", "BUSINESS_TIME_ZONE", "CUTCARD_ROLE")
 
@@ -30,8 +29,7 @@ def pytest_load_initial_conftests(early_config):
     os.environ["CUTCARD_HOME"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="cutcard-home-"))
     os.environ["SECRET_KEY"] = "for-tests-only-" + "0123456789" * 4
     if early_config.known_args_namespace.postgres and not missing_servers():
-        early_config.stash[POSTGRES] = postgres = stack.enter_context(Postgres())
-        os.environ["DATABASE_URL"] = postgres.url()
+        os.environ["DATABASE_URL"] = stack.enter_context(Postgres()).url()
         os.environ["REDIS_URL"] = stack.enter_context(Redis()).url()
 
 

@@ -6,8 +6,8 @@ from redis import Redis, RedisError
 from cutcard.web import problems
 
 
-def healthz(request: HttpRequest) -> HttpResponse:
-    """The process lives."""
+def healthz(request: HttpRequest | None = None) -> HttpResponse:
+    """The process lives. The server answers this from its event loop, however busy its threads are."""
     return JsonResponse({"status": "ok"})
 
 

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: help run test lint format wheel-check ci
+
+help: ## List these tasks
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+run: $(INSTALLED) ## Start the demo, with no service needed (PORT=8000)
+	@exec $(BIN)/cutcard demo $(if $(PORT),--port $(PORT))
+
+test: $(INSTALLED) ## Run the suite on SQLite, then on throwaway PostgreSQL and Redis
+	$(BIN)/pytest -q
+	$(BIN)/pytest -q --postgres
+
+lint: $(INSTALLED) ## Check style, types, layers and migrations
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/cutcard makemigrations --check --dry-run
+
+format: $(INSTALLED) ## Fix what ruff can
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+wheel-check: $(INSTALLED) ## Install a wheel in a new environment, and run the demo from it
+	$(BIN)/python -m tests.wheel_check
+
+ci: lint test wheel-check ## Run everything that CI runs
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Cutcard needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@echo "Installing into .venv; the first time takes a minute or two."
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	@touch $@

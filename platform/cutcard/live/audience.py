@@ -1,0 +1,38 @@
+"""Those who follow one table. Each gets a state and then every later version, once and in order."""
+
+from dataclasses import dataclass, field
+
+from cutcard.live.client import Client
+
+KEPT_MESSAGES = 32
+NOTHING_YET = -2  # no message's version follows this one, so only a state can
+
+
+@dataclass
+class Audience:
+    followers: dict[Client, int] = field(default_factory=dict)  # each with the version that it has
+    # Messages overtake a state that is being read, and two workers' messages can cross.
+    recent: dict[int, str] = field(default_factory=dict)
+
+    def start(self, client: Client, version: int, state: str) -> None:
+        client.push(state)
+        self.catch_up(client, version)
+
+    def add(self, version: int, text: str) -> bool:
+        """Pass a message on, and say whether every follower now has it."""
+        self.recent[version] = text
+        if len(self.recent) > KEPT_MESSAGES:
+            del self.recent[next(iter(self.recent))]
+        for client, has in self.followers.items():
+            if has == version - 1:
+                self.catch_up(client, has)
+        return min(self.followers.values(), default=version) >= version
+
+    def catch_up(self, client: Client, version: int) -> None:
+        while text := self.recent.get(version + 1):
+            client.push(text)
+            version += 1
+        self.followers[client] = version
+
+    def behind(self, version: int) -> list[Client]:
+        return [client for client, has in self.followers.items() if has < version]

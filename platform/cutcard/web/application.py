@@ -1,0 +1,48 @@
+"""Sorts connections into lanes, so that a slow page never holds up a bet or an ack."""
+
+from typing import Any
+
+from channels.routing import URLRouter
+from django.conf import settings
+from django.urls import get_resolver, re_path
+
+from cutcard.web import health
+from cutcard.web.gateway import ApiLane, PageLane, Receive, Scope, Send, respond
+from cutcard.web.problems import API_PREFIXES
+
+
+class Application:
+    def __init__(self) -> None:
+        self.api = ApiLane(settings.API_THREADS)
+        self.probes = ApiLane(2)
+        self.pages = PageLane(settings.ADMIN_THREADS)
+        routes: list[Any] = [
+            re_path("", refuse_socket),  # type: ignore[arg-type]
+        ]
+        self.sockets: Any = URLRouter(routes)
+        get_resolver().check()  # imports every view now, and not during the first bet
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self.lifespan(receive, send)
+        elif scope["type"] == "websocket":
+            await self.sockets(scope, receive, send)
+        elif scope["path"].startswith(API_PREFIXES):
+            await self.api(scope, receive, send)
+        elif scope["path"] == "/healthz":
+            await respond(send, health.healthz())
+        elif scope["path"] == "/readyz":
+            await self.probes(scope, receive, send)
+        else:
+            await self.pages(scope, receive, send)
+
+    async def lifespan(self, receive: Receive, send: Send) -> None:
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        await send({"type": "lifespan.shutdown.complete"})
+
+
+async def refuse_socket(scope: Scope, receive: Receive, send: Send) -> None:
+    await receive()
+    await send({"type": "websocket.close"})

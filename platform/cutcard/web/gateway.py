@@ -1,0 +1,126 @@
+"""Hands HTTP requests from the event loop to fixed pools of threads.
+
+Django's own ASGI handler starts a thread for each request and hops to it for each middleware. Here a request
+makes one hop, and only once its whole body has arrived, so a slow client never holds a thread.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
+from typing import Any
+
+from a2wsgi import WSGIMiddleware
+from django.conf import settings
+from django.core import signals
+from django.core.handlers.asgi import ASGIRequest
+from django.core.handlers.base import BaseHandler
+from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.wsgi import WSGIHandler
+from django.http import HttpResponse
+from django.utils.module_loading import import_string
+
+from cutcard.web import problems
+from cutcard.web.pulse import database_answers
+
+Scope = dict[str, Any]
+Receive = Callable[[], Awaitable[Mapping[str, Any]]]
+Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+
+UPLOAD_S = 30
+PATIENCE_S = 1
+
+
+class Lane:
+    """Reads a request whole, within limits, and then serves it."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        headers = dict(scope["headers"])
+        body = bytearray()
+        size, more = int(headers.get(b"content-length", 0)), True
+        try:
+            async with asyncio.timeout(UPLOAD_S):
+                while more and size <= limit:
+                    message = await receive()
+                    if message["type"] == "http.disconnect":
+                        return
+                    body += message.get("body", b"")
+                    size, more = len(body), message.get("more_body", False)
+        except TimeoutError:
+            await respond(send, problems.problem(408, "TIMEOUT", f"A body has {UPLOAD_S} s to arrive."))
+            return
+        if size > limit:
+            await respond(send, problems.problem(413, "TOO_LARGE", "A body may be at most 1 MiB."))
+            return
+        if size and b"content-length" not in headers:  # Django takes a chunked body for an empty one
+            scope = {**scope, "headers": [*scope["headers"], (b"content-length", b"%d" % size)]}
+        await self.serve(scope, bytes(body), send)
+
+    async def serve(self, scope: Scope, body: bytes, send: Send) -> None:
+        raise NotImplementedError
+
+
+class PageLane(Lane):
+    """The admin and static files: all the middleware, and responses that may stream."""
+
+    def __init__(self, threads: int) -> None:
+        self.application: Any = WSGIMiddleware(WSGIHandler(), workers=threads)  # type: ignore[arg-type]
+
+    async def serve(self, scope: Scope, body: bytes, send: Send) -> None:
+        async def receive() -> dict[str, Any]:
+            return {"type": "http.request", "body": body}
+
+        await self.application(scope, receive, send)
+
+
+class ApiLane(Lane):
+    """The API and the feed: little middleware, and a quick answer when the database gives none."""
+
+    def __init__(self, threads: int) -> None:
+        self.handler = ApiHandler()
+        self.threads = ThreadPoolExecutor(threads, thread_name_prefix="api")
+
+    async def serve(self, scope: Scope, body: bytes, send: Send) -> None:
+        work = asyncio.get_running_loop().run_in_executor(self.threads, self.handler.handle, scope, body)
+        # No timeout in a driver can tell a frozen server from a long wait for a lock. A new connection can.
+        while not (await asyncio.wait([work], timeout=PATIENCE_S))[0]:
+            if not await database_answers() and work.cancel():
+                await respond(send, problems.unavailable())
+                return
+        await respond(send, work.result())
+
+
+class ApiHandler(BaseHandler):
+    def __init__(self) -> None:
+        """Like `load_middleware`, which can read no setting but MIDDLEWARE."""
+        self._view_middleware: list[Any] = []
+        self._template_response_middleware: list[Any] = []
+        self._exception_middleware: list[Any] = []
+        chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+        for path in reversed(settings.API_MIDDLEWARE):
+            middleware = import_string(path)(chain)
+            if hasattr(middleware, "process_exception"):
+                self._exception_middleware.append(middleware.process_exception)
+            chain = convert_exception_to_response(middleware)
+        self._middleware_chain = chain
+
+    def handle(self, scope: Scope, body: bytes) -> Any:
+        try:
+            request = ASGIRequest(scope, BytesIO(body))
+        except ValueError:
+            return problems.problem(400, "INVALID_REQUEST", "The URL or the headers could not be read.")
+        signals.request_started.send(sender=type(self), scope=scope)
+        response = self.get_response(request)
+        response.close()  # on this thread, whose connection then goes back to the pool
+        return response
+
+
+async def respond(send: Send, response: HttpResponse) -> None:
+    body = response.content
+    if response.status_code not in (204, 304):
+        response["Content-Length"] = len(body)
+    response["X-Content-Type-Options"] = "nosniff"
+    headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
+    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+    await send({"type": "http.response.body", "body": body})

@@ -1,0 +1,28 @@
+"""Whether PostgreSQL is alive, asked from the event loop while the threads may all be stuck on it."""
+
+import asyncio
+import time
+from functools import lru_cache
+
+import psycopg
+from django.conf import settings
+
+
+async def database_answers() -> bool:
+    if not settings.DATABASE_URL:
+        return True
+    return await asyncio.shield(probe_during(int(time.monotonic())))
+
+
+@lru_cache(maxsize=1)
+def probe_during(second: int) -> asyncio.Task[bool]:
+    """All who ask in the same second share one connection."""
+    return asyncio.create_task(probe())
+
+
+async def probe() -> bool:
+    try:
+        async with await psycopg.AsyncConnection.connect(settings.DATABASE_URL, connect_timeout=2):
+            return True
+    except psycopg.OperationalError:
+        return False

@@ -1,0 +1,73 @@
+"""Celery's worker and beat, set up to come back by themselves, and promptly, after an outage."""
+
+import logging
+import threading
+from typing import Any
+
+from celery import beat, signals
+from celery.worker import state
+from celery.worker.consumer import Consumer
+from django.db import close_old_connections
+
+from cutcard.celery import app
+
+logger = logging.getLogger(__name__)
+
+
+@signals.task_prerun.connect
+def drop_dead_connections(**_: object) -> None:
+    close_old_connections()
+
+
+class PromptConsumer(Consumer):
+    def ensure_connected(self, conn: Any) -> Any:
+        """Try every second. Celery would back off to half a minute, which is longer than a round."""
+        return conn.ensure_connection(
+            lambda error, _: logger.warning("The broker is unavailable: %s", error),
+            interval_start=1,
+            interval_step=0,
+            callback=state.maybe_shutdown,
+        )
+
+
+class Scheduler(beat.Scheduler):
+    def apply_entry(self, entry: Any, producer: Any = None) -> None:
+        try:
+            app.send_task(entry.task, ignore_result=True, **entry.options)
+        except Exception as error:
+            logger.warning("Could not schedule %s: %s", entry.task, error)
+
+    producer: Any = None  # Celery's own would block until the broker is back, deaf to a request to stop
+
+
+WORKER_OPTIONS: dict[str, Any] = {
+    "consumer_cls": PromptConsumer,
+    "without_gossip": True,
+    "without_heartbeat": True,
+    "without_mingle": True,
+}
+
+
+def work_in_processes(concurrency: int) -> int:
+    """Work until SIGTERM or Ctrl-C, finish the tasks in hand, and return an exit status."""
+    worker = app.Worker(concurrency=concurrency, quiet=True, redirect_stdouts=False, **WORKER_OPTIONS)
+    worker.start()
+    return worker.exitcode or 0
+
+
+def work_in_threads(stop: threading.Event) -> None:
+    """The embedded worker. Its second thread keeps tables going during an audit."""
+    # With a limit on prefetching, Celery's polling loop stalls for seconds whenever it is reached.
+    worker = app.WorkController(pool="threads", concurrency=2, prefetch_multiplier=0, **WORKER_OPTIONS)
+    thread = threading.Thread(target=worker.start, name="celery")
+    thread.start()
+    stop.wait()
+    state.should_stop = 0  # an exit status; this is how Celery's own signal handlers ask
+    app.send_task("cutcard.sweep")  # its loop looks at that only between messages
+    thread.join()
+
+
+def keep_schedule(stop: threading.Event) -> None:
+    scheduler = Scheduler(app)
+    while not stop.wait(max(scheduler.tick() or 0, 0)):
+        pass

@@ -1,0 +1,87 @@
+import os
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from cutcard.cli import role
+from tests.support.servers import free_port
+
+SECRET_KEY = "0123456789abcdef" * 4
+
+
+def one_line_failure(result):
+    assert (result.returncode, result.stdout) == (1, "")
+    (line,) = result.stderr.splitlines()
+    return line
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("odds --json", "standalone"),
+        ("serve --help", "standalone"),
+        ("--version", "standalone"),
+        ("check log.jsonl", "standalone"),
+        ("check --json -", "standalone"),
+        ("check --set margin_ms=5 log.jsonl", "standalone"),
+        ("check", "command"),
+        ("check --deploy --fail-level WARNING", "command"),
+        ("check --database default -t models", "command"),
+        ("serve --port 1", "web"),
+        ("demo", "demo"),
+    ],
+)
+def test_each_command_gets_only_what_it_needs(line, expected):
+    command, *arguments = line.split()
+    assert role(command, arguments) == expected
+
+
+def test_help_needs_no_secret_and_creates_nothing(installation):
+    result = installation.run("--help", DATABASE_URL="nonsense")
+    assert "serve" in result.stdout
+    assert os.listdir(installation.home) == []
+
+
+def test_two_first_commands_share_one_new_home(installation):
+    with ThreadPoolExecutor() as pool:
+        code = "from django.conf import settings; print(settings.SECRET_KEY)"
+        first, second = pool.map(installation.python, [code, code])
+    home = Path(installation.home)
+    assert first == second == (home / "secret-key").read_text()
+    assert (home / "secret-key").stat().st_mode & 0o077 == 0
+    with closing(sqlite3.connect(home / "cutcard.sqlite3")) as database:
+        assert database.execute("SELECT count(*) FROM auth_user").fetchone() == (0,)
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"REDIS_URL": "redis://127.0.0.1:1"}, "SECRET_KEY must be set"),
+        ({"DATABASE_URL": "mysql://x", "SECRET_KEY": SECRET_KEY}, "DATABASE_URL must look like"),
+        ({"BUSINESS_TIME_ZONE": "Manila"}, "BUSINESS_TIME_ZONE"),
+        ({"API_THREADS": "many"}, "API_THREADS"),
+        ({"LOG_LEVEL": "loud"}, "LOG_LEVEL"),
+        ({"SECURE_COOKIES": "ture"}, "SECURE_COOKIES"),
+    ],
+)
+def test_a_bad_setting_stops_the_start_and_is_named(installation, variables, cause):
+    assert cause in one_line_failure(installation.run("serve", **variables))
+
+
+def test_an_unreachable_database_is_one_line_without_its_password(installation):
+    url = f"postgres://cutcard:hunter2@127.0.0.1:{free_port()}/cutcard"
+    line = one_line_failure(installation.run("migrate", DATABASE_URL=url, SECRET_KEY=SECRET_KEY))
+    assert "the database is unavailable" in line
+    assert "hunter2" not in line
+
+
+def test_the_defaults_pass_the_deployment_checks(installation):
+    url = f"postgres://cutcard@127.0.0.1:{free_port()}/cutcard"
+    result = installation.run(
+        "check", "--deploy", "--fail-level", "WARNING", DATABASE_URL=url, SECRET_KEY=SECRET_KEY
+    )
+    assert result.returncode == 0, result.stderr

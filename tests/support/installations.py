@@ -1,0 +1,111 @@
+"""Real Cutcard processes, on data of their own."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, suppress
+
+import httpx
+
+from tests.support.servers import Process, free_port
+
+CUTCARD = [sys.executable, "-m", "cutcard"]
+NOT_INHERITED = ("CUTCARD_ROLE", "DATABASE_URL", "DJANGO_SETTINGS_MODULE", "REDIS_URL", "SECRET_KEY")
+
+
+class Cutcard(Process):
+    """A long-running `cutcard` command."""
+
+    def __init__(self, env, *arguments):
+        super().__init__()
+        self.arguments = arguments
+        self.popen_options["env"] = env
+
+    def command(self):
+        return [*CUTCARD, *self.arguments]
+
+
+class Web(Cutcard):
+    """`cutcard serve` or `cutcard demo`."""
+
+    def __init__(self, env, *arguments):
+        port = free_port()
+        super().__init__(env, *arguments, "--port", port)
+        self.url = f"http://127.0.0.1:{port}"
+        self.ws_url = f"ws://127.0.0.1:{port}"
+        self.http = httpx.Client(base_url=self.url, timeout=30, trust_env=False)
+
+    def ready(self):
+        with suppress(httpx.TransportError):
+            return self.http.get("/healthz").is_success
+        return False
+
+    def close(self):
+        self.http.close()
+        super().close()
+
+
+class Installation(ExitStack):
+    """A home and an environment. Whatever is started in it ends with its `with` block."""
+
+    def __init__(self, **variables):
+        super().__init__()
+        self.home = self.enter_context(tempfile.TemporaryDirectory(prefix="cutcard-home-"))
+        inherited = {name: value for name, value in os.environ.items() if name not in NOT_INHERITED}
+        self.env = {**inherited, "CUTCARD_HOME": self.home, **variables}
+
+    def run(self, *arguments, stdin=None, **variables):
+        """Run `cutcard ...` to its end, and return the CompletedProcess."""
+        command = [*CUTCARD, *map(str, arguments)]
+        env = self.env | variables
+        return subprocess.run(command, env=env, cwd=self.home, input=stdin, capture_output=True, text=True)
+
+    def cutcard(self, *arguments):
+        """Run `cutcard ...`, which must succeed, and return what it printed."""
+        result = self.run(*arguments)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout.strip()
+
+    def python(self, code):
+        """Run Python with the apps loaded, and return what it printed."""
+        return self.cutcard("shell", "--no-imports", "--command", code)
+
+    def start(self, *arguments):
+        """Start a long-running `cutcard ...`."""
+        kind = Web if arguments[0] in ("serve", "demo") else Cutcard
+        return self.enter_context(kind(self.env, *arguments))
+
+
+class Embedded(Installation):
+    """`cutcard serve`, with no services."""
+
+    def __enter__(self):
+        with ExitStack() as on_failure:
+            on_failure.push(self)
+            self.web = self.start("serve")
+            on_failure.pop_all()
+        return self
+
+
+class Deployment(Installation):
+    """A web server, a worker and beat, on the given PostgreSQL and Redis servers."""
+
+    def __init__(self, postgres, redis, **variables):
+        self.postgres, self.redis = postgres, redis
+        super().__init__(
+            DATABASE_URL=postgres.create_database(f"cutcard_{os.urandom(4).hex()}"),
+            REDIS_URL=redis.url(),
+            SECRET_KEY=os.urandom(32).hex(),
+            **variables,
+        )
+
+    def __enter__(self):
+        with ExitStack() as on_failure:
+            on_failure.push(self)
+            self.cutcard("migrate")
+            self.worker = self.start("worker", "--concurrency", 2)
+            self.beat = self.start("beat")
+            self.web = self.start("serve")
+            on_failure.pop_all()
+        return self
