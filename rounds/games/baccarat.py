@@ -58,9 +58,7 @@ class Baccarat(CardGame[BaccaratResult]):
     spots = {
         "player": Spot("Player", pays(1), main=True),
         "banker": Spot("Banker", pays("0.95"), main=True),
-        "banker_no_commission": Spot(
-            "Banker, no commission", {"win": Fraction(1), "with_six": Fraction(1, 2)}, main=True
-        ),
+        "banker_no_commission": Spot("Banker, no commission", pays(1) | {"with_six": Fraction(1, 2)}),
         "tie": Spot("Tie", pays(8)),
         "player_pair": Spot("Player pair", pays(11)),
         "banker_pair": Spot("Banker pair", pays(11)),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import combinations_with_replacement, product
 from math import perm
 from typing import NamedTuple
@@ -85,14 +86,12 @@ def breach(cards: Mapping[str, str], *, complete: bool) -> str | None:
 
 def possible_endings(cards: Mapping[str, str], *, player_pair: bool, banker_pair: bool) -> set[Ending]:
     """How a deal can end if it includes these cards and has these pairs."""
-    known = [value(cards[pos]) if pos in cards else None for pos in ("P3", "B3")]
-    return {
-        _ending(player, banker, thirds)
-        for player in opening_totals(cards, "P", pair=player_pair)
-        for banker in opening_totals(cards, "B", pair=banker_pair)
-        for thirds in _third_cards(player, banker)
-        if all(seen in (None, third) for seen, third in zip(known, thirds, strict=True))
-    }
+    p3, b3 = (value(cards[pos]) if pos in cards else None for pos in ("P3", "B3"))
+    players = opening_totals(cards, "P", pair=player_pair)
+    bankers = opening_totals(cards, "B", pair=banker_pair)
+    return set().union(
+        *(_endings_from(player, banker, p3, b3) for player, banker in product(players, bankers))
+    )
 
 
 def opening_totals(cards: Mapping[str, str], side: str, *, pair: bool) -> set[int]:
@@ -130,6 +129,16 @@ def count_endings(decks: int) -> Counter[Ending]:
 def _standing(cards: Mapping[str, str]) -> tuple[int, int, int | None]:
     """Both opening totals, and the value of the player's third card."""
     return total(cards, "P1", "P2"), total(cards, "B1", "B2"), value(cards["P3"]) if "P3" in cards else None
+
+
+@cache
+def _endings_from(player: int, banker: int, p3: int | None, b3: int | None) -> frozenset[Ending]:
+    """From these opening totals, given the value of each third card that is known to have been dealt."""
+    return frozenset(
+        _ending(player, banker, thirds)
+        for thirds in _third_cards(player, banker)
+        if p3 in (None, thirds[0]) and b3 in (None, thirds[1])
+    )
 
 
 def _third_cards(player: int, banker: int) -> Iterator[tuple[int | None, int | None]]:

@@ -28,7 +28,7 @@ Fates = dict[str, Fate]
 Chances = Mapping[str, Mapping[Fate, int]]
 
 
-def pays(odds: int | str) -> PayTable:
+def pays(odds: int | str) -> dict[str, Fraction]:
     """The pay table of a spot that wins in one way."""
     return {"win": Fraction(odds)}
 

@@ -1,7 +1,7 @@
 """Decoded JSON into typed values, with errors that name the field and never repeat what it held."""
 
 import re
-from functools import cache
+from functools import cache, reduce
 from typing import TypeVar
 
 import msgspec
@@ -12,9 +12,13 @@ from rounds.games.base import BadShape
 T = TypeVar("T")
 
 # msgspec gives the place of an error only as the end of its message.
-_PLACE = re.compile(r" - at `\$([^`]*)`\Z")
+_PLACE = re.compile(r" - at (?P<key>`key` in )?`\$(?P<path>[^`]*)`\Z")
 _MISSING = re.compile(r"Object missing required field `([^`]+)`")
-_STEP = re.compile(r"[^.\[\]]+")
+_STEP = re.compile(r"(?<=\[)\.\.\.|[^.\[\]]+")
+#: The step into a dict, whose keys msgspec does not name.
+_ANY_KEY = "..."
+#: The step onto a dict's key itself.
+_THE_KEY = "[key]"
 
 _type_info = cache(inspect.type_info)
 
@@ -35,19 +39,19 @@ def convert(raw: object, type: type[T]) -> T:
 def _explain(error: msgspec.ValidationError, root: inspect.Type) -> BadShape:
     text = str(error)
     place = _PLACE.search(text)
-    steps = _STEP.findall(place[1]) if place else []
+    steps = _STEP.findall(place["path"]) if place else []
+    named = [step for step in steps if step != _ANY_KEY]
     if missing := _MISSING.match(text):
-        return BadShape(".".join([*steps, missing[1]]), f"{missing[1]} is required")
-    path = ".".join(steps)
+        return BadShape(".".join([*named, missing[1]]), f"{missing[1]} is required")
+    path = ".".join(named)
     if error.__cause__ is not None:  # a struct's own __post_init__ has said what is wrong
         return BadShape(path, str(error.__cause__))
-    expected = root
-    for step in steps:
-        expected = _inside(expected, step)
-    name = next((step for step in reversed(steps) if not step.isdigit()), "the value")
-    if steps and steps[-1].isdigit():
-        name = f"each entry of {name}"
-    return BadShape(path, f"{name} must be {_wanted(expected)}")
+    if place and place["key"]:
+        steps.append(_THE_KEY)
+    name = next((step for step in reversed(named) if not step.isdigit()), "the value")
+    if steps and steps[-1] != name:
+        name = f"each {'key' if steps[-1] == _THE_KEY else 'entry'} of {name}"
+    return BadShape(path, f"{name} must be {_wanted(reduce(_inside, steps, root))}")
 
 
 def _inside(outer: inspect.Type, step: str) -> inspect.Type:
@@ -58,6 +62,10 @@ def _inside(outer: inspect.Type, step: str) -> inspect.Type:
             return next((field.type for field in fields if field.encode_name == step), inspect.AnyType())
         case inspect.CollectionType(item_type=item):
             return item
+        case inspect.TupleType(item_types=items):
+            return items[int(step)]
+        case inspect.DictType(key_type=key, value_type=value):
+            return key if step == _THE_KEY else value
     return inspect.AnyType()
 
 
@@ -79,18 +87,26 @@ def _wanted(expected: inspect.Type) -> str:
             return "true or false"
         case inspect.IntType(ge=low, le=high):
             return "an integer" + _bounds(low, high)
+        case inspect.FloatType(ge=low, le=high):
+            return "a number" + _bounds(low, high)
+        case inspect.UUIDType():
+            return "a UUID"
+        case inspect.TupleType(item_types=items):
+            return f"an array of {len(items)} entries"
+        case inspect.DictType(min_length=low, max_length=high):
+            return "an object" + _bounds(low, high, " entries")
         case inspect.StrType(min_length=low, max_length=high, pattern=pattern):
             return "text" + _bounds(low, high, " characters") + (f" matching {pattern}" if pattern else "")
         case inspect.CollectionType(min_length=low, max_length=high):
             return "an array" + _bounds(low, high, " entries")
-        case inspect.StructType() | inspect.TypedDictType() | inspect.DictType():
+        case inspect.StructType() | inspect.TypedDictType():
             return "an object"
         case inspect.DateTimeType():
             return "a date and time that exists, such as 2026-09-24T03:00:30.000Z"
     return "of the documented type"
 
 
-def _bounds(low: int | None, high: int | None, unit: str = "") -> str:
+def _bounds(low: float | None, high: float | None, unit: str = "") -> str:
     if low is None:
         return "" if high is None else f" of at most {high}{unit}"
     return f" of at least {low}{unit}" if high is None else f" of {low} to {high}{unit}"

@@ -1,0 +1,63 @@
+"""The steps of one round, as a dealer who makes no mistakes would take them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from cutcard.studio.steps import Step
+from rounds.games.base import Deal, Dealt, Game, Rules
+
+# Seconds, at a pace of 1.
+BETWEEN_ROUNDS = 4.0
+FACE_UP_CARD = 1.2
+FACE_DOWN_CARD = 0.3
+REVEAL = 1.5
+RESULT = 1.0
+
+
+@dataclass(frozen=True)
+class Round:
+    game: Game[Any]
+    rules: Rules
+    deal: Deal[Any]
+    envelope: Mapping[str, object]
+    last_in_shoe: bool
+    bet_seconds: int
+    pace: float
+    #: The table's `table.info`, which a studio sends again whenever it reconnects.
+    info: Step
+
+    def steps(self) -> list[Step]:
+        return [self.open(), self.close(), *self.cards(), self.result()]
+
+    def step(self, wait: float, type: str, **data: object) -> Step:
+        return Step(wait * self.pace, type, data, self.envelope)
+
+    def table_step(self, wait: float, type: str, **data: object) -> Step:
+        return Step(wait * self.pace, type, data, self.info.envelope)
+
+    def open(self) -> Step:
+        data = {"betSeconds": self.bet_seconds, "lastInShoe": self.last_in_shoe}
+        return Step(BETWEEN_ROUNDS * self.pace, "round.open", data, self.envelope, closes_in=self.bet_seconds)
+
+    def close(self) -> Step:
+        # A quicker dealer still owes players the whole countdown. At a pace of 0 nobody is waited for.
+        return Step(self.bet_seconds if self.pace else 0, "round.close", {}, self.envelope)
+
+    def card(self, dealt: Dealt) -> Step:
+        if any(dealt.pos in positions for positions in self.game.hands.values()):
+            return self.step(FACE_DOWN_CARD, "card", pos=dealt.pos, card=dealt.card, faceDown=True)
+        return self.step(FACE_UP_CARD, "card", pos=dealt.pos, card=dealt.card)
+
+    def cards(self) -> list[Step]:
+        """Every card in turn, then a reveal for each hand that was dealt face down."""
+        reveals = [self.step(REVEAL, "reveal", hands=[hand]) for hand in self.game.hands]
+        return [*map(self.card, self.deal.cards), *reveals]
+
+    def declared(self) -> dict[str, object]:
+        return dict(msgspec.to_builtins(self.deal.result))
+
+    def result(self, declared: Mapping[str, object] | None = None, *, complete: bool = True) -> Step:
+        return self.step(RESULT, "round.result", rev=1, complete=complete, result=declared or self.declared())

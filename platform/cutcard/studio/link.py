@@ -1,0 +1,182 @@
+"""Plays scripts against a server's feed over HTTP, in real time, and sees every event acked."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from threading import Event as Flag
+from typing import TypeVar
+
+import httpx
+import msgspec
+
+from cutcard.studio.script import Script
+from cutcard.studio.steps import Event, timestamp
+from cutcard.studio.stream import Ack, LinkError, Stream
+
+T = TypeVar("T")
+
+HEARTBEAT_SECONDS = 2.0
+RETRY_SECONDS = 0.5
+TIMEOUT_SECONDS = 10.0
+#: A table waits while this many of its events are unacked.
+BACKLOG = 100
+#: A request takes no more tables once it has this many events. With one more backlog, every event of
+#: it sent twice, that is still under the feed's limit of 500.
+BATCH = 200
+
+
+class Unavailable(LinkError):
+    """The server did not take the request, but may the next time."""
+
+
+class _KnownStream(msgspec.Struct, rename="camel"):
+    table: str
+    last_seq: int
+
+
+class _Streams(msgspec.Struct):
+    streams: list[_KnownStream]
+
+
+class _Acks(msgspec.Struct):
+    acks: list[Ack]
+
+
+class _Problem(msgspec.Struct):
+    detail: str
+
+
+class _Table:
+    """A script, and how far it has been played."""
+
+    def __init__(self, script: Script, last_seq: int) -> None:
+        self.name = script.table
+        self.stream = Stream(table=script.table, game=script.game.name, last_seq=last_seq)
+        # The clock alone would repeat in a quick restart, and the counter alone after an admin resets it.
+        self._steps = script.steps(run=f"{datetime.now(UTC):%y%m%d-%H%M%S}.{last_seq}")
+        self._draw_step()
+
+    @property
+    def finished(self) -> bool:
+        return self._step is None and not self.stream.unacked
+
+    def play(self) -> None:
+        while self._step and self.due <= time.monotonic() and len(self.stream.unacked) < BACKLOG:
+            self.stream.add(self._step, datetime.now(UTC))
+            self._draw_step()
+
+    def _draw_step(self) -> None:
+        self._step = next(self._steps, None)
+        self.due = time.monotonic() + self._step.wait if self._step else float("inf")
+
+
+class Link:
+    """`on_ack` hears every ack with its event. `on_trouble` hears when the server goes away or is back."""
+
+    def __init__(
+        self,
+        url: str,
+        token: str,
+        *,
+        on_ack: Callable[[Event, Ack], None] = lambda event, ack: None,
+        on_trouble: Callable[[str], None] = lambda message: None,
+        transport: httpx.BaseTransport | None = None,
+        retry_seconds: float = RETRY_SECONDS,
+    ) -> None:
+        self._url, self._token = url.strip().rstrip("/"), token.strip()
+        if not (self._token and self._token.isascii() and self._token.isprintable()):
+            raise LinkError("That is not a source token. `cutcard addsource` prints one.")
+        self._on_ack, self._on_trouble = on_ack, on_trouble
+        self._transport = transport
+        self._retry_seconds = retry_seconds
+        self._heartbeat_due = 0.0
+
+    def run(self, scripts: Sequence[Script], stop: Flag | None = None) -> None:
+        """Until the scripts end or `stop` is set. Raises LinkError if the first call fails in any way."""
+        stop = stop or Flag()
+        headers = {"Authorization": f"Bearer {self._token}"}
+        with httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS, transport=self._transport) as client:
+            known = {each.table: each.last_seq for each in self._call(client, "streams", _Streams).streams}
+            tables = deque(_Table(script, known.get(script.table, 0)) for script in scripts)
+            self._play(client, tables, stop)
+            with suppress(Unavailable):
+                self._leave(client, tables)
+
+    def _play(self, client: httpx.Client, tables: deque[_Table], stop: Flag) -> None:
+        away = False
+        while not stop.is_set() and not all(table.finished for table in tables):
+            for table in tables:
+                table.play()
+            try:
+                self._heartbeat(client)
+                sent = self._send(client, tables)
+            except Unavailable as trouble:
+                if not away:
+                    self._on_trouble(f"{trouble} Retrying.")
+                away = True
+                stop.wait(self._retry_seconds)
+                continue
+            if away:
+                self._on_trouble("The server is back.")
+            away = False
+            if not sent:
+                stop.wait(min(self._heartbeat_due, *(table.due for table in tables)) - time.monotonic())
+
+    def _leave(self, client: httpx.Client, tables: deque[_Table]) -> None:
+        while self._send(client, tables):
+            pass
+        for table in tables:
+            table.stream.abandon_round(datetime.now(UTC))
+        while self._send(client, tables):
+            pass
+
+    def _heartbeat(self, client: httpx.Client) -> None:
+        if time.monotonic() >= self._heartbeat_due:
+            self._call(client, "heartbeat", dict, {"ts": timestamp(datetime.now(UTC))})
+            self._heartbeat_due = time.monotonic() + HEARTBEAT_SECONDS
+
+    def _send(self, client: httpx.Client, tables: deque[_Table]) -> bool:
+        """One request, with the tables taking turns to go first. False if there was nothing to send."""
+        batch: list[Event] = []
+        for _ in range(len(tables)):
+            batch += tables[0].stream.outgoing()
+            tables.rotate(-1)
+            if len(batch) >= BATCH:
+                break
+        if not batch:
+            return False
+        acks = self._call(client, "events", _Acks, batch).acks
+        if len(acks) != len(batch):
+            raise LinkError(f"The server answered {len(batch)} events with {len(acks)} acks.")
+        for event, ack in zip(batch, acks, strict=True):
+            self._on_ack(event, ack)
+        for table in tables:
+            table.stream.acknowledge(ack for ack in acks if ack.table == table.name)
+        return True
+
+    def _call(self, client: httpx.Client, path: str, answer: type[T], body: object = None) -> T:
+        url = f"{self._url}/ingest/v1/{path}"
+        try:
+            response = client.get(url) if body is None else client.post(url, json=body)
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol):
+            raise LinkError(f"{self._url} is not a URL such as http://127.0.0.1:8000.") from None
+        except httpx.RequestError as error:
+            raise Unavailable(
+                f"Cannot reach {self._url}: {str(error).rstrip('.') or 'no answer'}."
+            ) from error
+
+        refusal = f"{url} answered {response.status_code} {response.reason_phrase}."
+        if response.status_code == httpx.codes.UNAUTHORIZED:
+            raise LinkError(f"{self._url} refused the token. `cutcard addsource` prints one.")
+        if response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            raise Unavailable(refusal)
+        if not response.is_success:
+            with suppress(msgspec.DecodeError):
+                refusal += f" {msgspec.json.decode(response.content, type=_Problem).detail}"
+            raise LinkError(refusal)
+        try:
+            return msgspec.json.decode(response.content, type=answer)
+        except msgspec.DecodeError as error:
+            raise LinkError(f"{url} does not answer as Cutcard's feed does: {error}.") from error

@@ -1,0 +1,106 @@
+"""Everything that happens at one simulated table, in order. No I/O and no clock: a seed replays it."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from itertools import count, cycle
+from random import Random, SystemRandom
+from typing import Any
+
+from cutcard.studio.dealer import Round
+from cutcard.studio.faults import PLAYS, Fault
+from cutcard.studio.steps import Event, Step
+from rounds.games.base import Game, Rules
+
+DEALERS = ("Ana", "Ben", "Chloe", "Daniel", "Elena", "Hugo", "Iris", "Kai", "Lena", "Marco", "Mei", "Nina")
+#: The chance of a fault in a round that follows an honest one.
+FAULT_CHANCE = 0.25
+SHUFFLE_SECONDS = 6.0
+
+
+@dataclass
+class Script:
+    game: Game[Any]
+    table: str
+    #: What `table.info` calls the table.
+    name: str = ""
+    seed: int | None = None
+    #: None deals without end.
+    rounds: int | None = None
+    bet_seconds: int = 15
+    #: Scales the dealer's pauses. At 0 nothing is waited for, not even the countdown.
+    pace: float = 1.0
+    rules: Rules = field(default_factory=Rules)
+    faults: bool = False
+    #: Faults for certain rounds, counted from 1 across shoes.
+    forced: Mapping[int, Fault] = field(default_factory=dict)
+    _cued: deque[Fault] = field(default_factory=deque, init=False, repr=False)
+
+    def cue(self, fault: Fault) -> None:
+        """Have the next round to be drawn up go wrong. Any thread may call this."""
+        self._cued.append(fault)
+
+    def steps(self, run: str = "1") -> Iterator[Step]:
+        """`run` begins every shoe id, so it must be new each time that a table is started."""
+        # Apart, so that a seed deals the same cards with faults as without.
+        shuffler, mishaps = self._random("cards"), self._random("faults")
+        dealers = cycle(self._random("dealers").sample(DEALERS, len(DEALERS)))
+        faults = self._faults(mishaps)
+        table = {"table": self.table, "game": self.game.name}
+        info = Step(0, "table.info", self._info(), table)
+        yield info
+        yield Step(0, "table.status", {"status": "open"}, table)
+
+        dealt = 0
+        for shoe_number, dealer in enumerate(dealers, 1):
+            if dealt == self.rounds:
+                return
+            shoe_id = f"{run}-{shoe_number:02}"
+            shoe = {**table, "shoe": shoe_id}
+            shuffle = SHUFFLE_SECONDS * self.pace if dealt else 0
+            yield Step(shuffle, "dealer.change", {"dealer": {"id": dealer.lower(), "name": dealer}}, table)
+            yield Step(0, "shoe.start", {"decks": self.game.decks}, shoe)
+            deals = list(self.game.deal_shoe(shuffler, self.rules))
+            for number, deal in enumerate(deals, 1):
+                if dealt == self.rounds:
+                    return
+                dealt += 1
+                envelope = {**shoe, "round": number, "roundKey": f"{self.table}-{shoe_id}-{number}"}
+                last = number == len(deals)
+                round_ = Round(self.game, self.rules, deal, envelope, last, self.bet_seconds, self.pace, info)
+                fault = next(faults)
+                yield from PLAYS[fault](round_, mishaps) if fault else round_.steps()
+            yield Step(self.pace, "shoe.end", {"rounds": len(deals)}, shoe)
+
+    def events(self, start: datetime, *, run: str = "1", last_seq: int = 0) -> Iterator[Event]:
+        """The table's log on a clock that begins at `start`: each event once, as a perfect link sends it."""
+        now = start
+        for seq, step in enumerate(self.steps(run), last_seq + 1):
+            now += timedelta(seconds=step.wait)
+            yield step.event(seq=seq, prev=seq - 1, now=now)
+
+    def _random(self, purpose: str) -> Random:
+        return SystemRandom() if self.seed is None else Random(f"{self.seed} {self.table} {purpose}")
+
+    def _info(self) -> dict[str, object]:
+        return {
+            "name": self.name or f"{self.game.label} {self.table}",
+            "game": self.game.name,
+            "decks": self.game.decks,
+            "capabilities": {"cardByCard": True, "countdown": True, "snapshot": True},
+        }
+
+    def _faults(self, rng: Random) -> Iterator[Fault | None]:
+        """Each round's fault. Chance never picks two rounds running: a run of held rounds pauses a table."""
+        fault = None
+        for number in count(1):
+            if number in self.forced:
+                fault = self.forced[number]
+            elif self._cued:
+                fault = self._cued.popleft()
+            elif self.faults and fault is None and rng.random() < FAULT_CHANCE:
+                fault = rng.choice(list(Fault))
+            else:
+                fault = None
+            yield fault
