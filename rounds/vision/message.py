@@ -5,15 +5,15 @@ A name marked `# ours` is not in the vendor's description. To fit another spelli
 """
 
 import json
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
-from msgspec import UNSET, Meta, Struct, UnsetType, field
+from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert, field
 
-from rounds.games.base import BadShape
-from rounds.games.shape import convert
+from rounds.games.cards import DECK
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 32
@@ -29,6 +29,9 @@ MAX_DENOMINATION = 10**8
 FINAL_PHASES = ("ROUND_OVER", "ROUND_CANCELED")
 LEGACY_SURRENDER = "SURRENDER"
 
+# msgspec gives the place of an error only as the end of its text.
+_PLACE = re.compile(r" - at (?:`key` in )?`\$\.?([^`]*)`\Z")
+
 Phase = Literal[
     "EMPTY",
     "PRE_FIRST_CARDS",
@@ -41,18 +44,10 @@ Phase = Literal[
     "ROUND_CANCELED",
 ]
 # JSON can spell NUL and half a surrogate pair. PostgreSQL, where outcomes are kept, stores neither.
-Name = Annotated[
-    str,
-    Meta(
-        pattern=r"\A[^\x00\ud800-\udfff]{0,100}\Z",
-        description="text of at most 100 characters, with no NUL or lone surrogate",
-    ),
-]
-Label = Annotated[
-    str, Meta(pattern=r"(?ai)\A(10|[2-9TJQKA])[SHDC]\Z", description="a card such as 10H, TH or KS")
-]
+Name = Annotated[str, Meta(max_length=100, pattern=r"\A[^\x00\ud800-\udfff]*\Z")]
 Measure = Annotated[float, Meta(ge=-(10**6), le=10**6)]
-Frames = Annotated[int, Meta(ge=-(10**12), le=10**12)]
+_FRAMES = Meta(ge=-(10**12), le=10**12)
+Frames = Annotated[int, _FRAMES] | Annotated[float, _FRAMES]
 Certainty = Annotated[float, Meta(ge=0, le=1)]
 Point = tuple[Measure, Measure]
 Corners = tuple[Point, Point, Point, Point]
@@ -80,7 +75,7 @@ class Reading(Struct, kw_only=True):
     tracking: Tracking | None = None  # ours
 
     @property
-    def first_seen(self) -> int | None:
+    def first_seen(self) -> float | None:
         return self.tracking.start if self.tracking else None
 
     def is_doubtful(self, min_certainty: float) -> bool:
@@ -88,12 +83,14 @@ class Reading(Struct, kw_only=True):
 
 
 class Card(Reading):
-    label: Label  # ours
+    label: str  # ours
     keypoints: Corners | None = None
     rotation: Measure | None = None
 
     def __post_init__(self) -> None:
         self.label = self.label.upper().replace("T", "10")
+        if self.label not in DECK:
+            raise ValueError("the label must be a card, such as 10H, TH or KS")
 
 
 class Money(Struct):
@@ -103,7 +100,7 @@ class Money(Struct):
     denomination: Annotated[float, Meta(ge=0, le=MAX_DENOMINATION)] | None = None
 
     def __post_init__(self) -> None:
-        self.currency = self.currency.upper()
+        self.currency = self.currency.strip().upper()
 
 
 class ChipStack(Reading):
@@ -205,8 +202,12 @@ def decode(raw: bytes) -> Message:
     """Read a final message, or raise BadMessage."""
     try:
         message = convert(_parse(raw), Message)
-    except BadShape as error:
-        raise BadMessage(error.path, error.message) from None
+    except ValidationError as error:
+        place = _PLACE.search(str(error))
+        # The cause can quote the sender's value, which may be as long as the message.
+        raise BadMessage(place[1] if place else "", _PLACE.sub("", str(error))[:200]) from None
+    except UnicodeEncodeError:
+        raise BadMessage("", "a name or a value holds a lone surrogate") from None
     if message.phase not in FINAL_PHASES:
         raise BadMessage("phase", f"{message.phase} is not final, so the round is not over")
     return message

@@ -197,13 +197,15 @@ def _bet_on(hand: Hand, chips: Sequence[ChipStack], settlement: Settlement) -> B
 
 
 def _hand_outcome(hand: Hand, settlement: Settlement, main: Bet, back: Bet | None) -> HandOutcome:
+    points, soft = blackjack.total(hand.cards)
     return HandOutcome(
         list(hand.cards),
-        *blackjack.total(hand.cards),
+        points,
+        soft,
         settlement.result,
         _decimal(settlement.units(hand)),
         *_stake_net_currency(main),
-        BackBet(*_stake_net_currency(back)) if back else None,
+        back_bet=BackBet(*_stake_net_currency(back)) if back else None,
     )
 
 

@@ -4,10 +4,8 @@ import copy
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
-from rounds.games.base import BadShape
 from rounds.games.blackjack import Hand
-from rounds.games.shape import convert
-from rounds.vision.message import Card, Label, Message, Reading, Stack
+from rounds.vision.message import Card, Message, Reading, Stack
 
 R = TypeVar("R", bound=Reading)
 
@@ -65,8 +63,8 @@ def with_fixes(message: Message, fixes: Mapping[str, str]) -> Message:
         if address not in cards:
             raise BadFix(f"This round has no card at {address!r}.")
         try:
-            cards[address].label = Card(label=convert(label, Label)).label
-        except BadShape:
+            cards[address].label = Card(label.strip()).label
+        except ValueError:
             raise BadFix(f"{label!r} is not a card: write its rank and suit, such as 10H or KS.") from None
         cards[address].certainty = 1.0
     return fixed

@@ -1,7 +1,7 @@
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 from django.core.management.base import BaseCommand, CommandError
@@ -11,7 +11,8 @@ from rounds.logfile import BadDocument, documents
 from rounds.vision.message import BadMessage, decode
 from rounds.vision.outcome import work_out
 
-RULE_NAMES = ", ".join(BlackjackRules.__struct_fields__)
+FIELDS = {field.name: field.type for field in msgspec.structs.fields(BlackjackRules)}
+RULE_NAMES = ", ".join(FIELDS)
 
 
 class Command(BaseCommand):
@@ -57,13 +58,19 @@ def read(file: str) -> bytes:
 
 
 def parse_rules(assignments: list[str]) -> BlackjackRules:
-    values = {}
+    rules = BlackjackRules()
     for assignment in assignments:
         name, equals, value = (part.strip() for part in assignment.partition("="))
-        if not equals or name not in BlackjackRules.__struct_fields__:
+        if not equals or name not in FIELDS:
             raise CommandError(f"--set {assignment}: expected NAME=VALUE, where NAME is one of {RULE_NAMES}.")
-        values[name] = value
-    try:
-        return msgspec.convert(values, BlackjackRules, strict=False)
-    except msgspec.ValidationError as error:
-        raise CommandError(f"--set: {error}") from None
+        try:
+            parsed = msgspec.convert(value, FIELDS[name], strict=False)
+        except msgspec.ValidationError as error:
+            cause = (
+                f"Choose {' or '.join(get_args(FIELDS[name]))}"
+                if get_origin(FIELDS[name]) is Literal
+                else error
+            )
+            raise CommandError(f"--set {assignment}: {cause}.") from None
+        rules = msgspec.structs.replace(rules, **{name: parsed})
+    return rules

@@ -25,7 +25,9 @@ def test_a_ten_has_several_spellings(label):
 
 @pytest.mark.parametrize("label", ["1H", "KX", "KH\n", "", "\N{KELVIN SIGN}H", None, 10])
 def test_a_label_that_is_no_card_is_refused_with_its_path(label):
-    assert refusal(message(seat(), seat(hand([card(label)])))).path == "players.1.stacks.0.cards.0.label"
+    assert refusal(message(seat(), seat(hand([card(label)])))).path.startswith(
+        "players[1].stacks[0].cards[0]"
+    )
 
 
 @pytest.mark.parametrize("name", ["id", "phase", "players", "dealer"])
@@ -71,6 +73,10 @@ def test_timestamps_with_and_without_a_zone_can_be_subtracted():
     assert again.date_time - first.date_time == timedelta(seconds=9)
 
 
+def test_frames_may_be_written_with_a_point():
+    assert decode(encode(message(lifetime=120.0))).lifetime == 120
+
+
 def nested(depth):
     return json.loads("[" * depth + "]" * depth)
 
@@ -91,6 +97,11 @@ REFUSED = {
     "huge chip": (message(seat(paid=1e300)), "denomination"),
     "negative chip": (message(seat(paid=-5)), "denomination"),
     "nan": (message(dealer=[card("KH", certainty=float("nan"))]), "certainty"),
+    "id": (message(id="7"), "id: Invalid UUID"),
+    "side bet name": (
+        message(layout_side_bets={"x" * 101: []}),
+        "layout_side_bets: Expected `str` of length",
+    ),
     "endless number": (b"9" * 500_000, "not JSON"),
     "not text": (b'{"id": "\xff"}', "not JSON"),
     "empty": (b"", "not JSON"),

@@ -84,11 +84,11 @@ def test_a_doubled_hand_with_one_chip_stack_has_units_and_no_amount():
 
 
 @pytest.mark.parametrize(
-    ("currency", "stake", "net"), [("JPY", 25, 37), ("eur", 2500, 3750), ("KWD", 25000, 37500)]
+    ("currency", "stake", "net"), [("JPY", 25, 37), (" eur", 2500, 3750), ("KWD", 25000, 37500)]
 )
 def test_amounts_are_in_minor_units_rounded_down(currency, stake, net):
     [won] = outcome_of(message(seat(hand("AH KD", bet=chips(25, currency=currency))))).seats[0].hands
-    assert (won.stake, won.net, won.currency) == (stake, net, currency.upper())
+    assert (won.stake, won.net, won.currency) == (stake, net, currency.strip().upper())
 
 
 def test_the_half_that_a_surrender_returns_is_rounded_down():
