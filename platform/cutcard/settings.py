@@ -20,7 +20,7 @@ env.ENVIRON = {name: value for name, value in os.environ.items() if value}
 
 
 def listed(name: str) -> list[str]:
-    return env.str(name, "").replace(",", " ").split()
+    return os.environ.get(name, "").replace(",", " ").split()
 
 
 def matching(name: str, default: str, pattern: str, rule: str) -> str:
@@ -208,6 +208,7 @@ if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://")):
     raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
 REDIS_TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 1}
 
+LIVE_BUS = "cutcard.live.bus"
 RING_WORKERS = not STANDALONE
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS = (
@@ -219,6 +220,7 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_DB_REUSE_MAX = 10_000  # Celery would otherwise reconnect to the database for every task
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # unset, it warns; no task acks late
 CELERY_BEAT_SCHEDULE = {
     name: {"task": f"cutcard.{name}", "schedule": every_s, "options": {"expires": expires_s}}
     for name, every_s, expires_s in [("sweep", 0.5, 5), ("alert", 5, 10), ("audit", 3600, 3600)]

@@ -50,6 +50,7 @@ WORKER_OPTIONS: dict[str, Any] = {
 
 def work_in_processes(concurrency: int) -> int:
     """Work until SIGTERM or Ctrl-C, finish the tasks in hand, and return an exit status."""
+    logging.captureWarnings(True)
     worker = app.Worker(concurrency=concurrency, quiet=True, redirect_stdouts=False, **WORKER_OPTIONS)
     worker.start()
     return worker.exitcode or 0
@@ -62,7 +63,8 @@ def work_in_threads(stop: threading.Event) -> None:
     thread = threading.Thread(target=worker.start, name="celery")
     thread.start()
     stop.wait()
-    state.should_stop = 0  # an exit status; this is how Celery's own signal handlers ask
+    # An exit status: this is how Celery's own signal handlers ask.
+    state.should_stop = 0  # type: ignore[assignment]
     app.send_task("cutcard.sweep")  # its loop looks at that only between messages
     thread.join()
 

@@ -1,24 +1,28 @@
 """Those who follow one table. Each gets a state and then every later version, once and in order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from cutcard.live.client import Client
 
 KEPT_MESSAGES = 32
 NOTHING_YET = -2  # no message's version follows this one, so only a state can
 
+Text = Callable[[Fraction], str]  # a message, for the scale of a currency
+
 
 @dataclass
 class Audience:
     followers: dict[Client, int] = field(default_factory=dict)  # each with the version that it has
     # Messages overtake a state that is being read, and two workers' messages can cross.
-    recent: dict[int, str] = field(default_factory=dict)
+    recent: dict[int, Text] = field(default_factory=dict)
 
     def start(self, client: Client, version: int, state: str) -> None:
         client.push(state)
         self.catch_up(client, version)
 
-    def add(self, version: int, text: str) -> bool:
+    def add(self, version: int, text: Text) -> bool:
         """Pass a message on, and say whether every follower now has it."""
         self.recent[version] = text
         if len(self.recent) > KEPT_MESSAGES:
@@ -30,7 +34,7 @@ class Audience:
 
     def catch_up(self, client: Client, version: int) -> None:
         while text := self.recent.get(version + 1):
-            client.push(text)
+            client.push(text(client.scale))
             version += 1
         self.followers[client] = version
 

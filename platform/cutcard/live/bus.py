@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import Protocol
+from typing import Any, Protocol
 
 import msgspec
 import redis
@@ -49,7 +49,8 @@ class LocalBus:
 
     def listening(self, player_ids: Iterable[int]) -> set[int]:
         attached = self.attached
-        return set(attached[1].player_ids()).intersection(player_ids) if attached else set()
+        connected = set(attached[1].player_ids() if attached else ())
+        return connected and connected.intersection(player_ids)
 
     async def announce(self, player_ids: Collection[int]) -> None:
         """There is no other process to tell."""
@@ -104,7 +105,7 @@ class RedisBus:
         if self.resting:
             return found
         with self.tolerating_failure():
-            remaining = iter(player_ids)
+            remaining = iter(player_ids if self.redis.exists(self.PRESENCE) else ())
             while batch := list(islice(remaining, self.BATCH)):
                 scores = self.redis.zmscore(self.PRESENCE, [str(player_id) for player_id in batch])
                 found.update(player_id for player_id, score in zip(batch, scores, strict=True) if score)
@@ -119,6 +120,7 @@ class RedisBus:
             pipeline = self.async_redis.pipeline(transaction=False)
             pipeline.zadd(self.PRESENCE, dict.fromkeys(map(str, player_ids), now + self.PRESENCE_S))
             pipeline.zremrangebyscore(self.PRESENCE, 0, now)
+            pipeline.expire(self.PRESENCE, self.PRESENCE_S)
             await pipeline.execute()
 
     async def listen(self, listener: Listener, subscribed: Callable[[], None]) -> None:
@@ -136,7 +138,7 @@ class RedisBus:
             await asyncio.sleep(0.25)
 
     @staticmethod
-    async def ping(pubsub: redis.asyncio.client.PubSub) -> dict[str, bytes] | None:
+    async def ping(pubsub: redis.asyncio.client.PubSub) -> Any:
         await pubsub.ping()
         return await pubsub.get_message(timeout=2)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from fractions import Fraction
 
 import msgspec
 
@@ -14,6 +15,7 @@ class Client:
         self.deadline = deadline
         self.outbox: asyncio.Queue[str | None] = asyncio.Queue()
         self.backlog = 0
+        self.scale = Fraction(1)  # of its player's currency, in which it is told a table's limits
         self.tables: set[str] = set()  # those it asked for by name
         self.ended = False
 

@@ -7,6 +7,8 @@ from django.db.backends.postgresql import base
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    pool: Any
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         # The pool's own check costs each request a round trip, and sleeps between dead connections.
         while True:

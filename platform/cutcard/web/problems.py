@@ -1,24 +1,22 @@
 """RFC 9457 problems for what goes wrong before, or beneath, a view."""
 
-from http import HTTPStatus
-
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.views import defaults
 from django.views.decorators.csrf import csrf_exempt
+
+from tables.problems import Refusal, response
 
 API_PREFIXES = ("/api/", "/ingest/")
 
 
 def problem(status: int, code: str, detail: str) -> HttpResponse:
-    title = HTTPStatus(status).phrase
-    body = {"type": "about:blank", "title": title, "status": status, "code": code, "detail": detail}
-    return JsonResponse(body, status=status, content_type="application/problem+json")
+    return response(Refusal(code, detail, status))
 
 
 def unavailable(detail: str = "The database is not answering. Send the same request again.") -> HttpResponse:
-    response = problem(503, "UNAVAILABLE", detail)
-    response["Retry-After"] = "1"
-    return response
+    answer = problem(503, "UNAVAILABLE", detail)
+    answer["Retry-After"] = "1"
+    return answer
 
 
 @csrf_exempt

@@ -6,6 +6,7 @@ from cutcard.live.audience import Audience
 
 class Recorder:
     def __init__(self):
+        self.scale = 1
         self.received = []
         self.push = self.received.append
 
@@ -14,15 +15,15 @@ class Recorder:
 def test_a_state_is_followed_by_each_later_version_once_and_in_order(arrivals, joins_after, version):
     audience, client = Audience(), Recorder()
     for arrival in arrivals[:joins_after]:
-        audience.add(arrival, str(arrival))
+        audience.add(arrival, str(arrival).format)
     audience.start(client, version, "state")
     for arrival in arrivals[joins_after:]:
-        audience.add(arrival, str(arrival))
+        audience.add(arrival, str(arrival).format)
     assert client.received == ["state", *map(str, range(version + 1, 11))]
 
 
 def test_nothing_is_sent_across_a_hole():
     audience, client = Audience(), Recorder()
     audience.start(client, 1, "state")
-    assert not audience.add(3, "3")
+    assert not audience.add(3, "3".format)
     assert (client.received, audience.behind(3)) == (["state"], [client])

@@ -1,0 +1,127 @@
+"""The players' socket, /ws/v1/live."""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Annotated, Any
+
+import msgspec
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.db import InterfaceError, OperationalError
+from django.utils import timezone
+
+from cutcard.live.client import Client
+from cutcard.live.hub import Hub
+from settlement import players
+
+AUTH_WITHIN_S = 10
+MAX_MESSAGE_CHARACTERS = 1024
+MESSAGES_A_SECOND = 50
+MESSAGES_AT_ONCE = 1000
+LOBBY_COSTS_MESSAGES = 50  # it reads every table
+
+Printable = Annotated[str, msgspec.Meta(pattern=r"^[^\x00-\x1f]+$")]
+
+
+class Auth(msgspec.Struct, tag_field="op", tag="auth"):
+    token: str
+
+
+class Subscribe(msgspec.Struct, tag_field="op", tag="subscribe"):
+    table: Printable | None = None
+    lobby: bool = False
+
+    def __post_init__(self) -> None:
+        if self.lobby == (self.table is not None):
+            raise ValueError('Give either "table" or "lobby": true')
+
+
+class Unsubscribe(Subscribe, tag="unsubscribe"):
+    pass
+
+
+Request = Auth | Subscribe | Unsubscribe
+decoder = msgspec.json.Decoder(Request)
+
+
+class LiveConsumer(AsyncWebsocketConsumer):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__()
+        self.hub = hub
+        self.allowance, self.allowance_at = float(MESSAGES_AT_ONCE), time.monotonic()
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(None) as deadline:
+                self.client = Client(deadline)
+                writer = asyncio.create_task(self.write())
+                auth_timer = asyncio.get_running_loop().call_later(AUTH_WITHIN_S, self.require_auth)
+                try:
+                    await super().__call__(scope, receive, send)
+                finally:
+                    auth_timer.cancel()
+                    writer.cancel()
+                    self.hub.forget(self.client)
+
+    async def write(self) -> None:
+        with suppress(OSError):  # the client has gone, which the reading side is about to find
+            await self.client.write(self.send)
+            await self.close(1008)
+
+    @property
+    def authenticated(self) -> bool:
+        return self.client in self.hub.sessions
+
+    def require_auth(self) -> None:
+        if not self.authenticated:
+            self.client.end("UNAUTHORIZED", 'Send {"op": "auth", "token": ...} first.')
+
+    def spend(self, messages: int) -> None:
+        now = time.monotonic()
+        earned = (now - self.allowance_at) * MESSAGES_A_SECOND
+        self.allowance, self.allowance_at = min(self.allowance + earned, MESSAGES_AT_ONCE) - messages, now
+        if self.allowance < 0:
+            self.client.end("RATE_LIMITED", f"Send at most {MESSAGES_A_SECOND} messages a second.")
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        data = text_data or bytes_data or ""
+        self.spend(1)
+        if len(data) > MAX_MESSAGE_CHARACTERS:
+            self.client.end("TOO_LARGE", f"A message may be at most {MAX_MESSAGE_CHARACTERS} characters.")
+        if self.client.ended:
+            return
+        try:
+            await self.obey(decoder.decode(data))
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            self.client.error("INVALID_REQUEST", str(error))
+            self.require_auth()
+        except (OperationalError, InterfaceError):
+            self.client.end("UNAVAILABLE", "The database is not answering. Connect again shortly.")
+
+    async def obey(self, request: Request) -> None:
+        match request:
+            case Auth(token=token):
+                await self.authenticate(token)
+            case _ if not self.authenticated:
+                self.require_auth()
+            case Unsubscribe(table=str(code)):
+                self.hub.unfollow(self.client, code)
+            case Unsubscribe():
+                self.hub.unfollow_lobby(self.client)
+            case Subscribe(table=str(code)):
+                await self.hub.follow(self.client, code)
+            case Subscribe():
+                self.spend(LOBBY_COSTS_MESSAGES)
+                await self.hub.follow_lobby(self.client)
+
+    async def authenticate(self, token: str) -> None:
+        if self.authenticated:
+            self.client.error("INVALID_REQUEST", "This socket is already authenticated.")
+            return
+        session = await database_sync_to_async(players.authenticate)(token, timezone.now())
+        if session is None:
+            self.client.end("UNAUTHORIZED", "The token is unknown, or has ended.")
+            return
+        await self.hub.admit(self.client, session)
+        self.client.push('{"type":"ready"}')
