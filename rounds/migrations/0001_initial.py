@@ -1,0 +1,417 @@
+import django.db.models.deletion
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("tables", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Inbox",
+            fields=[
+                (
+                    "source_table",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="inbox",
+                        serialize=False,
+                        to="tables.sourcetable",
+                    ),
+                ),
+                ("epoch", models.PositiveIntegerField(default=0)),
+                ("last_seq", models.BigIntegerField(default=0)),
+                ("received", models.BigIntegerField(default=0)),
+                ("last_event_at", models.DateTimeField(null=True)),
+                ("countdown", models.BooleanField(default=True)),
+                ("shoe", models.CharField(blank=True, max_length=64)),
+                ("round_number", models.PositiveIntegerField(default=0)),
+                ("round_key", models.CharField(blank=True, max_length=128)),
+                ("open_position", models.BigIntegerField(null=True)),
+            ],
+            options={
+                "verbose_name_plural": "inboxes",
+            },
+        ),
+        migrations.CreateModel(
+            name="Revision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "origin",
+                    models.CharField(
+                        choices=[
+                            ("result", "Result"),
+                            ("correction", "Correction"),
+                            ("snapshot", "Snapshot"),
+                            ("cancel", "Cancel"),
+                            ("by_hand", "entered by hand"),
+                            ("void", "Void"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("rev", models.PositiveIntegerField(null=True)),
+                ("seq", models.BigIntegerField(help_text="Of the event that brought it.", null=True)),
+                ("complete", models.BooleanField(default=False)),
+                ("result", models.JSONField(help_text="As declared.", null=True)),
+                ("outcome", models.JSONField(help_text="What bets would be settled on.", null=True)),
+                ("problem", models.TextField(blank=True, help_text="Why it cannot be true.")),
+                (
+                    "conflict",
+                    models.BooleanField(default=False, help_text="It contradicts what was sent before it."),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField()),
+                (
+                    "by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Round",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("game", models.CharField(max_length=16)),
+                ("number", models.PositiveIntegerField()),
+                ("key", models.CharField(max_length=128, null=True)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("betting", "Betting"),
+                            ("closed", "Closed"),
+                            ("held", "Held"),
+                            ("settled", "Settled"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="closed",
+                        max_length=9,
+                    ),
+                ),
+                ("dealer_id", models.CharField(blank=True, max_length=64)),
+                ("dealer_name", models.CharField(blank=True, max_length=128)),
+                ("last_in_shoe", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(db_index=True)),
+                ("open_position", models.BigIntegerField(null=True)),
+                ("cutoff", models.DateTimeField(null=True)),
+                (
+                    "cutoff_term",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("closes_at", "the source's closesAt"),
+                            ("bet_seconds", "the betting time from the open"),
+                            ("max_bet_seconds", "the table's longest betting time"),
+                            ("stopping_event", "the first stopping event"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("cutoff_unknown", models.BooleanField(default=False)),
+                (
+                    "stopped_at",
+                    models.DateTimeField(help_text="The time of its first stopping event.", null=True),
+                ),
+                ("result_due_at", models.DateTimeField(null=True)),
+                ("dealt", models.JSONField(default=list)),
+                ("outcome", models.JSONField(null=True)),
+                ("rev", models.PositiveIntegerField(null=True)),
+                ("held_at", models.DateTimeField(null=True)),
+                (
+                    "settled_at",
+                    models.DateTimeField(help_text="When it was first settled or cancelled.", null=True),
+                ),
+                ("disputed", models.BooleanField(default=False)),
+                ("decided", models.BooleanField(default=False, help_text="Finance has decided it.")),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="rounds.revision",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rounds",
+                        to="tables.source",
+                    ),
+                ),
+                (
+                    "source_table",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rounds",
+                        to="tables.sourcetable",
+                    ),
+                ),
+                (
+                    "table",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rounds",
+                        to="tables.table",
+                    ),
+                ),
+                (
+                    "terms",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tables.terms",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="revision",
+            name="round",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="revisions", to="rounds.round"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Shoe",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=64)),
+                ("started_at", models.DateTimeField()),
+                (
+                    "source_table",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="shoes",
+                        to="tables.sourcetable",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="round",
+            name="shoe",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="rounds",
+                to="rounds.shoe",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Stream",
+            fields=[
+                (
+                    "source_table",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="stream",
+                        serialize=False,
+                        to="tables.sourcetable",
+                    ),
+                ),
+                ("applied", models.BigIntegerField(default=0)),
+                ("parked_at", models.DateTimeField(null=True)),
+                ("name", models.CharField(blank=True, max_length=128)),
+                ("status", models.CharField(default="open", max_length=16)),
+                ("decks", models.PositiveSmallIntegerField(null=True)),
+                ("capabilities", models.JSONField(default=dict)),
+                ("video", models.JSONField(default=list)),
+                ("dealer", models.JSONField(null=True)),
+                (
+                    "round",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="rounds.round",
+                    ),
+                ),
+                (
+                    "shoe",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="rounds.shoe",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.BigIntegerField()),
+                ("epoch", models.PositiveIntegerField()),
+                ("seq", models.BigIntegerField()),
+                ("type", models.CharField(blank=True, max_length=32)),
+                ("round_key", models.CharField(blank=True, max_length=128)),
+                ("body", models.BinaryField()),
+                ("arrived_at", models.DateTimeField()),
+                ("skew_ms", models.BigIntegerField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("accepted", "Accepted"), ("ignored", "Ignored"), ("rejected", "Rejected")],
+                        max_length=8,
+                    ),
+                ),
+                ("error", models.JSONField(null=True)),
+                (
+                    "place",
+                    models.CharField(
+                        choices=[("earlier", "Earlier"), ("current", "Current"), ("later", "Later")],
+                        default="current",
+                        max_length=8,
+                    ),
+                ),
+                ("opens", models.BooleanField(default=False, help_text="It opened the gate.")),
+                (
+                    "stops",
+                    models.BooleanField(
+                        default=False, help_text="It is a stopping event for the latest round."
+                    ),
+                ),
+                ("bridges", models.BooleanField(default=False, help_text="Events were lost before it.")),
+                (
+                    "source_table",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="events",
+                        to="tables.sourcetable",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("round_key", ""), _negated=True),
+                        fields=["source_table", "round_key"],
+                        name="event_by_round",
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("source_table", "position"), name="one_event_per_position"
+                    ),
+                    models.UniqueConstraint(
+                        fields=("source_table", "epoch", "seq"), name="one_event_per_seq"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("seq", models.BigIntegerField()),
+                ("code", models.CharField(max_length=40)),
+                ("message", models.TextField()),
+                ("created_at", models.DateTimeField(db_index=True)),
+                (
+                    "source_table",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notices",
+                        to="tables.sourcetable",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["source_table", "id"], name="notice_by_stream")],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="shoe",
+            constraint=models.UniqueConstraint(fields=("source_table", "key"), name="one_shoe_per_key"),
+        ),
+        migrations.AddIndex(
+            model_name="round",
+            index=models.Index(fields=["shoe", "number"], name="round_by_shoe"),
+        ),
+        migrations.AddIndex(
+            model_name="round",
+            index=models.Index(fields=["table", "id"], name="round_by_table"),
+        ),
+        migrations.AddIndex(
+            model_name="round",
+            index=models.Index(fields=["source_table", "id"], name="round_by_stream"),
+        ),
+        migrations.AddIndex(
+            model_name="round",
+            index=models.Index(
+                condition=models.Q(("status", "closed")),
+                fields=["result_due_at"],
+                name="round_awaiting_result",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="round",
+            constraint=models.UniqueConstraint(fields=("key", "source_table"), name="one_round_per_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="round",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("revision__isnull", False), ("status__in", ["settled", "cancelled"])),
+                    models.Q(("revision", None), ("status__in", ["betting", "closed", "held"])),
+                    _connector="OR",
+                ),
+                name="finished_round_has_outcome",
+            ),
+        ),
+    ]
