@@ -1,0 +1,47 @@
+"""A source's clock against ours."""
+
+from datetime import UTC, datetime, timedelta
+
+from django.db import transaction
+
+from tables import incidents
+from tables.models import Source
+
+SAMPLES = 20
+MILLISECOND = timedelta(milliseconds=1)
+#: `heard_at` is written no more often than this, so a busy source's requests do not queue on its row.
+HEARING_STEP = timedelta(milliseconds=500)
+#: A time further off than this means the same to us, and could run off the calendar.
+HORIZON = timedelta(days=365)
+
+
+def stamp(moment: datetime) -> str:
+    """UTC with milliseconds: the one form that times take on the wire."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def on_our_clock(theirs: datetime, *, skew_ms: int, near: datetime) -> datetime:
+    return near + max(-HORIZON, min(HORIZON, theirs - near + skew_ms * MILLISECOND))
+
+
+@transaction.atomic
+def take_heartbeat(source_id: int, *, sent_at: datetime, now: datetime) -> Source:
+    """The quickest recent trip is the best guess at skew, since the link can only add to it."""
+    source = Source.objects.select_for_update(no_key=True).get(pk=source_id)
+    sample_ms = (now - sent_at) // MILLISECOND
+    source.clock_samples_ms = [*source.clock_samples_ms, sample_ms][-SAMPLES:]
+    source.skew_ms = min(source.clock_samples_ms)
+    source.latency_ms = sample_ms - source.skew_ms
+    source.heard_at = now
+    source.save(update_fields=["clock_samples_ms", "skew_ms", "latency_ms", "heard_at"])
+    if abs(source.skew_ms) > source.max_skew_ms:
+        effect = " Its tables take no bets." if source.skew_ms > 0 else ""
+        message = f"The clock is {source.skew_ms} ms off ours; the limit is {source.max_skew_ms} ms.{effect}"
+        incidents.report("CLOCK_SKEW", message, about=source, now=now)
+    return source
+
+
+def hear(source: Source, now: datetime) -> None:
+    if source.heard_at and now - source.heard_at >= HEARING_STEP:
+        Source.objects.filter(pk=source.pk, heard_at__lt=now).update(heard_at=now)
+        source.heard_at = now

@@ -1,0 +1,17 @@
+from tables.models.catalogue import Pause, SourceTable, Table, Terms
+from tables.models.credentials import Credential
+from tables.models.records import Incident, StaffAction
+from tables.models.sources import Source, SourceToken, Trust
+
+__all__ = [
+    "Credential",
+    "Incident",
+    "Pause",
+    "Source",
+    "SourceTable",
+    "SourceToken",
+    "StaffAction",
+    "Table",
+    "Terms",
+    "Trust",
+]

@@ -1,0 +1,80 @@
+from django.conf import settings
+from django.core.validators import RegexValidator
+from django.db import models
+from django.db.models import Q
+
+from tables.models.sources import Source
+
+
+class SourceTable(models.Model):
+    """A table as its source names it. Its id is also the id of its stream."""
+
+    source = models.ForeignKey(Source, models.PROTECT, related_name="source_tables", db_index=False)
+    name = models.CharField(max_length=64)
+    game = models.CharField(max_length=16, blank=True, help_text="As its latest event has it.")
+    discovered_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "name"], name="one_table_per_name")]
+
+    def __str__(self) -> str:
+        return f"{self.source} / {self.name}"
+
+
+class Terms(models.Model):
+    """A table's settings, whole and never edited, so that a round keeps the ones that it opened with."""
+
+    digest = models.CharField(max_length=32, primary_key=True)
+    settings = models.JSONField()
+
+    class Meta:
+        verbose_name_plural = "terms"
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Table(models.Model):
+    """What players see."""
+
+    code = models.CharField(
+        max_length=64,
+        unique=True,
+        validators=[
+            RegexValidator(
+                r"^(?!\.+\Z)[A-Za-z0-9_.:-]+\Z", "Use letters, digits and _ . : - alone, and not only dots."
+            )
+        ],
+    )
+    name = models.CharField(max_length=128, blank=True, help_text="Leave empty for the source's own name.")
+    game = models.CharField(max_length=16)
+    terms = models.ForeignKey(Terms, models.PROTECT, related_name="+", db_index=False)
+    source_table = models.OneToOneField(SourceTable, models.PROTECT, null=True, related_name="table")
+    bound_at = models.DateTimeField(null=True)
+    #: What players were last shown (`rounds.views.Shown`), as of `version`. Empty if it is not in the lobby.
+    shown = models.TextField(editable=False, default="")
+    version = models.BigIntegerField(editable=False, default=0)
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class Pause(models.Model):
+    """While this row exists, a table, a source or (with neither) everything takes no bets."""
+
+    table = models.OneToOneField(Table, models.CASCADE, null=True, related_name="pause")
+    source = models.OneToOneField(Source, models.CASCADE, null=True, related_name="pause")
+    reason = models.CharField(max_length=500)
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=Q(table=None) | Q(source=None), name="pause_one_thing")
+        ]
+
+    def __str__(self) -> str:
+        return f"Pause of {self.table or self.source or 'everything'}"
+
+    def covers(self, table: Table, source_id: int) -> bool:
+        return self.table_id in (None, table.pk) and self.source_id in (None, source_id)

@@ -1,0 +1,32 @@
+"""An expected "no": the same refusal serves the API, the feed, the admin and the commands."""
+
+from http import HTTPStatus
+
+from django.http import JsonResponse
+
+CONTENT_TYPE = "application/problem+json"
+
+
+class Refusal(Exception):
+    def __init__(self, code: str, detail: str, status: int = 409) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+        self.status = status
+
+    def as_problem(self) -> dict[str, str | int]:
+        """As RFC 9457 has it, with our stable `code`."""
+        return {
+            "type": "about:blank",
+            "title": HTTPStatus(self.status).phrase,
+            "status": self.status,
+            "code": self.code,
+            "detail": self.detail,
+        }
+
+
+def response(refusal: Refusal) -> JsonResponse:
+    headers = {"WWW-Authenticate": "Bearer"} if refusal.status == HTTPStatus.UNAUTHORIZED else {}
+    return JsonResponse(
+        refusal.as_problem(), status=refusal.status, content_type=CONTENT_TYPE, headers=headers
+    )

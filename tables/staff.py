@@ -1,0 +1,37 @@
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.db.models import Model
+
+from tables.models import StaffAction
+
+
+@dataclass(frozen=True)
+class Act:
+    """Who is doing something, when and why. Every staff operation takes one, and logs with it."""
+
+    by: User | None
+    now: datetime
+    reason: str = ""
+
+    def log(
+        self,
+        action: str,
+        target: Model,
+        *,
+        before: Mapping[str, object] | None = None,
+        after: Mapping[str, object] | None = None,
+    ) -> None:
+        StaffAction.objects.create(
+            by=self.by,
+            at=self.now,
+            reason=self.reason,
+            action=action,
+            target_type=target._meta.label_lower,
+            target_id=str(target.pk),
+            target=str(target)[:255],
+            before=before or {},
+            after=after or {},
+        )

@@ -1,0 +1,44 @@
+"""Migration operations that make the database itself refuse to rewrite history."""
+
+from collections.abc import Sequence
+
+from django.apps.registry import Apps
+from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+
+REFUSE = """
+CREATE OR REPLACE FUNCTION cutcard_refuse() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' refuses this ' || lower(TG_OP);
+END $$
+"""
+
+
+def append_only(table: str) -> migrations.RunPython:
+    return refuse(table, ["UPDATE", "DELETE"])
+
+
+def refuse(table: str, actions: Sequence[str]) -> migrations.RunPython:
+    """`actions` are a trigger's events: `DELETE`, `UPDATE` or `UPDATE OF a, b`.
+
+    SQLite drops a table's triggers when a migration rebuilds the table, so such a migration must end
+    with this operation again.
+    """
+    triggers = {f"{table}_no_{action.split()[0].lower()}": action for action in actions}
+
+    def drop(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
+        on_table = f" ON {table}" if editor.connection.vendor == "postgresql" else ""
+        for name in triggers:
+            editor.execute(f"DROP TRIGGER IF EXISTS {name}{on_table}")
+
+    def create(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
+        drop(apps, editor)
+        for name, action in triggers.items():
+            if editor.connection.vendor == "postgresql":
+                editor.execute(REFUSE)
+                body = "EXECUTE FUNCTION cutcard_refuse()"
+            else:
+                body = f"BEGIN SELECT RAISE(ABORT, '{table} refuses this {action.split()[0].lower()}'); END"
+            editor.execute(f"CREATE TRIGGER {name} BEFORE {action} ON {table} FOR EACH ROW {body}")
+
+    return migrations.RunPython(create, drop)
