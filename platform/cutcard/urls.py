@@ -1,10 +1,11 @@
 from django.contrib import admin
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from cutcard.web import health, problems
 
 urlpatterns = [
+    path("ingest/v1/", include("rounds.feed.urls")),
     re_path(r"^(?:api|ingest)/", problems.not_found),
     path("healthz", health.healthz),
     path("readyz", health.readyz),

@@ -1,0 +1,89 @@
+"""Opening and closing a round's betting, and what the passing of time does to a round."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import F, Q
+
+from rounds import window
+from rounds.desk import Desk
+from rounds.feed import schema
+from rounds.models import Event, Round, Status, Stream
+from tables import locks
+from tables.models.sources import SILENT_AFTER
+
+
+def open_betting(
+    desk: Desk, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
+) -> None:
+    """For a new round. Where it may not take bets, it stays closed and is only followed."""
+    set_deadline(desk, round_, event, opening)
+    table = desk.table
+    if (
+        event.opens
+        and round_.cutoff
+        and event.arrived_at < round_.cutoff
+        and table
+        and table.bound_at
+        and table.bound_at <= event.arrived_at
+        and not desk.paused
+        and desk.stream.status == "open"
+        and event.skew_ms <= desk.source.max_skew_ms
+    ):
+        round_.status, round_.open_position = Status.BETTING, event.position
+
+
+def set_deadline(
+    desk: Desk, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
+) -> None:
+    countdown = desk.stream.capabilities.get("countdown", True)
+    round_.cutoff, round_.cutoff_term = window.deadline(
+        event, opening, window.terms_of(round_), countdown=countdown
+    )
+    await_result(round_, since=max(round_.cutoff, event.arrived_at))
+
+
+def await_result(round_: Round, *, since: datetime) -> None:
+    round_.result_due_at = since + timedelta(seconds=window.terms_of(round_).result_timeout_seconds)
+
+
+def stop(desk: Desk, round_: Round, at: datetime) -> None:
+    """A stopping event, which happened `at`."""
+    window.note_stop(round_, at)
+    close(desk, round_)
+
+
+def close(desk: Desk, round_: Round | None) -> None:
+    """Take no more bets. Those already placed stand."""
+    if round_ and round_.status == Status.BETTING:
+        locks.rounds([round_.pk])
+        round_.status = Status.CLOSED
+        await_result(round_, since=min(desk.now, round_.cutoff or desk.now))
+        desk.announce("round.close", round_)
+
+
+def tend(desk: Desk) -> None:
+    """Close the latest round if it can take no more bets. Bets never wait for this; players' screens do."""
+    round_ = desk.stream.round
+    if not (round_ and round_.status == Status.BETTING):
+        return
+    # With events still waiting, one of them may be the reason, or may extend the countdown.
+    run_out = desk.is_up_to_date and (
+        desk.inbox.open_position != round_.open_position or (round_.cutoff or desk.now) <= desk.now
+    )
+    silent = desk.source.is_silent(desk.now)
+    if silent:
+        desk.incident("SOURCE_SILENT", f"The source fell silent while {round_} was taking bets.")
+    if run_out or silent or desk.paused or desk.stream.parked_at:
+        close(desk, round_)
+
+
+def streams_to_tend(now: datetime) -> list[int]:
+    gate = F("source_table__inbox__open_position")
+    streams = Stream.objects.filter(
+        Q(round__cutoff__lte=now)
+        | Q(source_table__inbox__open_position=None)
+        | Q(round__open_position__lt=gate)
+        | Q(source_table__source__heard_at__lte=now - SILENT_AFTER),
+        round__status=Status.BETTING,
+    )
+    return list(streams.values_list("pk", flat=True))

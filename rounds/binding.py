@@ -1,0 +1,114 @@
+"""Putting a source table in front of players, taking it away, and its settings."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+from django.db.models import Q
+
+from rounds import betting, terms
+from rounds.desk import open_desk
+from rounds.feed import bell
+from rounds.models import Round
+from tables import locks
+from tables.models import SourceTable, Table
+from tables.problems import Refusal
+from tables.staff import Act
+
+
+@transaction.atomic
+def bind(
+    source_table: SourceTable,
+    *,
+    code: str,
+    act: Act,
+    like: Table | None = None,
+    changes: Mapping[str, object] | None = None,
+) -> Table:
+    """Bind to the table with this code, which is created if it is new and rebound if it is in use.
+
+    Its settings are `like`'s, or else its own or the game's defaults, with `changes` on top.
+    """
+    source_table.refresh_from_db()
+    game = source_table.game
+    if not game:
+        raise Refusal("GAME_UNKNOWN", f"{source_table} has not said which game it deals yet.")
+    table = _lock(code, also=source_table.pk) or Table(code=code, game=game)
+    for other in (table, like):
+        if other and other.game != game:
+            raise Refusal(
+                "GAME_MISMATCH", f"{other} is a {other.game} table, and {source_table} deals {game}."
+            )
+
+    if table.pk:
+        configure(table, terms.flatten(terms.load(like.terms_id)) if like else {}, act=act)
+        configure(table, changes or {}, act=act)
+    else:
+        table.terms = terms.store(
+            terms.revise(terms.load(like.terms_id) if like else terms.defaults(game), changes or {})
+        )
+        table.full_clean(exclude=["source_table", "bound_at"])
+        table.save()
+    if table.source_table_id == source_table.pk:
+        return table
+
+    for bound in Table.objects.filter(Q(pk=table.pk) | Q(source_table=source_table)).exclude(
+        source_table=None
+    ):
+        unbind(bound, act=act)
+    table.refresh_from_db()
+    with open_desk(source_table.pk, now=act.now) as desk:
+        desk.seat(table)
+        # The shoe so far becomes the table's history. These rounds have no terms, so they never take bets.
+        Round.objects.filter(shoe=desk.stream.shoe, table=None, game=game).update(table=table)
+        if desk.stream.round and desk.stream.round.table_id is None and desk.stream.round.game == game:
+            desk.stream.round.table = table
+    act.log("bind table", table, after={"source_table": str(source_table)})
+    transaction.on_commit(lambda: bell.ring([source_table.pk]))
+    return table
+
+
+@transaction.atomic
+def unbind(table: Table, *, act: Act) -> None:
+    """Betting stops. A round with bets still settles, on the terms that it opened with."""
+    current = _lock(table.code)
+    if current and current.source_table_id:
+        with open_desk(current.source_table_id, now=act.now) as desk:
+            betting.close(desk, desk.stream.round)
+            desk.unseat()
+        act.log("unbind table", table, before={"source_table": str(desk.source_table)})
+    table.refresh_from_db()
+
+
+@transaction.atomic
+def configure(table: Table, changes: Mapping[str, object], *, act: Act, name: str | None = None) -> None:
+    """Change settings by `terms.flatten`'s names, from the next round on."""
+    _lock(table.code)
+    table.refresh_from_db()
+    settings = terms.load(table.terms_id)
+    revised = terms.revise(settings, changes)
+    before = terms.flatten(settings) | {"name": table.name}
+    table.terms, table.name = terms.store(revised), table.name if name is None else name
+    after = {
+        key: value
+        for key, value in (terms.flatten(revised) | {"name": table.name}).items()
+        if value != before[key]
+    }
+    if not after:
+        return
+    table.save(update_fields=["terms", "name"])
+    act.log("change settings", table, before={key: before[key] for key in after}, after=after)
+    if table.source_table_id:
+        with open_desk(table.source_table_id, now=act.now):
+            pass  # closing the desk shows players whatever has changed
+
+
+def _lock(code: str, *, also: int | None = None) -> Table | None:
+    """The table, with its stream locked, as any change to a bound table needs."""
+    seen = Table.objects.filter(code=code).first()
+    stream_id = seen.source_table_id if seen else None
+    for each in sorted(filter(None, {stream_id, also})):
+        locks.stream(each)
+    table = Table.objects.select_for_update(no_key=True).filter(code=code).first()
+    if (table.source_table_id if table else None) != stream_id:
+        raise Refusal("TABLE_CHANGED", f"Somebody else has just bound or unbound {code}. Look again.")
+    return table

@@ -1,0 +1,36 @@
+"""What a source is told."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Fault(Struct, omit_defaults=True):
+    code: str
+    message: str
+    path: str | None = None
+
+
+class Ack(Struct, rename="camel", omit_defaults=True):
+    """`table` and `seq` are null where the event's own could not be read."""
+
+    table: str | None
+    seq: int | None
+    status: Literal["accepted", "ignored", "duplicate", "rejected"]
+    last_seq: int
+    error: Fault | None = None
+
+
+class NoticeView(Struct):
+    id: int
+    table: str
+    seq: int
+    code: str
+    message: str
+
+
+class StreamView(Struct, rename="camel"):
+    table: str
+    last_seq: int
+    bound: bool
+    notices: list[NoticeView]

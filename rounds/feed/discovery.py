@@ -1,0 +1,42 @@
+"""Finding a source's streams by name, and starting the ones that are new."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from django.db import transaction
+
+from rounds.models import Inbox, Stream
+from tables.models import Source, SourceTable
+from tables.problems import Refusal
+
+MAX_SOURCE_TABLES = 1000
+
+
+class Undiscovered(Exception):
+    """A source has named a table that has no stream yet."""
+
+
+def lock_inboxes(source: Source, names: Collection[str]) -> dict[str, Inbox]:
+    """Those that exist, locked in the order of their ids."""
+    inboxes = (
+        Inbox.objects.filter(source_table__source=source, source_table__name__in=names)
+        .select_related("source_table")
+        .select_for_update(of=["self"], no_key=True)
+        .order_by("pk")
+    )
+    return {inbox.source_table.name: inbox for inbox in inboxes}
+
+
+@transaction.atomic
+def discover(source: Source, names: Collection[str], *, now: datetime, game: str = "") -> None:
+    """Start a stream for each name that has none. Call it with no inbox locked."""
+    Source.objects.select_for_update(no_key=True).get(pk=source.pk)
+    known = set(source.source_tables.values_list("name", flat=True))
+    new = sorted(set(names) - known)
+    if len(known) + len(new) > MAX_SOURCE_TABLES:
+        raise Refusal("TOO_MANY_TABLES", f"A source may have at most {MAX_SOURCE_TABLES:,} tables.", 422)
+    found = SourceTable.objects.bulk_create(
+        SourceTable(source=source, name=name, game=game, discovered_at=now) for name in new
+    )
+    Inbox.objects.bulk_create(Inbox(source_table=source_table) for source_table in found)
+    Stream.objects.bulk_create(Stream(source_table=source_table) for source_table in found)

@@ -1,0 +1,99 @@
+"""The part of the betting window that needs no worker.
+
+A bet is taken only while the inbox's `open_position` is the position of the event that opened the bet's
+round. It is cleared in the transaction that stores a stopping event, and a position is never used twice,
+so no backlog can reopen a round. What the gate makes of an event is stored on it, and workers follow that.
+"""
+
+from rounds.feed import schema
+from rounds.models import Event, Inbox, Place, Shoe
+from tables.models import Source
+
+
+def pass_through(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsaved: list[Event]) -> None:
+    """Set the event's `place`, `stops` and `opens`, and move the gate."""
+    opening = False
+    match parsed:
+        case schema.RoundEvent():
+            event.round_key = parsed.round_key
+            event.place = _place_round(inbox, event, parsed.shoe, parsed.round, unsaved)
+            opening = isinstance(parsed, schema.RoundOpen)
+            event.stops = event.place == Place.LATER or (event.place == Place.CURRENT and not opening)
+            # A key that has come back under another shoe or number may be this round's card, mislabelled.
+            if event.place == Place.EARLIER and event.round_key == inbox.round_key:
+                shut(inbox)
+        case schema.ShoeEvent():
+            event.place = _place_shoe(inbox, event, parsed.shoe)
+            event.stops = event.place == Place.LATER
+        case schema.Snapshot(data=data):
+            opening = data.shows_betting and data.closes_at is not None
+            _pass_snapshot(inbox, event, data, unsaved)
+        case schema.StatusChange(data=data) if data.status != "open":
+            shut(inbox)
+
+    if event.stops:
+        shut(inbox)
+    if opening and event.place == Place.LATER and event.round_key:
+        event.opens = True
+        inbox.open_position = event.position
+
+
+def shut(inbox: Inbox) -> None:
+    inbox.open_position = None
+
+
+def open_inboxes(source: Source) -> list[Inbox]:
+    """Lock the source's inboxes whose gates are open."""
+    inboxes = Inbox.objects.filter(source_table__source=source, open_position__isnull=False)
+    return list(inboxes.select_for_update(of=["self"], no_key=True).order_by("pk"))
+
+
+def _pass_snapshot(inbox: Inbox, event: Event, data: schema.SnapshotData, unsaved: list[Event]) -> None:
+    shoe = data.shoe or inbox.shoe
+    if shoe and data.round and data.round_key:
+        event.round_key = data.round_key
+        event.place = _place_round(inbox, event, shoe, data.round, unsaved)
+    elif shoe:
+        event.place = _place_shoe(inbox, event, shoe)
+
+    names_another = data.round not in (None, inbox.round_number) or data.round_key not in (
+        None,
+        inbox.round_key,
+    )
+    played = max((entry.round for entry in data.history), default=0)
+    still_betting = data.shows_betting and not names_another and played < inbox.round_number
+    event.stops = not (event.place == Place.CURRENT and still_betting)
+    if shoe == inbox.shoe and played > inbox.round_number:
+        inbox.round_number, inbox.round_key = played, ""
+
+
+def _place_shoe(inbox: Inbox, event: Event, shoe: str) -> Place:
+    if shoe == inbox.shoe:
+        return Place.CURRENT
+    _, is_new = Shoe.objects.get_or_create(
+        source_table_id=inbox.pk, key=shoe, defaults={"started_at": event.arrived_at}
+    )
+    if not is_new:
+        return Place.EARLIER
+    inbox.shoe, inbox.round_number, inbox.round_key = shoe, 0, ""
+    return Place.LATER
+
+
+def _place_round(inbox: Inbox, event: Event, shoe: str, number: int, unsaved: list[Event]) -> Place:
+    if _place_shoe(inbox, event, shoe) == Place.EARLIER or number < inbox.round_number:
+        return Place.EARLIER
+    if event.round_key == inbox.round_key:
+        return Place.CURRENT if number == inbox.round_number else Place.EARLIER
+    # A misdealt round can be played again under its old number and a new key.
+    if number == inbox.round_number and _was_seen(event, unsaved):
+        return Place.EARLIER
+    inbox.round_number, inbox.round_key = number, event.round_key
+    return Place.LATER
+
+
+def _was_seen(event: Event, unsaved: list[Event]) -> bool:
+    stream_id, key = event.source_table_id, event.round_key
+    return (
+        any((other.source_table_id, other.round_key) == (stream_id, key) for other in unsaved)
+        or Event.objects.filter(source_table_id=stream_id, round_key=key).exclude(round_key="").exists()
+    )

@@ -1,0 +1,70 @@
+"""The feed over HTTP. Plain Django views: the bodies are bytes that DRF's parsers must not touch."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import wraps
+
+import msgspec
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.views.decorators.csrf import csrf_exempt
+
+from rounds.feed import framing, inbox, schema
+from rounds.feed.streams import streams
+from rounds.games.base import BadShape
+from rounds.games.shape import convert
+from tables import problems, sources
+from tables.clocks import stamp
+from tables.models import Source
+from tables.problems import Refusal
+
+View = Callable[..., HttpResponse]
+
+
+def door(method: str) -> Callable[[Callable[..., object]], View]:
+    """A view for sources: it gets the caller and the time of arrival, and returns what to send as JSON."""
+
+    def decorate(answer: Callable[..., object]) -> View:
+        @csrf_exempt
+        @wraps(answer)
+        def view(request: HttpRequest, **path: str) -> HttpResponse:
+            if request.method != method:
+                response = problems.response(Refusal("METHOD_NOT_ALLOWED", f"Use {method}.", 405))
+                response["Allow"] = method
+                return response
+            now = timezone.now()
+            try:
+                source = sources.authenticate(sources.bearer(request.headers.get("Authorization", "")), now)
+                body = msgspec.json.encode(answer(request, source, now, **path))
+            except Refusal as refusal:
+                return problems.response(refusal)
+            return HttpResponse(body, content_type="application/json")
+
+        return view
+
+    return decorate
+
+
+@door("POST")
+def post_events(request: HttpRequest, source: Source, now: datetime) -> object:
+    frames = framing.split(request.body, lines=request.content_type == "application/x-ndjson")
+    return {"acks": inbox.receive(source, frames, now=now)}
+
+
+@door("POST")
+def post_heartbeat(request: HttpRequest, source: Source, now: datetime) -> object:
+    return answer_heartbeat(source, framing.frame(request.body, name="The body").value, now)
+
+
+@door("GET")
+def get_streams(request: HttpRequest, source: Source, now: datetime) -> object:
+    inbox.hear(source, now=now)
+    return {"streams": streams(source)}
+
+
+def answer_heartbeat(source: Source, value: object, now: datetime) -> dict[str, object]:
+    try:
+        source = inbox.heartbeat(source, convert(value, schema.Heartbeat), now=now)
+    except BadShape as bad:
+        raise Refusal("INVALID_REQUEST", bad.message, 400) from None
+    return {"ts": stamp(now), "skewMs": source.skew_ms}

@@ -1,0 +1,196 @@
+"""The way in for every event: store it, stop betting if it must, commit, and only then ack."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import msgspec
+from django.db import transaction
+
+from rounds import terms, window
+from rounds.feed import bell, discovery, framing, gate, schema
+from rounds.feed.acks import Ack, Fault
+from rounds.feed.reading import Reading, read
+from rounds.models import Event, Inbox, Place, Round
+from tables import clocks, incidents, locks
+from tables.models import Source, Table
+from tables.staff import Act
+
+INBOX_STATE = [f.name for f in Inbox._meta.fields if not f.primary_key]
+
+
+def receive(source: Source, frames: Sequence[framing.Frame], *, now: datetime) -> list[Ack]:
+    """One ack for each event, in order. Whatever they say is committed by the time that they are returned."""
+    hear(source, now=now)
+    readings = [read(frame) for frame in frames]
+    try:
+        return _store(source, readings, now)
+    except discovery.Undiscovered:
+        discovery.discover(source, {reading.link.table for reading in readings if reading.link}, now=now)
+        return _store(source, readings, now)
+
+
+def heartbeat(source: Source, beat: schema.Heartbeat, *, now: datetime) -> Source:
+    sent_at = schema.moment(beat.ts, "ts")
+    hear(source, now=now)
+    return clocks.take_heartbeat(source.pk, sent_at=sent_at, now=now)
+
+
+def hear(source: Source, *, now: datetime) -> None:
+    """A source that comes back from silence does not bring its open rounds back with it."""
+    if source.is_silent(now):
+        with transaction.atomic():
+            _shut(gate.open_inboxes(source))
+    clocks.hear(source, now)
+
+
+@transaction.atomic
+def restart(stream_id: int, *, act: Act) -> None:
+    """For a source that has lost its counter: its next event starts a new chain. Stored events stay."""
+    inbox = Inbox.objects.select_for_update(no_key=True).get(pk=stream_id)
+    act.log("restart stream", inbox.source_table, before={"last_seq": inbox.last_seq}, after={"last_seq": 0})
+    inbox.epoch += 1
+    inbox.last_seq = 0
+    _shut([inbox])
+
+
+def _shut(inboxes: list[Inbox]) -> None:
+    for inbox in inboxes:
+        gate.shut(inbox)
+    _save(inboxes, gates_moved=[inbox.pk for inbox in inboxes])
+
+
+def _save(inboxes: list[Inbox], *, gates_moved: list[int]) -> None:
+    for inbox in inboxes:
+        inbox.save(update_fields=INBOX_STATE)
+    # This waits for the bets that have already passed the gate, and holds back the rest until we commit.
+    locks.gates(gates_moved)
+    stream_ids = [inbox.pk for inbox in inboxes]
+    transaction.on_commit(lambda: bell.ring(stream_ids))
+
+
+@transaction.atomic
+def _store(source: Source, readings: list[Reading], now: datetime) -> list[Ack]:
+    inboxes = discovery.lock_inboxes(source, {reading.table for reading in readings if reading.table})
+    if any(reading.link and reading.link.table not in inboxes for reading in readings):
+        raise discovery.Undiscovered
+    was_open = {inbox: inbox.open_position for inbox in inboxes.values() if inbox.open_position}
+
+    batch = Batch(source, now)
+    acks = [batch.take(reading, inboxes.get(reading.table or "")) for reading in readings]
+
+    Event.objects.bulk_create(batch.events)
+    for inbox in inboxes.values():
+        inbox.last_event_at = now
+    _save(list(inboxes.values()), gates_moved=[i.pk for i, at in was_open.items() if i.open_position != at])
+    return acks
+
+
+@dataclass
+class Batch:
+    """One request's events, on their way into locked inboxes."""
+
+    source: Source
+    now: datetime
+    events: list[Event] = field(default_factory=list)
+
+    def take(self, reading: Reading, inbox: Inbox | None) -> Ack:
+        link = reading.link
+        if link is None or inbox is None:
+            return self._reject(reading, inbox, reading.fault)
+
+        if link.seq <= inbox.last_seq:
+            first = self._first(inbox, link.seq)
+            if first and framing.same_value(framing.decode(bytes(first.body)), reading.frame.value):
+                error = msgspec.convert(first.error, Fault | None)
+                return Ack(link.table, link.seq, "duplicate", inbox.last_seq, error)
+            conflict = Fault(
+                "SEQUENCE_CONFLICT", f"seq {link.seq} is behind lastSeq and is no duplicate", "seq"
+            )
+            return self._reject(reading, inbox, reading.fault or conflict)
+
+        in_order = link.prev == inbox.last_seq
+        if not (in_order or inbox.last_seq == 0 or isinstance(reading.event, schema.Snapshot)):
+            gap = Fault(
+                "SEQUENCE_GAP", f"resend what came after {inbox.last_seq}, or a table.snapshot", "prev"
+            )
+            return self._reject(reading, inbox, reading.fault or gap)
+
+        event = self._append(inbox, reading, link.seq, bridges=not in_order)
+        if reading.event is None:
+            event.status, event.error = Event.Ack.REJECTED, msgspec.to_builtins(reading.fault)
+            return self._reject(reading, inbox, reading.fault)
+        if isinstance(reading.event, schema.UnknownEvent):
+            event.status = Event.Ack.IGNORED
+            return Ack(link.table, link.seq, "ignored", inbox.last_seq)
+
+        warning = self._accept(inbox, event, reading.event)
+        event.status, event.error = Event.Ack.ACCEPTED, msgspec.to_builtins(warning)
+        return Ack(link.table, link.seq, "accepted", inbox.last_seq, warning)
+
+    def _append(self, inbox: Inbox, reading: Reading, seq: int, *, bridges: bool) -> Event:
+        inbox.received += 1
+        inbox.last_seq = seq
+        event = Event(
+            source_table_id=inbox.pk,
+            position=inbox.received,
+            epoch=inbox.epoch,
+            seq=seq,
+            body=reading.frame.body,
+            arrived_at=self.now,
+            skew_ms=self.source.skew_ms,
+            bridges=bridges,
+        )
+        self.events.append(event)
+        return event
+
+    def _first(self, inbox: Inbox, seq: int) -> Event | None:
+        unsaved = (event for event in self.events if (event.source_table_id, event.seq) == (inbox.pk, seq))
+        stored = Event.objects.filter(source_table_id=inbox.pk, epoch=inbox.epoch, seq=seq)
+        return next(unsaved, None) or stored.first()
+
+    def _reject(self, reading: Reading, inbox: Inbox | None, fault: Fault | None) -> Ack:
+        """We cannot tell what a rejected event meant, and it may have been a card."""
+        assert fault
+        if inbox:
+            gate.shut(inbox)
+        if fault.code != "SEQUENCE_GAP":
+            where = f" at {fault.path}" if fault.path else ""
+            message = f"Event {reading.seq or 'with no seq'}{where}: {fault.message}."
+            incidents.report(
+                fault.code, message, about=inbox.source_table if inbox else self.source, now=self.now
+            )
+        return Ack(reading.table, reading.seq, "rejected", inbox.last_seq if inbox else 0, fault)
+
+    def _accept(self, inbox: Inbox, event: Event, parsed: schema.TableEvent) -> Fault | None:
+        event.type = parsed.type
+        gate.pass_through(inbox, event, parsed, unsaved=self.events[:-1])
+        if inbox.source_table.game != parsed.game:
+            inbox.source_table.game = parsed.game
+            inbox.source_table.save(update_fields=["game"])
+
+        match parsed:
+            case schema.TableInfo(data=info):
+                inbox.countdown = info.capabilities.countdown
+            case schema.Snapshot(data=snapshot):
+                event.bridges |= snapshot.gap
+            case schema.RoundOpen():
+                deadline = window.deadline(event, parsed, _terms(event, parsed), countdown=inbox.countdown)
+                if deadline.cutoff <= self.now:
+                    return Fault("LATE_OPEN", "the betting window had run out when this arrived")
+            case schema.RoundResult(data=data) | schema.RoundCorrect(data=data):
+                rules = _terms(event, parsed).rules
+                if problem := parsed.rulebook.judge(data.result, complete=data.complete, rules=rules).problem:
+                    return Fault("RESULT_INCONSISTENT", problem, "data.result")
+        return None
+
+
+def _terms(event: Event, parsed: schema.RoundEvent) -> terms.TableTerms:
+    """The round's own terms if a worker has met it, or else the ones that it is going to get."""
+    here = {"source_table_id": event.source_table_id, "game": parsed.game}
+    digests: list[str | None] = []
+    if event.place != Place.LATER:
+        digests += Round.objects.filter(**here, key=parsed.round_key).values_list("terms", flat=True)
+    if not digests:
+        digests += Table.objects.filter(**here).values_list("terms", flat=True)
+    return terms.for_betting(digests[0] if digests else None, parsed.game)

@@ -1,0 +1,49 @@
+"""All that can be said of an event from the event alone."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from rounds.feed import schema
+from rounds.feed.acks import Fault
+from rounds.feed.framing import Frame
+from rounds.games.base import BadShape
+from rounds.games.shape import convert
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Either `event` or `fault` is set. Of a faulty event, as much as can be read is kept."""
+
+    frame: Frame
+    table: str | None
+    seq: int | None
+    link: schema.Link | None
+    event: schema.TableEvent | schema.UnknownEvent | None = None
+    fault: Fault | None = None
+
+
+def read(frame: Frame) -> Reading:
+    fields = frame.value if isinstance(frame.value, dict) else {}
+    version = fields.get("v")
+    if type(version) is int and version > schema.VERSION:
+        fault = Fault("UNSUPPORTED_VERSION", f"only version {schema.VERSION} is supported", "v")
+    else:
+        try:
+            event = schema.parse(frame.value)
+            return Reading(frame, event.table, event.seq, event, event=event)
+        except BadShape as bad:
+            fault = Fault("INVALID_EVENT", bad.message, bad.path or None)
+
+    link = None
+    with suppress(BadShape):
+        link = schema.read_link(frame.value)
+    table, seq = _if_valid(fields.get("table"), schema.Name), _if_valid(fields.get("seq"), schema.Seq)
+    return Reading(frame, table, seq, link, fault=fault)
+
+
+def _if_valid(value: object, kind: Any) -> Any:
+    try:
+        return convert(value, kind)
+    except BadShape:
+        return None

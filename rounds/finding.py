@@ -1,0 +1,66 @@
+"""From a source's labels (shoe, number, key) to our rounds."""
+
+from rounds import betting
+from rounds.desk import Desk
+from rounds.models import Event, Place, Round, Shoe
+
+
+class Mislabelled(Exception):
+    """An event whose labels contradict what we know. It must not move money."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+
+
+def find_shoe(desk: Desk, key: str) -> Shoe:
+    """The gate has created every shoe that an event names."""
+    current = desk.stream.shoe
+    return current if current and current.key == key else desk.source_table.shoes.get(key=key)
+
+
+def find_round(desk: Desk, game: str, shoe: str, number: int, key: str) -> Round | None:
+    latest = desk.stream.round
+    if latest and latest.key == key:
+        round_ = latest
+    else:
+        found = desk.rounds(key=key) or desk.rounds(shoe=find_shoe(desk, shoe), number=number, key=None)
+        if not found:
+            return None
+        round_ = found[0]
+    if (round_.shoe.key, round_.number) != (shoe, number):
+        message = f"{key} is round {round_.number} of shoe {round_.shoe}, not round {number} of shoe {shoe}."
+        raise Mislabelled("ROUND_KEY_REUSED", message)
+    if round_.game != game:
+        raise Mislabelled("GAME_MISMATCH", f"{key} is a round of {round_.game}, not {game}.")
+    if round_.key is None:
+        round_.key = key
+        desk.save(round_)
+    return round_
+
+
+def start_round(desk: Desk, event: Event, game: str, shoe: str, number: int, key: str | None) -> Round:
+    """A closed round, on the table's terms of this moment. It is the stream's latest if the gate said so."""
+    is_latest = key is not None and event.place != Place.EARLIER
+    dealer = (is_latest and desk.stream.dealer) or {}
+    round_ = Round(
+        source=desk.source,
+        source_table=desk.source_table,
+        table=desk.table,
+        terms_id=desk.table.terms_id if desk.table else None,
+        game=game,
+        shoe=find_shoe(desk, shoe),
+        number=number,
+        key=key,
+        dealer_id=dealer.get("id", ""),
+        dealer_name=dealer.get("name", ""),
+        created_at=event.arrived_at,
+    )
+    betting.await_result(round_, since=event.arrived_at)
+    round_.save()
+    desk.adopt(round_)
+    if is_latest:
+        betting.close(desk, desk.stream.round)
+        desk.stream.round = round_
+    return round_

@@ -1,0 +1,44 @@
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from rounds import binding, terms
+from tables.commands import StaffCommand
+from tables.models import Source, Table
+
+
+class Command(StaffCommand):
+    help = "Bind a discovered source table, so that players can bet at it. Run it again to change settings."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("source", help="the source's name")
+        parser.add_argument("table", help="the table, as the source names it")
+        parser.add_argument("--code", help="the table's code for players (default: TABLE)")
+        parser.add_argument(
+            "--set",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="a setting, such as margin_ms=500",
+        )
+        parser.add_argument("--rebind", action="store_true", help="undo a binding that is in the way")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        source = Source.objects.filter(name=options["source"]).first()
+        if source is None:
+            raise CommandError(f"There is no source named {options['source']}.")
+        source_table = source.source_tables.filter(name=options["table"]).first()
+        if source_table is None:
+            raise CommandError(f"{source} has sent no event for a table named {options['table']}.")
+
+        code = options["code"] or source_table.name
+        bound = Table.objects.exclude(source_table=None)
+        in_the_way = bound.filter(code=code).exclude(source_table=source_table).first()
+        in_the_way = in_the_way or bound.filter(source_table=source_table).exclude(code=code).first()
+        if in_the_way and not options["rebind"]:
+            raise CommandError(
+                f"{in_the_way} is bound to {in_the_way.source_table}. Choose another --code, or add --rebind."
+            )
+        changes = terms.parse_assignments(options["set"])
+        table = binding.bind(source_table, code=code, changes=changes, act=self.act())
+        self.stdout.write(f"{table} is bound to {source_table}.")

@@ -1,0 +1,129 @@
+"""A stream has two rows, one for each side of the queue, so that neither ever waits for the other."""
+
+from datetime import datetime
+
+from django.db import models
+from django.db.models import Q
+
+from rounds.models.play import Round, Shoe
+from tables.clocks import on_our_clock
+from tables.models import SourceTable
+
+
+class Inbox(models.Model):
+    """What has been acked. Only the doors write it."""
+
+    source_table = models.OneToOneField(SourceTable, models.PROTECT, primary_key=True, related_name="inbox")
+    #: How often the stream was restarted. A `seq` is unique within one epoch.
+    epoch = models.PositiveIntegerField(default=0)
+    last_seq = models.BigIntegerField(default=0)
+    #: The position of the newest event.
+    received = models.BigIntegerField(default=0)
+    last_event_at = models.DateTimeField(null=True)
+    countdown = models.BooleanField(default=True)
+
+    # The gate (`rounds.feed.gate`): the latest round heard of, and the event that opened it if it still is.
+    shoe = models.CharField(max_length=64, blank=True)
+    round_number = models.PositiveIntegerField(default=0)
+    round_key = models.CharField(max_length=128, blank=True)
+    open_position = models.BigIntegerField(null=True)
+
+    class Meta:
+        verbose_name_plural = "inboxes"
+
+    def __str__(self) -> str:
+        return f"Inbox of {self.source_table}"
+
+
+class Stream(models.Model):
+    """What has been applied. Only the holder of the stream's lock writes it."""
+
+    source_table = models.OneToOneField(SourceTable, models.PROTECT, primary_key=True, related_name="stream")
+    #: The position of the last event that took effect.
+    applied = models.BigIntegerField(default=0)
+    #: Set while the next event keeps crashing its handler.
+    parked_at = models.DateTimeField(null=True)
+
+    name = models.CharField(max_length=128, blank=True)
+    status = models.CharField(max_length=16, default="open")
+    decks = models.PositiveSmallIntegerField(null=True)
+    capabilities = models.JSONField(default=dict)
+    video = models.JSONField(default=list)
+    dealer = models.JSONField(null=True)
+    shoe = models.ForeignKey(Shoe, models.PROTECT, null=True, related_name="+", db_index=False)
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="+", db_index=False)
+
+    def __str__(self) -> str:
+        return str(self.source_table)
+
+
+class Place(models.TextChoices):
+    """Where an event stands against the latest shoe and round before it."""
+
+    EARLIER = "earlier"
+    CURRENT = "current"
+    LATER = "later"
+
+
+class Event(models.Model):
+    """An event as it came, and all that we knew on its arrival: applying it later gives the same outcome."""
+
+    class Ack(models.TextChoices):
+        ACCEPTED = "accepted"
+        IGNORED = "ignored"
+        REJECTED = "rejected"
+
+    source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="events", db_index=False)
+    position = models.BigIntegerField()
+    epoch = models.PositiveIntegerField()
+    seq = models.BigIntegerField()
+    type = models.CharField(max_length=32, blank=True)
+    round_key = models.CharField(max_length=128, blank=True)
+    #: Bytes, because JSON allows characters that PostgreSQL's text does not. It can hold a face-down card.
+    body = models.BinaryField()
+    arrived_at = models.DateTimeField()
+    skew_ms = models.BigIntegerField()
+    status = models.CharField(max_length=8, choices=Ack)
+    error = models.JSONField(null=True)
+
+    place = models.CharField(max_length=8, choices=Place, default=Place.CURRENT)
+    opens = models.BooleanField(default=False, help_text="It opened the gate.")
+    stops = models.BooleanField(default=False, help_text="It is a stopping event for the latest round.")
+    bridges = models.BooleanField(default=False, help_text="Events were lost before it.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["source_table", "position"], name="one_event_per_position"),
+            models.UniqueConstraint(fields=["source_table", "epoch", "seq"], name="one_event_per_seq"),
+        ]
+        indexes = [
+            models.Index(
+                fields=["source_table", "round_key"], condition=~Q(round_key=""), name="event_by_round"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.type or 'event'} {self.seq}"
+
+    def on_our_clock(self, theirs: datetime) -> datetime:
+        return on_our_clock(theirs, skew_ms=self.skew_ms, near=self.arrived_at)
+
+    def time(self, ts: datetime) -> datetime:
+        """When it happened: never later than its arrival, whatever its `ts` says."""
+        return min(self.arrived_at, self.on_our_clock(ts))
+
+
+class Notice(models.Model):
+    """What only a worker can tell a source."""
+
+    source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="notices", db_index=False)
+    seq = models.BigIntegerField()
+    code = models.CharField(max_length=40)
+    message = models.TextField()
+    created_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["source_table", "id"], name="notice_by_stream")]
+
+    def __str__(self) -> str:
+        return f"{self.code} for {self.seq}"

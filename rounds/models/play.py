@@ -1,0 +1,146 @@
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from rounds.games import GAMES
+from rounds.games.base import Dealt, Game
+from tables.models import Source, SourceTable, Table, Terms
+
+
+class Shoe(models.Model):
+    source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="shoes", db_index=False)
+    key = models.CharField(max_length=64)
+    started_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source_table", "key"], name="one_shoe_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Status(models.TextChoices):
+    BETTING = "betting"
+    CLOSED = "closed"
+    HELD = "held"
+    SETTLED = "settled"
+    CANCELLED = "cancelled"
+
+
+class Round(models.Model):
+    class Term(models.TextChoices):
+        CLOSES_AT = "closes_at", "the source's closesAt"
+        BET_SECONDS = "bet_seconds", "the betting time from the open"
+        MAX_BET_SECONDS = "max_bet_seconds", "the table's longest betting time"
+        STOPPING_EVENT = "stopping_event", "the first stopping event"
+
+    source = models.ForeignKey(Source, models.PROTECT, related_name="rounds", db_index=False)
+    source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="rounds", db_index=False)
+    table = models.ForeignKey(Table, models.PROTECT, null=True, related_name="rounds", db_index=False)
+    #: Null where it began unbound.
+    terms = models.ForeignKey(Terms, models.PROTECT, null=True, related_name="+", db_index=False)
+    game = models.CharField(max_length=16)
+    shoe = models.ForeignKey(Shoe, models.PROTECT, related_name="rounds", db_index=False)
+    number = models.PositiveIntegerField()
+    #: Null for a round known only from a snapshot's history.
+    key = models.CharField(max_length=128, null=True)  # noqa: DJ001
+    status = models.CharField(max_length=9, choices=Status, default=Status.CLOSED)
+    dealer_id = models.CharField(max_length=64, blank=True)
+    dealer_name = models.CharField(max_length=128, blank=True)
+    last_in_shoe = models.BooleanField(default=False)
+    created_at = models.DateTimeField(db_index=True)
+
+    #: The position of the event that opened betting. Null for a round that never took bets.
+    open_position = models.BigIntegerField(null=True)
+    cutoff = models.DateTimeField(null=True)
+    cutoff_term = models.CharField(max_length=16, choices=Term, blank=True)
+    cutoff_unknown = models.BooleanField(default=False)
+    stopped_at = models.DateTimeField(null=True, help_text="The time of its first stopping event.")
+    result_due_at = models.DateTimeField(null=True)
+
+    #: `[pos, card, face down]` for each `card` event, in order. Players get `rounds.views.cards` instead.
+    dealt = models.JSONField(default=list)
+    #: The effective outcome: a result if settled, a cancel if cancelled.
+    revision = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+", db_index=False)
+    #: That revision's `outcome`, and the source's `rev` that it stands on.
+    outcome = models.JSONField(null=True)
+    rev = models.PositiveIntegerField(null=True)
+    held_at = models.DateTimeField(null=True)
+    settled_at = models.DateTimeField(null=True, help_text="When it was first settled or cancelled.")
+    disputed = models.BooleanField(default=False)
+    decided = models.BooleanField(default=False, help_text="Finance has decided it.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["key", "source_table"], name="one_round_per_key"),
+            models.CheckConstraint(
+                condition=Q(status__in=["settled", "cancelled"], revision__isnull=False)
+                | Q(status__in=["betting", "closed", "held"], revision=None),
+                name="finished_round_has_outcome",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["shoe", "number"], name="round_by_shoe"),
+            models.Index(fields=["table", "id"], name="round_by_table"),
+            models.Index(fields=["source_table", "id"], name="round_by_stream"),
+            models.Index(
+                fields=["result_due_at"], condition=Q(status="closed"), name="round_awaiting_result"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.key or f"{self.shoe} round {self.number}"
+
+    @property
+    def rulebook(self) -> Game[Any]:
+        return GAMES[self.game]
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status in (Status.SETTLED, Status.CANCELLED)
+
+    @property
+    def card_events(self) -> list[Dealt]:
+        return [Dealt(pos, card) for pos, card, _ in self.dealt]
+
+    def read(self, stored: object) -> Any:
+        """A stored result or outcome, as its game's type."""
+        return msgspec.convert(stored, self.rulebook.result_type)
+
+
+class Origin(models.TextChoices):
+    RESULT = "result"
+    CORRECTION = "correction"
+    SNAPSHOT = "snapshot"
+    CANCEL = "cancel"
+    BY_HAND = "by_hand", "entered by hand"
+    VOID = "void"
+
+
+class Revision(models.Model):
+    """One account of how a round ended, whether or not it took effect."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="revisions")
+    origin = models.CharField(max_length=10, choices=Origin)
+    rev = models.PositiveIntegerField(null=True)
+    seq = models.BigIntegerField(null=True, help_text="Of the event that brought it.")
+    complete = models.BooleanField(default=False)
+    result = models.JSONField(null=True, help_text="As declared.")
+    outcome = models.JSONField(null=True, help_text="What bets would be settled on.")
+    problem = models.TextField(blank=True, help_text="Why it cannot be true.")
+    conflict = models.BooleanField(default=False, help_text="It contradicts what was sent before it.")
+    reason = models.TextField(blank=True)
+    by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    created_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"rev {self.rev}" if self.rev else self.get_origin_display()
+
+    @property
+    def cancels(self) -> bool:
+        return self.origin in (Origin.CANCEL, Origin.VOID)

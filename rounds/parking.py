@@ -1,0 +1,37 @@
+"""An event that keeps crashing its handler is parked: its stream waits behind it, and takes no bets."""
+
+import logging
+import traceback
+from datetime import datetime
+
+from django.db import transaction
+
+from rounds import betting
+from rounds.desk import open_desk
+from rounds.feed import bell
+from tables.staff import Act
+
+logger = logging.getLogger(__name__)
+
+
+def park(stream_id: int, error: Exception, *, now: datetime) -> None:
+    with open_desk(stream_id, now=now) as desk:
+        desk.stream.parked_at = now
+        what = next((str(event) for event in desk.pending(1)), "The stream's upkeep")
+        # The error's own words stay out of both, since they can quote a face-down card.
+        kind, where = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+        logger.error(
+            "%s is parked after %s at\n%s", what, kind, where, extra={"table": desk.source_table.name}
+        )
+        desk.incident(
+            "EVENT_PARKED", f"{what} keeps failing with {kind}. The stream waits until it is retried."
+        )
+        betting.close(desk, desk.stream.round)
+
+
+def retry(stream_id: int, *, act: Act) -> None:
+    with open_desk(stream_id, now=act.now) as desk:
+        if desk.stream.parked_at:
+            desk.stream.parked_at = None
+            act.log("retry parked event", desk.source_table, before={"parked": True}, after={"parked": False})
+            transaction.on_commit(lambda: bell.ring([stream_id]))

@@ -1,0 +1,65 @@
+"""Pausing a table, a source, or (naming neither) everything. Only staff can undo it."""
+
+from datetime import datetime
+
+from django.db import transaction
+
+from rounds import betting
+from rounds.desk import Desk, open_desk
+from rounds.models import Round
+from tables.models import Pause, Source, Table
+from tables.staff import Act
+
+HELD_IN_A_ROW = 3
+
+
+def pause(*, act: Act, table: Table | None = None, source: Source | None = None) -> None:
+    """Bets stop as soon as the pause is stored. The round in progress still settles."""
+    with transaction.atomic():
+        defaults = {"reason": act.reason, "by": act.by, "at": act.now}
+        row = Pause.objects.filter(table=table, source=source).first()
+        if row is None:
+            row = Pause.objects.create(table=table, source=source, **defaults)
+            act.log("pause", table or source or row, before={"paused": False}, after={"paused": True})
+    _tell_players(table, source, act.now)
+
+
+def resume(*, act: Act, table: Table | None = None, source: Source | None = None) -> None:
+    """Bets start again with the next round."""
+    with transaction.atomic():
+        for row in Pause.objects.filter(table=table, source=source):
+            act.log("resume", table or source or row, before={"paused": True}, after={"paused": False})
+            row.delete()
+    _tell_players(table, source, act.now)
+
+
+def after_hold(desk: Desk, held: Round) -> None:
+    """Pause a table whose rounds keep being held."""
+    if desk.table is None or held.table_id != desk.table.pk:
+        return
+    desk.save(held)
+    rounds = Round.objects.filter(source_table=desk.source_table).values_list("held_at", flat=True)
+    run = 1
+    for neighbours in (
+        rounds.filter(pk__lt=held.pk).order_by("-pk"),
+        rounds.filter(pk__gt=held.pk).order_by("pk"),
+    ):
+        run += [*neighbours[: HELD_IN_A_ROW - 1], None].index(None)
+    if run >= HELD_IN_A_ROW:
+        reason = f"{HELD_IN_A_ROW} rounds in a row were held."
+        if Pause.objects.get_or_create(table=desk.table, defaults={"reason": reason, "at": desk.now})[1]:
+            desk.paused = True
+            desk.incident("TABLE_PAUSED", f"{reason} {desk.table} takes no bets until an admin resumes it.")
+            desk.announce("table.status")
+
+
+def _tell_players(table: Table | None, source: Source | None, now: datetime) -> None:
+    tables = Table.objects.exclude(source_table=None)
+    if table:
+        tables = tables.filter(pk=table.pk)
+    if source:
+        tables = tables.filter(source_table__source=source)
+    for stream_id in tables.values_list("source_table", flat=True):
+        with open_desk(stream_id, now=now) as desk:
+            desk.announce("table.status")
+            betting.tend(desk)

@@ -1,0 +1,132 @@
+"""Recording what a source says about how a round ended. Whether it takes effect is `settlement.review`'s."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from rounds import views, window
+from rounds.desk import Desk
+from rounds.feed import schema
+from rounds.models import Origin, Revision, Round, Status
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A new revision to be reviewed, with the ones that the round had before it."""
+
+    round: Round
+    revision: Revision
+    earlier: list[Revision]
+
+
+def judge(round_: Round, result: Any, *, complete: bool, origin: Origin, **fields: Any) -> Revision:
+    """An unsaved revision, checked by the round's own rules."""
+    verdict = round_.rulebook.judge(
+        result,
+        complete=complete,
+        rules=window.terms_of(round_).rules,
+        dealt=round_.card_events,
+        correction=origin in (Origin.CORRECTION, Origin.BY_HAND),
+    )
+    return Revision(
+        round=round_,
+        origin=origin,
+        complete=complete,
+        result=msgspec.to_builtins(result),
+        outcome=msgspec.to_builtins(verdict.outcome),
+        problem=verdict.problem or "",
+        **fields,
+    )
+
+
+def of(round_: Round) -> list[Revision]:
+    return list(Revision.objects.filter(round=round_).order_by("pk"))
+
+
+def take_result(desk: Desk, round_: Round, event: schema.RoundResult | schema.RoundCorrect) -> list[Claim]:
+    data = event.data
+    revision = judge(
+        round_,
+        data.result,
+        complete=data.complete,
+        origin=Origin.RESULT if isinstance(event, schema.RoundResult) else Origin.CORRECTION,
+        rev=data.rev,
+        seq=event.seq,
+        reason=getattr(data, "reason", ""),
+        created_at=desk.now,
+    )
+    earlier = of(round_)
+    numbered = {other.rev: other for other in earlier if other.rev and not other.conflict}
+    if first := numbered.get(data.rev):
+        if not same_result(round_, first, revision):
+            record_conflict(desk, revision, f"Rev {data.rev} of {round_} came again with a different result")
+        return []
+    if (highest := max(numbered, default=0)) > data.rev:
+        desk.notice(event.seq, "REVISION_STALE", f"Rev {data.rev} of {round_} came after rev {highest}.")
+        return []
+    revision.save()
+    return [Claim(round_, revision, earlier)]
+
+
+def take_cancel(desk: Desk, round_: Round, event: schema.RoundCancel) -> list[Claim]:
+    earlier = of(round_)
+    standing = [other for other in earlier if not other.conflict]
+    if standing and standing[-1].origin == Origin.CANCEL:
+        return []
+    reason = f"{event.data.reason}: {event.data.note}" if event.data.note else event.data.reason
+    revision = Revision.objects.create(
+        round=round_, origin=Origin.CANCEL, seq=event.seq, reason=reason, created_at=desk.now
+    )
+    return [Claim(round_, revision, earlier)]
+
+
+def record_conflict(desk: Desk, revision: Revision, what: str) -> None:
+    assert revision.seq
+    revision.conflict = True
+    revision.save()
+    desk.fault(revision.seq, "REVISION_CONFLICT", f"{what}. Nothing was changed: send a round.correct.")
+
+
+def same_result(round_: Round, a: Revision, b: Revision) -> bool:
+    """Whether two revisions say the same, if not in the same words, whatever the `card` events say."""
+    if a.cancels or b.cancels:
+        return False
+    if a.result == b.result:
+        return True
+    rules = window.terms_of(round_).rules
+    first, second = (
+        round_.rulebook.judge(round_.read(r.result), complete=r.complete, rules=rules) for r in (a, b)
+    )
+    return not (first.problem or second.problem) and bool(first.outcome == second.outcome)
+
+
+def make_effective(desk: Desk, round_: Round, revision: Revision) -> None:
+    """Show a revision as the round's outcome. Call it in the transaction that moves the money."""
+    was_finished = round_.is_finished
+    if revision.origin == Origin.RESULT and not was_finished:
+        _reveal_the_rest(desk, round_)
+    round_.revision, round_.outcome, round_.rev = revision, revision.outcome, revision.rev or round_.rev
+    round_.status = Status.CANCELLED if revision.cancels else Status.SETTLED
+    round_.settled_at = round_.settled_at or desk.now
+    if round_.open_position or round_ == desk.stream.round or revision.origin != Origin.SNAPSHOT:
+        kind = "round.cancel" if revision.cancels else "round.correct" if was_finished else "round.result"
+        desk.announce(kind, round_)
+
+
+def hold(desk: Desk, round_: Round) -> None:
+    round_.status, round_.held_at = Status.HELD, desk.now
+    desk.announce("round.held", round_)
+
+
+def reveal(desk: Desk, round_: Round, hands: list[str]) -> None:
+    turned = {pos for hand in hands for pos in round_.rulebook.hands[hand]}
+    round_.dealt = [[pos, card, face_down and pos not in turned] for pos, card, face_down in round_.dealt]
+    desk.announce("reveal", round_, hands=hands)
+
+
+def _reveal_the_rest(desk: Desk, round_: Round) -> None:
+    hidden = {pos for pos, card in views.cards(round_).items() if card is None}
+    for hand, positions in round_.rulebook.hands.items():
+        if hidden.intersection(positions):
+            reveal(desk, round_, [hand])

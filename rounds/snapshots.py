@@ -1,0 +1,65 @@
+"""Catching up with a table from a `table.snapshot`."""
+
+from rounds import betting, revisions, window
+from rounds.desk import Desk
+from rounds.feed import schema
+from rounds.finding import find_round, find_shoe, start_round
+from rounds.models import Event, Origin, Revision, Round, Status
+from rounds.revisions import Claim
+
+
+def apply(desk: Desk, event: Event, snapshot: schema.Snapshot) -> list[Claim]:
+    data = snapshot.data
+    desk.stream.status = data.status
+    shoe = data.shoe or (desk.stream.shoe and desk.stream.shoe.key)
+    claims = []
+    if shoe:
+        if data.round and data.round_key:
+            _catch_up(desk, event, snapshot, (snapshot.game, shoe, data.round, data.round_key))
+        known = {r.number: r for r in desk.rounds(shoe=find_shoe(desk, shoe), game=snapshot.game)}
+        for number, result in sorted({entry.round: entry.result for entry in data.history}.items()):
+            round_ = known.get(number) or start_round(desk, event, snapshot.game, shoe, number, None)
+            claims += _take_entry(desk, round_, result, event.seq)
+    desk.announce("table.state")
+    return claims
+
+
+def _catch_up(desk: Desk, event: Event, snapshot: schema.Snapshot, label: tuple[str, str, int, str]) -> None:
+    round_ = find_round(desk, *label)
+    if round_ is None:
+        round_ = start_round(desk, event, *label)
+        if event.opens:
+            betting.open_betting(desk, round_, event, snapshot)
+            desk.announce("round.open", round_)
+    elif round_.status == Status.BETTING and round_.cutoff and snapshot.data.closes_at:
+        # A lost `round.open` may have shortened the countdown. Only a `round.open` can lengthen it.
+        deadline = window.deadline(event, snapshot, window.terms_of(round_), countdown=True)
+        if deadline.cutoff < round_.cutoff:
+            round_.cutoff, round_.cutoff_term = deadline
+
+
+def _take_entry(desk: Desk, round_: Round, result: object, seq: int) -> list[Claim]:
+    complete = round_.rulebook.has_all_cards(result)
+    revision = revisions.judge(
+        round_, result, complete=complete, origin=Origin.SNAPSHOT, seq=seq, created_at=desk.now
+    )
+    if _agrees(revision.result, round_.outcome):
+        return []
+    earlier = revisions.of(round_)
+    if _repeats(revision, earlier):
+        return []
+    betting.close(desk, round_)
+    return [Claim(round_, revision, earlier)]
+
+
+def _repeats(revision: Revision, earlier: list[Revision]) -> bool:
+    """Whether it says no more than the source's last word on the round, which has had its review."""
+    told = [other for other in earlier if other.seq]
+    return bool(told) and _agrees(revision.result, told[-1].result)
+
+
+def _agrees(part: object, whole: object) -> bool:
+    """A history entry may say less than we know."""
+    if isinstance(part, dict) and isinstance(whole, dict):
+        return all(_agrees(value, whole[key]) for key, value in part.items() if key in whole)
+    return part == whole

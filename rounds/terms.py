@@ -1,0 +1,198 @@
+"""A table's settings: their defaults, their limits, and editing them by name."""
+
+import hashlib
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+from functools import cache, cached_property, lru_cache
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from rounds.games import GAMES
+from rounds.games.base import Rules
+from rounds.games.blackjack import BlackjackRules
+from tables.models import Terms
+from tables.problems import Refusal
+
+# With a stake of at most 10**12 minor units, these keep a payout's arithmetic inside 64 bits.
+MAX_ODDS, ODDS_PLACES = Decimal(1000), 3
+MAX_AMOUNT, AMOUNT_PLACES = Decimal(10**10), 2
+
+
+class BadSetting(Refusal):
+    def __init__(self, name: str, rule: str) -> None:
+        super().__init__("INVALID_SETTING", f"{name}: {rule}", 400)
+        self.name = name
+        self.rule = rule
+
+
+class SpotTerms(Struct, frozen=True, forbid_unknown_fields=True):
+    enabled: bool
+    #: A player's total stake on the spot, in base units.
+    min: Decimal
+    max: Decimal
+    pays: dict[str, Decimal]
+
+
+class TableTerms(Struct, frozen=True, dict=True, forbid_unknown_fields=True, tag="betting", tag_field="kind"):
+    game: str
+    spots: dict[str, SpotTerms]
+    margin_ms: Annotated[int, Meta(ge=0, le=60_000)] = 1000
+    bet_seconds: Annotated[int, Meta(ge=1, le=600)] = 20
+    max_bet_seconds: Annotated[int, Meta(ge=1, le=600)] = 60
+    result_timeout_seconds: Annotated[int, Meta(ge=1, le=86_400)] = 600
+    #: None only in the terms of an unbound table, which accepts either reading.
+    special_hands: bool | None = False
+    ask_road: bool = True
+    #: The round of the shoe from which side bets are closed.
+    side_bets_close_at: Annotated[int, Meta(ge=1, le=100_000)] | None = None
+    #: The most that one spot may cost the house in a round, in base units.
+    max_exposure: Decimal | None = None
+
+    @cached_property
+    def rules(self) -> Rules:
+        pays = {
+            name: {line: Fraction(odds) for line, odds in s.pays.items()} for name, s in self.spots.items()
+        }
+        ordered = {
+            name: {line: pays[name][line] for line in s.pays} for name, s in GAMES[self.game].spots.items()
+        }
+        return Rules(special_hands=self.special_hands, pays=ordered)
+
+    def side_bets_closed(self, number: int) -> bool:
+        return self.side_bets_close_at is not None and number >= self.side_bets_close_at
+
+    def open_spots(self, *, side_bets_closed: bool) -> dict[str, SpotTerms]:
+        return {
+            name: self.spots[name]
+            for name, spot in GAMES[self.game].spots.items()
+            if self.spots[name].enabled and (spot.main or not side_bets_closed)
+        }
+
+
+Settings = TableTerms | BlackjackRules
+
+
+def as_decimal(odds: Fraction) -> Decimal:
+    return Decimal(odds.numerator) / odds.denominator
+
+
+@cache
+def defaults(game: str) -> Settings:
+    if game not in GAMES:
+        return BlackjackRules()
+    spots = {
+        name: SpotTerms(
+            enabled=True,
+            min=Decimal("1.00"),
+            max=Decimal("10000.00" if spot.main else "1000.00"),
+            pays={line: as_decimal(odds) for line, odds in spot.pays.items()},
+        )
+        for name, spot in GAMES[game].spots.items()
+    }
+    return TableTerms(game=game, spots=spots)
+
+
+@cache
+def unbound(game: str) -> TableTerms:
+    terms = defaults(game)
+    assert isinstance(terms, TableTerms)
+    return msgspec.structs.replace(terms, special_hands=None)
+
+
+def store(settings: Settings) -> Terms:
+    digest = hashlib.blake2b(msgspec.json.encode(settings, order="sorted"), digest_size=16).hexdigest()
+    return Terms.objects.get_or_create(digest=digest, defaults={"settings": msgspec.to_builtins(settings)})[0]
+
+
+@lru_cache(maxsize=4096)
+def load(digest: str) -> Settings:
+    """A digest always names the same settings, so each process reads them once."""
+    stored = Terms.objects.get(digest=digest).settings
+    return (
+        msgspec.convert(stored, TableTerms) if "kind" in stored else msgspec.convert(stored, BlackjackRules)
+    )
+
+
+def for_betting(digest: str | None, game: str = "") -> TableTerms:
+    """The terms of a round, or of a table that takes bets. Without any, those of an unbound `game`."""
+    terms = load(digest) if digest else unbound(game)
+    assert isinstance(terms, TableTerms)
+    return terms
+
+
+def flatten(settings: Settings) -> dict[str, Any]:
+    """Every setting by name: `margin_ms`, `tie.max`, `tie.pays`, `lucky_six.pays.three_cards`."""
+    flat = {name: value for name, value in msgspec.structs.asdict(settings).items() if name != "game"}
+    flat.pop("spots", None)
+    if isinstance(settings, TableTerms):
+        for name, default in GAMES[settings.game].spots.items():
+            spot = settings.spots[name]
+            flat |= {f"{name}.enabled": spot.enabled, f"{name}.min": spot.min, f"{name}.max": spot.max}
+            for line in default.pays:
+                flat[f"{name}.pays" if len(spot.pays) == 1 else f"{name}.pays.{line}"] = spot.pays[line]
+    return flat
+
+
+def parse_assignments(assignments: list[str]) -> dict[str, str]:
+    """`--set NAME=VALUE` arguments."""
+    for assignment in assignments:
+        if "=" not in assignment:
+            raise BadSetting(assignment, "write it as NAME=VALUE")
+    return {name.strip(): value.strip() for name, _, value in (a.partition("=") for a in assignments)}
+
+
+def revise(settings: Settings, changes: Mapping[str, object]) -> Settings:
+    """Apply changes by `flatten`'s names. Values may be text; `off` or nothing clears an optional one."""
+    names = flatten(settings)
+    revised = settings
+    for name, value in changes.items():
+        if name not in names:
+            raise BadSetting(name, f"no such setting. This table has: {', '.join(names)}")
+        revised = _with(revised, name, value)
+    if isinstance(revised, TableTerms):
+        assert isinstance(settings, TableTerms)
+        _check_amounts(revised)
+        if revised.special_hands is None:
+            raise BadSetting("special_hands", "must be true or false")
+        if revised.rules != settings.rules:
+            _check_edges(revised)
+    return revised
+
+
+def _with(settings: Settings, name: str, value: object) -> Settings:
+    tree = msgspec.to_builtins(settings)
+    *path, leaf = ["spots", *name.split(".")] if "." in name else [name]
+    node = tree
+    for step in path:
+        node = node[step]
+    if leaf == "pays":
+        node, leaf = node[leaf], next(iter(node[leaf]))
+    node[leaf] = None if value in ("", "off") else value
+    try:
+        return msgspec.convert(tree, type(settings), strict=False)
+    except msgspec.ValidationError as error:
+        raise BadSetting(name, str(error).partition(" - at ")[0]) from None
+
+
+def _check_amounts(terms: TableTerms) -> None:
+    for name, value in flatten(terms).items():
+        if isinstance(value, Decimal):
+            most, places = (MAX_ODDS, ODDS_PLACES) if ".pays" in name else (MAX_AMOUNT, AMOUNT_PLACES)
+            if not (value.is_finite() and 0 < value <= most and value == round(value, places)):
+                raise BadSetting(name, f"must be above 0 and at most {most:,}, with up to {places} decimals")
+    for name, spot in terms.spots.items():
+        if spot.min > spot.max:
+            raise BadSetting(f"{name}.min", f"is above the maximum of {spot.max}")
+
+
+def _check_edges(terms: TableTerms) -> None:
+    game = GAMES[terms.game]
+    if all(terms.rules.pays[name] == spot.pays for name, spot in game.spots.items()):
+        return
+    for name, odds in game.odds(terms.rules).items():
+        if odds.edge < 0:
+            setting = next(setting for setting in flatten(terms) if setting.startswith(f"{name}.pays"))
+            raise BadSetting(setting, f"this pay table gives players an edge of {float(-odds.edge):.4%}")

@@ -1,0 +1,200 @@
+"""What players may see of a table and its rounds. Nothing else about either is ever sent to them."""
+
+import math
+import re
+from datetime import datetime
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from rounds import terms
+from rounds.games import GAMES
+from rounds.models import Round, Status, Stream
+from tables.clocks import stamp
+from tables.models import Table
+
+#: A currency's minor units in one base unit. Limits are published in hundredths and scaled per player.
+HUNDREDTHS = Fraction(100)
+#: Any other scheme, `javascript:` above all, is kept from clients.
+PLAYABLE = re.compile(r"(https?|wss?|rtmps?|webrtc|agora)://", re.IGNORECASE)
+
+
+class RoundView(Struct):
+    id: int
+    key: str | None
+    number: int
+    shoe: str
+    status: str
+    closes_at: str | None
+    last_in_shoe: bool
+    cards: dict[str, str | None]
+    result: dict[str, Any] | None
+    rev: int | None
+    disputed: bool
+
+
+class DealerView(Struct):
+    id: str
+    name: str
+    photo_url: str | None = None
+
+
+class VideoView(Struct):
+    protocol: str
+    auth: str
+    url: str | None = None
+    quality: str | None = None
+
+
+class SpotView(Struct):
+    spot: str
+    label: str
+    pays: str
+    pay_table: dict[str, str]
+    min: int
+    max: int
+    hold_multiple: int
+
+
+class Offer(Struct, frozen=True):
+    """Names a list of spots, which is long and seldom changes."""
+
+    terms: str
+    side_bets_closed: bool
+
+
+class Shown(Struct):
+    """A table as its players last saw it. Messages are differences between these; REST reads the latest."""
+
+    name: str
+    status: str
+    dealer: DealerView | None
+    video: list[VideoView]
+    shoe: str | None
+    round: RoundView | None
+    offer: Offer
+
+
+class TableView(Struct):
+    code: str
+    name: str
+    game: str
+    status: str
+    dealer: DealerView | None
+    video: list[VideoView]
+    shoe: str | None
+    round: RoundView | None
+    spots: list[SpotView]
+    version: int
+    server_time: str
+
+
+def cards(round_: Round) -> dict[str, str | None]:
+    """A face-down card is null until it is revealed or a result stands."""
+    if round_.status == Status.SETTLED:
+        return dict(round_.rulebook.cards(round_.read(round_.outcome)))
+    return {pos: None if face_down else card for pos, card, face_down in round_.dealt}
+
+
+def round_view(round_: Round) -> RoundView:
+    return RoundView(
+        id=round_.pk,
+        key=round_.key,
+        number=round_.number,
+        shoe=round_.shoe.key,
+        status=str(round_.status),
+        closes_at=stamp(round_.cutoff) if round_.cutoff else None,
+        last_in_shoe=round_.last_in_shoe,
+        cards=cards(round_),
+        result=round_.outcome,
+        rev=round_.rev,
+        disputed=round_.disputed,
+    )
+
+
+def show(table: Table, stream: Stream, *, paused: bool) -> Shown:
+    latest = stream.round if stream.round and stream.round.game == table.game else None
+    in_play = latest and latest.status in (Status.BETTING, Status.CLOSED) and latest.table_id == table.pk
+    digest = (latest and in_play and latest.terms_id) or table.terms_id
+    number = latest.number if latest and latest.shoe_id == stream.shoe_id else 0
+    video = msgspec.convert(stream.video, list[VideoView])
+    for feed in video:
+        feed.url = feed.url if PLAYABLE.match(feed.url or "") else None
+    return Shown(
+        name=table.name or stream.name or table.code,
+        status="paused" if paused else "maintenance" if stream.parked_at else stream.status,
+        dealer=msgspec.convert(stream.dealer, DealerView) if stream.dealer else None,
+        video=video,
+        shoe=stream.shoe.key if stream.shoe else None,
+        round=round_view(latest) if latest else None,
+        offer=Offer(digest, terms.for_betting(digest).side_bets_closed(number)),
+    )
+
+
+def last_shown(table: Table) -> Shown | None:
+    return msgspec.json.decode(table.shown, type=Shown) if table.shown else None
+
+
+def table_view(table: Table, shown: Shown, now: datetime, scale: Fraction = HUNDREDTHS) -> TableView:
+    fields = msgspec.structs.asdict(shown)
+    spots = _spots(fields.pop("offer"), scale)
+    return TableView(
+        code=table.code, game=table.game, spots=spots, version=table.version, server_time=stamp(now), **fields
+    )
+
+
+def lobby(now: datetime, scale: Fraction, **which: str) -> list[TableView]:
+    tables = Table.objects.filter(**which).exclude(shown="").order_by("code")
+    return [table_view(table, shown, now, scale) for table in tables if (shown := last_shown(table))]
+
+
+def table_state(code: str, now: datetime, scale: Fraction) -> TableView | None:
+    if not re.fullmatch(r"[A-Za-z0-9_.:-]+", code):
+        return None
+    return next(iter(lobby(now, scale, code=code)), None)
+
+
+def versions() -> dict[str, int]:
+    return dict(Table.objects.exclude(shown="").values_list("code", "version"))
+
+
+def localise(state_message: bytes, scale: Fraction) -> bytes:
+    """A published `table.state`, with its limits in one currency."""
+    message = msgspec.json.decode(state_message)
+    for spot in message["data"]["spots"]:
+        spot["min"], spot["max"] = limits(spot["min"] / HUNDREDTHS, spot["max"] / HUNDREDTHS, scale)
+    return msgspec.json.encode(message)
+
+
+def limits(least: Fraction, most: Fraction, scale: Fraction) -> tuple[int, int]:
+    """From base units to minor units, rounding inwards."""
+    return math.ceil(least * scale), math.floor(most * scale)
+
+
+@lru_cache(maxsize=1024)
+def _spots(offer: Offer, scale: Fraction) -> list[SpotView]:
+    settings = terms.for_betting(offer.terms)
+    game = GAMES[settings.game]
+    spots = []
+    for name, spot in settings.open_spots(side_bets_closed=offer.side_bets_closed).items():
+        pays = {line: f"{spot.pays[line].normalize():f}" for line in game.spots[name].pays}
+        least, most = limits(Fraction(spot.min), Fraction(spot.max), scale)
+        hold_multiple = game.hold_multiple(name, settings.rules)
+        headline = next(iter(pays.values()))
+        spots.append(SpotView(name, game.spots[name].label, headline, pays, least, most, hold_multiple))
+    return spots
+
+
+def roads(table: Table) -> dict[str, object]:
+    """The current shoe's effective results. Held and cancelled rounds are left out."""
+    shoe = Stream.objects.select_related("shoe").get(source_table__table=table).shoe
+    settled = Round.objects.filter(shoe=shoe, game=table.game, status=Status.SETTLED).order_by("number", "pk")
+    game = GAMES[table.game]
+    outcomes = [
+        (n, msgspec.convert(o, game.result_type)) for n, o in settled.values_list("number", "outcome")
+    ]
+    ask = terms.for_betting(table.terms_id).ask_road
+    return {"shoe": shoe and shoe.key, **game.roads(outcomes, ask=ask)}
