@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 from zoneinfo import available_timezones
@@ -81,10 +82,18 @@ if TIME_ZONE != "UTC" and TIME_ZONE not in available_timezones():
     raise ImproperlyConfigured(f"BUSINESS_TIME_ZONE is {TIME_ZONE!r}, not a time zone such as Asia/Manila.")
 USE_I18N = False
 
+# Money
+
+# In base units. A decision or an adjustment that could move more than this needs a second person.
+APPROVAL_THRESHOLD = Decimal(
+    matching("APPROVAL_THRESHOLD", "1000.00", r"[0-9]+(\.[0-9]{1,2})?", "an amount such as 1000.00")
+)
+
 # The web server
 
 ROOT_URLCONF = "cutcard.urls"
 API_THREADS = int(matching("API_THREADS", "8", "[1-9][0-9]*", "a number from 1 up"))
+FEED_THREADS = 4
 ADMIN_THREADS = 4
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 
@@ -183,7 +192,8 @@ if DATABASE_URL:
     if ROLE == "web":
         database["OPTIONS"]["pool"] = {
             "min_size": 2,
-            "max_size": API_THREADS + ADMIN_THREADS + 8,  # the rest is for sockets and background threads
+            # One for every thread, those of sockets and background jobs included, so that none waits.
+            "max_size": API_THREADS + FEED_THREADS + ADMIN_THREADS + 8,
             "timeout": 2,
             "reconnect_timeout": 1,  # the next request tries again, sooner than a growing back-off would
         }

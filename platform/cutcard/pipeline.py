@@ -1,0 +1,87 @@
+"""The worker's loop: take a stream's next event, apply it, review it, settle.
+
+The inbox is the queue. Whatever is here can be run twice, late, or by two workers at once: an event's
+effects are committed together with the stream's place in the queue, under the stream's lock.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from django.db import InterfaceError, OperationalError
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
+
+from rounds import betting, lifecycle, parking
+from rounds.desk import Busy, open_desk
+from rounds.feed import bell
+from rounds.models import Event, Round, Status, Stream
+from settlement import review
+
+Clock = Callable[[], datetime]
+
+#: A backlog is worked off this many events to a transaction.
+EVENTS_PER_STEP = 100
+#: After this many transactions a stream goes to the back of the line, so that its backlog delays no other.
+STEPS_PER_TURN = 20
+ATTEMPTS = 3
+#: An event that has waited this long has probably lost its wake-up.
+FORGOTTEN_AFTER = timedelta(seconds=1)
+#: The database is away or has broken a deadlock: no fault of the event's, and the sweeper will be back.
+PASSING_FAULTS = (OperationalError, InterfaceError)
+
+
+def drain(stream_id: int, clock: Clock = timezone.now) -> None:
+    limit, failures = EVENTS_PER_STEP, 0
+    for _ in range(STEPS_PER_TURN):
+        try:
+            if not step(stream_id, limit=limit, now=clock()):
+                return
+            failures = 0
+        except Busy:
+            return
+        except PASSING_FAULTS:
+            raise
+        except Exception as error:
+            # One at a time from here on, to find which event it is and to apply those before it.
+            failures, limit = failures + (limit == 1), 1
+            if failures == ATTEMPTS:
+                parking.park(stream_id, error, now=clock())
+                return
+    bell.ring([stream_id])
+
+
+def step(stream_id: int, *, limit: int, now: datetime) -> bool:
+    """One transaction. True if there may be more to do."""
+    with open_desk(stream_id, now=now, wait=False) as desk:
+        for event in [] if desk.stream.parked_at else desk.pending(limit):
+            effects = lifecycle.apply(desk, event)
+            holds_wallets = review.review(desk, effects)
+            desk.stream.applied = event.position
+            if holds_wallets:
+                return True
+        betting.tend(desk)
+    # A wake-up that came while we had the lock found the stream busy and left it to us.
+    return _behind().filter(pk=stream_id).exists()
+
+
+def sweep(now: datetime) -> None:
+    """Do what no event will: wake forgotten streams, close on the timer, hold rounds with no result."""
+    waiting = Event.objects.filter(
+        source_table=OuterRef("pk"), position=OuterRef("applied") + 1, arrived_at__lte=now - FORGOTTEN_AFTER
+    )
+    bell.ring(
+        {*_behind().filter(Exists(waiting)).values_list("pk", flat=True), *betting.streams_to_tend(now)}
+    )
+
+    overdue = Round.objects.filter(status=Status.CLOSED, result_due_at__lte=now)
+    for stream_id in set(overdue.values_list("source_table", flat=True)):
+        with suppress(Busy), open_desk(stream_id, now=now, wait=False) as desk:
+            # The result may be among the events that are waiting.
+            if desk.is_up_to_date or desk.stream.parked_at:
+                for round_ in desk.rounds(status=Status.CLOSED, result_due_at__lte=now):
+                    review.hold_overdue(desk, round_)
+
+
+def _behind() -> QuerySet[Stream]:
+    return Stream.objects.filter(parked_at=None, applied__lt=F("source_table__inbox__received"))

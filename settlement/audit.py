@@ -1,0 +1,63 @@
+"""Proving the books from their rows."""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+
+from django.db.models import Count, F, Min, Q
+
+from rounds.models import Round, Status
+from settlement import settle, sql
+from settlement.models import Bet
+
+#: Each statement returns the rows that are wrong.
+STATEMENTS = {
+    "wallets": ("audit_wallets", "Player {}: the wallet has {}, and its rows add up to {}."),
+    "statements": ("audit_statements", "Ledger row {}: the balance after it is {}, and should be {}."),
+    "money in play": ("audit_in_play", "Player {}: {} is in play, the rows say {}, and open bets hold {}."),
+    "bets' rows": ("audit_bet_rows", "Bet {}: it has changed the wallet by {}, and its rows say {}."),
+    "links": ("audit_links", "{} {} does not match the player, slip, bet or round that it names."),
+    "revenue": ("audit_revenue", "{}: reports give the house {}, and the ledger {}."),
+}
+
+
+def differences(progress: Callable[[str], None] = lambda check: None) -> Iterator[str]:
+    for check, (statement, sentence) in STATEMENTS.items():
+        progress(check)
+        for row in sql.run(statement):
+            yield sentence.format(*row)
+    progress("results")
+    yield from _against_results()
+
+
+def _against_results() -> Iterator[str]:
+    """Work every bet out again, in Python and so apart from the SQL that paid it. Bets alike are one row."""
+    of_round = {name: F(f"round__{name}") for name in ("game", "terms_id", "outcome")}
+    groups = (
+        Bet.objects.values("round_id", "spot", "stake", "held", "status", "returned", **of_round)
+        .annotate(round_status=F("round__status"), late=Q(placed_at__gte=F("round__cutoff")))
+        .annotate(first=Min("pk"), count=Count("pk"))
+        .order_by("round_id")
+    )
+    round_, rates = Round(), dict[str, Fraction]()
+    for bets in groups.iterator():
+        if round_.pk != bets["round_id"]:
+            round_ = Round(pk=bets["round_id"], game=bets["game"], terms_id=bets["terms_id"])
+            rates = settle.rates(round_, bets["outcome"])
+
+        rate = None if bets["late"] else rates.get(bets["spot"])
+        due: int | None
+        if bets["round_status"] not in (Status.SETTLED, Status.CANCELLED):
+            status, due = "open", None
+        elif rate is None:
+            status, due = "refunded", bets["held"]
+        else:
+            due = int(bets["stake"] * rate)
+            status = "won" if due > bets["held"] else "lost" if due < bets["held"] else "push"
+
+        if (bets["status"], bets["returned"]) != (status, due):
+            others = f" (and {bets['count'] - 1} like it)" if bets["count"] > 1 else ""
+            yield (
+                f"Bet {bets['first']}{others} on {bets['round_status']} round {round_.pk}: it is "
+                f"{bets['status']} and returned {bets['returned']}, "
+                f"and should be {status} and have returned {due}."
+            )

@@ -1,0 +1,167 @@
+"""Taking a slip: whole or not at all, and once."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from fractions import Fraction
+from typing import NamedTuple
+
+import msgspec
+from django.db import transaction
+from msgspec import Struct
+
+from rounds import terms as table_terms
+from rounds.games import GAMES
+from rounds.terms import TableTerms
+from rounds.views import limits
+from settlement import protection, sql
+from settlement.models import Bet, RefusedBet, Slip
+from settlement.players import Session
+from settlement.views import BetView, bet_view
+from tables import locks
+from tables.clocks import stamp
+from tables.models.sources import SILENT_AFTER
+from tables.problems import Refusal
+
+#: With `rounds.terms.MAX_ODDS`, this keeps a payout's arithmetic inside 64 bits.
+MAX_STAKE = 10**12
+MAX_WAGERS = 50
+MAX_ROUND_ID = 2**53
+MICRO = 10**6
+
+
+class Wager(NamedTuple):
+    spot: str
+    stake: int
+
+
+class Receipt(Struct):
+    bets: list[BetView]
+    balance: int
+
+
+def place(session: Session, *, round_id: int, wagers: Sequence[Wager], key: str, now: datetime) -> Receipt:
+    """The door has held the request to the limits above. A Refusal costs nothing, and is kept for staff."""
+    try:
+        return _place(session, round_id, wagers, key, now)
+    except Refusal as refusal:
+        record_refusal(session, refusal, round_id=round_id, wagers=wagers, key=key, now=now)
+        raise
+
+
+def record_refusal(
+    session: Session,
+    refusal: Refusal,
+    *,
+    round_id: int | None,
+    wagers: Sequence[Wager],
+    key: str,
+    now: datetime,
+) -> None:
+    RefusedBet.objects.create(
+        player_id=session.player_id,
+        round_id=round_id,
+        key=key,
+        wagers=[wager._asdict() for wager in wagers],
+        code=refusal.code,
+        detail=refusal.detail,
+        at=now,
+    )
+
+
+@transaction.atomic
+def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, now: datetime) -> Receipt:
+    ids = {"player": session.player_id, "round": round_id}
+    fingerprint = hashlib.blake2b(msgspec.json.encode([round_id, wagers]), digest_size=16).hexdigest()
+
+    round_is_free = locks.round_for_bet(round_id)
+    [(balance, stream_id)] = sql.run("lock_wallet_for_bet", **ids)
+    [(excluded, has_limits, slip_id)] = sql.run("read_bettor", **ids, key=key, now=now)
+    if slip_id:
+        return _first_receipt(slip_id, fingerprint)
+    if stream_id is None:
+        raise Refusal("INVALID_REQUEST", f"round: there is no round {round_id}.", 404)
+    if excluded:
+        raise Refusal("PLAYER_EXCLUDED", "This player is blocked or has excluded themselves.", 403)
+
+    locks.gate_for_bet(stream_id)
+    open_round = sql.run("read_open_round", **ids, now=now, silent_since=now - SILENT_AFTER)
+    if not (round_is_free and open_round):
+        raise Refusal("BETTING_CLOSED", "This round is not taking bets.")
+    [(digest, number)] = open_round
+    terms = table_terms.for_betting(digest)
+
+    stakes: Counter[str] = Counter()
+    for wager in wagers:
+        stakes[wager.spot] += wager.stake
+    _check_spots(terms, number, stakes, dict(sql.run("read_staked", **ids)), session.scale)
+    holds = [wager.stake * GAMES[terms.game].hold_multiple(wager.spot, terms.rules) for wager in wagers]
+    if has_limits:
+        protection.check(session.player_id, stake=stakes.total(), held=sum(holds), now=now)
+    if sum(holds) > balance:
+        raise Refusal(
+            "INSUFFICIENT_FUNDS", f"This slip holds {sum(holds)}, and the balance is {balance}.", 422
+        )
+    _add_exposure(terms, round_id, stakes, session.scale)
+
+    balance_after = balance - sum(holds)
+    [(slip,)] = sql.run("insert_slip", **ids, key=key, fingerprint=fingerprint, balance_after=balance_after)
+    rows = sql.Rows((place, *wager, holds[place]) for place, wager in enumerate(wagers))
+    inserted = sql.run(
+        "insert_bets",
+        **ids,
+        slip=slip,
+        wagers=rows,
+        operator=session.operator_id,
+        currency=session.currency,
+        now=now,
+    )
+    sql.run("insert_stakes", **ids, slip=slip, balance=balance)
+    sql.run("debit_wallet", **ids, held=sum(holds))
+    bets = [
+        BetView(bet_id, round_id, *wager, held, "open", None, None, stamp(now))
+        for (bet_id,), wager, held in zip(sorted(inserted), wagers, holds, strict=True)
+    ]
+    return Receipt(bets, balance_after)
+
+
+def _first_receipt(slip_id: int, fingerprint: str) -> Receipt:
+    """The first answer again, as it was then."""
+    slip = Slip.objects.get(pk=slip_id)
+    if slip.fingerprint != fingerprint:
+        raise Refusal("IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used for another slip.")
+    bets = Bet.objects.filter(round_id=slip.round_id, player_id=slip.player_id, slip=slip).order_by("pk")
+    views = [
+        msgspec.structs.replace(bet_view(b), status="open", returned=None, refund_reason=None) for b in bets
+    ]
+    return Receipt(views, slip.balance_after)
+
+
+def _check_spots(
+    terms: TableTerms, number: int, stakes: Counter[str], before: dict[str, int], scale: Fraction
+) -> None:
+    spots = terms.open_spots(side_bets_closed=terms.side_bets_closed(number))
+    for name, stake in stakes.items():
+        if name not in spots:
+            raise Refusal("UNKNOWN_SPOT", f"This round has no spot {name}. It has: {', '.join(spots)}.", 422)
+        least, most = limits(Fraction(spots[name].min), Fraction(spots[name].max), scale)
+        total = before.get(name, 0) + stake
+        if total < least:
+            raise Refusal("BELOW_MINIMUM", f"The least on {name} is {least}.", 422)
+        if total > most:
+            raise Refusal("ABOVE_MAXIMUM", f"The most on {name} is {most}, and this would make {total}.", 422)
+
+
+def _add_exposure(terms: TableTerms, round_id: int, stakes: Counter[str], scale: Fraction) -> None:
+    """Slips on one capped spot queue on its row, which they take in the order of the spots' names."""
+    if terms.max_exposure is None:
+        return
+    cap = int(terms.max_exposure * MICRO)
+    for spot, stake in sorted(stakes.items()):
+        cost = math.ceil(stake * GAMES[terms.game].top_odds(spot, terms.rules) * MICRO / scale)
+        if cost > cap or sql.run("add_exposure", round=round_id, spot=spot, micro_units=cost)[0][0] > cap:
+            raise Refusal(
+                "TABLE_EXPOSURE", f"The table cannot take this much more on {spot} in this round.", 422
+            )

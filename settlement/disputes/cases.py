@@ -1,0 +1,108 @@
+"""Opening disputes, adding to them, and closing them."""
+
+import math
+from datetime import datetime
+from fractions import Fraction
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet, Sum
+
+from rounds.models import Revision, Round, Status
+from settlement import settle
+from settlement.models import Bet, Currency, Decision, Dispute, Player
+from tables.problems import Refusal
+
+#: A source that keeps sending revisions cannot grow one dispute's text without end.
+MAX_CAUSE_LINES = 50
+
+
+class Objection(NamedTuple):
+    """Why a round is held, or a revision is not applied."""
+
+    code: str
+    message: str
+    needs_finance: bool = False
+
+
+def open_on(round_: Round) -> Dispute | None:
+    """A player's contest is apart from this, and delays nothing."""
+    return (
+        Dispute.objects.filter(round=round_, player=None, closed_at=None).first() if round_.disputed else None
+    )
+
+
+def waits_for_finance(round_: Round) -> bool:
+    dispute = open_on(round_)
+    return dispute is not None and dispute.needs_finance
+
+
+def refer(round_: Round, objection: Objection, *, revision: Revision | None, now: datetime) -> Dispute:
+    """Open the round's dispute, or add to the one that is open. The round is on a desk, which saves it."""
+    if round_.is_finished and revision and (revision.outcome or revision.cancels):
+        at_stake = settle.preview(round_, revision).moved_hundredths
+    else:
+        at_stake = _held(Bet.objects.filter(round=round_))
+    needs_finance = objection.needs_finance or round_.is_finished
+
+    if dispute := open_on(round_):
+        dispute.cause = "\n".join([*dispute.cause.splitlines()[: MAX_CAUSE_LINES - 1], objection.message])
+        dispute.at_stake = max(dispute.at_stake, at_stake)
+        if needs_finance and not dispute.needs_finance:
+            dispute.code, dispute.needs_finance = objection.code, True
+        dispute.save(update_fields=["cause", "at_stake", "code", "needs_finance"])
+        return dispute
+    round_.disputed = True
+    return Dispute.objects.create(
+        kind=Dispute.Kind.CORRECTION if round_.is_finished else Dispute.Kind.HELD,
+        source_table_id=round_.source_table_id,
+        round=round_,
+        code=objection.code,
+        cause=objection.message,
+        at_stake=at_stake,
+        needs_finance=needs_finance,
+        opened_at=now,
+    )
+
+
+def close_by_itself(round_: Round, revision: Revision, *, now: datetime) -> None:
+    if dispute := open_on(round_):
+        how = "the source cancelled the round" if revision.cancels else f"the source's {revision} was applied"
+        dispute.decisions.filter(state=Decision.State.PENDING).update(state=Decision.State.LAPSED)
+        close(dispute, round_, resolution=f"Closed by itself: {how}.", now=now)
+
+
+def close(dispute: Dispute, round_: Round, *, resolution: str, now: datetime, answer: str = "") -> None:
+    dispute.closed_at, dispute.resolution, dispute.answer = now, resolution, answer
+    dispute.save(update_fields=["closed_at", "resolution", "answer"])
+    if dispute.player_id is None:
+        round_.disputed = False
+
+
+@transaction.atomic
+def contest(player: Player, round_: Round, *, message: str, now: datetime) -> tuple[Dispute, bool]:
+    """A player's one contest of a round, and whether it is new."""
+    bets = Bet.objects.filter(round=round_, player=player)
+    if not bets.exists():
+        raise Refusal("NOT_FOUND", "You have no bet on this round.", 404)
+    if round_.status == Status.BETTING:
+        raise Refusal("ROUND_IN_PLAY", "A round can be contested once its betting has closed.")
+    return Dispute.objects.get_or_create(
+        round=round_,
+        player=player,
+        defaults={
+            "kind": Dispute.Kind.CONTEST,
+            "source_table_id": round_.source_table_id,
+            "code": "PLAYER_CONTEST",
+            "cause": message,
+            "at_stake": _held(bets),
+            "opened_at": now,
+        },
+    )
+
+
+def _held(bets: QuerySet[Bet]) -> int:
+    """In hundredths of a base unit."""
+    currencies = Currency.objects.in_bulk()
+    sums = bets.values_list("currency").annotate(total=Sum("held"))
+    return math.ceil(100 * sum((total / currencies[code].scale for code, total in sums), Fraction(0)))

@@ -1,0 +1,156 @@
+"""Deciding a dispute: once, on a preview that still holds, and by two people if it is large."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from rounds import revisions
+from rounds.desk import Desk, open_desk
+from rounds.models import Round
+from settlement import settle
+from settlement.disputes import cases, choices
+from settlement.disputes.choices import Choice, Option
+from settlement.models import Correction, Decision, Dispute
+from tables import locks
+from tables.problems import Refusal
+from tables.staff import Act
+
+State = Decision.State
+
+
+def decide(
+    dispute: Dispute,
+    *,
+    choice: str,
+    basis: str,
+    act: Act,
+    revision_id: int | None = None,
+    result: object = None,
+    clawback: bool = True,
+    answer: str = "",
+) -> Decision:
+    """Apply a choice, or leave it pending for a second person. `basis` names the preview that was seen."""
+    assert act.by
+    if not act.reason.strip():
+        raise Refusal("REASON_REQUIRED", "A decision needs a reason.", 400)
+    with _open_case(dispute, act.now) as (desk, round_):
+        _require_current(round_, basis)
+        pending = dispute.decisions.filter(state=State.PENDING)
+        pending.exclude(basis=basis).update(state=State.LAPSED)
+        if pending.exists():
+            raise Refusal("DECISION_PENDING", "A decision is already waiting for its second person.")
+        decision = Decision(
+            dispute=dispute,
+            choice=choice,
+            revision_id=revision_id if choice == Choice.ACCEPT else None,
+            result=result if choice == Choice.ENTER else None,
+            clawback=clawback,
+            reason=act.reason,
+            answer=answer,
+            basis=basis,
+            by=act.by,
+            at=act.now,
+        )
+        option = _option(round_, decision, act.now)
+        decision.save()
+        if choices.needs_second(round_, [option, *choices.options(round_, act.now)]):
+            act.log("propose decision", dispute, after={"choice": choice, "clawback": clawback})
+        else:
+            _apply(desk, round_, decision, option, act)
+        return decision
+
+
+def approve(decision: Decision, *, act: Act) -> None:
+    with _open_case(decision.dispute, act.now) as (desk, round_):
+        _require_pending(decision)
+        if act.by == decision.by:
+            raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your decision.", 403)
+        _require_current(round_, decision.basis)
+        decision.second, decision.second_at = act.by, act.now
+        _apply(desk, round_, decision, _option(round_, decision, act.now), act)
+
+
+def reject(decision: Decision, *, act: Act) -> None:
+    """Turn down a pending decision, or withdraw one's own. The dispute stays open."""
+    with _open_case(decision.dispute, act.now):
+        _require_pending(decision)
+        decision.state, decision.second, decision.second_at = State.REJECTED, act.by, act.now
+        decision.save()
+        act.log("reject decision", decision.dispute, before={"choice": decision.choice})
+
+
+@contextmanager
+def _open_case(dispute: Dispute, now: datetime) -> Iterator[tuple[Desk, Round]]:
+    with open_desk(dispute.source_table_id, now=now) as desk:
+        [round_] = desk.rounds(pk=dispute.round_id)
+        locks.rounds([round_.pk])
+        dispute.refresh_from_db()
+        if dispute.closed_at:
+            raise Refusal("ALREADY_DECIDED", f"This dispute is closed. {dispute.resolution}")
+        if dispute.player_id and (round_.disputed or not round_.is_finished):
+            raise Refusal("ROUND_UNDECIDED", "A contest is answered once the round itself has an outcome.")
+        yield desk, round_
+
+
+def _require_current(round_: Round, basis: str) -> None:
+    if basis != choices.basis(round_):
+        raise Refusal("STALE_PREVIEW", "The round has changed since that preview. Look at it again.")
+
+
+def _require_pending(decision: Decision) -> None:
+    decision.refresh_from_db(fields=["state"])
+    if decision.state != State.PENDING:
+        raise Refusal("ALREADY_DECIDED", f"This decision is {decision.state}.")
+
+
+def _option(round_: Round, decision: Decision, now: datetime) -> Option:
+    if decision.choice == Choice.ENTER:
+        return choices.by_hand(round_, decision.result, now)
+    for option in choices.options(round_, now):
+        if (option.choice, option.revision and option.revision.pk) == (decision.choice, decision.revision_id):
+            return option
+    raise Refusal("INVALID_CHOICE", "That is not one of this dispute's choices.", 400)
+
+
+def _apply(desk: Desk, round_: Round, decision: Decision, option: Option, act: Act) -> None:
+    dispute, effect, before = decision.dispute, option.effect, _standing(round_)
+    what = _words(round_, option)
+    answer = decision.answer or what
+    cases.close(dispute, round_, resolution=f"{what} {decision.reason}", answer=answer, now=act.now)
+
+    if option.choice != Choice.KEEP:
+        if effect.pk is None:
+            effect.by, effect.reason = decision.by, decision.reason
+            effect.save()
+        round_.rev = (option.revision and option.revision.rev) or round_.rev
+        moved = settle.preview(round_, effect).moved_hundredths
+        Correction.objects.create(
+            source=desk.source, round=round_, revision=effect, decision=decision, moved=moved, at=act.now
+        )
+        settle.settle(desk, round_, effect, clawback=decision.clawback)
+    round_.decided = True
+
+    decision.state = State.APPLIED
+    decision.save()
+    after = _standing(round_) | {"choice": decision.choice, "clawback": decision.clawback}
+    act.log("approve decision" if decision.second else "decide dispute", dispute, before=before, after=after)
+    seqs = [revision.seq for revision in revisions.of(round_) if revision.seq]
+    if seqs and not (dispute.player_id and option.choice == Choice.KEEP):
+        desk.notice(seqs[-1], "CORRECTION_DECIDED", f"{round_}: {what}")
+
+
+def _standing(round_: Round) -> dict[str, object]:
+    return {"status": round_.status, "result": round_.outcome}
+
+
+def _words(round_: Round, option: Option) -> str:
+    if option.effect.cancels:
+        return (
+            "The round stays void."
+            if option.choice == Choice.KEEP
+            else "The round is void, and bets are refunded."
+        )
+    outcome = round_.rulebook.describe(round_.read(option.effect.outcome))
+    return (
+        f"The result stands: {outcome}." if option.choice == Choice.KEEP else f"The result is now: {outcome}."
+    )

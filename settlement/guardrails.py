@@ -1,0 +1,63 @@
+"""How far a source's correction may go without a person. A figure equal to its limit passes."""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import NamedTuple
+
+from rounds.models import Round
+from settlement.models import Correction
+from settlement.settle import Preview
+from tables.models import Source, Trust
+
+
+class Guardrails(NamedTuple):
+    """Named as the fields of Source that override them."""
+
+    correction_window_seconds: int
+    correction_money: Decimal
+    corrections_per_round: int
+    corrections_per_hour: int
+    correction_may_overdraw: bool
+
+
+DEFAULTS: dict[str, Guardrails] = {
+    Trust.GUARDED: Guardrails(10 * 60, Decimal("10000.00"), 1, 3, False),
+    Trust.TRUSTED: Guardrails(24 * 60 * 60, Decimal("100000.00"), 3, 20, True),
+}
+
+
+def of(source: Source) -> Guardrails:
+    overrides = {name: value for name in Guardrails._fields if (value := getattr(source, name)) is not None}
+    return DEFAULTS[source.trust]._replace(**overrides)
+
+
+def tripped(source: Source, round_: Round, preview: Preview, now: datetime) -> list[str]:
+    """Each guardrail that this correction would trip, with its figures."""
+    limits = of(source)
+    since = min(filter(None, [round_.held_at, round_.settled_at]), default=now)
+    automatic = Correction.objects.filter(decision=None)
+    to_round = automatic.filter(round=round_).count() + 1
+    this_hour = automatic.filter(source=source, moved__gt=0, at__gt=now - timedelta(hours=1)).count() + 1
+
+    trips = []
+    if (age := (now - since).total_seconds()) > limits.correction_window_seconds:
+        trips.append(
+            f"Time: it came {age:,.0f} s after the round was first settled or held, "
+            f"and the limit is {limits.correction_window_seconds:,} s."
+        )
+    if preview.moved > limits.correction_money:
+        moved = Decimal(preview.moved_hundredths).scaleb(-2)
+        trips.append(f"Money: it would move {moved:,}, and the limit is {limits.correction_money:,}.")
+    if to_round > limits.corrections_per_round:
+        trips.append(
+            f"Corrections to one round: it would make {to_round}, "
+            f"and the limit is {limits.corrections_per_round}."
+        )
+    if preview.moved and this_hour > limits.corrections_per_hour:
+        trips.append(
+            f"Corrections in an hour: it would make {this_hour}, "
+            f"and the limit is {limits.corrections_per_hour}."
+        )
+    if preview.overdrawn_wallets and not limits.correction_may_overdraw:
+        trips.append(f"Wallets below zero: it would leave {preview.overdrawn_wallets}, and none is allowed.")
+    return trips

@@ -1,0 +1,60 @@
+"""Single movements in and out of a wallet. Bets and settlement post their own, in sets."""
+
+from datetime import datetime
+
+import msgspec
+from django.db import transaction
+
+from settlement.models import Account, Cause, Entry, Player, Transfer, Wallet
+from tables import push
+from tables.problems import Refusal
+
+#: Well inside what a JavaScript client can count exactly.
+MAX_BALANCE = 10**15
+
+
+def lock_wallet(player: Player) -> Wallet:
+    return Wallet.objects.select_for_update(no_key=True).get(player=player)
+
+
+def post(
+    wallet: Wallet, amount: int, *, other: Account, cause: Cause, reference: int, now: datetime
+) -> Entry:
+    """Move money between a locked wallet and another account. A positive amount goes to the wallet."""
+    if amount > 0 and wallet.balance + amount > MAX_BALANCE:
+        raise Refusal("ABOVE_MAXIMUM", f"A balance may be at most {MAX_BALANCE}.", 422)
+    wallet.balance += amount
+    wallet.save(update_fields=["balance"])
+    message = msgspec.json.encode({"type": "balance", "data": {"balance": wallet.balance}})
+    push.after_commit(lambda: [[(f"player:{wallet.pk}", message)]])
+    return Entry.objects.create(
+        player_id=wallet.pk,
+        currency_id=wallet.player.currency_id,
+        from_account=other if amount > 0 else Account.WALLET,
+        to_account=Account.WALLET if amount > 0 else other,
+        amount=abs(amount),
+        balance_after=wallet.balance,
+        cause=cause,
+        reference=reference,
+        created_at=now,
+    )
+
+
+@transaction.atomic
+def transfer(player: Player, *, amount: int, key: str, now: datetime) -> Transfer:
+    """A deposit, or with a negative amount a withdrawal. The same key gives the first transfer again."""
+    wallet = lock_wallet(player)
+    if first := Transfer.objects.filter(player=player, key=key).first():
+        if first.amount != amount:
+            raise Refusal("IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used for another amount.")
+        return first
+    if not 0 < abs(amount) <= MAX_BALANCE:
+        raise Refusal("INVALID_REQUEST", f"amount: must not be 0, or beyond {MAX_BALANCE} either way.", 400)
+    if amount < 0 and wallet.balance + amount < 0:
+        raise Refusal("INSUFFICIENT_FUNDS", f"The balance is {wallet.balance}.", 422)
+    made = Transfer.objects.create(
+        player=player, key=key, amount=amount, balance_after=wallet.balance + amount, created_at=now
+    )
+    cause = Cause.DEPOSIT if amount > 0 else Cause.WITHDRAWAL
+    post(wallet, amount, other=Account.CASHIER, cause=cause, reference=made.pk, now=now)
+    return made

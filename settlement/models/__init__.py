@@ -1,0 +1,26 @@
+from settlement.models.accounts import Currency, Limit, Operator, OperatorKey, Player, PlayerToken, Wallet
+from settlement.models.bets import Bet, Exposure, RefusedBet, Slip
+from settlement.models.disputes import Correction, Decision, Dispute
+from settlement.models.ledger import Account, Cause, Entry, Tally, Transfer
+
+__all__ = [
+    "Account",
+    "Bet",
+    "Cause",
+    "Correction",
+    "Currency",
+    "Decision",
+    "Dispute",
+    "Entry",
+    "Exposure",
+    "Limit",
+    "Operator",
+    "OperatorKey",
+    "Player",
+    "PlayerToken",
+    "RefusedBet",
+    "Slip",
+    "Tally",
+    "Transfer",
+    "Wallet",
+]

@@ -1,0 +1,107 @@
+from django.db import models
+from django.db.models import F, Q
+
+from rounds.models import Round
+from settlement.models.accounts import Currency, Operator, Player
+
+# The keys of bets and ledger rows are not checked by the database. A check locks its target, which every
+# bet on a round shares, and slows settlement. Instead targets cannot be deleted, and the audit follows links.
+
+
+class Slip(models.Model):
+    """Bets that were accepted together, once."""
+
+    player = models.ForeignKey(
+        Player, models.PROTECT, related_name="slips", db_constraint=False, db_index=False
+    )
+    key = models.CharField("idempotency key", max_length=255)
+    fingerprint = models.CharField(max_length=32, help_text="Of the request, to tell a retry from a mistake.")
+    round = models.ForeignKey(Round, models.PROTECT, related_name="+", db_constraint=False, db_index=False)
+    balance_after = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["key", "player"], name="one_slip_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Bet(models.Model):
+    class Status(models.TextChoices):
+        OPEN = "open"
+        WON = "won"
+        LOST = "lost"
+        PUSH = "push"
+        REFUNDED = "refunded"
+
+    class RefundReason(models.TextChoices):
+        LATE = "late"
+        CANCELLED = "cancelled"
+        INCOMPLETE = "incomplete"
+
+    slip = models.ForeignKey(Slip, models.PROTECT, related_name="bets", db_constraint=False, db_index=False)
+    player = models.ForeignKey(
+        Player, models.PROTECT, related_name="bets", db_constraint=False, db_index=False
+    )
+    operator = models.ForeignKey(
+        Operator, models.PROTECT, related_name="+", db_constraint=False, db_index=False
+    )
+    currency = models.ForeignKey(
+        Currency, models.PROTECT, related_name="+", db_constraint=False, db_index=False
+    )
+    round = models.ForeignKey(Round, models.PROTECT, related_name="bets", db_constraint=False, db_index=False)
+    spot = models.CharField(max_length=24)
+    stake = models.BigIntegerField()
+    held = models.BigIntegerField(help_text="What left the wallet.")
+    placed_at = models.DateTimeField()
+
+    # Settlement changes these alone. None is indexed, so PostgreSQL updates a bet without touching an index.
+    status = models.CharField(max_length=8, choices=Status, default=Status.OPEN)
+    returned = models.BigIntegerField(null=True, help_text="All that came back, the stake included.")
+    refund_reason = models.CharField(max_length=10, choices=RefundReason, blank=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(stake__gt=0, held__gte=F("stake")), name="bet_holds_its_stake"
+            ),
+            models.CheckConstraint(
+                condition=Q(status="open", returned=None)
+                | (~Q(status="open") & Q(returned__isnull=False, returned__gte=0)),
+                name="finished_bet_has_returned",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["round", "player"], name="bet_by_round"),
+            models.Index(fields=["player", "placed_at"], name="bet_by_player"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Bet {self.pk} on {self.spot}"
+
+
+class Exposure(models.Model):
+    """The most that a spot can cost the house in a round. Kept only where the table has a cap."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="+", db_constraint=False, db_index=False)
+    spot = models.CharField(max_length=24)
+    micro_units = models.BigIntegerField(help_text="Millionths of a base unit.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "spot"], name="one_exposure_per_spot")]
+
+    def __str__(self) -> str:
+        return f"Exposure on {self.spot}"
+
+
+class RefusedBet(models.Model):
+    player = models.ForeignKey(Player, models.PROTECT, related_name="refused_bets")
+    round_id = models.BigIntegerField(null=True, db_index=True, help_text="As asked for; it may not exist.")
+    key = models.CharField("idempotency key", max_length=255, db_index=True)
+    wagers = models.JSONField(default=list)
+    code = models.CharField(max_length=24)
+    detail = models.TextField()
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.code} for {self.player}"

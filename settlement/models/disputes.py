@@ -1,0 +1,107 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import F, Q
+
+from rounds.models import Revision, Round
+from settlement.models.accounts import Player
+from tables.models import Source, SourceTable
+
+
+class Dispute(models.Model):
+    """A question about money, for finance."""
+
+    class Kind(models.TextChoices):
+        HELD = "held", "held round"
+        CORRECTION = "correction"
+        CONTEST = "contest", "player's contest"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="disputes")
+    round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="disputes")
+    player = models.ForeignKey(Player, models.PROTECT, null=True, related_name="contests")
+    code = models.CharField(max_length=40)
+    cause = models.TextField(help_text="One line for each thing that has brought it here. For staff only.")
+    at_stake = models.BigIntegerField(help_text="In hundredths of a base unit.")
+    needs_finance = models.BooleanField(default=True, help_text="No later result can close it by itself.")
+    opened_at = models.DateTimeField()
+    alerted_at = models.DateTimeField(null=True, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    closed_at = models.DateTimeField(null=True)
+    resolution = models.TextField(blank=True)
+    answer = models.TextField(blank=True, help_text="What a player who contested is told.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["round"], condition=Q(closed_at=None, player=None), name="one_open_dispute_per_round"
+            ),
+            models.UniqueConstraint(fields=["round", "player"], name="one_contest_per_player"),
+        ]
+        indexes = [
+            models.Index(
+                fields=["-at_stake", "opened_at"], condition=Q(closed_at=None), name="dispute_queue"
+            ),
+            models.Index(fields=["id"], condition=Q(alerted_at=None), name="dispute_to_alert"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Dispute {self.pk}"
+
+
+class Decision(models.Model):
+    """Finance's answer to a dispute. Above the threshold it waits here for a second person."""
+
+    class Choice(models.TextChoices):
+        KEEP = "keep", "keep the result"
+        ACCEPT = "accept", "accept a revision"
+        ENTER = "enter", "enter a result by hand"
+        VOID = "void", "void the round"
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        APPLIED = "applied"
+        REJECTED = "rejected"
+        LAPSED = "lapsed"
+
+    dispute = models.ForeignKey(Dispute, models.PROTECT, related_name="decisions")
+    choice = models.CharField(max_length=6, choices=Choice)
+    revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+")
+    result = models.JSONField(null=True, help_text="As entered by hand.")
+    clawback = models.BooleanField(default=True)
+    reason = models.TextField()
+    answer = models.TextField(blank=True)
+    basis = models.CharField(max_length=32, help_text="Names the state of the round that it was made on.")
+    state = models.CharField(max_length=8, choices=State, default=State.PENDING)
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    at = models.DateTimeField()
+    second = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    second_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dispute"],
+                condition=Q(state__in=["pending", "applied"]),
+                name="one_decision_per_dispute",
+            ),
+            models.CheckConstraint(
+                condition=~Q(state="applied") | Q(second=None) | ~Q(second=F("by")), name="second_is_another"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.dispute}: {self.get_choice_display()}"
+
+
+class Correction(models.Model):
+    """A revision that took effect on a round that was already settled or held."""
+
+    source = models.ForeignKey(Source, models.PROTECT, related_name="+", db_index=False)
+    round = models.ForeignKey(Round, models.PROTECT, related_name="corrections")
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="+", db_index=False)
+    decision = models.ForeignKey(Decision, models.PROTECT, null=True, related_name="+", db_index=False)
+    moved = models.BigIntegerField(help_text="In hundredths of a base unit, rounded up.")
+    at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"Correction of {self.round}"

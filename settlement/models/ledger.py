@@ -1,0 +1,120 @@
+from django.db import models
+from django.db.models import F, Q
+
+from rounds.models import Round
+from settlement.models.accounts import Currency, Operator, Player
+from settlement.models.bets import Bet
+
+TOUCHES_WALLET = Q(from_account="wallet") | Q(to_account="wallet")
+
+
+class Account(models.TextChoices):
+    WALLET = "wallet"
+    IN_PLAY = "in_play"
+    HOUSE = "house"
+    CASHIER = "cashier"
+
+
+class Cause(models.TextChoices):
+    DEPOSIT = "deposit"  # cashier to wallet
+    WITHDRAWAL = "withdrawal"  # wallet to cashier
+    STAKE = "stake"  # wallet to in play
+    REFUND = "refund"  # in play to wallet
+    COLLECTION = "collection"  # in play to house: all that a bet held, whether it then wins or not
+    PAYOUT = "payout"  # house to wallet: all that it returns
+    CORRECTION = "correction"  # between house and wallet, as are the rest
+    GOODWILL = "goodwill"
+    ADJUSTMENT = "adjustment"
+
+
+class Transfer(models.Model):
+    """An operator's deposit or withdrawal, once per key."""
+
+    player = models.ForeignKey(Player, models.PROTECT, related_name="transfers", db_index=False)
+    key = models.CharField("idempotency key", max_length=255)
+    amount = models.BigIntegerField()
+    balance_after = models.BigIntegerField()
+    created_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["key", "player"], name="one_transfer_per_key")]
+
+    def __str__(self) -> str:
+        return f"Transfer {self.pk}"
+
+
+class Entry(models.Model):
+    """One movement of one player's money. The database refuses to change or delete it."""
+
+    player = models.ForeignKey(
+        Player, models.PROTECT, related_name="entries", db_constraint=False, db_index=False
+    )
+    currency = models.ForeignKey(
+        Currency, models.PROTECT, related_name="+", db_constraint=False, db_index=False
+    )
+    from_account = models.CharField(max_length=7, choices=Account)
+    to_account = models.CharField(max_length=7, choices=Account)
+    amount = models.BigIntegerField()
+    balance_after = models.BigIntegerField(null=True, help_text="The wallet's, where the row touches it.")
+    cause = models.CharField(max_length=10, choices=Cause)
+    round = models.ForeignKey(
+        Round, models.PROTECT, null=True, related_name="entries", db_constraint=False, db_index=False
+    )
+    bet = models.ForeignKey(
+        Bet, models.PROTECT, null=True, related_name="entries", db_constraint=False, db_index=False
+    )
+    reference = models.BigIntegerField(null=True, help_text="The id of the transfer or adjustment.")
+    created_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name = "ledger row"
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(amount__gt=0) & ~Q(from_account=F("to_account")), name="entry_moves_money"
+            ),
+            models.CheckConstraint(
+                condition=(TOUCHES_WALLET & Q(balance_after__isnull=False))
+                | (~TOUCHES_WALLET & Q(balance_after=None)),
+                name="wallet_entry_has_balance",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["player", "id"], condition=Q(balance_after__isnull=False), name="statement"),
+            models.Index(fields=["round"], name="entry_by_round"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Ledger row {self.pk}"
+
+    @property
+    def wallet_change(self) -> int:
+        return self.amount * ((self.to_account == Account.WALLET) - (self.from_account == Account.WALLET))
+
+
+class Tally(models.Model):
+    """What one run of settlement changed, in sum, so that reports never read bets.
+
+    A correction adds rows on its own day, and they can be negative. Refunded bets count as never placed.
+    Goodwill has no spot.
+    """
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="tallies", db_constraint=False)
+    operator = models.ForeignKey(
+        Operator, models.PROTECT, related_name="+", db_constraint=False, db_index=False
+    )
+    currency = models.ForeignKey(
+        Currency, models.PROTECT, related_name="+", db_constraint=False, db_index=False
+    )
+    spot = models.CharField(max_length=24, blank=True)
+    is_correction = models.BooleanField()
+    bets = models.BigIntegerField()
+    staked = models.BigIntegerField()
+    revenue = models.BigIntegerField(help_text="What the house gained. Returns are `staked` less this.")
+    top_win = models.BigIntegerField(help_text="The largest net win of a single bet.")
+    booked_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        verbose_name_plural = "tallies"
+
+    def __str__(self) -> str:
+        return f"Tally {self.pk}"

@@ -1,0 +1,147 @@
+"""Trust: whether what a source says takes effect by itself, or waits for finance."""
+
+from rounds import pausing, revisions
+from rounds.desk import Desk
+from rounds.lifecycle import Effects
+from rounds.models import Origin, Round, Status
+from rounds.revisions import Claim
+from settlement import guardrails, settle
+from settlement.disputes import cases
+from settlement.disputes.cases import Objection
+from settlement.models import Correction
+from tables import locks
+from tables.models import Trust
+
+CUTOFF_UNKNOWN = Objection(
+    "CUTOFF_UNKNOWN",
+    "Events were lost while the round was taking bets, so nobody knows which bets were in time.",
+    needs_finance=True,
+)
+
+
+def review(desk: Desk, effects: Effects) -> bool:
+    """Act on what one event brought. True if wallets may be locked: commit before doing anything else."""
+    rounds = {claim.round for claim in effects.claims} | set(filter(None, [effects.cutoff_unknown]))
+    locks.rounds(round_.pk for round_ in rounds if round_.open_position)
+    with_bets = {round_ for round_ in rounds if settle.has_bets(round_)}
+    if len(with_bets) > 1:
+        locks.guardrails(desk.source.pk)
+        settle.lock_wallets(with_bets)
+
+    if (round_ := effects.cutoff_unknown) and round_ in with_bets and not round_.is_finished:
+        round_.cutoff_unknown = True
+        _hold_back(desk, round_, CUTOFF_UNKNOWN, has_bets=True)
+    for claim in effects.claims:
+        _review(desk, claim, has_bets=claim.round in with_bets)
+    return bool(with_bets)
+
+
+def hold_overdue(desk: Desk, round_: Round) -> None:
+    locks.rounds([round_.pk])
+    objection = Objection("RESULT_MISSING", f"No result came for {round_} in the time that its table allows.")
+    desk.incident(objection.code, objection.message)
+    _hold_back(desk, round_, objection, has_bets=settle.has_bets(round_))
+
+
+def _review(desk: Desk, claim: Claim, *, has_bets: bool) -> None:
+    round_, revision = claim.round, claim.revision
+    assert revision.seq
+    if revision.origin == Origin.SNAPSHOT:
+        if round_.is_finished and has_bets:
+            what = f"A snapshot's history contradicts the outcome that bets on {round_} were settled on"
+            revisions.record_conflict(desk, revision, what)
+            return
+        revision.save()
+    # A result for a round that a snapshot has already filled in is no correction, if they pay the same.
+    corrects = revision.origin == Origin.CORRECTION or (
+        round_.is_finished and revision.origin != Origin.SNAPSHOT and not _confirms(claim)
+    )
+
+    if objection := _objection(desk, claim, has_bets=has_bets):
+        _hold_back(desk, round_, objection, has_bets=has_bets, claim=claim)
+        if corrects:
+            code, fate = ("DISPUTED", "waits for finance") if has_bets else ("REFUSED", "was not applied")
+            desk.notice(
+                revision.seq, f"CORRECTION_{code}", f"{round_}, {revision}, {fate}: {objection.code}."
+            )
+        return
+
+    if corrects:
+        moved = settle.preview(round_, revision).moved_hundredths if has_bets else 0
+        Correction.objects.create(
+            source=desk.source, round=round_, revision=revision, moved=moved, at=desk.now
+        )
+        desk.notice(revision.seq, "CORRECTION_APPLIED", f"{round_}, {revision}, was applied.")
+    cases.close_by_itself(round_, revision, now=desk.now)
+    settle.settle(desk, round_, revision)
+
+
+def _confirms(claim: Claim) -> bool:
+    round_, revision = claim.round, claim.revision
+    if revision.cancels or round_.status == Status.CANCELLED:
+        return revision.cancels and round_.status == Status.CANCELLED
+    declared = settle.rates(round_, revision.outcome)
+    return not revision.problem and settle.rates(round_, round_.outcome).items() <= declared.items()
+
+
+def _objection(desk: Desk, claim: Claim, *, has_bets: bool) -> Objection | None:
+    """The trust table, from the top."""
+    round_, revision, trust = claim.round, claim.revision, desk.source.trust
+    if revision.cancels and not round_.is_finished:
+        return None
+    is_first = (
+        revision.origin != Origin.CORRECTION
+        and not round_.is_finished
+        and all(other.origin == Origin.SNAPSHOT for other in claim.earlier)
+    )
+    if revision.problem and not (is_first and trust == Trust.TRUSTED and revision.outcome):
+        return Objection("RESULT_INCONSISTENT", f"{_name(claim)} cannot be true: {revision.problem}.")
+    if not has_bets:
+        return None
+    if cases.waits_for_finance(round_):
+        return Objection("DISPUTE_OPEN", f"{_name(claim)} came while this dispute was open.")
+    if revision.origin == Origin.SNAPSHOT and trust != Trust.TRUSTED:
+        return Objection("SNAPSHOT_ONLY", "The result is known only from a snapshot's history.")
+    return None if is_first else _objection_to_correction(desk, claim)
+
+
+def _objection_to_correction(desk: Desk, claim: Claim) -> Objection | None:
+    round_, revision, name = claim.round, claim.revision, _name(claim)
+    if not round_.is_finished and any(revisions.same_result(round_, revision, r) for r in claim.earlier):
+        return Objection("REPEATS_HELD_RESULT", f"{name} only repeats a result that was held.")
+
+    # What is measured here must still be so when the money moves.
+    locks.guardrails(desk.source.pk)
+    settle.lock_wallets([round_])
+    preview = settle.preview(round_, revision)
+
+    after_cancel = round_.status == Status.CANCELLED and not revision.cancels
+    if after_cancel and (preview.moved or revision.origin != Origin.CORRECTION):
+        return Objection("RESULT_AFTER_CANCEL", f"{name} came after the round was cancelled.")
+    if round_.is_finished and not preview.moved:
+        return None
+    if round_.decided:
+        return Objection("AFTER_DECISION", f"{name} would move money after finance decided the round.")
+    if desk.source.trust == Trust.MANUAL:
+        return Objection("MANUAL_TRUST", f"{name} needs review, because the source's trust level is manual.")
+    if trips := guardrails.tripped(desk.source, round_, preview, desk.now):
+        return Objection("GUARDRAIL", f"{name} tripped a guardrail. {' '.join(trips)}", needs_finance=True)
+    return None
+
+
+def _hold_back(
+    desk: Desk, round_: Round, objection: Objection, *, has_bets: bool, claim: Claim | None = None
+) -> None:
+    """What has been paid stands, and what has not stays in play."""
+    if has_bets:
+        cases.refer(round_, objection, revision=claim.revision if claim else None, now=desk.now)
+    if round_.status == Status.CLOSED:
+        revisions.hold(desk, round_)
+        pausing.after_hold(desk, round_)
+
+
+def _name(claim: Claim) -> str:
+    revision = claim.revision
+    return (
+        f"Rev {revision.rev}" if revision.rev else "A cancel" if revision.cancels else "A snapshot's result"
+    )

@@ -1,0 +1,115 @@
+"""The one operation that moves a round's money: post the difference between what its bets should have
+returned and what they have. The rules give one fraction for each spot, and SQL applies it to every bet.
+"""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from rounds import revisions, window
+from rounds.desk import Desk
+from rounds.models import Revision, Round
+from settlement import sql, views
+from settlement.models import Bet, Currency, Player
+
+STEPS = ("tally", "move_wallets", "post_collections", "post_movements", "finish_bets")
+
+
+def has_bets(round_: Round) -> bool:
+    """Final only once the round is locked, since a bet may be about to commit."""
+    return round_.open_position is not None and Bet.objects.filter(round=round_).exists()
+
+
+def lock_wallets(rounds: Collection[Round]) -> None:
+    """All at once and by id, so that settlements which share players cannot deadlock."""
+    sql.run("lock_wallets", rounds=sql.Rows((round_.pk,) for round_ in rounds))
+
+
+def settle(desk: Desk, round_: Round, revision: Revision, *, clawback: bool = True) -> None:
+    """Make a revision the effective outcome of a locked round. Doing so twice posts nothing."""
+    paying = has_bets(round_)
+    if paying:
+        lock_wallets([round_])
+        params = _params(round_, revision, clawback)
+        for step in STEPS:
+            sql.run(step, **params, now=desk.now, is_correction=round_.is_finished)
+    revisions.make_effective(desk, round_, revision)
+    if paying:
+        desk.then_push(lambda: views.settled_messages(round_.pk))
+
+
+def rates(round_: Round, outcome: object) -> dict[str, Fraction]:
+    """What comes back per unit staked. A spot that is left out is refunded."""
+    if outcome is None:
+        return {}
+    returns = round_.rulebook.returns(round_.read(outcome), window.terms_of(round_).rules)
+    return {spot: rate for spot, rate in returns.items() if rate is not None}
+
+
+class Total(NamedTuple):
+    """In one currency's minor units."""
+
+    currency: Currency
+    players: int
+    #: The sum of every bet's change, unsigned. An open bet's is measured from a refund.
+    moved: int
+    #: What wallets would gain, net, goodwill included.
+    to_wallets: int
+    goodwill: int
+    overdrawn_wallets: int
+
+
+class PlayerChange(NamedTuple):
+    player: Player
+    amount: int
+    goodwill: int
+    balance_after: int
+
+
+@dataclass(frozen=True)
+class Preview:
+    totals: list[Total]
+
+    @property
+    def moved(self) -> Fraction:
+        """In base units."""
+        return sum((total.moved / total.currency.scale for total in self.totals), Fraction(0))
+
+    @property
+    def moved_hundredths(self) -> int:
+        return math.ceil(self.moved * 100)
+
+    @property
+    def overdrawn_wallets(self) -> int:
+        return sum(total.overdrawn_wallets for total in self.totals)
+
+
+def preview(round_: Round, revision: Revision, *, clawback: bool = True) -> Preview:
+    """What `settle` would do, by the same SQL."""
+    rows = sql.run("preview_totals", **_params(round_, revision, clawback))
+    currencies = Currency.objects.in_bulk()
+    return Preview([Total(currencies[code], *map(int, figures)) for code, *figures in rows])
+
+
+def preview_players(
+    round_: Round, revision: Revision, *, clawback: bool = True, limit: int
+) -> list[PlayerChange]:
+    """Wallets that would go negative first, then the largest changes."""
+    rows = sql.run("preview_players", **_params(round_, revision, clawback), limit=limit)
+    players = Player.objects.select_related("currency", "operator").in_bulk([row[0] for row in rows])
+    return [PlayerChange(players[player_id], *figures) for player_id, *figures in rows]
+
+
+def _params(round_: Round, revision: Revision, clawback: bool) -> dict[str, object]:
+    assert revision.cancels or revision.outcome, "a revision that cannot be true settles nothing"
+    priced = [(spot, *rate.as_integer_ratio()) for spot, rate in rates(round_, revision.outcome).items()]
+    return {
+        "round": round_.pk,
+        "cutoff": round_.cutoff,
+        "rates": sql.Rows(priced or [("", 0, 1)]),  # a VALUES list cannot be empty
+        "unpriced": "cancelled" if revision.cancels else "incomplete",
+        "clawback": clawback,
+        "with_goodwill": round_.decided or not clawback,
+    }

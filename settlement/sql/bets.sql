@@ -1,0 +1,71 @@
+-- name: lock_wallet_for_bet
+SELECT balance, (SELECT source_table_id FROM rounds_round WHERE id = %(round)s)
+FROM settlement_wallet
+WHERE player_id = %(player)s
+{for_update}
+
+-- name: read_bettor
+-- A statement of its own, because it must see what was committed while we waited for the wallet.
+SELECT
+    p.blocked OR COALESCE(p.excluded_until > %(now)s, FALSE),
+    EXISTS (SELECT 1 FROM settlement_limit WHERE player_id = p.id AND amount IS NOT NULL),
+    (SELECT id FROM settlement_slip WHERE key = %(key)s AND player_id = p.id)
+FROM settlement_player p
+WHERE p.id = %(player)s
+
+-- name: read_open_round
+-- No row unless the round takes bets this instant.
+SELECT r.terms_id, r.number
+FROM rounds_round r
+JOIN rounds_inbox gate ON gate.source_table_id = r.source_table_id AND gate.open_position = r.open_position
+JOIN tables_source s ON s.id = r.source_id
+WHERE r.id = %(round)s
+    AND r.status = 'betting'
+    AND r.cutoff > %(now)s
+    AND s.skew_ms <= s.max_skew_ms
+    AND (s.heard_at IS NULL OR s.heard_at > %(silent_since)s)
+    AND NOT EXISTS (
+        SELECT 1 FROM tables_pause p
+        WHERE COALESCE(p.table_id, r.table_id) = r.table_id AND COALESCE(p.source_id, r.source_id) = r.source_id
+    )
+
+-- name: read_staked
+SELECT spot, CAST(SUM(stake) AS bigint)
+FROM settlement_bet
+WHERE round_id = %(round)s AND player_id = %(player)s
+GROUP BY spot
+
+-- name: add_exposure
+INSERT INTO settlement_exposure (round_id, spot, micro_units)
+VALUES (%(round)s, %(spot)s, %(micro_units)s)
+ON CONFLICT (round_id, spot) DO UPDATE SET micro_units = settlement_exposure.micro_units + excluded.micro_units
+RETURNING micro_units
+
+-- name: insert_slip
+INSERT INTO settlement_slip (player_id, key, fingerprint, round_id, balance_after)
+VALUES (%(player)s, %(key)s, %(fingerprint)s, %(round)s, %(balance_after)s)
+RETURNING id
+
+-- name: insert_bets
+WITH wager (place, spot, stake, held) AS (VALUES {wagers})
+INSERT INTO settlement_bet
+    (slip_id, player_id, operator_id, currency_id, round_id, spot, stake, held, placed_at, status, refund_reason)
+SELECT %(slip)s, %(player)s, %(operator)s, %(currency)s, %(round)s, spot, stake, held, %(now)s, 'open', ''
+FROM wager
+ORDER BY place
+RETURNING id
+
+-- name: insert_stakes
+INSERT INTO settlement_entry
+    (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, bet_id, created_at)
+SELECT
+    player_id, currency_id, 'wallet', 'in_play', held, %(balance)s - SUM(held) OVER (ORDER BY id),
+    'stake', round_id, id, placed_at
+FROM settlement_bet
+WHERE round_id = %(round)s AND player_id = %(player)s AND slip_id = %(slip)s
+ORDER BY id
+
+-- name: debit_wallet
+UPDATE settlement_wallet
+SET balance = balance - %(held)s, in_play = in_play + %(held)s
+WHERE player_id = %(player)s

@@ -1,0 +1,150 @@
+-- name: changes
+-- Every statement of a settlement starts with this. `change` is each bet that has not yet returned what
+-- it should, and `movement` is what that means for wallets.
+WITH rate (spot, numerator, denominator) AS (VALUES {rates}),
+priced AS (
+    SELECT
+        b.id, b.player_id, b.operator_id, b.currency_id, b.spot, b.stake, b.held, b.returned, b.refund_reason,
+        CASE WHEN b.placed_at >= %(cutoff)s THEN 'late' WHEN rate.spot IS NULL THEN %(unpriced)s ELSE '' END
+            AS reason,
+        -- Integer division: the one place where money is rounded, and it is down.
+        CASE WHEN b.placed_at >= %(cutoff)s OR rate.spot IS NULL THEN b.held
+            ELSE b.stake * rate.numerator / rate.denominator END AS due
+    FROM settlement_bet b
+    LEFT JOIN rate ON rate.spot = b.spot
+    WHERE b.round_id = %(round)s
+),
+change AS NOT MATERIALIZED (
+    SELECT *, due - COALESCE(returned, 0) AS amount
+    FROM priced
+    WHERE returned IS NULL OR due <> returned OR reason <> refund_reason
+),
+-- Without clawback, the house makes up a player's net loss. What it has made up before counts against a gain.
+goodwill AS (
+    SELECT net.player_id, net.operator_id, net.currency_id,
+        CASE WHEN net.amount < 0 THEN CASE WHEN %(clawback)s THEN 0 ELSE -net.amount END
+            WHEN net.amount < given.amount THEN -net.amount
+            ELSE -COALESCE(given.amount, 0) END AS amount
+    FROM (
+        SELECT player_id, operator_id, currency_id, SUM(amount) AS amount
+        FROM change GROUP BY player_id, operator_id, currency_id
+    ) net
+    LEFT JOIN (
+        SELECT player_id, SUM(CASE WHEN to_account = 'wallet' THEN amount ELSE -amount END) AS amount
+        FROM settlement_entry WHERE round_id = %(round)s AND cause = 'goodwill' GROUP BY player_id
+    ) given ON given.player_id = net.player_id
+    WHERE %(with_goodwill)s
+),
+movement AS (
+    SELECT player_id, currency_id, id AS bet_id, amount,
+        CASE WHEN returned IS NULL THEN held ELSE 0 END AS released,
+        ABS(due - COALESCE(returned, held)) AS moved,
+        CASE WHEN returned IS NOT NULL THEN 'correction' WHEN reason = '' THEN 'payout' ELSE 'refund' END AS cause
+    FROM change
+    UNION ALL
+    SELECT player_id, currency_id, NULL, CAST(amount AS bigint), 0, 0, 'goodwill' FROM goodwill WHERE amount <> 0
+)
+
+-- name: lock_wallets
+WITH wanted (id) AS (VALUES {rounds})
+SELECT COUNT(*) FROM (
+    SELECT 1 FROM settlement_wallet
+    WHERE player_id IN (SELECT player_id FROM settlement_bet WHERE round_id IN (SELECT id FROM wanted))
+    ORDER BY player_id
+    {for_update}
+) locked
+
+-- name: tally
+{changes}
+INSERT INTO settlement_tally
+    (round_id, operator_id, currency_id, spot, is_correction, bets, staked, revenue, top_win, booked_at)
+SELECT %(round)s, operator_id, currency_id, spot, %(is_correction)s, bets, staked, revenue, top_win, %(now)s
+FROM (
+    SELECT operator_id, currency_id, spot, SUM(counted) AS bets, SUM(counted * stake) AS staked,
+        SUM(COALESCE(returned, held) - due) AS revenue, MAX(CASE WHEN due > held THEN due - held ELSE 0 END) AS top_win
+    FROM (
+        SELECT *,
+            CASE WHEN reason = '' THEN 1 ELSE 0 END
+            - CASE WHEN returned IS NOT NULL AND refund_reason = '' THEN 1 ELSE 0 END AS counted
+        FROM change
+    ) counted
+    GROUP BY operator_id, currency_id, spot
+    UNION ALL
+    SELECT operator_id, currency_id, '', 0, 0, -SUM(amount), 0 FROM goodwill GROUP BY operator_id, currency_id
+) sums
+WHERE bets <> 0 OR staked <> 0 OR revenue <> 0
+
+-- name: move_wallets
+{changes}
+UPDATE settlement_wallet
+SET balance = balance + net.amount, in_play = in_play - net.released
+FROM (SELECT player_id, SUM(amount) AS amount, SUM(released) AS released FROM movement GROUP BY player_id) net
+WHERE settlement_wallet.player_id = net.player_id AND (net.amount <> 0 OR net.released <> 0)
+
+-- name: post_collections
+{changes}
+INSERT INTO settlement_entry
+    (player_id, currency_id, from_account, to_account, amount, cause, round_id, bet_id, created_at)
+SELECT player_id, currency_id, 'in_play', 'house', held, 'collection', %(round)s, id, %(now)s
+FROM change
+WHERE returned IS NULL AND reason = ''
+
+-- name: post_movements
+-- The wallets have moved already, so each row's balance is the wallet's less the rows still to come.
+-- Credits go first, so that a statement never dips below where it ends.
+{changes}
+INSERT INTO settlement_entry
+    (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, bet_id, created_at)
+SELECT
+    m.player_id, m.currency_id,
+    CASE WHEN m.amount < 0 THEN 'wallet' WHEN m.cause = 'refund' THEN 'in_play' ELSE 'house' END,
+    CASE WHEN m.amount < 0 THEN 'house' ELSE 'wallet' END,
+    ABS(m.amount),
+    w.balance - COALESCE(SUM(m.amount) OVER (
+        PARTITION BY m.player_id ORDER BY m.amount DESC, m.bet_id ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING
+    ), 0),
+    m.cause, %(round)s, m.bet_id, %(now)s
+FROM movement m
+JOIN settlement_wallet w ON w.player_id = m.player_id
+WHERE m.amount <> 0
+ORDER BY m.player_id, m.amount DESC, m.bet_id
+
+-- name: finish_bets
+-- Last, because it is what empties `change`.
+{changes}
+UPDATE settlement_bet
+SET returned = change.due,
+    refund_reason = change.reason,
+    status = CASE WHEN change.reason <> '' THEN 'refunded' WHEN change.due > change.held THEN 'won'
+        WHEN change.due < change.held THEN 'lost' ELSE 'push' END
+FROM change
+WHERE settlement_bet.id = change.id
+
+-- name: by_player
+{changes},
+by_player AS (
+    SELECT m.player_id, m.currency_id, w.balance,
+        CAST(SUM(m.amount) AS bigint) AS amount,
+        CAST(SUM(m.moved) AS bigint) AS moved,
+        CAST(SUM(CASE WHEN m.cause = 'goodwill' THEN m.amount ELSE 0 END) AS bigint) AS goodwill,
+        CASE WHEN SUM(m.amount) < 0 AND w.balance + SUM(m.amount) < 0 THEN 1 ELSE 0 END AS overdrawn
+    FROM movement m
+    JOIN settlement_wallet w ON w.player_id = m.player_id
+    GROUP BY m.player_id, m.currency_id, w.balance
+    HAVING SUM(m.amount) <> 0 OR SUM(m.moved) <> 0
+)
+
+-- name: preview_totals
+{by_player}
+SELECT currency_id, COUNT(*), CAST(SUM(moved) AS bigint), CAST(SUM(amount) AS bigint),
+    CAST(SUM(goodwill) AS bigint), SUM(overdrawn)
+FROM by_player
+GROUP BY currency_id
+ORDER BY currency_id
+
+-- name: preview_players
+{by_player}
+SELECT player_id, amount, goodwill, balance + amount
+FROM by_player
+ORDER BY overdrawn DESC, moved DESC, player_id
+LIMIT %(limit)s
