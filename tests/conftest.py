@@ -1,12 +1,10 @@
-from importlib.util import find_spec
-
 import pytest
 from hypothesis import settings
 
 from tests.support.installations import Deployment, Embedded, Installation
 from tests.support.servers import INSTALL, Mosquitto, Postgres, Redis
 
-pytest_plugins = [name for name in ["tests.support.studio"] if find_spec(name)]
+pytest_plugins = ["tests.support.studio"]
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")

@@ -85,3 +85,8 @@ def test_the_defaults_pass_the_deployment_checks(installation):
         "check", "--deploy", "--fail-level", "WARNING", DATABASE_URL=url, SECRET_KEY=SECRET_KEY
     )
     assert result.returncode == 0, result.stderr
+
+
+def test_a_home_has_one_server_and_a_port_has_one_listener(embedded):
+    assert "Another server" in one_line_failure(embedded.run("serve", "--port", 0))
+    assert "--port" in one_line_failure(embedded.run("serve", "--port", embedded.web.http.base_url.port))

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 from channels.db import database_sync_to_async
@@ -21,15 +21,13 @@ MESSAGES_A_SECOND = 50
 MESSAGES_AT_ONCE = 1000
 LOBBY_COSTS_MESSAGES = 50  # it reads every table
 
-Printable = Annotated[str, msgspec.Meta(pattern=r"^[^\x00-\x1f]+$")]
-
 
 class Auth(msgspec.Struct, tag_field="op", tag="auth"):
     token: str
 
 
 class Subscribe(msgspec.Struct, tag_field="op", tag="subscribe"):
-    table: Printable | None = None
+    table: str | None = None
     lobby: bool = False
 
     def __post_init__(self) -> None:
@@ -49,6 +47,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
     def __init__(self, hub: Hub) -> None:
         super().__init__()
         self.hub = hub
+        self.gave_token = False
         self.allowance, self.allowance_at = float(MESSAGES_AT_ONCE), time.monotonic()
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
@@ -56,7 +55,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
             async with asyncio.timeout(None) as deadline:
                 self.client = Client(deadline)
                 writer = asyncio.create_task(self.write())
-                auth_timer = asyncio.get_running_loop().call_later(AUTH_WITHIN_S, self.require_auth)
+                auth_timer = asyncio.get_running_loop().call_later(AUTH_WITHIN_S, self.stop_waiting)
                 try:
                     await super().__call__(scope, receive, send)
                 finally:
@@ -76,6 +75,14 @@ class LiveConsumer(AsyncWebsocketConsumer):
     def require_auth(self) -> None:
         if not self.authenticated:
             self.client.end("UNAUTHORIZED", 'Send {"op": "auth", "token": ...} first.')
+
+    def stop_waiting(self) -> None:
+        if self.gave_token and not self.authenticated:
+            self.unavailable()
+        self.require_auth()
+
+    def unavailable(self) -> None:
+        self.client.end("UNAVAILABLE", "The database is not answering. Connect again shortly.")
 
     def spend(self, messages: int) -> None:
         now = time.monotonic()
@@ -97,7 +104,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
             self.client.error("INVALID_REQUEST", str(error))
             self.require_auth()
         except (OperationalError, InterfaceError):
-            self.client.end("UNAVAILABLE", "The database is not answering. Connect again shortly.")
+            self.unavailable()
 
     async def obey(self, request: Request) -> None:
         match request:
@@ -119,6 +126,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
         if self.authenticated:
             self.client.error("INVALID_REQUEST", "This socket is already authenticated.")
             return
+        self.gave_token = True
         session = await database_sync_to_async(players.authenticate)(token, timezone.now())
         if session is None:
             self.client.end("UNAUTHORIZED", "The token is unknown, or has ended.")

@@ -17,7 +17,6 @@ from cutcard.live.bus import Message, bus
 from cutcard.live.client import Client
 from rounds import views
 from settlement import players
-from tables.models import Table
 
 logger = logging.getLogger(__name__)
 
@@ -118,7 +117,7 @@ class Hub:
         """Send a fresh state to whoever has missed a message, whatever the reason."""
         if not self.sessions:
             return
-        versions = await database_sync_to_async(table_versions)()
+        versions = await database_sync_to_async(views.versions)()
         await asyncio.sleep(IN_FLIGHT_S)
         for code, version in versions.items():
             audience = self.audiences[code]
@@ -139,10 +138,6 @@ class Hub:
         for client, session in sessions.items():
             if session.token_id not in live and client in self.sessions:
                 client.end("TOKEN_ENDED", "The token has expired or been revoked.")
-
-
-def table_versions() -> dict[str, int]:
-    return dict(Table.objects.exclude(shown="").values_list("code", "version"))
 
 
 def text_of(heading: Heading, payload: bytes) -> Text:

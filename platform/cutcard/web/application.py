@@ -1,22 +1,27 @@
-"""Sorts connections into lanes, so that a slow page never holds up a bet or an ack."""
+"""Sorts connections into lanes, so that no page holds up a bet, and no bet an ack."""
 
+import asyncio
 from typing import Any
 
 from channels.routing import URLRouter
 from django.conf import settings
-from django.urls import get_resolver, re_path
+from django.urls import get_resolver, path, re_path
 
+from cutcard.live.consumer import LiveConsumer
+from cutcard.live.hub import Hub
 from cutcard.web import health
 from cutcard.web.gateway import ApiLane, PageLane, Receive, Scope, Send, respond
-from cutcard.web.problems import API_PREFIXES
 
 
 class Application:
     def __init__(self) -> None:
         self.api = ApiLane(settings.API_THREADS)
+        self.feed = ApiLane(settings.FEED_THREADS)
         self.probes = ApiLane(2)
         self.pages = PageLane(settings.ADMIN_THREADS)
+        self.hub = Hub()
         routes: list[Any] = [
+            path("ws/v1/live", LiveConsumer.as_asgi(hub=self.hub)),  # type: ignore[arg-type]
             re_path("", refuse_socket),  # type: ignore[arg-type]
         ]
         self.sockets: Any = URLRouter(routes)
@@ -27,8 +32,10 @@ class Application:
             await self.lifespan(receive, send)
         elif scope["type"] == "websocket":
             await self.sockets(scope, receive, send)
-        elif scope["path"].startswith(API_PREFIXES):
+        elif scope["path"].startswith("/api/"):
             await self.api(scope, receive, send)
+        elif scope["path"].startswith("/ingest/"):
+            await self.feed(scope, receive, send)
         elif scope["path"] == "/healthz":
             await respond(send, health.healthz())
         elif scope["path"] == "/readyz":
@@ -38,8 +45,11 @@ class Application:
 
     async def lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
+        hub = asyncio.create_task(self.hub.run())
         await send({"type": "lifespan.startup.complete"})
         await receive()
+        hub.cancel()
+        await asyncio.wait([hub])
         await send({"type": "lifespan.shutdown.complete"})
 
 

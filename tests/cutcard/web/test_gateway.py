@@ -26,6 +26,8 @@ urlpatterns = [
     path("api/echo", echo),
     path("api/crash", lambda request: 1 / 0),
     path("slow", slow_page),
+    path("api/slow", slow_page),
+    path("ingest/echo", echo),
     *urls.urlpatterns,
 ]
 handler500 = urls.handler500
@@ -34,6 +36,7 @@ handler500 = urls.handler500
 @pytest.fixture
 async def http(settings):
     settings.ROOT_URLCONF = __name__
+    page_may_finish.clear()
     transport = httpx.ASGITransport(Application())
     async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
         yield client
@@ -91,6 +94,16 @@ async def test_slow_uploads_and_slow_pages_leave_the_api_free(http):
     try:
         await asyncio.sleep(0)
         assert (await http.post("/api/echo", content=b"bet")).text == "bet"
+    finally:
+        page_may_finish.set()
+    assert {response.status_code for response in await slow} == {200}
+
+
+async def test_blocked_bets_leave_the_feed_free(http):
+    slow = asyncio.gather(*(http.get("/api/slow") for _ in range(20)))
+    try:
+        await asyncio.sleep(0)
+        assert (await http.post("/ingest/echo", content=b"card")).text == "card"
     finally:
         page_may_finish.set()
     assert {response.status_code for response in await slow} == {200}
