@@ -40,6 +40,222 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="BlackjackOutcome",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("rev", models.PositiveIntegerField()),
+                ("body", models.TextField()),
+                ("fixes", models.JSONField(default=dict)),
+                ("reason", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField()),
+                (
+                    "due",
+                    models.BooleanField(help_text="The source has a broker, which has not acked it yet."),
+                ),
+                ("published_at", models.DateTimeField(null=True)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="BlackjackRound",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uuid", models.UUIDField(db_index=True, verbose_name="id")),
+                ("arrived_at", models.DateTimeField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("clean", "Clean"),
+                            ("review", "Review"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "outcome",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="rounds.blackjackoutcome",
+                    ),
+                ),
+                (
+                    "source_table",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="blackjack_rounds",
+                        to="tables.sourcetable",
+                    ),
+                ),
+                (
+                    "table",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="blackjack_rounds",
+                        to="tables.table",
+                    ),
+                ),
+                (
+                    "terms",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tables.terms",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="blackjackoutcome",
+            name="round",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="outcomes",
+                to="rounds.blackjackround",
+            ),
+        ),
+        migrations.CreateModel(
+            name="BlackjackFinding",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("code", models.CharField(max_length=40)),
+                ("seat", models.PositiveSmallIntegerField(null=True)),
+                ("message", models.TextField()),
+                ("raised_in", models.PositiveIntegerField(help_text="The first rev that has it.")),
+                (
+                    "cleared_in",
+                    models.PositiveIntegerField(help_text="The first rev that has it no more.", null=True),
+                ),
+                (
+                    "ruling",
+                    models.CharField(
+                        blank=True,
+                        choices=[("confirmed", "Confirmed"), ("dismissed", "Dismissed")],
+                        max_length=9,
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="findings",
+                        to="rounds.blackjackround",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.BigIntegerField()),
+                ("epoch", models.PositiveIntegerField()),
+                ("seq", models.BigIntegerField()),
+                ("type", models.CharField(blank=True, max_length=32)),
+                ("round_key", models.CharField(blank=True, max_length=128)),
+                ("body", models.BinaryField()),
+                ("arrived_at", models.DateTimeField()),
+                ("skew_ms", models.BigIntegerField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("accepted", "Accepted"), ("ignored", "Ignored"), ("rejected", "Rejected")],
+                        max_length=8,
+                    ),
+                ),
+                ("error", models.JSONField(null=True)),
+                (
+                    "place",
+                    models.CharField(
+                        choices=[("earlier", "Earlier"), ("current", "Current"), ("later", "Later")],
+                        default="current",
+                        max_length=8,
+                    ),
+                ),
+                ("opens", models.BooleanField(default=False, help_text="It opened the gate.")),
+                (
+                    "stops",
+                    models.BooleanField(
+                        default=False, help_text="It is a stopping event for the latest round."
+                    ),
+                ),
+                ("bridges", models.BooleanField(default=False, help_text="Events were lost before it.")),
+                (
+                    "source_table",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="events",
+                        to="tables.sourcetable",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("seq", models.BigIntegerField()),
+                ("code", models.CharField(max_length=40)),
+                ("message", models.TextField()),
+                ("created_at", models.DateTimeField(db_index=True)),
+                (
+                    "source_table",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notices",
+                        to="tables.sourcetable",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Revision",
             fields=[
                 (
@@ -205,6 +421,49 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="SeatPayout",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("seat", models.PositiveSmallIntegerField()),
+                ("at", models.DateTimeField(db_index=True)),
+                (
+                    "currency",
+                    models.CharField(
+                        blank=True, help_text="Empty if the chips have no values.", max_length=3
+                    ),
+                ),
+                ("checked", models.SmallIntegerField(help_text="1 if the reading carried a verdict.")),
+                ("mispays", models.SmallIntegerField(help_text="1 if that verdict was not `match`.")),
+                ("overpaid", models.BigIntegerField(help_text="In ISO 4217 minor units.")),
+                (
+                    "underpaid",
+                    models.BigIntegerField(help_text="In ISO 4217 minor units. A missing payout counts."),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="payouts",
+                        to="rounds.blackjackround",
+                    ),
+                ),
+                (
+                    "table",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="seat_payouts",
+                        to="tables.table",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Shoe",
             fields=[
                 (
@@ -280,7 +539,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Event",
+            name="VisionMessage",
             fields=[
                 (
                     "id",
@@ -288,92 +547,84 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("position", models.BigIntegerField()),
-                ("epoch", models.PositiveIntegerField()),
-                ("seq", models.BigIntegerField()),
-                ("type", models.CharField(blank=True, max_length=32)),
-                ("round_key", models.CharField(blank=True, max_length=128)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("round", "Round"), ("noise", "Noise"), ("rejected", "Rejected")],
+                        max_length=8,
+                    ),
+                ),
+                ("uuid", models.UUIDField(db_index=True, null=True, verbose_name="id")),
                 ("body", models.BinaryField()),
-                ("arrived_at", models.DateTimeField()),
-                ("skew_ms", models.BigIntegerField()),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[("accepted", "Accepted"), ("ignored", "Ignored"), ("rejected", "Rejected")],
-                        max_length=8,
-                    ),
-                ),
+                ("digest", models.CharField(editable=False, max_length=32)),
                 ("error", models.JSONField(null=True)),
+                ("arrived_at", models.DateTimeField()),
                 (
-                    "place",
-                    models.CharField(
-                        choices=[("earlier", "Earlier"), ("current", "Current"), ("later", "Later")],
-                        default="current",
-                        max_length=8,
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tables.source",
                     ),
                 ),
-                ("opens", models.BooleanField(default=False, help_text="It opened the gate.")),
-                (
-                    "stops",
-                    models.BooleanField(
-                        default=False, help_text="It is a stopping event for the latest round."
-                    ),
-                ),
-                ("bridges", models.BooleanField(default=False, help_text="Events were lost before it.")),
                 (
                     "source_table",
                     models.ForeignKey(
                         db_index=False,
+                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="events",
+                        related_name="vision_messages",
                         to="tables.sourcetable",
                     ),
                 ),
             ],
             options={
-                "indexes": [
-                    models.Index(
-                        condition=models.Q(("round_key", ""), _negated=True),
-                        fields=["source_table", "round_key"],
-                        name="event_by_round",
-                    )
-                ],
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("source_table", "position"), name="one_event_per_position"
-                    ),
-                    models.UniqueConstraint(
-                        fields=("source_table", "epoch", "seq"), name="one_event_per_seq"
-                    ),
-                ],
+                "verbose_name": "camera message",
             },
         ),
-        migrations.CreateModel(
-            name="Notice",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("seq", models.BigIntegerField()),
-                ("code", models.CharField(max_length=40)),
-                ("message", models.TextField()),
-                ("created_at", models.DateTimeField(db_index=True)),
-                (
-                    "source_table",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="notices",
-                        to="tables.sourcetable",
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [models.Index(fields=["source_table", "id"], name="notice_by_stream")],
-            },
+        migrations.AddField(
+            model_name="blackjackround",
+            name="message",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.PROTECT, related_name="round", to="rounds.visionmessage"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="blackjackoutcome",
+            index=models.Index(condition=models.Q(("due", True)), fields=["id"], name="outcome_to_publish"),
+        ),
+        migrations.AddConstraint(
+            model_name="blackjackoutcome",
+            constraint=models.UniqueConstraint(fields=("round", "rev"), name="one_outcome_per_rev"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(
+                condition=models.Q(("round_key", ""), _negated=True),
+                fields=["source_table", "round_key"],
+                name="event_by_round",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="event",
+            constraint=models.UniqueConstraint(
+                fields=("source_table", "position"), name="one_event_per_position"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="event",
+            constraint=models.UniqueConstraint(
+                fields=("source_table", "epoch", "seq"), name="one_event_per_seq"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(fields=["source_table", "id"], name="notice_by_stream"),
+        ),
+        migrations.AddIndex(
+            model_name="seatpayout",
+            index=models.Index(fields=["table", "at"], name="seat_payout_by_table"),
         ),
         migrations.AddConstraint(
             model_name="shoe",
@@ -412,6 +663,38 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="finished_round_has_outcome",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="visionmessage",
+            index=models.Index(fields=["source_table", "kind"], name="vision_message_by_table"),
+        ),
+        migrations.AddConstraint(
+            model_name="visionmessage",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("kind", "rejected"), _negated=True),
+                fields=("source", "uuid"),
+                name="one_message_per_id",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="visionmessage",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("kind", "rejected")),
+                fields=("source", "digest"),
+                name="one_copy_of_a_reject",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="blackjackround",
+            index=models.Index(fields=["source_table", "id"], name="blackjack_round_by_stream"),
+        ),
+        migrations.AddIndex(
+            model_name="blackjackround",
+            index=models.Index(
+                condition=models.Q(("status", "waiting")),
+                fields=["source_table", "id"],
+                name="blackjack_round_waiting",
             ),
         ),
     ]

@@ -295,6 +295,7 @@ class Migration(migrations.Migration):
                             ("held", "held round"),
                             ("correction", "Correction"),
                             ("contest", "player's contest"),
+                            ("finding", "blackjack finding"),
                         ],
                         max_length=10,
                     ),
@@ -316,6 +317,15 @@ class Migration(migrations.Migration):
                 ("closed_at", models.DateTimeField(null=True)),
                 ("resolution", models.TextField(blank=True)),
                 ("answer", models.TextField(blank=True, help_text="What a player who contested is told.")),
+                (
+                    "finding",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="dispute",
+                        to="rounds.blackjackfinding",
+                    ),
+                ),
                 (
                     "owner",
                     models.ForeignKey(

@@ -4,6 +4,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+import tables.brokers
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -83,6 +85,61 @@ class Migration(migrations.Migration):
                         blank=True, help_text="Leave empty for the trust level's default.", null=True
                     ),
                 ),
+                (
+                    "mqtt_url",
+                    models.CharField(
+                        blank=True,
+                        help_text="For blackjack cameras: mqtt://host:1883, or mqtts://host:8883 for TLS.",
+                        max_length=300,
+                        validators=[tables.brokers.validate_url],
+                        verbose_name="broker URL",
+                    ),
+                ),
+                (
+                    "mqtt_username",
+                    models.CharField(blank=True, max_length=256, verbose_name="broker user name"),
+                ),
+                (
+                    "mqtt_password",
+                    models.CharField(blank=True, max_length=1024, verbose_name="broker password"),
+                ),
+                (
+                    "mqtt_ca",
+                    models.TextField(
+                        blank=True,
+                        help_text="In PEM form. Leave empty to trust the system's authorities.",
+                        validators=[tables.brokers.validate_authority],
+                        verbose_name="certificate authority",
+                    ),
+                ),
+                (
+                    "mqtt_round_topic",
+                    models.CharField(
+                        default="blackjack/{table}/round/final",
+                        max_length=200,
+                        validators=[tables.brokers.validate_pattern],
+                        verbose_name="topic of rounds",
+                    ),
+                ),
+                (
+                    "mqtt_outcome_topic",
+                    models.CharField(
+                        default="blackjack/{table}/round/outcome",
+                        max_length=200,
+                        validators=[tables.brokers.validate_pattern],
+                        verbose_name="topic of outcomes",
+                    ),
+                ),
+                (
+                    "mqtt_client_id",
+                    models.CharField(
+                        default=tables.brokers.new_client_id,
+                        editable=False,
+                        max_length=23,
+                        verbose_name="client id",
+                    ),
+                ),
+                ("mqtt_subscriptions", models.JSONField(default=list, editable=False)),
                 ("clock_samples_ms", models.JSONField(default=list, editable=False)),
                 ("skew_ms", models.BigIntegerField(default=0, editable=False)),
                 ("latency_ms", models.BigIntegerField(default=0, editable=False)),
