@@ -10,4 +10,7 @@ class Migration(migrations.Migration):
         append_only("rounds_revision"),
         refuse("rounds_round", ["DELETE", "UPDATE OF terms_id, game, shoe_id, number"]),
         refuse("rounds_event", ["UPDATE"]),  # retention deletes old ones
+        append_only("rounds_visionmessage"),
+        refuse("rounds_blackjackoutcome", ["DELETE", "UPDATE OF round_id, rev, body, fixes"]),
+        append_only("rounds_seatpayout"),
     ]

@@ -1,4 +1,21 @@
 from rounds.models.feed import Event, Inbox, Notice, Place, Stream
 from rounds.models.play import Origin, Revision, Round, Shoe, Status
+from rounds.models.vision import BlackjackFinding, BlackjackOutcome, BlackjackRound, SeatPayout, VisionMessage
 
-__all__ = ["Event", "Inbox", "Notice", "Origin", "Place", "Revision", "Round", "Shoe", "Status", "Stream"]
+__all__ = [
+    "BlackjackFinding",
+    "BlackjackOutcome",
+    "BlackjackRound",
+    "Event",
+    "Inbox",
+    "Notice",
+    "Origin",
+    "Place",
+    "Revision",
+    "Round",
+    "SeatPayout",
+    "Shoe",
+    "Status",
+    "Stream",
+    "VisionMessage",
+]

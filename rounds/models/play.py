@@ -30,6 +30,10 @@ class Status(models.TextChoices):
     CANCELLED = "cancelled"
 
 
+#: The rounds that can have open bets: they took bets, and have no outcome yet.
+IN_PLAY = Q(revision=None, open_position__isnull=False)
+
+
 class Round(models.Model):
     class Term(models.TextChoices):
         CLOSES_AT = "closes_at", "the source's closesAt"
@@ -89,6 +93,7 @@ class Round(models.Model):
             models.Index(
                 fields=["result_due_at"], condition=Q(status="closed"), name="round_awaiting_result"
             ),
+            models.Index(fields=["source_table"], condition=IN_PLAY, name="round_in_play"),
         ]
 
     def __str__(self) -> str:

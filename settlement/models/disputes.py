@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 
-from rounds.models import Revision, Round
+from rounds.models import BlackjackFinding, Revision, Round
 from settlement.models.accounts import Player
 from tables.models import Source, SourceTable
 
@@ -14,10 +14,12 @@ class Dispute(models.Model):
         HELD = "held", "held round"
         CORRECTION = "correction"
         CONTEST = "contest", "player's contest"
+        FINDING = "finding", "blackjack finding"
 
     kind = models.CharField(max_length=10, choices=Kind)
     source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="disputes")
     round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="disputes")
+    finding = models.OneToOneField(BlackjackFinding, models.PROTECT, null=True, related_name="dispute")
     player = models.ForeignKey(Player, models.PROTECT, null=True, related_name="contests")
     code = models.CharField(max_length=40)
     cause = models.TextField(help_text="One line for each thing that has brought it here. For staff only.")

@@ -1,8 +1,10 @@
 from datetime import datetime, timedelta
 
+from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
 
+from tables import brokers
 from tables.models.credentials import Credential
 
 SILENT_AFTER = timedelta(seconds=10)
@@ -43,6 +45,40 @@ class Source(models.Model):
     corrections_per_hour = models.PositiveIntegerField(null=True, blank=True, help_text=LEVEL_DEFAULT)
     correction_may_overdraw = models.BooleanField(null=True, blank=True, help_text=LEVEL_DEFAULT)
 
+    mqtt_url = models.CharField(
+        "broker URL",
+        max_length=300,
+        blank=True,
+        validators=[brokers.validate_url],
+        help_text="For blackjack cameras: mqtt://host:1883, or mqtts://host:8883 for TLS.",
+    )
+    mqtt_username = models.CharField("broker user name", max_length=256, blank=True)
+    mqtt_password = models.CharField("broker password", max_length=1024, blank=True)
+    mqtt_ca = models.TextField(
+        "certificate authority",
+        blank=True,
+        validators=[brokers.validate_authority],
+        help_text="In PEM form. Leave empty to trust the system's authorities.",
+    )
+    mqtt_round_topic = models.CharField(
+        "topic of rounds",
+        max_length=200,
+        default="blackjack/{table}/round/final",
+        validators=[brokers.validate_pattern],
+    )
+    mqtt_outcome_topic = models.CharField(
+        "topic of outcomes",
+        max_length=200,
+        default="blackjack/{table}/round/outcome",
+        validators=[brokers.validate_pattern],
+    )
+    #: The broker keeps our backlog under this name, so it never changes.
+    mqtt_client_id = models.CharField(
+        "client id", max_length=23, default=brokers.new_client_id, editable=False
+    )
+    #: Every pattern that we have subscribed to. The backlog can hold rounds from before an edit.
+    mqtt_subscriptions = models.JSONField(default=list, editable=False)
+
     clock_samples_ms = models.JSONField(default=list, editable=False)
     skew_ms = models.BigIntegerField(default=0, editable=False)
     latency_ms = models.BigIntegerField(default=0, editable=False)
@@ -51,6 +87,12 @@ class Source(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        if self.mqtt_ca and not self.mqtt_url.lower().startswith("mqtts:"):
+            raise ValidationError({"mqtt_ca": "A certificate authority needs an mqtts:// URL."})
+        if brokers.overlap(self.mqtt_round_topic, self.mqtt_outcome_topic):
+            raise ValidationError({"mqtt_outcome_topic": "Outcomes on this topic would come back as rounds."})
 
     def is_silent(self, now: datetime) -> bool:
         return self.heard_at is not None and now - self.heard_at >= SILENT_AFTER

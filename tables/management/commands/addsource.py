@@ -1,7 +1,9 @@
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
+from tables.brokers import split_credentials
 from tables.commands import StaffCommand
 from tables.models import Source, Trust
 from tables.sources import add_source
@@ -15,6 +17,20 @@ class Command(StaffCommand):
         parser.add_argument(
             "--trust", choices=Trust.values, default=Trust.MANUAL.value, help="default: manual"
         )
+        parser.add_argument(
+            "--mqtt",
+            default="",
+            metavar="URL",
+            help="the broker of its blackjack cameras: mqtt://[user:password@]host[:port], or mqtts://",
+        )
+        parser.add_argument(
+            "--mqtt-ca", type=Path, metavar="FILE", help="the broker's certificate authority, in PEM form"
+        )
 
-    def handle(self, *args: Any, name: str, trust: str, **options: Any) -> None:
-        self.stdout.write(add_source(Source(name=name.strip(), trust=trust), act=self.act()))
+    def handle(
+        self, *args: Any, name: str, trust: str, mqtt: str, mqtt_ca: Path | None, **options: Any
+    ) -> None:
+        source = Source(name=name.strip(), trust=trust)
+        source.mqtt_url, source.mqtt_username, source.mqtt_password = split_credentials(mqtt)
+        source.mqtt_ca = mqtt_ca.read_text("ascii", errors="ignore") if mqtt_ca else ""
+        self.stdout.write(add_source(source, act=self.act()))

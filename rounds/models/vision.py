@@ -1,0 +1,154 @@
+"""Blackjack as a camera reports it. These rounds take no online bets, so they are apart from `Round`."""
+
+from functools import cached_property
+
+import msgspec
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from rounds.vision.outcome import Outcome
+from tables.models import Source, SourceTable, Table, Terms
+
+
+class VisionMessage(models.Model):
+    """A message as it came, readable or not. The camera never sends it again."""
+
+    class Kind(models.TextChoices):
+        ROUND = "round"
+        NOISE = "noise"
+        REJECTED = "rejected"
+
+    source = models.ForeignKey(Source, models.PROTECT, related_name="+", db_index=False)
+    source_table = models.ForeignKey(
+        SourceTable, models.PROTECT, null=True, related_name="vision_messages", db_index=False
+    )
+    kind = models.CharField(max_length=8, choices=Kind)
+    uuid = models.UUIDField("id", null=True, db_index=True)
+    body = models.BinaryField()
+    #: Of the table's name and the body, so that a rejected message is kept once however often it comes.
+    digest = models.CharField(max_length=32, editable=False)
+    error = models.JSONField(null=True)
+    arrived_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name = "camera message"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["source", "uuid"], condition=~Q(kind="rejected"), name="one_message_per_id"
+            ),
+            models.UniqueConstraint(
+                fields=["source", "digest"], condition=Q(kind="rejected"), name="one_copy_of_a_reject"
+            ),
+        ]
+        indexes = [models.Index(fields=["source_table", "kind"], name="vision_message_by_table")]
+
+    def __str__(self) -> str:
+        return f"Camera message {self.pk}"
+
+
+class BlackjackRound(models.Model):
+    """Only the holder of the stream's lock changes it. The waiting ones are the queue."""
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        CLEAN = "clean"
+        REVIEW = "review"
+        FAILED = "failed"
+
+    message = models.OneToOneField(VisionMessage, models.PROTECT, related_name="round")
+    source_table = models.ForeignKey(
+        SourceTable, models.PROTECT, related_name="blackjack_rounds", db_index=False
+    )
+    uuid = models.UUIDField("id", db_index=True)
+    arrived_at = models.DateTimeField()
+    status = models.CharField(max_length=8, choices=Status, default=Status.WAITING)
+    #: These three are set when it is worked out. Later revisions keep the same table and rules.
+    table = models.ForeignKey(Table, models.PROTECT, null=True, related_name="blackjack_rounds")
+    terms = models.ForeignKey(Terms, models.PROTECT, null=True, related_name="+", db_index=False)
+    outcome = models.ForeignKey(
+        "BlackjackOutcome", models.PROTECT, null=True, related_name="+", db_index=False
+    )
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["source_table", "id"], name="blackjack_round_by_stream"),
+            models.Index(
+                fields=["source_table", "id"], condition=Q(status="waiting"), name="blackjack_round_waiting"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Blackjack round {str(self.uuid)[:8]}"
+
+
+class BlackjackOutcome(models.Model):
+    """One revision of a round's outcome. Those that are `due` are the broker's outbox."""
+
+    round = models.ForeignKey(BlackjackRound, models.PROTECT, related_name="outcomes", db_index=False)
+    rev = models.PositiveIntegerField()
+    #: The JSON exactly as it is published.
+    body = models.TextField()
+    #: Every card fixed so far, by its address (`rounds.vision.readings`).
+    fixes = models.JSONField(default=dict)
+    by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    reason = models.TextField(blank=True)
+    created_at = models.DateTimeField()
+    due = models.BooleanField(help_text="The source has a broker, which has not acked it yet.")
+    published_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "rev"], name="one_outcome_per_rev")]
+        indexes = [models.Index(fields=["id"], condition=Q(due=True), name="outcome_to_publish")]
+
+    def __str__(self) -> str:
+        return f"rev {self.rev}"
+
+    @cached_property
+    def value(self) -> Outcome:
+        return msgspec.json.decode(self.body, type=Outcome)
+
+
+class BlackjackFinding(models.Model):
+    """One finding, followed through the revisions for as long as it stands."""
+
+    class Ruling(models.TextChoices):
+        CONFIRMED = "confirmed"
+        DISMISSED = "dismissed"
+
+    round = models.ForeignKey(BlackjackRound, models.PROTECT, related_name="findings")
+    code = models.CharField(max_length=40)
+    seat = models.PositiveSmallIntegerField(null=True)
+    message = models.TextField()
+    raised_in = models.PositiveIntegerField(help_text="The first rev that has it.")
+    cleared_in = models.PositiveIntegerField(null=True, help_text="The first rev that has it no more.")
+    ruling = models.CharField(max_length=9, choices=Ruling, blank=True)
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class SeatPayout(models.Model):
+    """One seat's payout check, in columns that add up.
+
+    A fixed card or a dismissed finding adds a row with the difference, booked on its own day, so the sums
+    of a closed day never change.
+    """
+
+    table = models.ForeignKey(Table, models.PROTECT, related_name="seat_payouts", db_index=False)
+    round = models.ForeignKey(BlackjackRound, models.PROTECT, related_name="payouts")
+    seat = models.PositiveSmallIntegerField()
+    at = models.DateTimeField(db_index=True)
+    currency = models.CharField(max_length=3, blank=True, help_text="Empty if the chips have no values.")
+    checked = models.SmallIntegerField(help_text="1 if the reading carried a verdict.")
+    mispays = models.SmallIntegerField(help_text="1 if that verdict was not `match`.")
+    overpaid = models.BigIntegerField(help_text="In ISO 4217 minor units.")
+    underpaid = models.BigIntegerField(help_text="In ISO 4217 minor units. A missing payout counts.")
+
+    class Meta:
+        indexes = [models.Index(fields=["table", "at"], name="seat_payout_by_table")]
+
+    def __str__(self) -> str:
+        return f"Seat {self.seat} of {self.round}"

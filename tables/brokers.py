@@ -1,0 +1,90 @@
+"""A source's MQTT broker: its address, its certificate authority and its topic patterns.
+
+No message here quotes a URL, since people type passwords into them.
+"""
+
+import re
+import secrets
+import ssl
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from django.core.exceptions import ValidationError
+
+TABLE = "{table}"
+PORTS = {"mqtt": 1883, "mqtts": 8883}
+NOT_A_URL = "Write it as mqtt://host:1883, or mqtts://host:8883 for TLS."
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+    tls: bool
+
+
+def new_client_id() -> str:
+    """23 letters and digits, which every broker must accept."""
+    return f"cutcard{secrets.token_hex(8)}"
+
+
+def address(url: str) -> Address:
+    try:
+        parts = urlsplit(url)
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+    except ValueError:
+        raise ValidationError(NOT_A_URL) from None
+    if "@" in parts.netloc:
+        raise ValidationError("Give the user name and the password in their own fields, not in the URL.")
+    extras = parts.path.strip("/") or parts.query or parts.fragment
+    if parts.scheme not in PORTS or not re.fullmatch(r"[\w.:-]+", host) or port == 0 or extras:
+        raise ValidationError(NOT_A_URL)
+    return Address(host, port or PORTS[parts.scheme], tls=parts.scheme == "mqtts")
+
+
+def split_credentials(url: str) -> tuple[str, str, str]:
+    """`mqtt://user:password@host` as the bare URL, the user name and the password."""
+    scheme, slashes, rest = url.strip().partition("://")
+    credentials, _, place = rest.rpartition("@")
+    username, _, password = credentials.partition(":")
+    return f"{scheme}{slashes}{place}", unquote(username), unquote(password)
+
+
+def tls_context(authority: str) -> ssl.SSLContext:
+    """Trusts the given authority alone, or else the system's."""
+    return ssl.create_default_context(cadata=authority or None)
+
+
+def validate_url(url: str) -> None:
+    address(url)
+
+
+def validate_authority(authority: str) -> None:
+    try:
+        tls_context(authority)
+    except (ssl.SSLError, TypeError):
+        raise ValidationError("Give a certificate in PEM form, from -----BEGIN CERTIFICATE-----.") from None
+
+
+def validate_pattern(pattern: str) -> None:
+    if pattern.split("/").count(TABLE) != 1:
+        raise ValidationError("{table} must stand once, as a whole level: blackjack/{table}/round/final.")
+    if re.search(r"[+#{}]|^\$", pattern.replace(TABLE, "table", 1)) or not pattern.isprintable():
+        raise ValidationError("A pattern has no + or #, no other braces, and does not begin with $.")
+
+
+def topic(pattern: str, table: str) -> str:
+    return pattern.replace(TABLE, table)
+
+
+def table_in(topic: str, pattern: str) -> str | None:
+    """What stands in the place of {table}, if the topic fits the pattern."""
+    found = re.fullmatch("([^/]*)".join(map(re.escape, pattern.split(TABLE))), topic)
+    return found[1] if found else None
+
+
+def overlap(one: str, other: str) -> bool:
+    """Whether some topic fits both patterns."""
+    ours, theirs = one.split("/"), other.split("/")
+    return len(ours) == len(theirs) and all(
+        a == b or TABLE in (a, b) for a, b in zip(ours, theirs, strict=True)
+    )
