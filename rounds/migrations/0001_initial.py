@@ -650,6 +650,14 @@ class Migration(migrations.Migration):
                 name="round_awaiting_result",
             ),
         ),
+        migrations.AddIndex(
+            model_name="round",
+            index=models.Index(
+                condition=models.Q(("open_position__isnull", False), ("revision", None)),
+                fields=["source_table"],
+                name="round_in_play",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="round",
             constraint=models.UniqueConstraint(fields=("key", "source_table"), name="one_round_per_key"),
