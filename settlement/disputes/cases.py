@@ -42,7 +42,7 @@ def refer(round_: Round, objection: Objection, *, revision: Revision | None, now
     if round_.is_finished and revision and (revision.outcome or revision.cancels):
         at_stake = settle.preview(round_, revision).moved_hundredths
     else:
-        at_stake = _held(Bet.objects.filter(round=round_))
+        at_stake = staked(Bet.objects.filter(round=round_))
     needs_finance = objection.needs_finance or round_.is_finished
 
     if dispute := open_on(round_):
@@ -95,13 +95,13 @@ def contest(player: Player, round_: Round, *, message: str, now: datetime) -> tu
             "source_table_id": round_.source_table_id,
             "code": "PLAYER_CONTEST",
             "cause": message,
-            "at_stake": _held(bets),
+            "at_stake": staked(bets),
             "opened_at": now,
         },
     )
 
 
-def _held(bets: QuerySet[Bet]) -> int:
+def staked(bets: QuerySet[Bet]) -> int:
     """In hundredths of a base unit."""
     currencies = Currency.objects.in_bulk()
     sums = bets.values_list("currency").annotate(total=Sum("held"))

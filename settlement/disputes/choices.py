@@ -1,16 +1,19 @@
 """What finance can do with a dispute, and what each choice would move."""
 
 import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+import msgspec
 from django.conf import settings
 
-from rounds import revisions
+from rounds import revisions, window
 from rounds.games.base import BadShape
-from rounds.models import Origin, Revision, Round
+from rounds.models import Origin, Revision, Round, Status
 from settlement import settle
-from settlement.models import Decision
+from settlement.disputes import cases
+from settlement.models import Bet, Decision
 from tables.problems import Refusal
 
 Choice = Decision.Choice
@@ -35,7 +38,9 @@ def options(round_: Round, now: datetime) -> list[Option]:
             and (effect := _acceptable(round_, revision, now))
         ):
             found.append(Option(Choice.ACCEPT, effect, revision))
-    return [*found, Option(Choice.VOID, Revision(round=round_, origin=Origin.VOID, created_at=now))]
+    if round_.status != Status.CANCELLED:
+        found.append(Option(Choice.VOID, Revision(round=round_, origin=Origin.VOID, created_at=now)))
+    return found
 
 
 def by_hand(round_: Round, raw: object, now: datetime) -> Option:
@@ -53,11 +58,25 @@ def by_hand(round_: Round, raw: object, now: datetime) -> Option:
     return Option(Choice.ENTER, effect)
 
 
-def needs_second(round_: Round, candidates: list[Option]) -> bool:
-    """Any choice counts, taken or not: declining to move money is as weighty as moving it."""
-    return any(
-        settle.preview(round_, option.effect).moved > settings.APPROVAL_THRESHOLD for option in candidates
-    )
+def result_of(round_: Round, cards: Mapping[str, str]) -> object:
+    """The result that these cards make, in the feed's shape."""
+    game = round_.rulebook
+    result = game.result_of(cards, window.terms_of(round_).rules)
+    if result is None:
+        raise Refusal("RESULT_INCONSISTENT", f"Those cards are not a whole, legal deal of {game.label}.", 422)
+    return msgspec.to_builtins(result)
+
+
+def needs_second(round_: Round, previews: Iterable[settle.Preview]) -> bool:
+    """Given every choice, taken or not: declining to move money is as weighty as moving it.
+
+    A held round's stakes count too. Previews measure from a refund, so they would let one person void a
+    round of any size whose result never came.
+    """
+    threshold = settings.APPROVAL_THRESHOLD
+    if not round_.is_finished and cases.staked(Bet.objects.filter(round=round_)) > threshold * 100:
+        return True
+    return any(preview.moved > threshold for preview in previews)
 
 
 def basis(round_: Round) -> str:
@@ -68,6 +87,7 @@ def basis(round_: Round) -> str:
         str(round_.status),
         round_.revision_id,
         newest,
+        len(round_.dealt),
         round_.cutoff and round_.cutoff.timestamp(),
     )
     return hashlib.blake2b(repr(state).encode(), digest_size=16).hexdigest()

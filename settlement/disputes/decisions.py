@@ -51,9 +51,10 @@ def decide(
             by=act.by,
             at=act.now,
         )
-        option = _option(round_, decision, act.now)
+        option = option_of(round_, decision, act.now)
         decision.save()
-        if choices.needs_second(round_, [option, *choices.options(round_, act.now)]):
+        candidates = [option, *choices.options(round_, act.now)]
+        if choices.needs_second(round_, (settle.preview(round_, each.effect) for each in candidates)):
             act.log("propose decision", dispute, after={"choice": choice, "clawback": clawback})
         else:
             _apply(desk, round_, decision, option, act)
@@ -67,7 +68,7 @@ def approve(decision: Decision, *, act: Act) -> None:
             raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your decision.", 403)
         _require_current(round_, decision.basis)
         decision.second, decision.second_at = act.by, act.now
-        _apply(desk, round_, decision, _option(round_, decision, act.now), act)
+        _apply(desk, round_, decision, option_of(round_, decision, act.now), act)
 
 
 def reject(decision: Decision, *, act: Act) -> None:
@@ -79,16 +80,31 @@ def reject(decision: Decision, *, act: Act) -> None:
         act.log("reject decision", decision.dispute, before={"choice": decision.choice})
 
 
+def option_of(round_: Round, decision: Decision, now: datetime) -> Option:
+    if decision.choice == Choice.ENTER:
+        return choices.by_hand(round_, decision.result, now)
+    for option in choices.options(round_, now):
+        if (option.choice, option.revision and option.revision.pk) == (decision.choice, decision.revision_id):
+            return option
+    raise Refusal("INVALID_CHOICE", "That is not one of this dispute's choices.", 400)
+
+
+def require_decidable(dispute: Dispute, round_: Round) -> None:
+    if dispute.closed_at:
+        raise Refusal("ALREADY_DECIDED", f"This dispute is closed. {dispute.resolution}")
+    if dispute.player_id and (round_.disputed or not round_.is_finished):
+        raise Refusal("ROUND_UNDECIDED", "A contest is answered once the round itself has an outcome.")
+
+
 @contextmanager
 def _open_case(dispute: Dispute, now: datetime) -> Iterator[tuple[Desk, Round]]:
+    if dispute.round_id is None:
+        raise Refusal("INVALID_CHOICE", "This dispute is about no round that took bets here.", 400)
     with open_desk(dispute.source_table_id, now=now) as desk:
         [round_] = desk.rounds(pk=dispute.round_id)
         locks.rounds([round_.pk])
         dispute.refresh_from_db()
-        if dispute.closed_at:
-            raise Refusal("ALREADY_DECIDED", f"This dispute is closed. {dispute.resolution}")
-        if dispute.player_id and (round_.disputed or not round_.is_finished):
-            raise Refusal("ROUND_UNDECIDED", "A contest is answered once the round itself has an outcome.")
+        require_decidable(dispute, round_)
         yield desk, round_
 
 
@@ -101,15 +117,6 @@ def _require_pending(decision: Decision) -> None:
     decision.refresh_from_db(fields=["state"])
     if decision.state != State.PENDING:
         raise Refusal("ALREADY_DECIDED", f"This decision is {decision.state}.")
-
-
-def _option(round_: Round, decision: Decision, now: datetime) -> Option:
-    if decision.choice == Choice.ENTER:
-        return choices.by_hand(round_, decision.result, now)
-    for option in choices.options(round_, now):
-        if (option.choice, option.revision and option.revision.pk) == (decision.choice, decision.revision_id):
-            return option
-    raise Refusal("INVALID_CHOICE", "That is not one of this dispute's choices.", 400)
 
 
 def _apply(desk: Desk, round_: Round, decision: Decision, option: Option, act: Act) -> None:

@@ -57,7 +57,7 @@ class OperatorKey(Credential):
 class Player(models.Model):
     operator = models.ForeignKey(Operator, models.PROTECT, related_name="players", db_index=False)
     external_id = models.CharField(max_length=128)
-    currency = models.ForeignKey(Currency, models.PROTECT, related_name="+", db_index=False)
+    currency = models.ForeignKey(Currency, models.PROTECT, related_name="+")
     blocked = models.BooleanField(default=False, help_text="By the operator.")
     excluded_until = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField()

@@ -107,3 +107,15 @@ class Correction(models.Model):
 
     def __str__(self) -> str:
         return f"Correction of {self.round}"
+
+
+class Note(models.Model):
+    """What staff tell each other about a dispute. No player sees it."""
+
+    dispute = models.ForeignKey(Dispute, models.PROTECT, related_name="notes")
+    text = models.TextField()
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Note on {self.dispute}"

@@ -1,0 +1,89 @@
+"""Moving money by hand between the house and one wallet."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+
+from settlement import ledger
+from settlement.models import Account, Adjustment, Cause, Player, Wallet
+from tables.problems import Refusal
+from tables.staff import Act
+
+State = Adjustment.State
+
+
+@transaction.atomic
+def adjust(player: Player, *, amount: int, key: UUID, act: Act) -> Adjustment:
+    """Post an amount, or leave it pending for a second person. The same key gives the first one again."""
+    assert act.by
+    if not act.reason.strip():
+        raise Refusal("REASON_REQUIRED", "An adjustment needs a reason.", 400)
+    if not 0 < abs(amount) <= ledger.MAX_BALANCE:
+        most = player.currency.format(ledger.MAX_BALANCE)
+        raise Refusal("INVALID_REQUEST", f"The amount must be above zero, and at most {most}.", 400)
+    wallet = ledger.lock_wallet(player)
+    if first := Adjustment.objects.filter(player=player, key=key).first():
+        if first.amount != amount:
+            detail = f"This form has already made adjustment {first.pk}. Open a new one for another amount."
+            raise Refusal("IDEMPOTENCY_CONFLICT", detail)
+        return first
+    _require_funds(wallet, amount)
+    adjustment = Adjustment.objects.create(
+        player=player, key=key, amount=amount, reason=act.reason, by=act.by, at=act.now
+    )
+    if abs(amount) / player.currency.scale > settings.APPROVAL_THRESHOLD:
+        act.log("propose adjustment", adjustment, after={"amount": player.currency.format(amount)})
+    else:
+        _post(wallet, adjustment, "adjust wallet", act)
+    return adjustment
+
+
+@transaction.atomic
+def approve(adjustment: Adjustment, *, act: Act) -> None:
+    wallet = _lock_pending(adjustment)
+    if act.by == adjustment.by:
+        raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your adjustment.", 403)
+    _require_funds(wallet, adjustment.amount)
+    adjustment.second, adjustment.second_at = act.by, act.now
+    _post(wallet, adjustment, "approve adjustment", act)
+
+
+@transaction.atomic
+def reject(adjustment: Adjustment, *, act: Act) -> None:
+    """Turn down a pending adjustment, or withdraw one's own."""
+    _lock_pending(adjustment)
+    adjustment.state, adjustment.second, adjustment.second_at = State.REJECTED, act.by, act.now
+    adjustment.save()
+    act.log("reject adjustment", adjustment, before={"state": State.PENDING}, after={"state": State.REJECTED})
+
+
+def _lock_pending(adjustment: Adjustment) -> Wallet:
+    """The wallet's lock also guards its adjustments."""
+    wallet = ledger.lock_wallet(adjustment.player)
+    adjustment.refresh_from_db(fields=["state"])
+    if adjustment.state != State.PENDING:
+        raise Refusal("ALREADY_DECIDED", f"This adjustment is already {adjustment.state}.")
+    return wallet
+
+
+def _require_funds(wallet: Wallet, amount: int) -> None:
+    if amount < 0 and wallet.balance + amount < 0:
+        balance = wallet.player.currency.format(wallet.balance)
+        raise Refusal("INSUFFICIENT_FUNDS", f"The wallet has {balance}, and a debit cannot overdraw it.", 422)
+
+
+def _post(wallet: Wallet, adjustment: Adjustment, action: str, act: Act) -> None:
+    money = adjustment.player.currency.format
+    before = {"balance": money(wallet.balance)}
+    ledger.post(
+        wallet,
+        adjustment.amount,
+        other=Account.HOUSE,
+        cause=Cause.ADJUSTMENT,
+        reference=adjustment.pk,
+        now=act.now,
+    )
+    adjustment.state = State.POSTED
+    adjustment.save()
+    act.log(action, adjustment, before=before, after={"balance": money(wallet.balance)})

@@ -1,0 +1,40 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import F, Q
+
+from settlement.models.accounts import Player
+
+
+class Adjustment(models.Model):
+    """Money moved by hand between the house and a wallet. Above the threshold it waits for a second person."""
+
+    class State(models.TextChoices):
+        PENDING = "pending", "awaiting approval"
+        POSTED = "posted"
+        REJECTED = "rejected"
+
+    player = models.ForeignKey(Player, models.PROTECT, related_name="adjustments")
+    key = models.UUIDField(help_text="Of the form that asked for it, which may be sent twice.")
+    amount = models.BigIntegerField(help_text="What the wallet gains.")
+    reason = models.TextField()
+    state = models.CharField(max_length=8, choices=State, default=State.PENDING)
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
+    at = models.DateTimeField()
+    second = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    second_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["key", "player"], name="one_adjustment_per_key"),
+            models.CheckConstraint(condition=~Q(amount=0), name="adjustment_moves_money"),
+            models.CheckConstraint(
+                condition=~Q(state="posted") | Q(second=None) | ~Q(second=F("by")),
+                name="adjustment_second_is_another",
+            ),
+        ]
+        indexes = [models.Index(fields=["id"], condition=Q(state="pending"), name="adjustment_to_approve")]
+
+    def __str__(self) -> str:
+        return f"Adjustment {self.pk}"

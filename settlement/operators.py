@@ -1,0 +1,48 @@
+"""What finance sets up for players: their operators' keys, and their currencies."""
+
+from datetime import timedelta
+
+from django.db import transaction
+
+from settlement.models import Currency, Operator, OperatorKey, Player
+from tables.problems import Refusal
+from tables.staff import Act
+
+
+@transaction.atomic
+def issue_key(operator: Operator, *, act: Act, overlap: timedelta | None = None) -> str:
+    """A new key, for the only time. With an overlap it is a rotation: the older keys end after that long."""
+    if overlap is None:
+        act.log("issue key", operator)
+    else:
+        OperatorKey.end(operator=operator, at=act.now + overlap)
+        act.log("rotate keys", operator, after={"older keys end": act.now + overlap})
+    return OperatorKey.issue(operator=operator, now=act.now)
+
+
+@transaction.atomic
+def revoke_key(key: OperatorKey, *, act: Act) -> None:
+    if not OperatorKey.end(pk=key.pk, at=act.now):
+        raise Refusal("ALREADY_ENDED", f"The key {key} has already ended.")
+    act.log("revoke key", key.operator, before={"key": str(key)})
+
+
+def has_players(currency: Currency) -> bool:
+    return Player.objects.filter(currency=currency).exists()
+
+
+@transaction.atomic
+def save_currency(currency: Currency, *, act: Act) -> None:
+    """Amounts are stored in minor units, so other decimals would change what every wallet is worth."""
+    currency.full_clean(validate_unique=False)
+    # A new player's foreign key shares this row's lock, so none can commit between the check and the change.
+    stored = Currency.objects.select_for_update().filter(pk=currency.pk).first()
+    if stored and stored.decimals != currency.decimals and has_players(stored):
+        raise Refusal("CURRENCY_IN_USE", f"{stored} has players, so its decimals cannot change.")
+    currency.save()
+    action = "change currency" if stored else "add currency"
+    act.log(action, currency, before=_figures(stored) if stored else None, after=_figures(currency))
+
+
+def _figures(currency: Currency) -> dict[str, object]:
+    return {"decimals": currency.decimals, "multiplier": f"{currency.multiplier:f}"}

@@ -1,0 +1,56 @@
+"""Finding what a player or an operator quotes. Every lookup is exact, and on an index."""
+
+import re
+from dataclasses import dataclass, field
+
+from django.db.models import Q
+
+from rounds.models import Round
+from settlement.models import Bet, Player, RefusedBet, Slip, Transfer
+
+#: Of each kind. A key is unique only to its player, so a careless client's "1" can be everyone's.
+MAX_MATCHES = 25
+
+
+@dataclass(frozen=True)
+class Matches:
+    players: list[Player] = field(default_factory=list)
+    rounds: list[Round] = field(default_factory=list)
+    bets: list[Bet] = field(default_factory=list)
+    refusals: list[RefusedBet] = field(default_factory=list)
+    transfers: list[Transfer] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    @property
+    def may_be_more(self) -> bool:
+        return any(len(found) >= MAX_MATCHES for found in vars(self).values())
+
+
+def as_id(text: str) -> int | None:
+    """A row's id, if the text could be one."""
+    return int(text) if re.fullmatch(r"[0-9]{1,18}", text) else None
+
+
+def find(text: str) -> Matches:
+    """By a player's id at their operator, a round's key, a bet's id or an idempotency key."""
+    if not text.strip() or "\0" in text:  # PostgreSQL stores no NUL, and refuses to look for one
+        return Matches()
+    spellings = {text, text.strip()}
+
+    wanted = Q(pk=as_id(text.strip().removeprefix("#")))
+    for slip in Slip.objects.filter(key__in=spellings)[:MAX_MATCHES]:
+        wanted |= Q(round=slip.round_id, player=slip.player_id, slip=slip)
+    bets = Bet.objects.filter(wanted).select_related("player", "currency", "round__shoe")
+    players = Player.objects.filter(external_id__in=spellings)
+    rounds = Round.objects.filter(key__in=spellings)
+    refusals = RefusedBet.objects.filter(key__in=spellings)
+    transfers = Transfer.objects.filter(key__in=spellings)
+    return Matches(
+        players=list(players.select_related("operator", "currency", "wallet")[:MAX_MATCHES]),
+        rounds=list(rounds.select_related("source_table__source")[:MAX_MATCHES]),
+        bets=sorted(bets, key=lambda bet: bet.pk),
+        refusals=list(refusals.select_related("player__currency")[:MAX_MATCHES]),
+        transfers=list(transfers.select_related("player__currency")[:MAX_MATCHES]),
+    )
