@@ -385,6 +385,36 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Note",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("at", models.DateTimeField()),
+                (
+                    "by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "dispute",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notes",
+                        to="settlement.dispute",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="OperatorKey",
             fields=[
                 (
@@ -441,10 +471,7 @@ class Migration(migrations.Migration):
             model_name="player",
             name="currency",
             field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="settlement.currency",
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="settlement.currency"
             ),
         ),
         migrations.AddField(
@@ -614,6 +641,64 @@ class Migration(migrations.Migration):
                 related_name="bets",
                 to="settlement.player",
             ),
+        ),
+        migrations.CreateModel(
+            name="Adjustment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "key",
+                    models.UUIDField(help_text="Of the form that asked for it, which may be sent twice."),
+                ),
+                ("amount", models.BigIntegerField(help_text="What the wallet gains.")),
+                ("reason", models.TextField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "awaiting approval"),
+                            ("posted", "Posted"),
+                            ("rejected", "Rejected"),
+                        ],
+                        default="pending",
+                        max_length=8,
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                ("second_at", models.DateTimeField(null=True)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "second",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "player",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="adjustments",
+                        to="settlement.player",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="PlayerToken",
@@ -918,6 +1003,34 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="dispute",
             constraint=models.UniqueConstraint(fields=("round", "player"), name="one_contest_per_player"),
+        ),
+        migrations.AddIndex(
+            model_name="adjustment",
+            index=models.Index(
+                condition=models.Q(("state", "pending")), fields=["id"], name="adjustment_to_approve"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="adjustment",
+            constraint=models.UniqueConstraint(fields=("key", "player"), name="one_adjustment_per_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="adjustment",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("amount", 0), _negated=True), name="adjustment_moves_money"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="adjustment",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("state", "posted"), _negated=True),
+                    ("second", None),
+                    models.Q(("second", models.F("by")), _negated=True),
+                    _connector="OR",
+                ),
+                name="adjustment_second_is_another",
+            ),
         ),
         migrations.AddConstraint(
             model_name="slip",
