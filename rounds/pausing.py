@@ -17,10 +17,11 @@ def pause(*, act: Act, table: Table | None = None, source: Source | None = None)
     """Bets stop as soon as the pause is stored. The round in progress still settles."""
     with transaction.atomic():
         defaults = {"reason": act.reason, "by": act.by, "at": act.now}
-        row = Pause.objects.filter(table=table, source=source).first()
-        if row is None:
-            row = Pause.objects.create(table=table, source=source, **defaults)
-            act.log("pause", table or source or row, before={"paused": False}, after={"paused": True})
+        # Two people can pause at once. No constraint stops two rows for everything, and both are resumed.
+        if not Pause.objects.filter(table=table, source=source).exists():
+            row, is_new = Pause.objects.get_or_create(table=table, source=source, defaults=defaults)
+            if is_new:
+                act.log("pause", table or source or row, before={"paused": False}, after={"paused": True})
     _tell_players(table, source, act.now)
 
 

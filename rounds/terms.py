@@ -19,6 +19,7 @@ from tables.problems import Refusal
 # With a stake of at most 10**12 minor units, these keep a payout's arithmetic inside 64 bits.
 MAX_ODDS, ODDS_PLACES = Decimal(1000), 3
 MAX_AMOUNT, AMOUNT_PLACES = Decimal(10**10), 2
+SWITCH_WORDS = {"on": True, "yes": True, "off": False, "no": False}
 
 
 class BadSetting(Refusal):
@@ -170,6 +171,8 @@ def _with(settings: Settings, name: str, value: object) -> Settings:
         node = node[step]
     if leaf == "pays":
         node, leaf = node[leaf], next(iter(node[leaf]))
+    if isinstance(node[leaf], bool) and isinstance(value, str):
+        value = SWITCH_WORDS.get(value.lower(), value)
     node[leaf] = None if value in ("", "off") else value
     try:
         return msgspec.convert(tree, type(settings), strict=False)

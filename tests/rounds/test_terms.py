@@ -1,0 +1,83 @@
+from decimal import Decimal
+
+import pytest
+
+from rounds import terms
+from rounds.games import GAMES
+
+
+def revised(game="baccarat", /, **changes):
+    changes = {name.replace("__", "."): value for name, value in changes.items()}
+    return terms.flatten(terms.revise(terms.defaults(game), changes))
+
+
+@pytest.mark.parametrize("game", [*GAMES, "blackjack"])
+def test_settings_survive_being_named_and_stored(db, game):
+    settings = terms.defaults(game)
+    assert terms.revise(settings, terms.flatten(settings)) == settings
+    terms.load.cache_clear()
+    assert terms.load(terms.store(settings).digest) == settings
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "meant"),
+    [
+        ("margin_ms", "0", 0),
+        ("tie.max", "12.5", Decimal("12.50")),
+        ("tie.pays", "9", 9),
+        ("lucky_six.pays.three_cards", "18", 18),
+        ("tie.enabled", "false", False),
+        ("tie.enabled", "off", False),
+        ("ask_road", "No", False),
+        ("ask_road", "on", True),
+        ("side_bets_close_at", "50", 50),
+        ("side_bets_close_at", "off", None),
+        ("max_exposure", "", None),
+    ],
+)
+def test_a_value_may_be_typed(name, typed, meant):
+    assert revised(**{name: typed})[name] == meant
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("margin", "1"),
+        ("game", "niuniu"),
+        ("margin_ms", "-1"),
+        ("margin_ms", "1.5"),
+        ("margin_ms", ""),
+        ("bet_seconds", "601"),
+        ("special_hands", ""),
+        ("ask_road", "maybe"),
+        ("tie.min", "0"),
+        ("tie.min", "1000.01"),
+        ("tie.max", "1.005"),
+        ("tie.max", "1,000"),
+        ("tie.max", "NaN"),
+        ("tie.max", "1e999999"),
+        ("tie.pays", "8:1"),
+        ("max_exposure", "-5"),
+    ],
+)
+def test_a_bad_value_is_refused_by_name(name, typed):
+    with pytest.raises(terms.BadSetting) as refused:
+        revised(**{name: typed})
+    assert refused.value.name == name
+
+
+@pytest.mark.parametrize(("name", "pays"), [("tie.pays", "10"), ("banker.pays", "1")])
+def test_a_pay_table_may_not_give_players_the_edge(name, pays):
+    with pytest.raises(terms.BadSetting, match=f"{name}: this pay table gives players an edge of"):
+        revised(**{name: pays})
+
+
+def test_limits_are_checked_together_so_their_order_does_not_matter():
+    assert revised(tie__min="2000", tie__max="5000")["tie.min"] == 2000
+
+
+def test_blackjack_has_its_own_rules_and_no_others():
+    assert revised("blackjack", blackjack_pays="6:5", min_certainty="0.8")["min_certainty"] == 0.8
+    for changes in ({"blackjack_pays": "2:1"}, {"margin_ms": "5"}, {"min_certainty": "nan"}):
+        with pytest.raises(terms.BadSetting):
+            revised("blackjack", **changes)
