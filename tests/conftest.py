@@ -4,7 +4,7 @@ from hypothesis import settings
 from tests.support.installations import Deployment, Embedded, Installation
 from tests.support.servers import INSTALL, Mosquitto, Postgres, Redis
 
-pytest_plugins = ["tests.support.studio"]
+pytest_plugins = ["tests.support.studio", "tests.support.browser"]
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")

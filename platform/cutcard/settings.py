@@ -13,6 +13,8 @@ import environ
 from corsheaders.defaults import default_headers
 from django.core.exceptions import ImproperlyConfigured
 
+from cutcard.backoffice.settings import *  # noqa: F403
+
 django_stubs_ext.monkeypatch()  # lets ModelAdmin[Round] and its like be written as they are typed
 
 # A variable that is set but empty, as Compose leaves an optional one, counts as unset.
@@ -64,12 +66,18 @@ INSTALLED_APPS = [
     "settlement",
     "rounds",
     "tables",
-    "django.contrib.admin",
+    "unfold.apps.BasicAppConfig",  # its default one would replace our admin site
+    "unfold.contrib.filters",
+    "cutcard.backoffice.apps.BackOfficeConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "django_otp",
+    "django_otp.plugins.otp_totp",
+    "django_otp.plugins.otp_static",
+    "axes",
     "corsheaders",
     "rest_framework",
     "drf_spectacular",
@@ -97,6 +105,12 @@ FEED_THREADS = 4
 ADMIN_THREADS = 4
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 
+# Requests a second, for each credential in each web process.
+RATE_LIMITS = {
+    caller: int(matching(f"RATE_LIMIT_{caller.upper()}", rate, "[0-9]{1,9}", "a number, or 0 for no limit"))
+    for caller, rate in [("player", "100"), ("operator", "2000"), ("source", "5000")]
+}
+
 # The API and the feed carry a token and no cookie, so they skip all that only pages need.
 API_MIDDLEWARE = [
     "corsheaders.middleware.CorsMiddleware",
@@ -111,8 +125,11 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_otp.middleware.OTPMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 PACKAGE = Path(__file__).resolve().parent
@@ -147,6 +164,8 @@ REST_FRAMEWORK: dict[str, Any] = {
 SPECTACULAR_SETTINGS: dict[str, Any] = {
     "TITLE": "Cutcard",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "POSTPROCESSING_HOOKS": ["settlement.api.openapi.complete"],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "REDOC_DIST": "SIDECAR",
@@ -158,7 +177,9 @@ ALLOWED_HOSTS = listed("ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = listed("CSRF_TRUSTED_ORIGINS")
 SECURE_COOKIES = matching("SECURE_COOKIES", str(not DEMO), "true|false|1|0", "true or false")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_COOKIES in ("true", "1")
-SILENCED_SYSTEM_CHECKS = ["security.W004", "security.W008"]  # HSTS and the redirect to TLS are the proxy's
+REQUIRE_OTP = matching("REQUIRE_OTP", str(not DEMO), "true|false|1|0", "true or false") in ("true", "1")
+# HSTS and the redirect to TLS are the proxy's, and logins are throttled by name on purpose.
+SILENCED_SYSTEM_CHECKS = ["security.W004", "security.W008", "axes.W006"]
 
 # Any origin is safe by default: the API reads no cookie, so a page can only use a token that it holds.
 CORS_URLS_REGEX = r"^/api/"

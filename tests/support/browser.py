@@ -1,0 +1,85 @@
+"""Staff at the back office: through Django's test client, and in a real browser."""
+
+import shutil
+
+import pytest
+from django.contrib.auth.models import Group, User
+from django.test import Client
+from django_otp import DEVICE_ID_SESSION_KEY
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 30_000
+
+
+@pytest.fixture
+def staff_client(db):
+    """`staff_client("Finance")` is fully signed in, as `.user`. A role can also be "superuser", or None."""
+
+    def sign_in(role, name=None):
+        name = name or str(role).lower().replace(" ", "-")
+        user, _ = User.objects.get_or_create(username=name, is_staff=True, is_superuser=role == "superuser")
+        if role not in ("superuser", None):
+            user.groups.add(Group.objects.get(name=role))
+        client = Client()
+        client.force_login(user)
+        session = client.session
+        session[DEVICE_ID_SESSION_KEY] = user.totpdevice_set.get_or_create(name="test")[0].persistent_id
+        session.save()
+        client.user = user
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def browser():
+    """One for each test: while Playwright's event loop runs, neither asyncio tests nor the ORM can."""
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not path:
+        pytest.skip("Chromium not found. To install: sudo apt-get install chromium")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as browser:
+        yield browser
+
+
+@pytest.fixture
+def new_page(browser):
+    """`new_page(url)` is a page with cookies of its own. An error in its console fails the test."""
+    errors = []
+
+    def open_page(base_url, **options):
+        context = browser.new_context(
+            **{"base_url": base_url, "viewport": {"width": 1280, "height": 900}, **options}
+        )
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        return page
+
+    open_page.errors = errors  # a test that expects one takes it out
+    yield open_page
+    assert errors == []
+
+
+@pytest.fixture
+def staff_page(embedded, new_page):
+    """`staff_page("Finance")` is a page that is fully signed in to the `embedded` server, at the board."""
+
+    def sign_in(role, name=None, **options):
+        session = embedded.python(
+            "from django.contrib.auth.models import Group, User\n"
+            "from django.test import Client\n"
+            f"user = User.objects.create_user({name or role.lower().replace(' ', '-')!r},"
+            f" is_staff=True, is_superuser={role == 'superuser'})\n"
+            f"user.groups.set(Group.objects.filter(name={role!r}))\n"
+            "client = Client(); client.force_login(user); session = client.session\n"
+            f"session[{DEVICE_ID_SESSION_KEY!r}] = user.totpdevice_set.create().persistent_id\n"
+            "session.save(); print(session.session_key)"
+        )
+        page = new_page(embedded.web.url, **options)
+        page.context.add_cookies([{"name": "sessionid", "value": session, "url": embedded.web.url}])
+        page.goto("/admin/")
+        return page
+
+    return sign_in
