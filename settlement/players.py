@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from django.db import transaction
 
+from settlement import sql
 from settlement.models import Currency, Operator, OperatorKey, Player, PlayerToken, Wallet
 from tables.problems import Refusal
 from tables.staff import Act
@@ -19,7 +22,6 @@ class Session:
     """A player, as their token shows them."""
 
     token_id: int
-    expires_at: datetime
     player_id: int
     operator_id: int
     currency: str
@@ -50,21 +52,47 @@ def register(
     return player, is_new
 
 
-def issue_token(player: Player, *, now: datetime, life: timedelta = TOKEN_LIFE) -> tuple[str, datetime]:
+@transaction.atomic
+def issue_token(
+    player: Player, *, now: datetime, life: timedelta = TOKEN_LIFE, overlap: timedelta | None = None
+) -> tuple[str, datetime]:
+    """A token and its expiry. With an overlap it is a rotation: the player's others end after that long."""
+    if overlap is not None:
+        PlayerToken.end(at=now + overlap, player=player)
     return PlayerToken.issue(player=player, now=now, ends_at=now + life), now + life
 
 
+@transaction.atomic
+def issue_key(operator: Operator, *, act: Act, overlap: timedelta | None = None) -> str:
+    """With an overlap it is a rotation: the operator's other keys end after that long."""
+    if overlap is not None:
+        OperatorKey.end(at=act.now + overlap, operator=operator)
+    act.log("issue key" if overlap is None else "rotate keys", operator)
+    return OperatorKey.issue(operator=operator, now=act.now)
+
+
+@transaction.atomic
+def revoke_key(key: OperatorKey, *, act: Act) -> None:
+    if OperatorKey.end(at=act.now, pk=key.pk):
+        act.log("revoke key", key.operator, before={"key": str(key)})
+
+
+def authenticate_operator(token: str, now: datetime) -> OperatorKey | None:
+    keys = OperatorKey.live(now).select_related("operator")
+    return keys.filter(digest=OperatorKey.digest_of(token)).first()
+
+
 def authenticate(token: str, now: datetime) -> Session | None:
-    found = (
-        PlayerToken.live(now).select_related("player__currency").filter(digest=PlayerToken.digest_of(token))
-    )
-    for row in found:
-        assert row.ends_at
-        player = row.player
-        return Session(
-            row.pk, row.ends_at, player.pk, player.operator_id, player.currency_id, player.currency.scale
-        )
+    """In SQL, because every bet begins here."""
+    for *who, decimals, multiplier in sql.run("read_session", digest=PlayerToken.digest_of(token), now=now):
+        token_id, player_id, operator_id, currency = who
+        return Session(token_id, player_id, operator_id, currency, _scale(decimals, str(multiplier)))
     return None
+
+
+@lru_cache(maxsize=1024)
+def _scale(decimals: int, multiplier: str) -> Fraction:
+    return Currency(decimals=decimals, multiplier=Decimal(multiplier)).scale
 
 
 def live_tokens(token_ids: Iterable[int], now: datetime) -> set[int]:

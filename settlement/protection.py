@@ -1,11 +1,17 @@
-"""A player's own limits."""
+"""A player's own limits, exclusion and blocking.
+
+Each change takes the wallet's lock, as a bet does, so no bet is taken on the old terms after it has returned.
+"""
 
 from datetime import datetime, timedelta
 
+from django.db import transaction
 from django.db.models import F, Q, Sum
 from django.db.models.functions import Coalesce
 
-from settlement.models import Bet, Limit
+from settlement.ledger import lock_wallet
+from settlement.models import Bet, Limit, Player
+from tables.clocks import stamp
 from tables.problems import Refusal
 
 #: Periods roll, so that a limit cannot be spent twice around a midnight.
@@ -14,6 +20,8 @@ PERIODS: dict[str, timedelta] = {
     Limit.Period.WEEK: timedelta(days=7),
     Limit.Period.MONTH: timedelta(days=30),
 }
+COOLING_OFF = timedelta(hours=24)
+MAX_EXCLUSION = timedelta(days=36_500)
 
 
 def used(limit: Limit, now: datetime) -> int:
@@ -32,3 +40,50 @@ def check(player_id: int, *, stake: int, held: int, now: datetime) -> None:
         more = stake if limit.kind == Limit.Kind.STAKE else held
         if limit.amount is not None and (left := limit.amount - used(limit, now)) < more:
             raise Refusal("LIMIT_REACHED", f"Your {limit} has {max(left, 0)} left.", 422)
+
+
+@transaction.atomic
+def set_limit(player: Player, *, kind: str, period: str, amount: int | None, now: datetime) -> None:
+    """One that is no looser holds at once, and withdraws any request. A looser one, or none, must wait."""
+    lock_wallet(player)
+    limit, _ = Limit.objects.get_or_create(player=player, kind=kind, period=period)
+    if limit.amount is None or (amount is not None and amount <= limit.amount):
+        limit.amount, limit.pending_amount, limit.pending_from = amount, None, None
+    elif limit.pending_from is None or limit.pending_amount != amount:
+        limit.pending_amount, limit.pending_from = amount, now + COOLING_OFF
+    limit.save()
+
+
+@transaction.atomic
+def confirm_limit(player: Player, *, kind: str, period: str, now: datetime) -> None:
+    lock_wallet(player)
+    limit = Limit.objects.filter(player=player, kind=kind, period=period).first()
+    if limit is None or limit.pending_from is None:
+        raise Refusal("NOTHING_TO_CONFIRM", f"No looser {kind} limit per {period} has been asked for.")
+    if now < limit.pending_from:
+        raise Refusal("COOLING_OFF", f"The looser {limit} can be confirmed from {stamp(limit.pending_from)}.")
+    limit.amount, limit.pending_amount, limit.pending_from = limit.pending_amount, None, None
+    limit.save()
+
+
+@transaction.atomic
+def exclude(player: Player, *, until: datetime, now: datetime) -> None:
+    if not now < until <= now + MAX_EXCLUSION:
+        raise Refusal("INVALID_REQUEST", "excluded_until must be within the next 100 years.", 400)
+    # Whole milliseconds, so that the end which a caller is told can be sent back unchanged.
+    until -= timedelta(microseconds=until.microsecond % 1000)
+    lock_wallet(player)
+    player.refresh_from_db(fields=["excluded_until"])
+    if player.excluded_until and until < player.excluded_until:
+        raise Refusal(
+            "EXCLUSION_IN_FORCE", f"The exclusion until {stamp(player.excluded_until)} cannot be shortened."
+        )
+    player.excluded_until = until
+    player.save(update_fields=["excluded_until"])
+
+
+@transaction.atomic
+def set_blocked(player: Player, blocked: bool) -> None:
+    lock_wallet(player)
+    player.blocked = blocked
+    player.save(update_fields=["blocked"])

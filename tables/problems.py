@@ -5,6 +5,10 @@ from http import HTTPStatus
 from django.http import JsonResponse
 
 CONTENT_TYPE = "application/problem+json"
+HEADERS: dict[int, dict[str, str]] = {
+    HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
+    HTTPStatus.TOO_MANY_REQUESTS: {"Retry-After": "1"},  # no rate limit is below one a second
+}
 
 
 class Refusal(Exception):
@@ -26,7 +30,7 @@ class Refusal(Exception):
 
 
 def response(refusal: Refusal) -> JsonResponse:
-    headers = {"WWW-Authenticate": "Bearer"} if refusal.status == HTTPStatus.UNAUTHORIZED else {}
+    headers = HEADERS.get(refusal.status)
     return JsonResponse(
         refusal.as_problem(), status=refusal.status, content_type=CONTENT_TYPE, headers=headers
     )

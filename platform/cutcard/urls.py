@@ -5,6 +5,7 @@ from django.views.generic import RedirectView
 from cutcard.web import health, problems
 
 urlpatterns = [
+    path("api/v1/", include("settlement.api.urls")),
     path("ingest/v1/", include("rounds.feed.urls")),
     re_path(r"^(?:api|ingest)/", problems.not_found),
     path("healthz", health.healthz),

@@ -13,7 +13,7 @@ from rounds.feed import framing, inbox, schema
 from rounds.feed.streams import streams
 from rounds.games.base import BadShape
 from rounds.games.shape import convert
-from tables import problems, sources
+from tables import problems, sources, throttle
 from tables.clocks import stamp
 from tables.models import Source
 from tables.problems import Refusal
@@ -34,7 +34,9 @@ def door(method: str) -> Callable[[Callable[..., object]], View]:
                 return response
             now = timezone.now()
             try:
-                source = sources.authenticate(sources.bearer(request.headers.get("Authorization", "")), now)
+                token = sources.bearer(request.headers.get("Authorization", ""))
+                source = sources.authenticate(token, now)
+                throttle.spend("source", token)
                 body = msgspec.json.encode(answer(request, source, now, **path))
             except Refusal as refusal:
                 return problems.response(refusal)

@@ -14,6 +14,7 @@ T = TypeVar("T")
 # msgspec gives the place of an error only as the end of its message.
 _PLACE = re.compile(r" - at (?P<key>`key` in )?`\$(?P<path>[^`]*)`\Z")
 _MISSING = re.compile(r"Object missing required field `([^`]+)`")
+_UNKNOWN = re.compile(r"Object contains unknown field ")
 _STEP = re.compile(r"(?<=\[)\.\.\.|[^.\[\]]+")
 #: The step into a dict, whose keys msgspec does not name.
 _ANY_KEY = "..."
@@ -44,6 +45,9 @@ def _explain(error: msgspec.ValidationError, root: inspect.Type) -> BadShape:
     if missing := _MISSING.match(text):
         return BadShape(".".join([*named, missing[1]]), f"{missing[1]} is required")
     path = ".".join(named)
+    if _UNKNOWN.match(text):
+        fields = getattr(reduce(_inside, steps, root), "fields", ())
+        return BadShape(path, "the only fields are " + ", ".join(field.encode_name for field in fields))
     if error.__cause__ is not None:  # a struct's own __post_init__ has said what is wrong
         return BadShape(path, str(error.__cause__))
     if place and place["key"]:

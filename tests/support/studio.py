@@ -24,7 +24,7 @@ from rounds import binding
 from rounds.games import GAMES, niuniu
 from rounds.games.base import Rules
 from rounds.models import Notice, Round, Stream
-from settlement import audit, bets, ledger, players
+from settlement import audit, ledger, players
 from settlement.models import Bet, Currency, Operator, Wallet
 from tables.clocks import stamp
 from tables.models import Incident, Source, SourceTable, Table
@@ -32,6 +32,7 @@ from tables.problems import Refusal
 from tables.sources import add_source
 from tables.staff import Act
 from tests.support import bus
+from tests.support.api import Api
 
 BANKER_SIX = "2C 4H 3D 2S 10S"
 PLAYER_NINE = "4C 2H 5D 3S"
@@ -257,15 +258,17 @@ class Bettor:
 
     def bet(self, round=None, key=None, **stakes):
         """The receipt, as JSON. Raises Refusal."""
-        now = self.studio.clock()
-        receipt = bets.place(
-            players.authenticate(self.token, now),
-            round_id=(round or self.studio.round).pk,
-            wagers=[bets.Wager(*wager) for wager in stakes.items()],
-            key=key or next(self.keys),
-            now=now,
-        )
-        return msgspec.to_builtins(receipt)
+        wagers = [{"spot": spot, "stake": stake} for spot, stake in stakes.items()]
+        slip = {"round": (round or self.studio.round).pk, "bets": wagers}
+        response = self.api.post("bets", slip, key=key or next(self.keys))
+        answer = response.json()
+        if response.status_code != 201:
+            raise Refusal(answer["code"], answer["detail"], response.status_code)
+        return answer
+
+    @property
+    def api(self):
+        return Api(self.token)
 
     def refusal(self, round=None, key=None, **stakes):
         """The code that the bet is refused with, or None if it is taken."""

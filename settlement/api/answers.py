@@ -1,0 +1,171 @@
+"""What callers get back, beside the views that the socket shares (`rounds.views`, `settlement.views`)."""
+
+from datetime import datetime
+from typing import Generic, Literal, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from settlement import protection
+from settlement.models import Cause, Dispute, Entry, Limit, OperatorKey, Player
+from tables.clocks import stamp
+
+T = TypeVar("T")
+
+
+class Page(Struct, Generic[T]):
+    results: list[T]
+    next: str | None
+
+
+class Me(Struct):
+    external_id: str
+    currency: str
+    decimals: int
+    balance: int
+    in_play: int
+
+
+class PendingLimit(Struct):
+    """A looser limit that has been asked for. An amount of null is a removal."""
+
+    amount: int | None
+    confirm_from: str
+
+
+class LimitView(Struct):
+    kind: str
+    period: str
+    amount: int
+    used: int
+    pending: PendingLimit | None
+
+
+class Protection(Struct):
+    limits: list[LimitView]
+    excluded_until: str | None
+    blocked: bool
+
+
+class PlayerView(Me):
+    limits: list[LimitView]
+    excluded_until: str | None
+    blocked: bool
+
+
+class Movement(Struct):
+    """`amount` is negative where money left the wallet."""
+
+    id: int
+    cause: Cause
+    amount: int
+    balance_after: int
+    round: int | None
+    bet: int | None
+    transfer: int | None
+    created_at: str
+
+
+class PlayerMovement(Movement):
+    external_id: str
+    currency: str
+
+
+class Movements(Struct):
+    """Keep `cursor`, and send it as `after` next time. `next` is null once there is no more for now."""
+
+    results: list[PlayerMovement]
+    next: str | None
+    cursor: int
+
+
+class ContestView(Struct):
+    id: int
+    round: int
+    message: str
+    status: Literal["open", "closed"]
+    answer: str | None
+    opened_at: str
+    closed_at: str | None
+
+
+class TransferView(Struct):
+    id: int
+    balance: int
+
+
+class Token(Struct):
+    token: str
+    expires_at: str
+
+
+class Key(Struct):
+    key: str
+
+
+class KeyView(Struct):
+    id: int
+    hint: str
+    created_at: str
+    ends_at: str | None
+
+
+def me(player: Player) -> Me:
+    currency, wallet = player.currency, player.wallet
+    return Me(player.external_id, currency.code, currency.decimals, wallet.balance, wallet.in_play)
+
+
+def protection_of(player: Player, now: datetime) -> Protection:
+    limits = [
+        LimitView(
+            limit.kind, limit.period, limit.amount, max(protection.used(limit, now), 0), _pending(limit)
+        )
+        for limit in player.limits.order_by("pk")
+        if limit.amount is not None
+    ]
+    until = player.excluded_until
+    return Protection(limits, stamp(until) if until and until > now else None, player.blocked)
+
+
+def _pending(limit: Limit) -> PendingLimit | None:
+    return PendingLimit(limit.pending_amount, stamp(limit.pending_from)) if limit.pending_from else None
+
+
+def player_view(player: Player, now: datetime) -> PlayerView:
+    return PlayerView(**asdict(me(player)), **asdict(protection_of(player, now)))
+
+
+def movement(entry: Entry) -> Movement:
+    assert entry.balance_after is not None
+    return Movement(
+        id=entry.pk,
+        cause=Cause(entry.cause),
+        amount=entry.wallet_change,
+        balance_after=entry.balance_after,
+        round=entry.round_id,
+        bet=entry.bet_id,
+        transfer=entry.reference if entry.cause in (Cause.DEPOSIT, Cause.WITHDRAWAL) else None,
+        created_at=stamp(entry.created_at),
+    )
+
+
+def player_movement(entry: Entry) -> PlayerMovement:
+    whose = {"external_id": entry.player.external_id, "currency": entry.currency_id}
+    return PlayerMovement(**asdict(movement(entry)), **whose)
+
+
+def contest_view(dispute: Dispute) -> ContestView:
+    assert dispute.round_id
+    return ContestView(
+        id=dispute.pk,
+        round=dispute.round_id,
+        message=dispute.cause,
+        status="closed" if dispute.closed_at else "open",
+        answer=dispute.answer or None,
+        opened_at=stamp(dispute.opened_at),
+        closed_at=stamp(dispute.closed_at) if dispute.closed_at else None,
+    )
+
+
+def key_view(key: OperatorKey) -> KeyView:
+    return KeyView(key.pk, key.hint, stamp(key.created_at), stamp(key.ends_at) if key.ends_at else None)

@@ -1,0 +1,124 @@
+"""What callers send. The same types check a request and describe it in the OpenAPI schema."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from settlement import bets, ledger, players, protection
+
+DAY_S = 24 * 60 * 60
+MAX_MESSAGE = 2000
+
+
+def text(pattern: str, most: int, description: str) -> Meta:
+    # Python's `$` would let a final newline through, and JSON Schema has no `\Z`.
+    return Meta(
+        pattern=rf"^{pattern}\Z",
+        min_length=1,
+        max_length=most,
+        description=description,
+        extra_json_schema={"pattern": f"^{pattern}$"},
+    )
+
+
+# An id is a segment of a URL, where a slash or a lone dot would lead somewhere else.
+ExternalId = Annotated[
+    str,
+    text(
+        r"\.*[^./\x00-\x1f\x7f][^/\x00-\x1f\x7f]*",
+        128,
+        "text of 1 to 128 characters, not only dots, with no slash or control character",
+    ),
+]
+Kind = Literal["stake", "loss"]
+Period = Literal["day", "week", "month"]
+Overlap = Annotated[int, Meta(ge=0, le=30 * DAY_S)]
+
+
+class Strict(Struct, forbid_unknown_fields=True):
+    """Where a field may be left out, a misspelt one must not pass for that."""
+
+
+class Wager(Struct):
+    spot: Annotated[str, text(r"[^\x00-\x1f]+", 64, "the name of one of the table's spots")]
+    stake: Annotated[int, Meta(ge=1, le=bets.MAX_STAKE)]
+
+
+class Slip(Struct):
+    round: Annotated[int, Meta(ge=1, le=bets.MAX_ROUND_ID)]
+    bets: Annotated[list[Wager], Meta(min_length=1, max_length=bets.MAX_WAGERS)]
+
+
+class Contest(Struct):
+    message: Annotated[
+        str,
+        text(r"\s*[^\s\x00][^\x00]*", MAX_MESSAGE, f"1 to {MAX_MESSAGE} characters, not blank, with no NUL"),
+    ]
+
+
+class WhichLimit(Struct):
+    kind: Kind
+    period: Period
+
+
+class NewLimit(WhichLimit):
+    """An amount of null asks for the limit to be removed."""
+
+    amount: Annotated[int, Meta(ge=0, le=ledger.MAX_BALANCE)] | None
+
+
+LimitList = Annotated[list[NewLimit], Meta(max_length=6)]
+
+
+class NewLimits(Struct):
+    """Limits that are not named stay as they are."""
+
+    limits: LimitList
+
+    def __post_init__(self) -> None:
+        _require_distinct(self.limits)
+
+
+class Exclusion(Struct):
+    days: Annotated[int, Meta(ge=1, le=protection.MAX_EXCLUSION.days)]
+
+
+class NewPlayer(Struct):
+    external_id: ExternalId
+    currency: Annotated[str, text("[A-Z0-9]{2,8}", 8, "a currency's code in capitals, such as FUN")]
+
+
+class PlayerChange(Strict):
+    """What is left out stays as it is."""
+
+    blocked: bool | UnsetType = UNSET
+    excluded_until: Annotated[datetime, Meta(tz=True)] | UnsetType = UNSET
+    limits: LimitList = []
+
+    def __post_init__(self) -> None:
+        _require_distinct(self.limits)
+
+
+class NewTransfer(Struct):
+    """A negative amount is a withdrawal. It cannot be 0."""
+
+    amount: Annotated[int, Meta(ge=-ledger.MAX_BALANCE, le=ledger.MAX_BALANCE)]
+
+
+class NewToken(Strict):
+    """With `overlap_seconds`, the player's other tokens end after that long."""
+
+    life_seconds: Annotated[int, Meta(ge=1, le=30 * DAY_S)] = int(players.TOKEN_LIFE.total_seconds())
+    overlap_seconds: Overlap | None = None
+
+
+class NewKey(Strict):
+    """With `overlap_seconds`, your other keys end after that long."""
+
+    overlap_seconds: Overlap | None = None
+
+
+def _require_distinct(limits: list[NewLimit]) -> None:
+    if len({(limit.kind, limit.period) for limit in limits}) < len(limits):
+        raise ValueError("limits must name each kind and period at most once")

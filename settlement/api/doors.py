@@ -1,0 +1,104 @@
+"""What every route shares: who is calling, how often, and the shape of a yes and a no."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from typing import Any, ClassVar, cast
+
+import msgspec
+from django.http import HttpResponse
+from django.utils import timezone
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import MethodNotAllowed
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from settlement import players
+from settlement.models import OperatorKey, Player
+from tables import problems, throttle
+from tables.problems import Refusal
+from tables.sources import bearer
+
+
+class Bearer(BaseAuthentication):
+    """Refuses rather than abstains: no route has a second way in."""
+
+    caller: ClassVar[throttle.Caller]
+    wanted: ClassVar[str]
+    find: ClassVar[Callable[[str, datetime], object]]
+
+    def authenticate(self, request: Request) -> tuple[None, object]:
+        token = bearer(request.META.get("HTTP_AUTHORIZATION", ""))
+        found = type(self).find(token, timezone.now())
+        if found is None:
+            detail = f"Send {self.wanted} that has not ended, as `Authorization: Bearer <token>`."
+            raise Refusal("UNAUTHENTICATED", detail, 401)
+        throttle.spend(self.caller, token)
+        return None, found
+
+
+class PlayerBearer(Bearer):
+    caller, wanted, find = "player", "a player token", players.authenticate
+
+
+class OperatorBearer(Bearer):
+    caller, wanted, find = "operator", "an operator key", players.authenticate_operator
+
+
+class OneFormat(DefaultContentNegotiation):
+    """Whatever `Accept` says."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type
+
+
+class Door(APIView):
+    content_negotiation_class = OneFormat
+    permission_classes = ()
+    http_method_names = ["get", "head", "post", "put", "patch", "delete"]
+
+    def handle_exception(self, exc: Exception) -> Any:
+        if isinstance(exc, MethodNotAllowed):
+            exc = Refusal("METHOD_NOT_ALLOWED", f"Use {' or '.join(self.allowed_methods)}.", 405)
+        if isinstance(exc, Refusal):
+            return problems.response(exc)
+        raise exc
+
+
+class PlayerDoor(Door):
+    authentication_classes = (PlayerBearer,)
+
+    @property
+    def session(self) -> players.Session:
+        return cast(players.Session, self.request.auth)
+
+    def player(self) -> Player:
+        return Player.objects.select_related("currency", "wallet").get(pk=self.session.player_id)
+
+
+class OperatorDoor(Door):
+    authentication_classes = (OperatorBearer,)
+
+    @property
+    def key(self) -> OperatorKey:
+        return cast(OperatorKey, self.request.auth)
+
+    def player(self, external_id: str) -> Player:
+        theirs = Player.objects.filter(operator=self.key.operator_id).select_related("currency", "wallet")
+        # PostgreSQL cannot even be asked about a NUL.
+        if "\0" not in external_id and (player := theirs.filter(external_id=external_id).first()):
+            return player
+        raise not_found("player")
+
+
+def not_found(what: str) -> Refusal:
+    return Refusal("NOT_FOUND", f"There is no such {what}.", 404)
+
+
+def reply(view: object, status: int = 200) -> HttpResponse:
+    body = msgspec.json.encode(view)
+    return HttpResponse(body, "application/json", status, headers={"Cache-Control": "no-store"})

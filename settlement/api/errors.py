@@ -1,0 +1,47 @@
+"""Every `code` that the API answers with: its usual status, and what it means."""
+
+from typing import NamedTuple
+
+
+class Error(NamedTuple):
+    status: int
+    meaning: str
+
+
+ERRORS = {
+    "INVALID_REQUEST": Error(400, "The body, a header or the query breaks a rule, which `detail` names."),
+    "UNAUTHENTICATED": Error(401, "The token is missing, unknown, of another kind, expired or revoked."),
+    "PLAYER_EXCLUDED": Error(403, "The player is excluded, or blocked by the operator."),
+    "NOT_FOUND": Error(404, "There is no such thing, or it is someone else's."),
+    "METHOD_NOT_ALLOWED": Error(405, "The route does not take this method."),
+    "TIMEOUT": Error(408, "The body took too long to arrive."),
+    "BETTING_CLOSED": Error(409, "The round is not taking bets."),
+    "IDEMPOTENCY_CONFLICT": Error(409, "The Idempotency-Key was used with another body."),
+    "CURRENCY_MISMATCH": Error(409, "The player exists, with another currency."),
+    "ROUND_IN_PLAY": Error(409, "A round cannot be contested while it takes bets."),
+    "COOLING_OFF": Error(409, "The looser limit was asked for less than 24 hours ago."),
+    "NOTHING_TO_CONFIRM": Error(409, "No looser limit of this kind and period has been asked for."),
+    "EXCLUSION_IN_FORCE": Error(409, "This would shorten an exclusion."),
+    "KEY_IN_USE": Error(409, "A key cannot revoke itself."),
+    "TOO_LARGE": Error(413, "The body is over 1 MiB."),
+    "UNKNOWN_SPOT": Error(422, "The round does not offer this spot."),
+    "BELOW_MINIMUM": Error(422, "The player's total on a spot would be under its `min`."),
+    "ABOVE_MAXIMUM": Error(
+        422, "The player's total on a spot would be over its `max`, or a balance too large."
+    ),
+    "TABLE_EXPOSURE": Error(422, "The table takes no more on this spot in this round."),
+    "INSUFFICIENT_FUNDS": Error(422, "The balance does not cover it."),
+    "LIMIT_REACHED": Error(422, "It would pass one of the player's own limits."),
+    "RATE_LIMITED": Error(429, "Too many requests with this token. Wait for `Retry-After` seconds."),
+    "INTERNAL_ERROR": Error(500, "The server failed. Send the same request again, with the same key."),
+    "UNAVAILABLE": Error(503, "The database is away. Send the same request again, with the same key."),
+}
+#: What any route can answer.
+EVERYWHERE = (
+    "INVALID_REQUEST",
+    "UNAUTHENTICATED",
+    "METHOD_NOT_ALLOWED",
+    "RATE_LIMITED",
+    "INTERNAL_ERROR",
+    "UNAVAILABLE",
+)

@@ -1,0 +1,140 @@
+"""The OpenAPI schema, made from the same msgspec types that read requests and write answers."""
+
+import inspect
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+
+from settlement.api import doors, paging, reading
+from settlement.api.errors import ERRORS, EVERYWHERE
+from settlement.api.examples import EXAMPLES
+from tables import problems
+
+F = TypeVar("F", bound=Callable[..., Any])
+Json = dict[str, Any]
+
+REF = "#/components/schemas/{name}"
+INTRODUCTION = """\
+Money is in integer minor units, and times are UTC with milliseconds. An error is an RFC 9457 problem with a
+stable `code`. Changes to tables and bets are pushed over the WebSocket at `/ws/v1/live`.
+"""
+
+_components: Json = {}
+
+
+def query(name: str, description: str, *, least: int = 0, most: int = reading.MAX_ID) -> OpenApiParameter:
+    return OpenApiParameter(
+        name, {"type": "integer", "minimum": least, "maximum": most}, description=description
+    )
+
+
+LIMIT = query("limit", f"Rows a page: {paging.DEFAULT_LIMIT} unless given.", least=1, most=paging.MAX_LIMIT)
+PAGED = (LIMIT, query("cursor", "Follow `next`, which sets this."))
+IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key",
+    {"type": "string", "pattern": f"^{reading.KEY_PATTERN}$"},
+    OpenApiParameter.HEADER,
+    required=True,
+    description="New for each intent, and the same for each retry of it. A UUID will do.",
+)
+
+
+class Problem(msgspec.Struct):
+    """RFC 9457. Branch on `code`; `detail` is for people, and its wording may change."""
+
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+
+
+def describe(
+    operation_id: str,
+    answers: dict[int, Any],
+    *,
+    body: Any = None,
+    parameters: Sequence[OpenApiParameter] = (),
+    errors: Sequence[str | tuple[str, int]] = (),
+) -> Callable[[F], F]:
+    """The method's docstring is the summary and description. An error has its usual status unless given."""
+    unread = ["TIMEOUT", "TOO_LARGE", ("INVALID_REQUEST", 413), ("INVALID_REQUEST", 415)] if body else []
+    codes = defaultdict(list)
+    for error in (*EVERYWHERE, *unread, *errors):
+        code, status = error if isinstance(error, tuple) else (error, ERRORS[str(error)].status)
+        codes[status].append(code)
+    responses: dict[Any, Any] = {
+        status: OpenApiResponse(shape and _schema(shape), "Created." if status == 201 else "Done.")
+        for status, shape in answers.items()
+    }
+    for status, these in sorted(codes.items()):
+        schema = {"allOf": [_schema(Problem), {"properties": {"code": {"enum": these}}}]}
+        meanings = "\n".join(f"- `{code}`: {ERRORS[code].meaning}" for code in these)
+        responses[status, problems.CONTENT_TYPE] = OpenApiResponse(schema, meanings)
+
+    def decorate(method: F) -> F:
+        summary, _, description = inspect.cleandoc(method.__doc__ or "").partition("\n\n")
+        return extend_schema(
+            operation_id=operation_id,
+            summary=summary.removesuffix("."),
+            description=description or summary,
+            tags=["operators" if method.__module__.endswith("operators") else "players"],
+            request=body and {"application/json": _schema(body)},
+            parameters=parameters,
+            responses=responses,
+        )(method)
+
+    return decorate
+
+
+def _schema(shape: Any) -> Json:
+    (schema,), components = msgspec.json.schema_components([shape], ref_template=REF)
+    _components.update(components)
+    return schema
+
+
+def complete(result: Json, **_: object) -> Json:
+    """A postprocessing hook: the types that routes refer to, and the examples."""
+    result["info"]["description"] = INTRODUCTION
+    result["components"]["schemas"] = {
+        name: schema | ({"examples": [EXAMPLES[name]]} if name in EXAMPLES else {})
+        for name, schema in sorted(_components.items())
+    }
+    for route in result["paths"].values():
+        for operation in route.values():
+            if request := operation.get("requestBody"):
+                name = request["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+                request["required"] = bool(_components[name]["required"])
+            for status, response in operation["responses"].items():
+                _add_problem_examples(int(status), response)
+    return result
+
+
+def _add_problem_examples(status: int, response: Json) -> None:
+    if content := response.get("content", {}).get(problems.CONTENT_TYPE):
+        content["examples"] = {
+            code: {"value": problems.Refusal(code, ERRORS[code].meaning, status).as_problem()}
+            for code in re.findall(r"(?m)^- `(\w+)`", response["description"])
+        }
+    if status in (429, 503):
+        response["headers"] = {"Retry-After": {"description": "Seconds.", "schema": {"type": "integer"}}}
+
+
+class PlayerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class, name = doors.PlayerBearer, "playerToken"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> Json:
+        return {"type": "http", "scheme": "bearer", "description": "From the operator. It starts with `pl_`."}
+
+
+class OperatorScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class, name = doors.OperatorBearer, "operatorKey"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> Json:
+        return {"type": "http", "scheme": "bearer", "description": "For a server. It starts with `op_`."}

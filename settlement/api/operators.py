@@ -1,0 +1,175 @@
+"""An operator's routes, for its own server to call."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.http import HttpResponse
+from django.utils import timezone
+from msgspec import UNSET
+from msgspec.structs import asdict
+from rest_framework.request import Request
+
+from settlement import ledger, players, protection, statements
+from settlement.api import answers, bodies, paging, reading
+from settlement.api.answers import Page, PlayerView
+from settlement.api.doors import OperatorDoor, not_found, reply
+from settlement.api.openapi import IDEMPOTENCY_KEY, LIMIT, PAGED, describe, query
+from settlement.models import Currency, OperatorKey, PlayerToken
+from tables.clocks import stamp
+from tables.problems import Refusal
+from tables.staff import Act
+
+
+def _overlap(seconds: int | None) -> timedelta | None:
+    return None if seconds is None else timedelta(seconds=seconds)
+
+
+def _act(key: OperatorKey) -> Act:
+    return Act(by=None, now=timezone.now(), reason=f"By the operator, with the key {key}")
+
+
+class Players(OperatorDoor):
+    @describe(
+        "add_player", {201: PlayerView, 200: PlayerView}, body=bodies.NewPlayer, errors=["CURRENCY_MISMATCH"]
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """Add a player.
+
+        A player who is there already gives 200, so this can be called at every launch.
+        """
+        new = reading.body(request, bodies.NewPlayer)
+        currencies, now = Currency.objects.in_bulk(), timezone.now()
+        if new.currency not in currencies:
+            raise reading.invalid(f"currency must be one of {', '.join(sorted(currencies))}.")
+        player, is_new = players.register(
+            self.key.operator, external_id=new.external_id, currency=currencies[new.currency], now=now
+        )
+        return reply(answers.player_view(player, now), 201 if is_new else 200)
+
+
+class OnePlayer(OperatorDoor):
+    @describe("get_player", {200: PlayerView}, errors=["NOT_FOUND"])
+    def get(self, request: Request, external_id: str) -> HttpResponse:
+        """Read a player's balance and limits."""
+        return reply(answers.player_view(self.player(external_id), timezone.now()))
+
+    @describe(
+        "change_player",
+        {200: PlayerView},
+        body=bodies.PlayerChange,
+        errors=["NOT_FOUND", "EXCLUSION_IN_FORCE"],
+    )
+    def patch(self, request: Request, external_id: str) -> HttpResponse:
+        """Block, exclude or limit a player.
+
+        A block can be lifted, and an exclusion cannot. Limits follow the same rules as a player's own.
+        """
+        player = self.player(external_id)
+        change, now = reading.body(request, bodies.PlayerChange), timezone.now()
+        with transaction.atomic():
+            if change.blocked is not UNSET:
+                protection.set_blocked(player, change.blocked)
+            if change.excluded_until is not UNSET:
+                protection.exclude(player, until=change.excluded_until, now=now)
+            for limit in change.limits:
+                protection.set_limit(player, **asdict(limit), now=now)
+        return reply(answers.player_view(player, now))
+
+
+class LimitConfirmation(OperatorDoor):
+    @describe(
+        "confirm_player_limit",
+        {200: PlayerView},
+        body=bodies.WhichLimit,
+        errors=["NOT_FOUND", "COOLING_OFF", "NOTHING_TO_CONFIRM"],
+    )
+    def post(self, request: Request, external_id: str) -> HttpResponse:
+        """Confirm a player's looser limit."""
+        player = self.player(external_id)
+        which, now = reading.body(request, bodies.WhichLimit), timezone.now()
+        protection.confirm_limit(player, kind=which.kind, period=which.period, now=now)
+        return reply(answers.player_view(player, now))
+
+
+class Transfers(OperatorDoor):
+    @describe(
+        "transfer",
+        {201: answers.TransferView},
+        body=bodies.NewTransfer,
+        parameters=[IDEMPOTENCY_KEY],
+        errors=["NOT_FOUND", "IDEMPOTENCY_CONFLICT", "INSUFFICIENT_FUNDS", "ABOVE_MAXIMUM"],
+    )
+    def post(self, request: Request, external_id: str) -> HttpResponse:
+        """Deposit or withdraw.
+
+        The same key and amount give the first answer again, with the balance as it was then.
+        """
+        player, key = self.player(external_id), reading.idempotency_key(request)
+        amount = reading.body(request, bodies.NewTransfer).amount
+        made = ledger.transfer(player, amount=amount, key=key, now=timezone.now())
+        return reply(answers.TransferView(made.pk, made.balance_after), 201)
+
+
+class Tokens(OperatorDoor):
+    @describe("issue_token", {201: answers.Token}, body=bodies.NewToken, errors=["NOT_FOUND"])
+    def post(self, request: Request, external_id: str) -> HttpResponse:
+        """Issue a player token, or rotate the player's tokens."""
+        player = self.player(external_id)
+        new = reading.body(request, bodies.NewToken)
+        life, overlap = timedelta(seconds=new.life_seconds), _overlap(new.overlap_seconds)
+        token, expires_at = players.issue_token(player, now=timezone.now(), life=life, overlap=overlap)
+        return reply(answers.Token(token, stamp(expires_at)), 201)
+
+    @describe("revoke_tokens", {204: None}, errors=["NOT_FOUND"])
+    def delete(self, request: Request, external_id: str) -> HttpResponse:
+        """End all of a player's tokens, and so their sockets."""
+        PlayerToken.end(at=timezone.now(), player=self.player(external_id))
+        return HttpResponse(status=204)
+
+
+class Transactions(OperatorDoor):
+    @describe(
+        "list_transactions",
+        {200: answers.Movements},
+        parameters=[query("after", "The last `cursor`, or the id of the last row that you have."), LIMIT],
+    )
+    def get(self, request: Request) -> HttpResponse:
+        """Follow every movement of your players' wallets.
+
+        Oldest first. No row is ever skipped or repeated, however many are being written meanwhile.
+        """
+        after = reading.number(request, "after") or 0
+        batch = statements.follow(self.key.operator_id, after=after, limit=paging.limit(request))
+        more = paging.link(request, "after", batch.cursor) if batch.has_more else None
+        return reply(answers.Movements(list(map(answers.player_movement, batch.entries)), more, batch.cursor))
+
+
+class Keys(OperatorDoor):
+    @describe("list_keys", {200: Page[answers.KeyView]}, parameters=PAGED)
+    def get(self, request: Request) -> HttpResponse:
+        """List your keys that have not ended."""
+        keys = OperatorKey.live(timezone.now()).filter(operator=self.key.operator_id)
+        return reply(paging.page(request, keys, answers.key_view))
+
+    @describe("issue_key", {201: answers.Key}, body=bodies.NewKey)
+    def post(self, request: Request) -> HttpResponse:
+        """Issue another key, or rotate your keys.
+
+        The key is shown this once.
+        """
+        overlap = _overlap(reading.body(request, bodies.NewKey).overlap_seconds)
+        key = players.issue_key(self.key.operator, overlap=overlap, act=_act(self.key))
+        return reply(answers.Key(key), 201)
+
+
+class OneKey(OperatorDoor):
+    @describe("revoke_key", {204: None}, errors=["NOT_FOUND", "KEY_IN_USE"])
+    def delete(self, request: Request, id: int) -> HttpResponse:
+        """End one of your other keys."""
+        key = OperatorKey.objects.filter(operator=self.key.operator_id, pk=id).first()
+        if key is None:
+            raise not_found("key")
+        if key == self.key:
+            raise Refusal("KEY_IN_USE", "Revoke this key with another, so that you are not left with none.")
+        players.revoke_key(key, act=_act(self.key))
+        return HttpResponse(status=204)

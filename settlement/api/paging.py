@@ -1,0 +1,38 @@
+"""Lists, newest first. A cursor is the id of the last row given, so a deep page costs what the first does."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from django.db.models import Model, QuerySet, Subquery
+from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
+
+from settlement.api import reading
+from settlement.api.answers import Page
+
+M = TypeVar("M", bound=Model)
+T = TypeVar("T")
+
+DEFAULT_LIMIT = 100
+MAX_LIMIT = 1000
+
+
+def limit(request: Request) -> int:
+    return reading.number(request, "limit", least=1, most=MAX_LIMIT) or DEFAULT_LIMIT
+
+
+def link(request: Request, name: str, value: int) -> str:
+    return replace_query_param(request.build_absolute_uri(), name, value)
+
+
+def page(request: Request, rows: QuerySet[M], view: Callable[[M], T], *, by: str | None = None) -> Page[T]:
+    """In order of id, or first of the field `by` where that is what the index holds."""
+    size, cursor = limit(request), reading.number(request, "cursor")
+    if cursor is not None and by:
+        edge = Subquery(rows.filter(pk=cursor).values(by))
+        rows = rows.filter(**{f"{by}__lte": edge}).exclude(**{by: edge, "pk__gte": cursor})
+    elif cursor is not None:
+        rows = rows.filter(pk__lt=cursor)
+    found = list(rows.order_by(*([f"-{by}"] if by else []), "-pk")[: size + 1])
+    more = link(request, "cursor", found[size - 1].pk) if len(found) > size else None
+    return Page([view(row) for row in found[:size]], more)

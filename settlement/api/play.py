@@ -1,0 +1,140 @@
+"""A player's routes to tables, rounds and bets."""
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.utils import timezone
+from rest_framework.request import Request
+
+from rounds import views
+from rounds.models import Round
+from settlement import bets
+from settlement.api import answers, bodies, paging, reading
+from settlement.api.answers import Page
+from settlement.api.doors import PlayerDoor, not_found, reply
+from settlement.api.openapi import IDEMPOTENCY_KEY, PAGED, describe, query
+from settlement.api.roads import Roads
+from settlement.disputes.cases import contest
+from settlement.models import Bet
+from settlement.views import BetView, bet_view
+from tables.models import Table
+from tables.problems import Refusal
+
+
+def _table(code: str) -> Table:
+    if "\0" not in code and (table := Table.objects.exclude(shown="").filter(code=code).first()):
+        return table
+    raise not_found("table")
+
+
+def _rounds() -> QuerySet[Round]:
+    return Round.objects.filter(table__isnull=False).select_related("shoe")
+
+
+def _round(round_id: int) -> Round:
+    if round_ := _rounds().filter(pk=round_id).first():
+        return round_
+    raise not_found("round")
+
+
+class Tables(PlayerDoor):
+    @describe("list_tables", {200: Page[views.TableView]})
+    def get(self, request: Request) -> HttpResponse:
+        """List the tables.
+
+        The whole lobby on one page, in order of code. Limits are in the player's currency.
+        """
+        return reply(Page(views.lobby(timezone.now(), self.session.scale), None))
+
+
+class OneTable(PlayerDoor):
+    @describe("get_table", {200: views.TableView}, errors=["NOT_FOUND"])
+    def get(self, request: Request, code: str) -> HttpResponse:
+        """Read a table, with its latest round."""
+        if table := views.table_state(code, timezone.now(), self.session.scale):
+            return reply(table)
+        raise not_found("table")
+
+
+class TableRoads(PlayerDoor):
+    @describe("get_roads", {200: Roads}, errors=["NOT_FOUND"])
+    def get(self, request: Request, code: str) -> HttpResponse:
+        """Read the roads of a table's current shoe."""
+        return reply(views.roads(_table(code)))
+
+
+class TableRounds(PlayerDoor):
+    @describe("list_rounds", {200: Page[views.RoundView]}, parameters=PAGED, errors=["NOT_FOUND"])
+    def get(self, request: Request, code: str) -> HttpResponse:
+        """List a table's rounds."""
+        return reply(paging.page(request, _rounds().filter(table=_table(code)), views.round_view))
+
+
+class OneRound(PlayerDoor):
+    @describe("get_round", {200: views.RoundView}, errors=["NOT_FOUND"])
+    def get(self, request: Request, id: int) -> HttpResponse:
+        """Read a round."""
+        return reply(views.round_view(_round(id)))
+
+
+class RoundDisputes(PlayerDoor):
+    @describe(
+        "contest_round",
+        {201: answers.ContestView, 200: answers.ContestView},
+        body=bodies.Contest,
+        errors=["NOT_FOUND", "ROUND_IN_PLAY"],
+    )
+    def post(self, request: Request, id: int) -> HttpResponse:
+        """Contest a round that the player bet on.
+
+        A player contests a round once. Asking again gives 200 and the first contest.
+        """
+        round_ = _round(id)
+        message = reading.body(request, bodies.Contest).message
+        dispute, is_new = contest(self.player(), round_, message=message, now=timezone.now())
+        return reply(answers.contest_view(dispute), 201 if is_new else 200)
+
+
+class Bets(PlayerDoor):
+    @describe("list_bets", {200: Page[BetView]}, parameters=[query("round", "Only this round's."), *PAGED])
+    def get(self, request: Request) -> HttpResponse:
+        """List the player's bets."""
+        theirs = Bet.objects.filter(player=self.session.player_id)
+        if (round_id := reading.number(request, "round")) is not None:
+            theirs = theirs.filter(round=round_id)
+        return reply(paging.page(request, theirs, bet_view, by="placed_at"))
+
+    @describe(
+        "place_bets",
+        {201: bets.Receipt},
+        body=bodies.Slip,
+        parameters=[IDEMPOTENCY_KEY],
+        errors=[
+            ("INVALID_REQUEST", 404),
+            "PLAYER_EXCLUDED",
+            "BETTING_CLOSED",
+            "IDEMPOTENCY_CONFLICT",
+            "UNKNOWN_SPOT",
+            "BELOW_MINIMUM",
+            "ABOVE_MAXIMUM",
+            "TABLE_EXPOSURE",
+            "INSUFFICIENT_FUNDS",
+            "LIMIT_REACHED",
+        ],
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """Place a slip of bets.
+
+        It is taken whole or not at all, and cannot be taken back. The same key and slip give the first answer
+        again, even after betting has closed.
+        """
+        key = ""
+        try:
+            key = reading.idempotency_key(request)
+            slip = reading.body(request, bodies.Slip)
+        except Refusal as refusal:
+            bets.record_refusal(self.session, refusal, round_id=None, wagers=[], key=key, now=timezone.now())
+            raise
+        wagers = [bets.Wager(wager.spot, wager.stake) for wager in slip.bets]
+        # The clock is read last, so that sending a body slowly gains no time.
+        receipt = bets.place(self.session, round_id=slip.round, wagers=wagers, key=key, now=timezone.now())
+        return reply(receipt, 201)

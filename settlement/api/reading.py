@@ -1,0 +1,60 @@
+"""A request's body, headers and query, as typed values or a refusal that names the field and the rule."""
+
+import re
+from typing import TypeVar
+from urllib.parse import parse_qsl
+
+from rest_framework.request import Request
+
+from rounds.feed import framing
+from rounds.games.base import BadShape
+from rounds.games.shape import convert
+from tables.problems import Refusal
+
+T = TypeVar("T")
+
+MAX_BODY_BYTES = 64 * 1024
+MAX_ID = 2**53
+KEY_PATTERN = "[ -~]{1,255}"
+
+
+def invalid(detail: str, status: int = 400) -> Refusal:
+    return Refusal("INVALID_REQUEST", detail, status)
+
+
+def body(request: Request, shape: type[T]) -> T:
+    """No body at all is an empty object."""
+    raw = request.body
+    if len(raw) > MAX_BODY_BYTES:
+        raise invalid("The body may be at most 64 KiB.", 413)
+    if raw and request.content_type.partition(";")[0].strip().lower() != "application/json":
+        raise invalid("Content-Type must be application/json.", 415)
+    try:
+        value = framing.decode(raw.removeprefix(framing.BOM)) if raw else {}
+    except RecursionError:
+        raise invalid("The body is nested too deeply.") from None
+    except ValueError as error:
+        raise invalid(f"The body is not JSON in UTF-8: {error}.") from None
+    try:
+        return convert(value, shape)
+    except BadShape as bad:
+        place = "" if bad.message.startswith(bad.path) else f"{bad.path}: "
+        raise invalid(f"{place}{bad.message}.") from None
+
+
+def idempotency_key(request: Request) -> str:
+    key: str = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
+    if not re.fullmatch(KEY_PATTERN, key):
+        raise invalid("The Idempotency-Key header is required: 1 to 255 printable ASCII characters.")
+    return key
+
+
+def number(request: Request, name: str, *, least: int = 0, most: int = MAX_ID) -> int | None:
+    """An integer from the query. An empty one is not given."""
+    # `request.GET` would decode the query in whichever charset the Content-Type header names.
+    text = dict(parse_qsl(request.META.get("QUERY_STRING", ""))).get(name)
+    if text is None:
+        return None
+    if not (re.fullmatch("[0-9]{1,16}", text) and least <= int(text) <= most):
+        raise invalid(f"{name} must be an integer of {least} to {most}.")
+    return int(text)

@@ -1,0 +1,50 @@
+"""Describes what `rounds.views.roads` returns, for the OpenAPI schema."""
+
+from typing import Any, Literal
+
+from msgspec import UNSET, Struct, UnsetType
+
+Colour = Literal["red", "blue"]
+
+
+class Cell(Struct):
+    """From 0 at the top left, on six rows."""
+
+    col: int
+    row: int
+
+
+class Bead(Cell):
+    """A game may add fields, as baccarat does its totals and pairs."""
+
+    round: int
+    winner: str
+
+
+class Mark(Cell):
+    winner: str
+    ties: int
+
+
+class DerivedMark(Cell):
+    colour: Colour
+
+
+class RoundRecord(Struct):
+    round: int
+    hands: dict[str, Any]
+    winners: dict[str, Any]
+
+
+class Roads(Struct):
+    """A game of two sides has the counts, the five roads and `ask`. Any other has `rounds`."""
+
+    shoe: str | None
+    counts: dict[str, int] | UnsetType = UNSET
+    bead_plate: list[Bead] | UnsetType = UNSET
+    big_road: list[Mark] | UnsetType = UNSET
+    big_eye_boy: list[DerivedMark] | UnsetType = UNSET
+    small_road: list[DerivedMark] | UnsetType = UNSET
+    cockroach_pig: list[DerivedMark] | UnsetType = UNSET
+    ask: dict[str, dict[str, Colour | None]] | UnsetType | None = UNSET
+    rounds: list[RoundRecord] | UnsetType = UNSET

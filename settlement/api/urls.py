@@ -1,0 +1,29 @@
+from django.urls import path
+
+from settlement.api import account, operators, play
+
+app_name = "api"
+urlpatterns = [
+    path("bets", play.Bets.as_view()),
+    path("tables", play.Tables.as_view()),
+    path("tables/<str:code>", play.OneTable.as_view()),
+    path("tables/<str:code>/roads", play.TableRoads.as_view()),
+    path("tables/<str:code>/rounds", play.TableRounds.as_view()),
+    path("rounds/<int:id>", play.OneRound.as_view()),
+    path("rounds/<int:id>/disputes", play.RoundDisputes.as_view()),
+    path("me", account.Me.as_view()),
+    path("me/token", account.Token.as_view()),
+    path("me/transactions", account.Transactions.as_view()),
+    path("me/disputes", account.Disputes.as_view()),
+    path("me/limits", account.Limits.as_view()),
+    path("me/limits/confirm", account.LimitConfirmation.as_view()),
+    path("me/exclusion", account.Exclusion.as_view()),
+    path("operator/players", operators.Players.as_view()),
+    path("operator/players/<str:external_id>", operators.OnePlayer.as_view()),
+    path("operator/players/<str:external_id>/limits/confirm", operators.LimitConfirmation.as_view()),
+    path("operator/players/<str:external_id>/transfers", operators.Transfers.as_view()),
+    path("operator/players/<str:external_id>/tokens", operators.Tokens.as_view()),
+    path("operator/transactions", operators.Transactions.as_view()),
+    path("operator/keys", operators.Keys.as_view()),
+    path("operator/keys/<int:id>", operators.OneKey.as_view()),
+]

@@ -1,0 +1,8 @@
+-- name: read_ledger_writers
+-- PostgreSQL alone. A transaction takes this lock before it draws an id, and keeps it until its rows show.
+SELECT virtualtransaction
+FROM pg_locks
+WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    AND relation = CAST('settlement_entry' AS regclass)
+    AND mode = 'RowExclusiveLock'
+    AND pid IS DISTINCT FROM pg_backend_pid()

@@ -1,0 +1,50 @@
+"""Rate limits for each credential.
+
+Counts are kept in each process, so that they cost no round trip and need no Redis. They stop a runaway
+client, and no more: every limit on money is kept under a database lock instead.
+"""
+
+import threading
+import time
+from collections import OrderedDict
+from typing import Literal
+
+from django.conf import settings
+
+from tables.problems import Refusal
+
+Caller = Literal["player", "operator", "source"]
+
+#: A caller who has been quiet may send this many seconds' worth at once.
+BURST_S = 5
+MAX_CREDENTIALS = 50_000
+
+
+class Buckets:
+    """Token buckets. Past `most` of them the longest unused is forgotten, which only ever forgives."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._levels: OrderedDict[int, tuple[float, float]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def take(self, key: int, *, rate: int, now_s: float) -> bool:
+        full = rate * BURST_S
+        with self._lock:
+            level, then_s = self._levels.pop(key, (full, now_s))
+            level = min(full, level + max(now_s - then_s, 0) * rate)
+            allowed = level >= 1
+            self._levels[key] = (level - allowed, now_s)
+            if len(self._levels) > self._most:
+                self._levels.popitem(last=False)
+        return allowed
+
+
+_buckets = Buckets(MAX_CREDENTIALS)
+
+
+def spend(caller: Caller, token: str) -> None:
+    """Count one request, or raise a 429. Authenticate first, so that made-up tokens take no room."""
+    rate = settings.RATE_LIMITS[caller]
+    if rate and not _buckets.take(hash(token), rate=rate, now_s=time.monotonic()):
+        raise Refusal("RATE_LIMITED", f"Send at most {rate} requests a second with one token.", 429)

@@ -1,0 +1,52 @@
+"""The REST API, as a caller with a token."""
+
+import json
+
+from django.test import Client
+
+
+class Api:
+    """`api.post("bets", slip, key="k")`. A body of bytes goes as it is, and any other as JSON."""
+
+    def __init__(self, token):
+        self.token = token
+        self.http = Client(headers={"Authorization": f"Bearer {token}"})
+
+    def call(self, method, route, body=None, *, key=None, content_type="application/json", **headers):
+        data = b"" if body is None else body if isinstance(body, bytes) else json.dumps(body)
+        url = route if route.startswith("http") else f"/api/v1/{route}"
+        headers |= {} if key is None else {"Idempotency-Key": key}
+        return self.http.generic(method, url, data, content_type, headers=headers)
+
+    def get(self, route, **headers):
+        return self.call("GET", route, **headers)
+
+    def post(self, route, body=None, **options):
+        return self.call("POST", route, body, **options)
+
+    def put(self, route, body):
+        return self.call("PUT", route, body)
+
+    def patch(self, route, body):
+        return self.call("PATCH", route, body)
+
+    def delete(self, route):
+        return self.call("DELETE", route)
+
+    def read(self, route):
+        response = self.get(route)
+        assert response.status_code == 200, response.content
+        return response.json()
+
+    def pages(self, route):
+        while route:
+            page = self.read(route)
+            yield page["results"]
+            route = page["next"]
+
+
+def problem(response):
+    """A refusal's status and code."""
+    assert response["Content-Type"] == "application/problem+json", response.content
+    assert response.json()["status"] == response.status_code
+    return response.status_code, response.json()["code"]
