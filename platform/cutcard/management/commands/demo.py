@@ -1,0 +1,48 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+
+from cutcard.server import serve
+from cutcard.studio import demo_cast
+from cutcard.studio.demo import UNBOUND_TABLE, Demo
+
+WELCOME = """
+Cutcard is dealing, with play money.
+
+  Play          {url}/play/
+  Back office   {url}/admin/
+  API           {url}/api/v1/docs
+
+{logins}
+
+Table {unbound} is waiting for a table admin to bind it. In about half a minute a misread
+round reaches finance, large enough to need two people.
+
+The data is kept in {home}. Ctrl-C stops the demo.
+"""
+
+
+class Command(BaseCommand):
+    help = "Run Cutcard with simulated tables, play-money players and staff logins, on data of its own."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8000, help="the port to listen on (8000)")
+
+    def handle(self, *, port: int, **options: Any) -> None:
+        if not settings.DEMO:
+            raise CommandError("Start it as `cutcard demo`, which keeps its data apart from real data.")
+        demo = Demo()
+        rows = [("Role", "Username", "Password"), *demo_cast.logins()]
+        logins = "\n".join(
+            f"  {role:14}{name:11}{word or '(as you changed it)'}" for role, name, word in rows
+        )
+
+        def welcome(url: str) -> None:
+            demo.url = url
+            home = settings.CUTCARD_HOME
+            self.stdout.write(WELCOME.format(url=url, logins=logins, unbound=UNBOUND_TABLE, home=home))
+            self.stdout.flush()
+
+        serve(host="127.0.0.1", port=port, on_ready=welcome, jobs=demo.jobs)

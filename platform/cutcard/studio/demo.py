@@ -1,0 +1,98 @@
+"""The demo's studio: tables that deal through the real feed, and one round that goes wrong."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import httpx
+from django.db.models import Q
+from django.utils import timezone
+
+from cutcard.server import Job
+from cutcard.studio import demo_bots, demo_cast
+from cutcard.studio.faults import Fault
+from cutcard.studio.link import Link
+from cutcard.studio.script import Script
+from cutcard.studio.steps import Step
+from cutcard.studio.stream import LinkError
+from rounds import binding
+from rounds.games import GAMES
+from settlement.models import Dispute
+from tables.models import Table
+from tables.staff import Act
+
+logger = logging.getLogger(__name__)
+
+HIGH_TABLE = "B002"
+UNBOUND_TABLE = "B003"
+#: Tries at a misread, in rounds after the head start. They are apart, so that each sees the last one's fate.
+MISREAD_AFTER = (0, 2, 4)
+
+
+@dataclass
+class DemoScript(Script):
+    #: Rounds that are dealt at once, so that the roads have something to show from the start.
+    head_start: int = 0
+    wants_misread: Callable[[], bool] = lambda: False
+
+    def steps(self, run: str = "1") -> Iterator[Step]:
+        played = -self.head_start
+        for step in super().steps(run):
+            yield replace(step, wait=0) if played < 0 else step
+            if step.type == "round.result":
+                played += 1
+                if played in MISREAD_AFTER and self.wants_misread():
+                    self.cue(Fault.WRONG_WINNER)
+
+
+class Demo:
+    #: The server's, which is known by the time that the jobs start.
+    url: str
+
+    def __init__(self) -> None:
+        self.started_at = timezone.now()
+        self.source, self.token = demo_cast.studio(self.started_at)
+        #: The source's tables that are bound as soon as they are discovered.
+        self.to_bind = ["B001", HIGH_TABLE, "D001", "N001"]
+        self.jobs: list[Job] = [self.deal, self.bind, self.bet]
+
+    def scripts(self) -> list[Script]:
+        baccarat = GAMES["baccarat"]
+        return [
+            DemoScript(baccarat, "B001", "Emerald Baccarat", bet_seconds=18, head_start=32),
+            DemoScript(
+                baccarat,
+                HIGH_TABLE,
+                "Speed Baccarat",
+                bet_seconds=10,
+                pace=0.7,
+                head_start=20,
+                wants_misread=self.lacks_a_dispute,
+            ),
+            DemoScript(GAMES["dragontiger"], "D001", "Dragon Tiger", bet_seconds=14, head_start=36),
+            DemoScript(GAMES["niuniu"], "N001", "Golden Bull Niuniu", bet_seconds=18, head_start=6),
+            Script(baccarat, UNBOUND_TABLE, "Ruby Baccarat"),
+        ]
+
+    def lacks_a_dispute(self) -> bool:
+        waiting_or_new = Q(closed_at=None) | Q(opened_at__gte=self.started_at)
+        return not Dispute.objects.filter(waiting_or_new, kind=Dispute.Kind.CORRECTION).exists()
+
+    def deal(self, stop: threading.Event) -> None:
+        try:
+            # With a transport of its own, httpx ignores any proxy that the environment names.
+            Link(self.url, self.token, transport=httpx.HTTPTransport()).run(self.scripts(), stop)
+        except LinkError as error:
+            logger.warning("The simulated studio has stopped until the demo is started again. %s", error)
+
+    def bind(self, stop: threading.Event) -> None:
+        """A table's code outlives its binding, so one that staff have unbound stays so."""
+        while waiting := set(self.to_bind) - set(Table.objects.values_list("code", flat=True)):
+            for found in self.source.source_tables.filter(name__in=waiting, table=None).exclude(game=""):
+                binding.bind(found, code=found.name, act=Act(None, timezone.now(), "Set up by the demo."))
+            if stop.wait(0.25):
+                return
+
+    def bet(self, stop: threading.Event) -> None:
+        demo_bots.play(self.url, stop, high_table=HIGH_TABLE)

@@ -1,0 +1,106 @@
+"""Simulated players. They bet over the public API, as any client does."""
+
+import random
+import threading
+import uuid
+from contextlib import suppress
+
+import httpx
+import msgspec
+from django.utils import timezone
+
+from cutcard.studio import demo_cast
+from rounds.games import GAMES
+from rounds.views import TableView
+from settlement import players
+from settlement.models import PlayerToken
+from tables.problems import Refusal
+
+NAMES = ("amara", "bao", "carlos", "dmitri", "esra", "farah", "goro", "hana")
+# Money is in minor units.
+STAKES = (5_00, 10_00, 10_00, 25_00, 25_00, 50_00, 100_00)
+SIDE_STAKES = (1_00, 5_00, 10_00)
+HIGH_STAKE = 2_500_00
+TOP_UP = 20_000_00
+LOOK_EVERY_S = 1.0
+#: The chance that a bot bets, at each look at an open round.
+EAGERNESS = 0.06
+SIDE_BET_CHANCE = 0.3
+
+
+class _Lobby(msgspec.Struct):
+    results: list[TableView]
+
+
+class Bot:
+    def __init__(self, name: str, client: httpx.Client) -> None:
+        self.client = client
+        self.player = demo_cast.player(name, timezone.now())
+        self.last_bet_on: dict[str, int] = {}
+        self.sign_in()
+
+    def sign_in(self) -> None:
+        PlayerToken.objects.filter(player=self.player).delete()
+        self.token, _ = players.issue_token(self.player, now=timezone.now())
+
+    def call(self, method: str, path: str, body: object = None) -> httpx.Response:
+        headers = {"Authorization": f"Bearer {self.token}", "Idempotency-Key": str(uuid.uuid4())}
+        response = self.client.request(method, path, json=body, headers=headers)
+        if response.status_code == httpx.codes.UNAUTHORIZED:
+            self.sign_in()
+        return response
+
+    def lobby(self) -> list[TableView]:
+        response = self.call("GET", "tables").raise_for_status()
+        return msgspec.json.decode(response.content, type=_Lobby).results
+
+    def consider(self, table: TableView) -> None:
+        round_ = table.round
+        if not (round_ and round_.status == "betting") or self.last_bet_on.get(table.code) == round_.id:
+            return
+        if stakes := self.choose(table):
+            self.last_bet_on[table.code] = round_.id
+            slip = {"round": round_.id, "bets": [{"spot": spot, "stake": n} for spot, n in stakes.items()]}
+            if self.is_short_of_money(self.call("POST", "bets", slip)):
+                demo_cast.deposit(self.player, TOP_UP, timezone.now())
+                self.call("POST", "bets", slip)
+
+    def choose(self, table: TableView) -> dict[str, int]:
+        if random.random() > EAGERNESS:
+            return {}
+        stakes = {}
+        for main, chance, amounts in ((True, 1, STAKES), (False, SIDE_BET_CHANCE, SIDE_STAKES)):
+            spots = [spot for spot in table.spots if GAMES[table.game].spots[spot.spot].main == main]
+            if spots and random.random() < chance:
+                spot = random.choice(spots)
+                stakes[spot.spot] = min(max(random.choice(amounts), spot.min), spot.max)
+        return stakes
+
+    def is_short_of_money(self, response: httpx.Response) -> bool:
+        return response.is_client_error and response.json()["code"] == "INSUFFICIENT_FUNDS"
+
+
+class HighRoller(Bot):
+    """Backs one table's first spot in every round, with enough that a correction needs two people."""
+
+    def __init__(self, table_code: str, client: httpx.Client) -> None:
+        super().__init__("high-roller", client)
+        self.table_code = table_code
+
+    def choose(self, table: TableView) -> dict[str, int]:
+        spots = table.spots[:1] if table.code == self.table_code else []
+        return {spot.spot: min(HIGH_STAKE, spot.max) for spot in spots}
+
+
+def play(url: str, stop: threading.Event, *, high_table: str) -> None:
+    with httpx.Client(base_url=f"{url}/api/v1/", timeout=10, trust_env=False) as client:
+        bots = [HighRoller(high_table, client), *(Bot(name, client) for name in NAMES)]
+        for bot in bots:
+            if not bot.player.entries.exists():
+                demo_cast.deposit(bot.player, TOP_UP, timezone.now())
+        while not stop.wait(LOOK_EVERY_S):
+            # Staff may block a bot or pause a table at any moment: a bot that is refused sits the round out.
+            with suppress(httpx.HTTPError, Refusal):
+                for table in random.choice(bots).lobby():
+                    for bot in bots:
+                        bot.consider(table)

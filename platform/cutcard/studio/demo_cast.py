@@ -1,0 +1,88 @@
+"""Who is in the demo: its staff, its studio and its players. Each is made once, and then left as it is found."""
+
+import secrets
+from collections.abc import Iterator
+from datetime import datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import Group, User
+from django.db import transaction
+from django.utils.crypto import salted_hmac
+
+from settlement import ledger, players
+from settlement.models import Currency, Operator, Player
+from tables.models import Source, SourceToken, Trust
+
+#: In minor units of play money.
+GUEST_MONEY = 10_000_00
+#: Low enough that one misread round of the high roller's goes to finance.
+CORRECTION_MONEY = Decimal("1000.00")
+SUPERUSER = "Superuser"
+#: Finance has two people, because a large decision needs a second.
+ROLES = {
+    "tables": "Table admin",
+    "finance": "Finance",
+    "finance2": "Finance",
+    "auditor": "Auditor",
+    "admin": SUPERUSER,
+}
+
+
+class Login(NamedTuple):
+    role: str
+    username: str
+    #: None once somebody has changed it.
+    password: str | None
+
+
+def logins() -> Iterator[Login]:
+    password = _secret("password")[:12]
+    hashed = make_password(password, salt=_secret("salt"))  # once for all: hashing is slow by design
+    for username, role in ROLES.items():
+        with transaction.atomic():
+            defaults = {"password": hashed, "is_staff": True, "is_superuser": role == SUPERUSER}
+            user, is_new = User.objects.get_or_create(username=username, defaults=defaults)
+            if is_new:
+                user.groups.set(Group.objects.filter(name=role))
+        unchanged = user.password == hashed or user.check_password(password)
+        yield Login(role, username, password if unchanged else None)
+
+
+def studio(now: datetime) -> tuple[Source, str]:
+    """The first source, whatever it has been renamed, and its token, which is brought back if revoked."""
+    source = Source.objects.order_by("pk").first() or Source.objects.create(
+        name="Demo studio", trust=Trust.GUARDED, correction_money=CORRECTION_MONEY
+    )
+    token = f"{SourceToken.PREFIX}_{_secret('source')}"
+    SourceToken.objects.update_or_create(
+        digest=SourceToken.digest_of(token),
+        defaults={"ends_at": None},
+        create_defaults={"source": source, "hint": token[:10], "created_at": now},
+    )
+    return source, token
+
+
+@transaction.atomic
+def player(name: str, now: datetime) -> Player:
+    operator = Operator.objects.order_by("pk").first() or Operator.objects.create(name="Demo casino")
+    currency, _ = Currency.objects.get_or_create(code="FUN")
+    return players.register(operator, external_id=name, currency=currency, now=now)[0]
+
+
+def deposit(to: Player, amount: int, now: datetime) -> None:
+    ledger.transfer(to, amount=amount, key=secrets.token_hex(), now=now)
+
+
+@transaction.atomic
+def admit_guest(now: datetime) -> str:
+    """The token of a new player with play money."""
+    guest = player(f"guest-{secrets.token_hex(4)}", now)
+    deposit(guest, GUEST_MONEY, now)
+    return players.issue_token(guest, now=now)[0]
+
+
+def _secret(purpose: str) -> str:
+    """The same on every start, and different on every machine."""
+    return salted_hmac("cutcard.demo", purpose, algorithm="sha256").hexdigest()
