@@ -1,0 +1,170 @@
+"""How every table is doing right now, in a fixed number of queries that reach history only by index."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Count, Exists, OuterRef, Subquery, Sum
+
+from rounds.models import Event, Round, Status, Stream
+from rounds.models.play import IN_PLAY
+from settlement.models import Bet, Currency
+from tables.models import Incident, Pause, Source, Table
+
+#: Workers take milliseconds, and the sweeper finds a lost wake-up within two seconds.
+BEHIND_AFTER = timedelta(seconds=3)
+#: Longer than a round or a change of shoe takes.
+QUIET_AFTER = timedelta(minutes=5)
+
+
+class Severity(IntEnum):
+    FINE = 0
+    RESTING = 1
+    WARNING = 2
+    FAULT = 3
+
+
+class Trouble(NamedTuple):
+    severity: Severity
+    words: str
+
+
+@dataclass
+class Row:
+    stream: Stream
+    now: datetime
+    #: When the oldest event that is still waiting arrived.
+    waiting_since: datetime | None
+    pauses: list[Pause]
+    #: Its own and its source's.
+    incidents: int
+    in_play: dict[Currency, int]
+
+    @property
+    def table(self) -> Table | None:
+        return getattr(self.stream.source_table, "table", None)
+
+    @property
+    def source(self) -> Source:
+        return self.stream.source_table.source
+
+    @property
+    def waiting(self) -> int:
+        return self.stream.source_table.inbox.received - self.stream.applied
+
+    @property
+    def lag(self) -> timedelta:
+        return self.now - (self.waiting_since or self.now)
+
+    @property
+    def too_skewed(self) -> bool:
+        return abs(self.source.skew_ms) > self.source.max_skew_ms
+
+    @property
+    def closes_at(self) -> datetime | None:
+        """Only while bets are being taken, which the gate knows before the worker does."""
+        round_, inbox = self.stream.round, self.stream.source_table.inbox
+        if not (round_ and round_.status == Status.BETTING and round_.open_position == inbox.open_position):
+            return None
+        stopped = (
+            self.pauses or self.source.is_silent(self.now) or self.source.skew_ms > self.source.max_skew_ms
+        )
+        return round_.cutoff if round_.cutoff and round_.cutoff > self.now and not stopped else None
+
+    @property
+    def phase(self) -> str:
+        round_ = self.stream.round
+        if round_ is None:
+            return "idle"
+        if round_.status in (Status.BETTING, Status.CLOSED):
+            return "betting" if self.closes_at else "dealing" if round_.dealt else "closed"
+        return str(round_.status)
+
+    @cached_property
+    def troubles(self) -> list[Trouble]:
+        """The worst comes first."""
+        return list(self._troubles())
+
+    @property
+    def severity(self) -> Severity:
+        return self.troubles[0].severity if self.troubles else Severity.FINE
+
+    def _troubles(self) -> Iterator[Trouble]:
+        stream, last_event_at = self.stream, self.stream.source_table.inbox.last_event_at
+        if stream.parked_at:
+            yield Trouble(Severity.FAULT, "Event parked")
+        elif self.lag >= BEHIND_AFTER:
+            yield Trouble(Severity.FAULT, "Workers behind")
+        if self.source.is_silent(self.now):
+            yield Trouble(Severity.FAULT, "Source silent")
+        if self.too_skewed:
+            yield Trouble(Severity.FAULT, "Clock off")
+        if any(pause.by_id is None for pause in self.pauses):
+            yield Trouble(Severity.FAULT, "Paused itself")
+        if self.incidents:
+            yield Trouble(Severity.WARNING, "Incidents")
+        if self.table is None:
+            yield Trouble(Severity.WARNING, "Unbound")
+        if stream.status == "open" and last_event_at and self.now - last_event_at >= QUIET_AFTER:
+            yield Trouble(Severity.WARNING, "No events")
+        if any(pause.by_id for pause in self.pauses):
+            yield Trouble(Severity.RESTING, "Paused")
+        if stream.status != "open":
+            yield Trouble(Severity.RESTING, f"Studio: {stream.status}")
+
+
+class Board(NamedTuple):
+    #: Bound tables, and unbound ones for as long as they hold bets. Worst first.
+    rows: list[Row]
+    #: Unbound streams, the newest first.
+    discovered: list[Stream]
+    in_play: dict[Currency, int]
+    incidents: int
+
+
+def read(now: datetime) -> Board:
+    next_event = Event.objects.filter(source_table=OuterRef("pk"), position=OuterRef("applied") + 1)
+    streams = (
+        Stream.objects.select_related("round", "source_table__inbox", "source_table__source")
+        .select_related("source_table__table")
+        .annotate(waiting_since=Subquery(next_event.values("arrived_at")))
+        .order_by("-pk")
+    )
+    pauses, money = list(Pause.objects.all()), _money_in_play()
+    open_incidents = Incident.objects.filter(resolved_at=None).values_list("source", "source_table")
+    incidents = {(source, stream): count for source, stream, count in open_incidents.annotate(Count("pk"))}
+
+    rows, discovered = [], []
+    for stream in streams:
+        table, source_id = getattr(stream.source_table, "table", None), stream.source_table.source_id
+        if table is None:
+            discovered.append(stream)
+        if table or stream.pk in money:
+            covering = [pause for pause in pauses if table and pause.covers(table, source_id)]
+            count = incidents.get((source_id, stream.pk), 0) + incidents.get((source_id, None), 0)
+            rows.append(Row(stream, now, stream.waiting_since, covering, count, money.get(stream.pk, {})))
+    rows.sort(key=lambda row: (-row.severity, -row.incidents, row.table.code if row.table else ""))
+
+    in_play: Counter[Currency] = Counter()
+    for amounts in money.values():
+        in_play.update(amounts)
+    by_code = dict(sorted(in_play.items(), key=lambda item: item[0].code))
+    return Board(rows, discovered, by_code, sum(incidents.values()))
+
+
+def _money_in_play() -> dict[int, dict[Currency, int]]:
+    """By stream. The rounds are fetched first, so that no planner can think a scan of the bets cheaper."""
+    with_bets = Round.objects.filter(IN_PLAY, Exists(Bet.objects.filter(round=OuterRef("pk"))))
+    stream_of = dict(with_bets.values_list("pk", "source_table"))
+    bets = Bet.objects.filter(round__in=stream_of, status=Bet.Status.OPEN)
+    currencies = Currency.objects.in_bulk()
+    money: dict[int, dict[Currency, int]] = defaultdict(Counter)
+    for round_id, code, held in (
+        bets.values_list("round", "currency").annotate(Sum("held")).order_by("currency")
+    ):
+        money[stream_of[round_id]][currencies[code]] += held
+    return {stream_id: dict(amounts) for stream_id, amounts in money.items()}
