@@ -1,0 +1,1 @@
+from settlement.admin import books, disputes, players  # noqa: F401
