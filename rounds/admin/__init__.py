@@ -1,0 +1,1 @@
+from rounds.admin import source_tables, tables  # noqa: F401
