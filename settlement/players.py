@@ -62,21 +62,6 @@ def issue_token(
     return PlayerToken.issue(player=player, now=now, ends_at=now + life), now + life
 
 
-@transaction.atomic
-def issue_key(operator: Operator, *, act: Act, overlap: timedelta | None = None) -> str:
-    """With an overlap it is a rotation: the operator's other keys end after that long."""
-    if overlap is not None:
-        OperatorKey.end(at=act.now + overlap, operator=operator)
-    act.log("issue key" if overlap is None else "rotate keys", operator)
-    return OperatorKey.issue(operator=operator, now=act.now)
-
-
-@transaction.atomic
-def revoke_key(key: OperatorKey, *, act: Act) -> None:
-    if OperatorKey.end(at=act.now, pk=key.pk):
-        act.log("revoke key", key.operator, before={"key": str(key)})
-
-
 def authenticate_operator(token: str, now: datetime) -> OperatorKey | None:
     keys = OperatorKey.live(now).select_related("operator")
     return keys.filter(digest=OperatorKey.digest_of(token)).first()

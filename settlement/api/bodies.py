@@ -50,7 +50,7 @@ class Slip(Struct):
     bets: Annotated[list[Wager], Meta(min_length=1, max_length=bets.MAX_WAGERS)]
 
 
-class Contest(Struct):
+class NewContest(Struct):
     message: Annotated[
         str,
         text(r"\s*[^\s\x00][^\x00]*", MAX_MESSAGE, f"1 to {MAX_MESSAGE} characters, not blank, with no NUL"),

@@ -9,7 +9,7 @@ from msgspec import UNSET
 from msgspec.structs import asdict
 from rest_framework.request import Request
 
-from settlement import ledger, players, protection, statements
+from settlement import ledger, operators, players, protection, statements
 from settlement.api import answers, bodies, paging, reading
 from settlement.api.answers import Page, PlayerView
 from settlement.api.doors import OperatorDoor, not_found, reply
@@ -158,7 +158,7 @@ class Keys(OperatorDoor):
         The key is shown this once.
         """
         overlap = _overlap(reading.body(request, bodies.NewKey).overlap_seconds)
-        key = players.issue_key(self.key.operator, overlap=overlap, act=_act(self.key))
+        key = operators.issue_key(self.key.operator, overlap=overlap, act=_act(self.key))
         return reply(answers.Key(key), 201)
 
 
@@ -166,10 +166,10 @@ class OneKey(OperatorDoor):
     @describe("revoke_key", {204: None}, errors=["NOT_FOUND", "KEY_IN_USE"])
     def delete(self, request: Request, id: int) -> HttpResponse:
         """End one of your other keys."""
-        key = OperatorKey.objects.filter(operator=self.key.operator_id, pk=id).first()
+        key = OperatorKey.live(timezone.now()).filter(operator=self.key.operator_id, pk=id).first()
         if key is None:
             raise not_found("key")
         if key == self.key:
             raise Refusal("KEY_IN_USE", "Revoke this key with another, so that you are not left with none.")
-        players.revoke_key(key, act=_act(self.key))
+        operators.revoke_key(key, act=_act(self.key))
         return HttpResponse(status=204)

@@ -80,7 +80,7 @@ class RoundDisputes(PlayerDoor):
     @describe(
         "contest_round",
         {201: answers.ContestView, 200: answers.ContestView},
-        body=bodies.Contest,
+        body=bodies.NewContest,
         errors=["NOT_FOUND", "ROUND_IN_PLAY"],
     )
     def post(self, request: Request, id: int) -> HttpResponse:
@@ -89,7 +89,7 @@ class RoundDisputes(PlayerDoor):
         A player contests a round once. Asking again gives 200 and the first contest.
         """
         round_ = _round(id)
-        message = reading.body(request, bodies.Contest).message
+        message = reading.body(request, bodies.NewContest).message
         dispute, is_new = contest(self.player(), round_, message=message, now=timezone.now())
         return reply(answers.contest_view(dispute), 201 if is_new else 200)
 

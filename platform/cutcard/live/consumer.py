@@ -74,7 +74,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
 
     def require_auth(self) -> None:
         if not self.authenticated:
-            self.client.end("UNAUTHORIZED", 'Send {"op": "auth", "token": ...} first.')
+            self.client.end("UNAUTHENTICATED", 'Send {"op": "auth", "token": ...} first.')
 
     def stop_waiting(self) -> None:
         if self.gave_token and not self.authenticated:
@@ -129,7 +129,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
         self.gave_token = True
         session = await database_sync_to_async(players.authenticate)(token, timezone.now())
         if session is None:
-            self.client.end("UNAUTHORIZED", "The token is unknown, or has ended.")
+            self.client.end("UNAUTHENTICATED", "The token is unknown, or has ended.")
             return
         await self.hub.admit(self.client, session)
         self.client.push('{"type":"ready"}')

@@ -129,7 +129,7 @@ def test_a_socket_is_told_what_it_did_wrong(casino):
     for first in ('{"op": "auth", "token": "wrong"}', '{"op": "subscribe", "lobby": true}', "hello"):
         socket = casino.connect()
         socket.connection.send(first)
-        assert socket.last_words() == "UNAUTHORIZED"
+        assert socket.last_words() == "UNAUTHENTICATED"
 
     socket = casino.connect(casino.token)
     for mistake in (b"\xff", "[" * 1000, '{"op": "bet"}', '{"op": "subscribe"}', r'{"table": "\ud800"}'):
