@@ -1,0 +1,1 @@
+from tables.admin import incidents, staff_log  # noqa: F401
