@@ -10,7 +10,7 @@ from tables.models import Source
 SAMPLES = 20
 MILLISECOND = timedelta(milliseconds=1)
 #: `heard_at` is written no more often than this, so a busy source's requests do not queue on its row.
-HEARING_STEP = timedelta(milliseconds=500)
+HEARING_STEP = timedelta(milliseconds=100)
 #: A time further off than this means the same to us, and could run off the calendar.
 HORIZON = timedelta(days=365)
 

@@ -1,0 +1,104 @@
+import pytest
+from django.db import OperationalError
+
+from cutcard import pipeline
+from rounds import lifecycle
+from rounds.feed import bell
+from rounds.models import Stream
+from settlement import settle, sql
+from tests.support.studio import BANKER_SIX
+
+
+@pytest.fixture
+def rung(monkeypatch):
+    rung = []
+    monkeypatch.setattr(bell, "ring", rung.extend)
+    return rung
+
+
+def stream_of(studio):
+    return Stream.objects.get(pk=studio.source_table.pk)
+
+
+def test_a_backlog_takes_effect_in_order_and_once(studio, alice, clock):
+    studio.open()
+    alice.bet(banker=1000)
+    studio.workers_up = False
+    studio.deal(BANKER_SIX)
+    studio.result(BANKER_SIX)
+    studio.open()
+
+    for _ in range(2):
+        pipeline.drain(studio.source_table.pk, clock)
+
+    assert (alice.net, studio.round.status, stream_of(studio).applied) == (950, "betting", studio.seq)
+
+
+def test_a_round_is_settled_wholly_or_not_at_all(studio, alice, clock, monkeypatch):
+    studio.open()
+    alice.bet(banker=1000)
+    studio.workers_up = False
+    studio.result(BANKER_SIX)
+    run = sql.run
+
+    def lose_the_database(name, **params):
+        if name == settle.STEPS[-1]:
+            raise OperationalError
+        return run(name, **params)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sql, "run", lose_the_database)
+        with pytest.raises(OperationalError):
+            pipeline.drain(studio.source_table.pk, clock)
+    assert (alice.net, stream_of(studio).parked_at, studio.pushed[-1]["type"]) == (-1000, None, "round.open")
+
+    pipeline.drain(studio.source_table.pk, clock)
+    assert alice.net == 950
+
+
+@pytest.mark.parametrize(("crashes", "parked"), [(3, False), (4, True)])
+def test_an_event_that_crashes_is_retried_and_those_before_it_apply(
+    studio, clock, monkeypatch, crashes, parked
+):
+    studio.workers_up = False
+    studio.open()
+    studio.close()
+    apply, left = lifecycle.apply, [ZeroDivisionError()] * crashes
+
+    def crash_on_close(desk, event):
+        if event.type == "round.close" and left:
+            raise left.pop()
+        return apply(desk, event)
+
+    monkeypatch.setattr(lifecycle, "apply", crash_on_close)
+    pipeline.drain(studio.source_table.pk, clock)
+
+    stream = stream_of(studio)
+    assert (bool(stream.parked_at), stream.applied) == (parked, studio.seq - parked)
+    assert (studio.incidents, studio.round.status) == (["EVENT_PARKED"] * parked, "closed")
+
+
+def test_the_sweeper_wakes_only_streams_that_were_forgotten_or_have_run_out(make_studio, clock, rung):
+    forgotten, run_out, betting, fresh = (make_studio(table=f"B{n}") for n in range(4))
+    forgotten.workers_up = fresh.workers_up = False
+    forgotten.open()
+    run_out.open(3)
+    betting.open(20)
+    clock.advance(2)
+    fresh.open()
+    rung.clear()
+
+    pipeline.sweep(clock())
+
+    assert sorted(rung) == [forgotten.source_table.pk, run_out.source_table.pk]
+
+
+def test_a_long_backlog_gives_way_to_other_streams(studio, clock, rung, monkeypatch):
+    monkeypatch.setattr(pipeline, "EVENTS_PER_STEP", 1)
+    studio.workers_up = False
+    studio.post(*(studio.event("something.new") for _ in range(pipeline.STEPS_PER_TURN + 1)))
+    rung.clear()
+
+    pipeline.drain(studio.source_table.pk, clock)
+
+    assert (stream_of(studio).applied, rung) == (studio.seq - 1, [studio.source_table.pk])

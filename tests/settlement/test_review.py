@@ -1,0 +1,210 @@
+"""Every cell of the trust table. Alice has 10.00 on the banker, who wins the first result."""
+
+import pytest
+
+from cutcard import pipeline
+from rounds import views
+from settlement.disputes import cases, choices, decisions
+from settlement.models import Dispute
+from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor, cards_of, result_of
+
+LEVELS = ("manual", "guarded", "trusted")
+WRONG_SUMMARY = result_of(BANKER_SIX, winner="P")
+ILLEGAL_DEAL = result_of(BANKER_SIX, cards=cards_of("2C 4H 3D 2S"))
+BANKER_SIX_OTHER_SUIT = "2D 4H 3D 2S 10S"
+
+# What becomes of the round, of Alice's money, and whether finance is asked.
+WON = ("settled", 950, False)
+LOST = ("settled", -1000, False)
+REFUNDED = ("cancelled", 0, False)
+HELD = ("held", -1000, True)
+WON_BUT_DISPUTED = ("settled", 950, True)
+REFUNDED_BUT_DISPUTED = ("cancelled", 0, True)
+
+
+@pytest.fixture
+def table(make_studio, staff):
+    def lay(trust, *, bets=True):
+        studio = make_studio(trust=trust)
+        studio.alice, studio.finance = Bettor(studio, "alice"), staff("finance")
+        studio.open()
+        if bets:
+            studio.alice.bet(banker=1000)
+        return studio
+
+    return lay
+
+
+def standing(studio):
+    assert studio.round.disputed == bool(studio.dispute)
+    return studio.round.status, studio.alice.net, studio.round.disputed
+
+
+def decide(studio, choice, dispute=None):
+    act = studio.act(by=studio.finance)
+    decisions.decide(dispute or studio.dispute, choice=choice, basis=choices.basis(studio.round), act=act)
+
+
+def play(*steps):
+    def run(studio):
+        for method, *args in steps:
+            decide(studio, *args) if method == "decide" else getattr(studio, method)(*args)
+
+    return run
+
+
+TRUST_TABLE = {
+    "a consistent first result": (play(("result", BANKER_SIX)), WON, WON, WON),
+    "a cancel before settlement": (play(("cancel",)), REFUNDED, REFUNDED, REFUNDED),
+    "a wrong summary": (play(("result", WRONG_SUMMARY)), HELD, HELD, WON),
+    "an illegal deal": (play(("result", ILLEGAL_DEAL)), HELD, HELD, HELD),
+    "a result against a card": (play(("card", "P1", "KS"), ("result", BANKER_SIX)), HELD, HELD, HELD),
+    "a snapshot's history": (play(("close",), ("snapshot", "idle", [(1, BANKER_SIX)], 3)), HELD, HELD, WON),
+    "a gap while betting": (play(("snapshot", "idle", [(1, BANKER_SIX)], 3)), HELD, HELD, HELD),
+    "a gap while betting, then the result": (
+        play(("snapshot", "closed", [], 3), ("result", BANKER_SIX)),
+        *(HELD, HELD, HELD),
+    ),
+    "a gap while betting, then a cancel": (
+        play(("snapshot", "closed", [], 3), ("cancel",)),
+        *(REFUNDED, REFUNDED, REFUNDED),
+    ),
+    "a gap, and still betting": (play(("snapshot", "betting", [], 3), ("result", BANKER_SIX)), WON, WON, WON),
+    "a correction": (play(("result", BANKER_SIX), ("correct", PLAYER_NINE)), WON_BUT_DISPUTED, LOST, LOST),
+    "a cancel after settlement": (
+        play(("result", BANKER_SIX), ("cancel",)),
+        *(WON_BUT_DISPUTED, REFUNDED, REFUNDED),
+    ),
+    "an inconsistent correction": (
+        play(("result", BANKER_SIX), ("correct", result_of(PLAYER_NINE, winner="B"))),
+        *[WON_BUT_DISPUTED] * 3,
+    ),
+    "a correction that repeats a held result": (
+        play(("card", "P1", "KS"), ("result", BANKER_SIX), ("correct", BANKER_SIX)),
+        *(HELD, HELD, HELD),
+    ),
+    "a result after a cancel": (play(("cancel",), ("result", BANKER_SIX)), *[REFUNDED_BUT_DISPUTED] * 3),
+    "a push after a cancel": (play(("cancel",), ("result", TIE)), *[REFUNDED_BUT_DISPUTED] * 3),
+    "a correction after a cancel": (play(("cancel",), ("correct", BANKER_SIX)), *[REFUNDED_BUT_DISPUTED] * 3),
+    "a correction after finance": (
+        play(("result", BANKER_SIX), ("correct", ILLEGAL_DEAL), ("decide", "keep"), ("correct", PLAYER_NINE)),
+        *[WON_BUT_DISPUTED] * 3,
+    ),
+    "a result after finance": (
+        play(("close",), ("wait", 700), ("decide", "void"), ("result", BANKER_SIX)),
+        *[REFUNDED_BUT_DISPUTED] * 3,
+    ),
+    "no result": (play(("close",), ("wait", 600)), HELD, HELD, HELD),
+    "no result yet": (play(("close",), ("wait", 590)), *[("closed", -1000, False)] * 3),
+    "the missing result": (play(("close",), ("wait", 700), ("result", BANKER_SIX)), WON, WON, WON),
+    "the result after a snapshot": (
+        play(("close",), ("snapshot", "idle", [(1, BANKER_SIX)]), ("result", BANKER_SIX)),
+        *(WON, WON, WON),
+    ),
+    "a cancel of a held round": (play(("result", ILLEGAL_DEAL), ("cancel",)), REFUNDED, REFUNDED, REFUNDED),
+    "a correction of a held round": (play(("result", ILLEGAL_DEAL), ("correct", BANKER_SIX)), HELD, WON, WON),
+    "a correction with no result": (play(("correct", BANKER_SIX)), HELD, WON, WON),
+    "a correction that moves nothing": (
+        play(("result", BANKER_SIX), ("correct", BANKER_SIX_OTHER_SUIT)),
+        *(WON, WON, WON),
+    ),
+    "a good correction after a bad one": (
+        play(("result", BANKER_SIX), ("correct", ILLEGAL_DEAL), ("correct", PLAYER_NINE)),
+        *[WON_BUT_DISPUTED] * 3,
+    ),
+}
+
+
+@pytest.mark.parametrize("level", range(3), ids=LEVELS)
+@pytest.mark.parametrize("row", TRUST_TABLE)
+def test_the_trust_table(table, row, level):
+    story, *fates = TRUST_TABLE[row]
+    studio = table(LEVELS[level])
+    story(studio)
+    assert standing(studio) == fates[level]
+
+
+def test_a_held_round_shows_no_result_and_the_table_plays_on(table):
+    studio = table("manual")
+    studio.result(WRONG_SUMMARY)
+    assert (studio.pushed[-1]["type"], views.round_view(studio.round).result) == ("round.held", None)
+    studio.open()
+    assert studio.alice.refusal(banker=100) is None
+
+
+def test_settling_by_the_cards_shows_what_they_say_and_raises_an_incident(table):
+    studio = table("trusted")
+    studio.result(WRONG_SUMMARY)
+    assert (studio.round.outcome, studio.incidents) == (result_of(BANKER_SIX), ["RESULT_INCONSISTENT"])
+
+
+def test_with_no_bets_a_correction_applies_at_any_level(table):
+    studio = table("manual", bets=False)
+    studio.result(BANKER_SIX)
+    studio.correct(PLAYER_NINE)
+    assert (studio.round.outcome["winner"], studio.round.rev, Dispute.objects.count()) == ("P", 2, 0)
+
+
+def test_with_no_bets_an_inconsistent_result_is_only_an_incident(table):
+    studio = table("manual", bets=False)
+    studio.result(WRONG_SUMMARY)
+    assert (standing(studio), studio.incidents) == (("held", 0, False), ["RESULT_INCONSISTENT"])
+
+
+def test_an_open_dispute_takes_in_even_a_correction_that_moves_nothing(table):
+    studio = table("manual")
+    studio.result(BANKER_SIX)
+    studio.correct(PLAYER_NINE)
+    studio.correct(BANKER_SIX_OTHER_SUIT)
+    assert (studio.round.rev, len(Dispute.objects.get().cause.splitlines())) == (1, 2)
+
+
+def test_a_contest_never_delays_a_correction(table):
+    studio = table("guarded")
+    studio.result(BANKER_SIX)
+    cases.contest(studio.alice.player, studio.round, message="I saw a nine.", now=studio.clock())
+    studio.correct(PLAYER_NINE)
+    assert standing(studio) == LOST
+
+
+@pytest.mark.parametrize(
+    ("trust", "notices"),
+    [("guarded", ["CORRECTION_APPLIED"]), ("manual", ["CORRECTION_DISPUTED", "CORRECTION_DECIDED"])],
+)
+def test_the_source_hears_what_became_of_its_correction(table, trust, notices):
+    studio = table(trust)
+    studio.result(BANKER_SIX)
+    studio.correct(PLAYER_NINE)
+    if studio.dispute:
+        decide(studio, "keep")
+    assert studio.notices == notices
+
+
+def test_players_are_told_of_a_correction(table):
+    studio = table("guarded")
+    studio.result(BANKER_SIX)
+    studio.correct(PLAYER_NINE)
+    told = [message["data"] for message in studio.alice.pushed if message["type"] == "bets.settled"]
+    assert [(data["bets"][0]["status"], data["balance"]) for data in told] == [
+        ("won", 100_950),
+        ("lost", 99_000),
+    ]
+    assert studio.pushed[-1]["type"] == "round.correct"
+
+
+def test_a_snapshot_never_overwrites_a_result_that_bets_were_settled_on(table):
+    studio = table("trusted")
+    studio.result(BANKER_SIX)
+    for _ in range(2):
+        studio.snapshot(history=[(1, PLAYER_NINE)])
+    assert (standing(studio), studio.notices) == (WON, ["REVISION_CONFLICT"])
+
+
+def test_a_result_that_is_waiting_for_a_worker_is_not_missing(table):
+    studio = table("manual")
+    studio.close()
+    studio.workers_up = False
+    studio.result(BANKER_SIX)
+    studio.wait(700)
+    pipeline.sweep(studio.clock())
+    assert studio.round.status == "closed"
