@@ -34,8 +34,8 @@ class PendingLimit(Struct):
 
 
 class LimitView(Struct):
-    kind: str
-    period: str
+    kind: Limit.Kind
+    period: Limit.Period
     amount: int
     used: int
     pending: PendingLimit | None
@@ -99,7 +99,7 @@ class Token(Struct):
     expires_at: str
 
 
-class Key(Struct):
+class IssuedKey(Struct):
     key: str
 
 
@@ -118,7 +118,11 @@ def me(player: Player) -> Me:
 def protection_of(player: Player, now: datetime) -> Protection:
     limits = [
         LimitView(
-            limit.kind, limit.period, limit.amount, max(protection.used(limit, now), 0), _pending(limit)
+            kind=Limit.Kind(limit.kind),
+            period=Limit.Period(limit.period),
+            amount=limit.amount,
+            used=max(protection.used(limit, now), 0),
+            pending=_pending(limit),
         )
         for limit in player.limits.order_by("pk")
         if limit.amount is not None

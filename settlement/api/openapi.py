@@ -1,6 +1,8 @@
 """The OpenAPI schema, made from the same msgspec types that read requests and write answers."""
 
+import copy
 import inspect
+import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -11,19 +13,28 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 
+from rounds.games import GAMES
 from settlement.api import doors, paging, reading
 from settlement.api.errors import ERRORS, EVERYWHERE
 from settlement.api.examples import EXAMPLES
+from settlement.api.fields import FIELDS, Json
 from tables import problems
 
 F = TypeVar("F", bound=Callable[..., Any])
-Json = dict[str, Any]
 
 REF = "#/components/schemas/{name}"
 INTRODUCTION = """\
 Money is in integer minor units, and times are UTC with milliseconds. An error is an RFC 9457 problem with a
 stable `code`. Changes to tables and bets are pushed over the WebSocket at `/ws/v1/live`.
+
+To try a call, choose **Authorize** and give an operator key (from `cutcard addoperator NAME`) or a player
+token (from `POST operator/players/{external_id}/tokens`).
 """
+TAGS = [
+    {"name": "play", "description": "Tables, rounds and bets, with a player token."},
+    {"name": "account", "description": "A player's own balance, history and limits, with a player token."},
+    {"name": "operators", "description": "Players, wallets and tokens, with an operator key."},
+]
 
 _components: Json = {}
 
@@ -84,9 +95,9 @@ def describe(
             operation_id=operation_id,
             summary=summary.removesuffix("."),
             description=description or summary,
-            tags=["operators" if method.__module__.endswith("operators") else "players"],
+            tags=[method.__module__.rpartition(".")[2]],
             request=body and {"application/json": _schema(body)},
-            parameters=parameters,
+            parameters=list(parameters),
             responses=responses,
         )(method)
 
@@ -94,18 +105,26 @@ def describe(
 
 
 def _schema(shape: Any) -> Json:
-    (schema,), components = msgspec.json.schema_components([shape], ref_template=REF)
+    """Types get their public names: `BetView` is `Bet`, and a page of those is `BetPage`."""
+    text = json.dumps(msgspec.json.schema_components([shape], ref_template=REF))
+    text = re.sub(r'View(?=["_\]])', "", text)
+    (schema,), components = json.loads(re.sub(r"Page[_\[](\w+?)[_\]]", r"\1Page", text))
     _components.update(components)
-    return schema
+    return dict(schema)
 
 
 def complete(result: Json, **_: object) -> Json:
     """A postprocessing hook: the types that routes refer to, and the examples."""
-    result["info"]["description"] = INTRODUCTION
-    result["components"]["schemas"] = {
-        name: schema | ({"examples": [EXAMPLES[name]]} if name in EXAMPLES else {})
-        for name, schema in sorted(_components.items())
-    }
+    results = [_schema(game.result_type) for game in GAMES.values()]
+    schemas = copy.deepcopy(dict(sorted(_components.items())))
+    schemas["Round"]["properties"]["result"] = {"anyOf": [*results, {"type": "null"}]}
+    for name, fields in FIELDS.items():
+        for field, more in fields.items():
+            schemas[name]["properties"][field] |= more
+    for name, example in EXAMPLES.items():
+        schemas[name]["examples"] = [example]
+    result["info"]["description"], result["tags"] = INTRODUCTION, TAGS
+    result["components"]["schemas"] = schemas
     for route in result["paths"].values():
         for operation in route.values():
             if request := operation.get("requestBody"):

@@ -151,7 +151,7 @@ class Keys(OperatorDoor):
         keys = OperatorKey.live(timezone.now()).filter(operator=self.key.operator_id)
         return reply(paging.page(request, keys, answers.key_view))
 
-    @describe("issue_key", {201: answers.Key}, body=bodies.NewKey)
+    @describe("issue_key", {201: answers.IssuedKey}, body=bodies.NewKey)
     def post(self, request: Request) -> HttpResponse:
         """Issue another key, or rotate your keys.
 
@@ -159,7 +159,7 @@ class Keys(OperatorDoor):
         """
         overlap = _overlap(reading.body(request, bodies.NewKey).overlap_seconds)
         key = operators.issue_key(self.key.operator, overlap=overlap, act=_act(self.key))
-        return reply(answers.Key(key), 201)
+        return reply(answers.IssuedKey(key), 201)
 
 
 class OneKey(OperatorDoor):

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from settlement.api import account, operators, play
+from settlement.api import account, operators, play, reference
 
 app_name = "api"
 urlpatterns = [
@@ -26,4 +26,6 @@ urlpatterns = [
     path("operator/transactions", operators.Transactions.as_view()),
     path("operator/keys", operators.Keys.as_view()),
     path("operator/keys/<int:id>", operators.OneKey.as_view()),
+    path("schema", reference.Schema.as_view(), name="schema"),
+    path("docs", reference.Docs.as_view()),
 ]

@@ -1,0 +1,87 @@
+"""What the OpenAPI schema says of a field beyond its Python type: its meaning, and the values it can take."""
+
+from collections.abc import Iterable
+from typing import Any, get_args
+
+from rounds.feed.schema import TableStatus
+from rounds.games import GAMES
+from rounds.models import Status
+from settlement.models import Bet
+
+Json = dict[str, Any]
+
+
+def means(description: str) -> Json:
+    return {"description": description}
+
+
+def one_of(values: Iterable[str | None], description: str) -> Json:
+    return {"enum": list(values), **means(description)}
+
+
+def time(description: str) -> Json:
+    return {"format": "date-time", **means(description)}
+
+
+BALANCE = {
+    "decimals": means("With 2, an amount of 1050 is 10.50."),
+    "balance": means("What can be bet or withdrawn. Below 0 it is a debt, left by a correction."),
+    "in_play": means("What open bets hold. It has already left `balance`."),
+}
+STANDING = {
+    "excluded_until": time("Null unless an exclusion is in force."),
+    "blocked": means("By the operator."),
+}
+MOVEMENT = {
+    "round": means("Null for a transfer or an adjustment."),
+    "transfer": means("The `id` of the deposit or withdrawal."),
+    "created_at": time("When it was posted."),
+}
+
+FIELDS: dict[str, dict[str, Json]] = {
+    "Table": {
+        "game": one_of(GAMES, "It decides the spots, the cards' positions and the shape of a result."),
+        "status": one_of(get_args(TableStatus), "Only an open table takes bets."),
+        "round": means("The latest round."),
+        "spots": means("Those that take bets, with limits in the player's currency."),
+        "version": means("Counts the table's messages on the socket."),
+        "server_time": time("The clock that `closes_at` is on."),
+    },
+    "Spot": {
+        "spot": means("Its name in a slip."),
+        "pays": means("The first line of `pay_table`."),
+        "pay_table": means("Net odds for each way of winning, as exact decimals."),
+        "min": means("The least that a player's stakes on this spot may add up to in one round."),
+        "max": means("The most that they may add up to."),
+        "hold_multiple": means("A bet holds its stake times this, because it can lose that much."),
+    },
+    "Round": {
+        "key": means("The studio's name for the round."),
+        "number": means("Its place in the shoe."),
+        "status": one_of(Status.values, "`settled` and `cancelled` mean that the money has moved."),
+        "closes_at": time("No bet is taken from this moment. A card or a close can bring it forward."),
+        "cards": means("By position, such as `P1`. A face-down card is null."),
+        "result": means("Null unless the round is settled. It has the feed's shape."),
+        "rev": means("The studio's revision of the result. A correction raises it."),
+        "disputed": means("Staff are reviewing the round, so its result may change."),
+    },
+    "Bet": {
+        "held": means("What left the wallet."),
+        "status": one_of(Bet.Status.values, "Returning more than `held` is `won`, and less is `lost`."),
+        "returned": means("All that came back, the stake included. Null while the bet is open."),
+        "refund_reason": one_of([*Bet.RefundReason.values, None], "Null unless the bet is refunded."),
+        "placed_at": time("When it was accepted."),
+    },
+    "Limit": {
+        "period": means("The last 24 hours, 7 days or 30 days."),
+        "used": means("Staked, or lost net, in the period. An open bet counts as losing all that it holds."),
+    },
+    "PendingLimit": {"confirm_from": time("When it can be confirmed.")},
+    "Me": BALANCE,
+    "Protection": STANDING,
+    "Player": BALANCE | STANDING,
+    "Movement": MOVEMENT,
+    "PlayerMovement": MOVEMENT,
+    "Token": {"expires_at": time("Calls and sockets stop working then.")},
+    "Key": {"hint": means("The key's first characters."), "ends_at": time("Set by a rotation.")},
+}

@@ -1,0 +1,2 @@
+const domNode = document.getElementById("reference");
+SwaggerUIBundle({ domNode, url: domNode.dataset.schema, deepLinking: true, validatorUrl: null });
