@@ -1,3 +1,4 @@
+import shlex
 from argparse import ArgumentParser
 from typing import Any
 
@@ -20,7 +21,11 @@ Cutcard is dealing, with play money.
 Table {unbound} is waiting for a table admin to bind it. In about half a minute a misread
 round reaches finance, large enough to need two people.
 
-The data is kept in {home}. Ctrl-C stops the demo.
+The data is kept in {home}. To prove its books, at any time:
+
+  CUTCARD_HOME={quoted_home} cutcard audit
+
+Ctrl-C stops the demo.
 """
 
 
@@ -41,8 +46,9 @@ class Command(BaseCommand):
 
         def welcome(url: str) -> None:
             demo.url = url
-            home = settings.CUTCARD_HOME
-            self.stdout.write(WELCOME.format(url=url, logins=logins, unbound=UNBOUND_TABLE, home=home))
+            home = str(settings.CUTCARD_HOME)
+            places = {"url": url, "home": home, "quoted_home": shlex.quote(home)}
+            self.stdout.write(WELCOME.format(logins=logins, unbound=UNBOUND_TABLE, **places))
             self.stdout.flush()
 
         serve(host="127.0.0.1", port=port, on_ready=welcome, jobs=demo.jobs)
