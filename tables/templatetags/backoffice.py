@@ -1,15 +1,20 @@
 """Money, times and badges. Each is also a plain function, for a list's columns."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Protocol
 
 from django import template
+from django.db.models import Model
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
+
+from tables import links
 
 register = template.Library()
 
 NOTHING = "—"
+UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
 
 
 class Currency(Protocol):
@@ -48,6 +53,46 @@ def when(at: datetime | None) -> str:
 def badge(text: object, tone: str = "neutral") -> str:
     """The tones are neutral, good, warn, bad and info."""
     return format_html('<span class="cc-badge cc-{}">{}</span>', tone, text)
+
+
+@register.simple_tag(takes_context=True)
+def link(context: template.RequestContext, row: Model | None, text: object = "") -> str:
+    """A link to a row's page, or only its name for somebody who may not open it."""
+    if row is None:
+        return NOTHING
+    app, model = row._meta.app_label, row._meta.model_name
+    if not context.request.user.has_perm(f"{app}.view_{model}"):
+        return format_html("{}", text or row)
+    return format_html(
+        '<a href="{}">{}</a>', reverse(f"admin:{app}_{model}_change", args=[row.pk]), text or row
+    )
+
+
+@register.filter
+def outside_link(address: str) -> str:
+    """Somebody else's address: a link if it is a web address, and otherwise text."""
+    if not links.is_web(address):
+        return format_html("{}", address)
+    return format_html('<a href="{0}" target="_blank" rel="noopener noreferrer">{0}</a>', address)
+
+
+@register.filter
+def span(length: timedelta) -> str:
+    """In its largest whole unit."""
+    seconds = max(0, int(length.total_seconds()))
+    unit, size = next(((unit, size) for unit, size in UNITS if seconds >= size), ("s", 1))
+    return f"{seconds // size} {unit}"
+
+
+@register.filter
+def ago(at: datetime | None) -> str:
+    return f"{span(timezone.now() - at)} ago" if at else NOTHING
+
+
+@register.filter
+def words(code: str) -> str:
+    """CLOCK_SKEW as "Clock skew"."""
+    return code.replace("_", " ").capitalize()
 
 
 def _time(at: datetime | None, part: slice) -> str:

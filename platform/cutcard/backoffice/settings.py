@@ -15,6 +15,7 @@ UNFOLD = {
     "SHOW_HISTORY": False,  # the staff log is the history
     "SHOW_VIEW_ON_SITE": False,
     "STYLES": [lambda request: static("backoffice/components.css")],
+    "SCRIPTS": [lambda request: static("backoffice/components.js")],
     "SIDEBAR": {"navigation": "cutcard.backoffice.navigation.sidebar"},
     "COLORS": {
         "primary": {

@@ -1,0 +1,20 @@
+// Behaviour that the back office's shared components ask for through data attributes.
+
+document.addEventListener("DOMContentLoaded", () => {
+  // Reloading a page that has just made a secret must not make another.
+  const once = document.querySelector("[data-shown-once]");
+  if (once) history.replaceState(null, "", once.dataset.shownOnce);
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (target.dataset.copy) {
+    const source = document.getElementById(target.dataset.copy);
+    getSelection().selectAllChildren(source);
+    if (!navigator.clipboard) return; // plain HTTP has none, and the selection has to do
+    await navigator.clipboard.writeText(source.innerText);
+    target.textContent = "Copied";
+  }
+  if (target.dataset.selectAll) {
+    for (const box of document.getElementsByName(target.dataset.selectAll)) box.checked = target.checked;
+  }
+});

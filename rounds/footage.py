@@ -1,0 +1,15 @@
+"""Where the video of a round is."""
+
+from urllib.parse import quote
+
+from rounds.models import Round
+from tables import links
+
+
+def url(round_: Round) -> str | None:
+    """The source's replay template, filled in. None if it has none."""
+    address = round_.source.replay_url
+    values = (round_.source_table.name, round_.shoe.key, round_.number, round_.key or "")
+    for name, value in zip(links.REPLAY_FIELDS, values, strict=True):
+        address = address.replace(name, quote(str(value), safe=""))
+    return address if links.is_web(address) else None

@@ -1,0 +1,137 @@
+"""Stored events as staff may read them.
+
+Any part of an event can carry a face-down card: an unknown field, a rejected body, a result that no worker
+has applied yet. So a body is shown whole or not at all, and only once the round that it may be about is over.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from django.db.models import Q, Subquery
+from django.db.models.functions import Coalesce
+
+from rounds.feed import framing, schema
+from rounds.games.base import BadShape
+from rounds.models import Event, Round, Status
+
+OVER = (Status.HELD, Status.SETTLED, Status.CANCELLED)
+#: Niuniu needs about thirty. A source that sends more for one round is at fault.
+MOST_EVENTS = 250
+NO_END = 2**62
+
+
+def is_over(round_: Round) -> bool:
+    """From now on staff may see its face-down cards."""
+    return round_.status in OVER
+
+
+@dataclass
+class Line:
+    event: Event
+    #: The round that it names, if we know one by all three of its labels.
+    round: Round | None = None
+    readable: bool = False
+
+    @cached_property
+    def _value(self) -> Any:
+        return framing.decode(bytes(self.event.body))
+
+    @cached_property
+    def _parsed(self) -> schema.TableEvent | schema.UnknownEvent | None:
+        try:
+            return schema.parse(self._value)
+        except BadShape:
+            return None
+
+    @property
+    def labels(self) -> tuple[object, ...]:
+        """Its shoe, round and key, as well as they can be read."""
+        fields = self._value["data"] if isinstance(self._parsed, schema.Snapshot) else self._value
+        return tuple(fields.get(name) for name in ("shoe", "round", "roundKey"))
+
+    @property
+    def sent_at(self) -> str:
+        """The source's clock, as it wrote it."""
+        return self._parsed.ts if self._parsed else ""
+
+    @property
+    def body(self) -> str | None:
+        return msgspec.json.format(msgspec.json.encode(self._value)).decode() if self.readable else None
+
+    @property
+    def fault(self) -> str:
+        """A rejection names no card, but what is wrong with a result can."""
+        error = self.event.error or {}
+        if not (self.readable or self.event.status == Event.Ack.REJECTED):
+            return str(error.get("code", ""))
+        return ": ".join(filter(None, map(error.get, ("code", "path", "message"))))
+
+    @property
+    def card(self) -> tuple[str, str | None] | None:
+        """A `card` event's position, and its face if that may be seen."""
+        if not isinstance(self._parsed, schema.CardDealt):
+            return None
+        data = self._parsed.data
+        revealed = self.round is not None and [data.pos, data.card, False] in self.round.dealt
+        return data.pos, data.card if self.readable or revealed or not data.face_down else None
+
+    @property
+    def summary(self) -> str:
+        match self._parsed:
+            case schema.RoundResult(data=data) | schema.RoundCorrect(data=data) as parsed if self.readable:
+                return f"Rev {data.rev}: {parsed.rulebook.describe(data.result)}"
+            case schema.RoundCancel(data=cancel):
+                return cancel.reason.replace("_", " ").capitalize()
+            case schema.Reveal(data=reveal):
+                return ", ".join(reveal.hands)
+            case schema.StatusChange(data=change):
+                return change.status.capitalize()
+            case schema.DealerChange(data=change):
+                return change.dealer.name
+        return ""
+
+
+def of_round(round_: Round) -> list[Line]:
+    """Its own events, and whatever else the stream sent while it was the latest round."""
+    if not round_.key:
+        return []
+    stream = Event.objects.filter(source_table=round_.source_table_id).order_by("position")
+    named = stream.exclude(round_key="")
+    own = list(named.filter(round_key=round_.key)[:MOST_EVENTS])
+    if not own:
+        return []
+    following = named.filter(position__gt=own[0].position).exclude(round_key=round_.key).values("position")
+    meanwhile = stream.filter(
+        round_key="", position__gt=own[0].position, position__lt=Coalesce(Subquery(following[:1]), NO_END)
+    )
+    events = sorted([*own, *meanwhile[:MOST_EVENTS]], key=lambda event: event.position)
+    return read(round_.source_table_id, events[:MOST_EVENTS])
+
+
+def read(stream_id: int, events: Iterable[Event]) -> list[Line]:
+    lines = [Line(event) for event in events]
+    keys = {key for line in lines if isinstance(key := line.labels[-1], str) and key.isprintable()}
+    rounds = Round.objects.filter(source_table=stream_id, key__in=keys or [""]).select_related("shoe")
+    by_key = {round_.key: round_ for round_ in rounds}
+    all_over_until = _all_over_until(stream_id)
+    for line in lines:
+        round_ = by_key.get(str(line.labels[-1]))
+        if round_ and line.labels == (round_.shoe.key, round_.number, round_.key):
+            line.round, line.readable = round_, is_over(round_)
+        else:
+            line.readable = all_over_until is not None and line.event.arrived_at < all_over_until
+    return lines
+
+
+def _all_over_until(stream_id: int) -> datetime | None:
+    """The start of the last round that is over, as are all before it. Earlier events are about one of them."""
+    rounds = Round.objects.filter(source_table=stream_id)
+    # A round is held if its result stays away, so one that is not over is among the newest.
+    latest = rounds.order_by("-pk").values("pk")[:MOST_EVENTS]
+    first_running = rounds.filter(~Q(status__in=OVER), pk__in=latest).order_by("pk").values("pk")[:1]
+    over = rounds.filter(pk__lt=Coalesce(Subquery(first_running), NO_END)).exclude(key=None)
+    return over.order_by("-pk").values_list("created_at", flat=True).first()

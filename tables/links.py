@@ -1,0 +1,18 @@
+"""Addresses that other people give us. Only a web address is ever linked to or called."""
+
+import re
+
+from django.core.exceptions import ValidationError
+
+REPLAY_FIELDS = ("{table}", "{shoe}", "{round}", "{roundKey}")
+
+
+def is_web(address: str) -> bool:
+    return bool(re.fullmatch(r"https?://[^\s/]\S*", address, re.IGNORECASE))
+
+
+def validate_replay_url(template: str) -> None:
+    if not is_web(template):
+        raise ValidationError("Give an http:// or https:// address, with no spaces.")
+    if re.search("[{}]", re.sub("|".join(map(re.escape, REPLAY_FIELDS)), "", template)):
+        raise ValidationError(f"Only these can be filled in: {', '.join(REPLAY_FIELDS)}.")
