@@ -3,8 +3,9 @@ from hypothesis import settings
 
 from tests.support.installations import Deployment, Embedded, Installation
 from tests.support.servers import INSTALL, Mosquitto, Postgres, Redis
+from tests.support.vision import Camera
 
-pytest_plugins = ["tests.support.studio", "tests.support.browser"]
+pytest_plugins = ["tests.support.studio", "tests.support.browser", "tests.support.casino"]
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -44,3 +45,8 @@ def mosquitto():
         pytest.skip(f"mosquitto not found. To install: {INSTALL}")
     with Mosquitto() as mosquitto:
         yield mosquitto
+
+
+@pytest.fixture
+def camera(db, clock):
+    return Camera(clock)
