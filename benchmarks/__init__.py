@@ -1,0 +1,1 @@
+"""Cutcard beside what a team would otherwise build. docs/performance.md gives the method."""

@@ -1,0 +1,1 @@
+"""What a capable Django team would write first, with the stack's own defaults and advice."""

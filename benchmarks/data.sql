@@ -1,0 +1,61 @@
+-- Players and open bets in bulk, row for row as the API would have left them. The audit proves that.
+
+-- name: players
+INSERT INTO settlement_player (id, operator_id, external_id, currency_id, blocked, created_at)
+SELECT n, 1, 'player-' || n, 'FUN', FALSE, now() FROM generate_series(1, %(players)s) n;
+
+INSERT INTO settlement_wallet (player_id, balance, in_play) SELECT id, 100000000, 0 FROM settlement_player;
+
+INSERT INTO settlement_entry (player_id, currency_id, from_account, to_account, amount, balance_after, cause, created_at)
+SELECT player_id, 'FUN', 'cashier', 'wallet', balance, balance, 'deposit', now() FROM settlement_wallet;
+
+INSERT INTO settlement_playertoken (player_id, digest, hint, created_at, ends_at)
+SELECT id, encode(sha256(('token-' || id)::bytea), 'hex'), '', now(), now() + '1 day' FROM settlement_player;
+
+ANALYZE;
+
+-- name: bets
+WITH wallet AS (
+    UPDATE settlement_wallet
+    SET balance = balance - (100 + mod(player_id, 901)), in_play = in_play + (100 + mod(player_id, 901))
+    WHERE player_id <= %(players)s
+    RETURNING player_id, balance, 100 + mod(player_id, 901) AS stake, nextval('settlement_slip_id_seq') AS slip_id,
+        nextval('settlement_bet_id_seq') AS bet_id
+), slip AS (
+    INSERT INTO settlement_slip (id, player_id, key, fingerprint, round_id, balance_after)
+    SELECT slip_id, player_id, md5(slip_id::text), '', %(round)s, balance FROM wallet
+), bet AS (
+    INSERT INTO settlement_bet
+        (id, slip_id, player_id, operator_id, currency_id, round_id, spot, stake, held, placed_at, status, refund_reason)
+    SELECT bet_id, slip_id, player_id, 1, 'FUN', %(round)s,
+        (%(spots)s::text[])[1 + mod(player_id + %(round)s, cardinality(%(spots)s::text[]))], stake, stake, now(), 'open', ''
+    FROM wallet
+)
+INSERT INTO settlement_entry
+    (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, bet_id, created_at)
+SELECT player_id, 'FUN', 'wallet', 'in_play', stake, balance, 'stake', %(round)s, bet_id, now() FROM wallet;
+
+-- name: floor
+-- The writes of a first settlement and nothing else: no locks, no late bets, no corrections, one bet a player.
+WITH bet AS (
+    UPDATE settlement_bet
+    SET returned = stake * rate.hundredths / 100, status = CASE WHEN rate.hundredths > 100 THEN 'won' ELSE 'lost' END
+    FROM unnest(%(spots)s::text[], %(returns)s::int[]) rate (spot, hundredths)
+    WHERE round_id = %(round)s AND settlement_bet.spot = rate.spot
+    RETURNING id, player_id, held, returned
+), wallet AS (
+    UPDATE settlement_wallet w SET balance = balance + bet.returned, in_play = in_play - bet.held
+    FROM bet WHERE w.player_id = bet.player_id
+    RETURNING bet.*, w.balance
+)
+INSERT INTO settlement_entry
+    (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, bet_id, created_at)
+SELECT player_id, 'FUN', 'in_play', 'house', held, NULL, 'collection', %(round)s, id, now() FROM bet
+UNION ALL
+SELECT player_id, 'FUN', 'house', 'wallet', returned, balance, 'payout', %(round)s, id, now() FROM wallet WHERE returned > 0;
+
+-- name: tally
+-- Untimed, after a baseline, so that the audit can check its work too.
+INSERT INTO settlement_tally (round_id, operator_id, currency_id, spot, is_correction, bets, staked, revenue, top_win, booked_at)
+SELECT round_id, 1, 'FUN', spot, FALSE, COUNT(*), SUM(stake), SUM(held - returned), 0, now()
+FROM settlement_bet WHERE round_id = %(round)s GROUP BY round_id, spot;

@@ -1,0 +1,130 @@
+"""Cutcard in production form, with a source, bound tables and funded players."""
+
+import asyncio
+import re
+import time
+from itertools import count
+from pathlib import Path
+from typing import Any, Self
+
+import psycopg
+
+from benchmarks import clients
+from benchmarks.report import progress, require
+from benchmarks.studio import RETURNS, Dealer
+from cutcard.studio.steps import Event
+from tests.support.installations import Cutcard, Installation
+from tests.support.servers import Postgres, Redis
+
+SQL = dict(
+    re.findall(
+        r"(?ms)^-- name: (\w+)\n(.*?)(?=^-- name: |\Z)", Path(__file__).with_name("data.sql").read_text()
+    )
+)
+#: Ours and the baselines' alike.
+WEB_PROCESSES = WORKER_PROCESSES = 2
+
+BIND = """
+from django.utils import timezone
+from rounds.binding import bind
+from tables.models import SourceTable
+from tables.staff import Act
+for each in SourceTable.objects.all():
+    bind(each, code=each.name, changes={"margin_ms": 0, "max_bet_seconds": 600}, act=Act(None, timezone.now(), ""))
+"""
+_numbers = count(1)
+
+
+class Rig(Installation):
+    def __init__(self, postgres: Postgres, redis: Redis, *, tables: int = 1, players: int = 1) -> None:
+        number = next(_numbers)
+        super().__init__(
+            DATABASE_URL=postgres.create_database(f"cutcard_{number}"),
+            REDIS_URL=redis.url(number % 16),
+            SECRET_KEY="for-benchmarks-only",
+            LOG_LEVEL="warning",
+        )
+        self.players = players
+        self.dealers = [Dealer(f"B{n:04}") for n in range(tables)]
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._set_up()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.close()
+
+    async def _set_up(self) -> None:
+        progress(f"Starting Cutcard with {len(self.dealers):,} tables and {self.players:,} players")
+        self.cutcard("migrate")
+        self.token = self.cutcard("addsource", "Studio")
+        self.cutcard("addoperator", "Casino")
+        self.db = self.enter_context(
+            psycopg.connect(self.env["DATABASE_URL"], autocommit=True, cursor_factory=psycopg.ClientCursor)
+        )
+        self.db.execute(SQL["players"], {"players": self.players})
+        self.worker = self.start_worker(WORKER_PROCESSES)
+        self.start("beat")
+        self.web = self.start("serve", "--workers", WEB_PROCESSES)
+        self.port = int(self.web.url.rpartition(":")[2])
+        for start in range(0, len(self.dealers), 500):
+            await self.send(*(dealer.info() for dealer in self.dealers[start : start + 500]))
+        await self.drained()
+        self.python(BIND)
+
+    def start_worker(self, processes: int) -> Cutcard:
+        return self.start("worker", "--concurrency", processes)
+
+    def one(self, query: str, *params: object) -> Any:
+        row = self.db.execute(query, params).fetchone()
+        return row and row[0]
+
+    async def send(self, *events: Event) -> None:
+        await clients.call(self.port, clients.post("/ingest/v1/events", self.token, events))
+
+    async def drained(self) -> None:
+        behind = "SELECT COUNT(*) FROM rounds_stream JOIN rounds_inbox USING (source_table_id) WHERE applied < received"
+        await clients.until(lambda: not self.one(behind), "the workers", every_s=0.02)
+
+    async def open_round(self, *, bets: int = 0) -> int:
+        """The first table's next round, with one bet by each of so many players."""
+        await self.send(self.dealers[0].open())
+        await self.drained()
+        round_id: int = self.one("SELECT id FROM rounds_round WHERE key = %s", self.dealers[0].key)
+        if bets:
+            self.db.execute(SQL["bets"], {"round": round_id, "players": bets, "spots": list(RETURNS)})
+        return round_id
+
+    async def settle(self, round_id: int) -> float:
+        """Seconds from the result's ack until its commit can be seen."""
+        await self.send(self.dealers[0].result())
+        acked = time.perf_counter()
+        status = "SELECT status FROM rounds_round WHERE id = %s"
+        await clients.until(lambda: self.one(status, round_id) == "settled", "settlement")
+        return time.perf_counter() - acked
+
+    def slips(self, round_id: int, players: range) -> list[bytes]:
+        spots = list(RETURNS)
+        return [
+            clients.post(
+                "/api/v1/bets",
+                f"token-{player}",
+                {"round": round_id, "bets": [{"spot": spots[player % len(spots)], "stake": 100}]},
+                key=f"{hash((round_id, player)):x}",
+            )
+            for player in players
+        ]
+
+    async def audit(self) -> None:
+        progress("Auditing")
+        audit = await asyncio.to_thread(self.run, "audit")
+        require(audit.returncode == 0, f"the audit failed: {audit.stdout[:600]}{audit.stderr[-600:]}")
+        require(
+            not self.one("SELECT COUNT(*) FROM settlement_bet WHERE status = 'open'"), "bets are still open"
+        )
+        late = "SELECT COUNT(*) FROM settlement_bet WHERE status = 'refunded'"
+        require(not self.one(late), "bets were refunded rather than settled")

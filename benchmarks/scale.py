@@ -1,0 +1,125 @@
+"""What a second worker adds, and a floor of tables at real pace."""
+
+import asyncio
+import json
+import os
+import time
+from collections import defaultdict
+
+from benchmarks import clients
+from benchmarks.ingest import in_turn
+from benchmarks.report import Row, progress, require
+from benchmarks.rig import Rig
+from benchmarks.studio import CARDS, Dealer
+from cutcard.studio.steps import Event
+from tests.support.servers import Postgres, Redis
+
+TABLES = int(os.environ.get("BENCH_TABLES", "500"))
+PLAYERS_PER_TABLE = 10
+ROUND_S, BETTING_S, CARD_S = 30, 15, 2
+BACKLOG_TABLES, BACKLOG_ROUNDS = 200, 4
+#: A floor holds if 99 in 100 events reach players this soon.
+IN_TIME_MS = 1000
+
+
+async def run(postgres: Postgres, redis: Redis) -> list[Row]:
+    async with Rig(postgres, redis, tables=TABLES, players=TABLES * PLAYERS_PER_TABLE) as rig:
+        floor = Floor(rig)
+        late_ms = await floor.play()
+        await rig.audit()
+        rig.worker.stop()
+        one, two = await _backlog(rig, workers=1), await _backlog(rig, workers=2)
+    return [
+        Row(f"tables_{TABLES}", late_ms, IN_TIME_MS, "ms", "the most for p99 from post to push", at_most=1),
+        Row("second_worker", two, one, "events/s", "one worker, on the same backlog", at_least=1),
+    ]
+
+
+async def _backlog(rig: Rig, *, workers: int) -> float:
+    progress(f"A backlog, with workers: {workers}")
+    started = [rig.start_worker(1) for _ in range(workers)]
+    await rig.send(*(dealer.close() for dealer in rig.dealers[:BACKLOG_TABLES]))
+    await rig.drained()
+    for worker in started:
+        worker.freeze()
+    events = in_turn(rig.dealers[:BACKLOG_TABLES], BACKLOG_ROUNDS)
+    for start in range(0, len(events), 500):
+        await rig.send(*events[start : start + 500])
+    for worker in started:
+        worker.thaw()
+    thawed = time.perf_counter()
+    await rig.drained()
+    seconds = time.perf_counter() - thawed
+    for worker in started:
+        worker.stop()
+    return len(events) / seconds
+
+
+class Floor:
+    """Tables that deal a round every 30 seconds, one request an event, each to its own players."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.rig = rig
+        self.messages: defaultdict[str, asyncio.Queue[dict]] = defaultdict(asyncio.Queue)
+        #: When each event was posted, and how long it took to come back.
+        self.delays: list[tuple[float, float]] = []
+
+    async def play(self) -> float:
+        """The p99 of the delays in milliseconds, while every table is playing."""
+        progress(f"{TABLES:,} tables at real pace, with {PLAYERS_PER_TABLE} connected players each")
+        for number, dealer in enumerate(self.rig.dealers):
+            await asyncio.gather(*(self._sit(player, dealer) for player in self._players(number)))
+        started = time.perf_counter()
+        await asyncio.gather(*(self._deal(number, dealer) for number, dealer in enumerate(self.rig.dealers)))
+        bets = self.rig.one("SELECT COUNT(*) FROM settlement_bet")
+        require(bets == 2 * TABLES * PLAYERS_PER_TABLE, "bets are missing")
+        return 1000 * clients.p99(
+            [delay for at, delay in self.delays if ROUND_S <= at - started <= 2 * ROUND_S]
+        )
+
+    def _players(self, number: int) -> range:
+        return range(number * PLAYERS_PER_TABLE + 1, (number + 1) * PLAYERS_PER_TABLE + 1)
+
+    async def _sit(self, player: int, dealer: Dealer) -> None:
+        seated = asyncio.Event()
+
+        def hear(message: bytes) -> None:
+            if message.startswith(b'{"type":"table.state"'):
+                seated.set()
+            elif player % PLAYERS_PER_TABLE == 0:
+                self.messages[dealer.table].put_nowait(json.loads(message))
+
+        auth, subscribe = (
+            {"op": "auth", "token": f"token-{player}"},
+            {"op": "subscribe", "table": dealer.table},
+        )
+        await clients.Socket.open(self.rig.port, hear, auth, subscribe)
+        await seated.wait()
+
+    async def _deal(self, number: int, dealer: Dealer) -> None:
+        """Two rounds. Tables start apart, so all are playing from the 30th second to the 60th."""
+        connection = await clients.Connection.open(self.rig.port)
+        due = time.perf_counter() + ROUND_S * number / TABLES
+
+        async def wait(seconds: float) -> None:
+            nonlocal due
+            due += seconds
+            await asyncio.sleep(due - time.perf_counter())
+
+        async def send(event: Event) -> dict:
+            await connection.call(clients.post("/ingest/v1/events", self.rig.token, event))
+            while (message := await self.messages[dealer.table].get())["type"] != event["type"]:
+                pass
+            self.delays.append((due, time.perf_counter() - due))  # from when it should have been sent
+            return message
+
+        for pause_s in (0, ROUND_S - BETTING_S - CARD_S * (len(CARDS) + 1)):
+            await wait(pause_s)
+            opened = await asyncio.wait_for(send(dealer.open()), 60)
+            for slip in self.rig.slips(opened["data"]["round"]["id"], self._players(number)):
+                await wait(BETTING_S / PLAYERS_PER_TABLE)
+                await connection.call(slip)
+            await asyncio.wait_for(send(dealer.close()), 60)
+            for pos in [*CARDS, None]:
+                await wait(CARD_S)
+                await asyncio.wait_for(send(dealer.card(pos) if pos else dealer.result()), 60)
