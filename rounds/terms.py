@@ -124,6 +124,12 @@ def for_betting(digest: str | None, game: str = "") -> TableTerms:
     return terms
 
 
+def for_blackjack(digest: str) -> BlackjackRules:
+    rules = load(digest)
+    assert isinstance(rules, BlackjackRules)
+    return rules
+
+
 def flatten(settings: Settings) -> dict[str, Any]:
     """Every setting by name: `margin_ms`, `tie.max`, `tie.pays`, `lucky_six.pays.three_cards`."""
     flat = {name: value for name, value in msgspec.structs.asdict(settings).items() if name != "game"}

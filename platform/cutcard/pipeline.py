@@ -16,7 +16,9 @@ from rounds import betting, lifecycle, parking
 from rounds.desk import Busy, open_desk
 from rounds.feed import bell
 from rounds.models import Event, Round, Status, Stream
+from rounds.vision.revisions import streams_with_work
 from settlement import review
+from settlement.disputes import findings
 
 Clock = Callable[[], datetime]
 
@@ -61,6 +63,8 @@ def step(stream_id: int, *, limit: int, now: datetime) -> bool:
             if holds_wallets:
                 return True
         betting.tend(desk)
+        if findings.review_waiting(desk, limit=limit):
+            return True
     # A wake-up that came while we had the lock found the stream busy and left it to us.
     return _behind().filter(pk=stream_id).exists()
 
@@ -73,6 +77,7 @@ def sweep(now: datetime) -> None:
     bell.ring(
         {*_behind().filter(Exists(waiting)).values_list("pk", flat=True), *betting.streams_to_tend(now)}
     )
+    bell.ring(streams_with_work(arrived_by=now - FORGOTTEN_AFTER))
 
     overdue = Round.objects.filter(status=Status.CLOSED, result_due_at__lte=now)
     for stream_id in set(overdue.values_list("source_table", flat=True)):

@@ -15,13 +15,14 @@ from django.core.management import CommandError
 from django.db import connections
 
 from cutcard import home, workers
+from rounds.vision import mqtt
 
 logger = logging.getLogger(__name__)
 
 # A job runs in a thread of its own until the event is set. The web server outlasts every job.
 Job = Callable[[threading.Event], None]
 
-EMBEDDED_JOBS: list[Job] = [workers.work_in_threads, workers.keep_schedule]
+EMBEDDED_JOBS: list[Job] = [workers.work_in_threads, workers.keep_schedule, mqtt.consume]
 
 APPLICATION = "cutcard.asgi:application"
 UVICORN: dict[str, Any] = {

@@ -13,6 +13,8 @@ import msgspec
 
 from rounds.games.cards import RANKS, Card, height, rank, suit
 
+GAME = "blackjack"
+
 Result = Literal["blackjack", "win", "push", "lose", "bust", "surrender", "even_money", "undetermined"]
 
 STRAIGHTS = [{*(*RANKS, "A")[low : low + 3]} for low in range(12)]

@@ -7,7 +7,9 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
+from rounds.vision.message import Message, decode
 from rounds.vision.outcome import Outcome
+from rounds.vision.readings import with_fixes
 from tables.models import Source, SourceTable, Table, Terms
 
 
@@ -46,6 +48,10 @@ class VisionMessage(models.Model):
     def __str__(self) -> str:
         return f"Camera message {self.pk}"
 
+    @cached_property
+    def value(self) -> Message:
+        return decode(bytes(self.body))
+
 
 class BlackjackRound(models.Model):
     """Only the holder of the stream's lock changes it. The waiting ones are the queue."""
@@ -80,6 +86,11 @@ class BlackjackRound(models.Model):
 
     def __str__(self) -> str:
         return f"Blackjack round {str(self.uuid)[:8]}"
+
+    @property
+    def as_fixed(self) -> Message:
+        """The camera's message, with the cards that finance has fixed so far."""
+        return with_fixes(self.message.value, self.outcome.fixes if self.outcome else {})
 
 
 class BlackjackOutcome(models.Model):

@@ -32,12 +32,12 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     seat: int | None = None
 
 
-def goes_to_finance(finding: Finding, trust: str) -> bool:
-    """Whether the finding is a dispute at this trust level. If not, it is an incident."""
+def goes_to_finance(code: str, trust: str) -> bool:
+    """Whether such a finding is a dispute at this trust level. If not, it is an incident."""
     if trust == "trusted":
-        return finding.code in WRONG_AMOUNTS
+        return code in WRONG_AMOUNTS
     if trust == "guarded":
-        return finding.code in WRONG_PAYOUTS or finding.code == "undetermined_hand"
+        return code in WRONG_PAYOUTS or code == "undetermined_hand"
     return True
 
 

@@ -54,7 +54,7 @@ Corners = tuple[Point, Point, Point, Point]
 
 
 class BadMessage(ValueError):
-    """the message cannot be read. `path` says where, and is empty when the fault is in the whole."""
+    """The message cannot be read. `path` says where, and is empty when the fault is in the whole."""
 
     def __init__(self, path: str, message: str) -> None:
         super().__init__(f"{path}: {message}" if path else message)
@@ -171,8 +171,11 @@ class Diagnostic(Struct):
     type: Name = "UNKNOWN"  # ours
 
 
-class Message(Struct):
+class _Identified(Struct):
     id: UUID
+
+
+class Message(_Identified):
     phase: Phase  # ours
     players: Annotated[list[Player], Meta(max_length=MAX_SEATS)]
     dealer: Dealer
@@ -211,6 +214,14 @@ def decode(raw: bytes) -> Message:
     if message.phase not in FINAL_PHASES:
         raise BadMessage("phase", f"{message.phase} is not final, so the round is not over")
     return message
+
+
+def id_in(raw: bytes) -> UUID | None:
+    """The id of a message that may be unreadable in any other way."""
+    try:
+        return convert(_parse(raw), _Identified).id
+    except ValueError:
+        return None
 
 
 def _parse(raw: bytes) -> object:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from rounds.vision.chips import Amount, worth
+from rounds.vision.chips import EXPONENTS, Amount, worth
 from rounds.vision.findings import Finding
 from rounds.vision.message import Player
 
@@ -17,6 +17,11 @@ class Payout(Struct, frozen=True):
     expected: int | None
     seen: int | None
     verdict: Verdict
+
+    @property
+    def excess(self) -> int:
+        """What was paid over what was owed, or 0 unless both are known."""
+        return 0 if self.seen is None or self.expected is None else self.seen - self.expected
 
 
 class Bet(NamedTuple):
@@ -80,6 +85,12 @@ def wrong_payout(seat: int, player: Player, payout: Payout) -> Finding | None:
         case "unexpected":
             return Finding("payout_unexpected", f"Seat {seat} was paid, and none of its bets won.", seat)
     return None
+
+
+def currency_of(player: Player) -> str | None:
+    """The ISO currency of a seat's chips, if they have just one."""
+    currencies = _currencies(player)
+    return currencies.pop() if len(currencies) == 1 and currencies <= EXPONENTS.keys() else None
 
 
 def _currencies(player: Player) -> set[str]:

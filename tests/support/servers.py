@@ -224,12 +224,13 @@ class Redis(Server):
 class Mosquitto(Server):
     programs = ("mosquitto",)
 
-    def __init__(self):
+    def __init__(self, access="allow_anonymous true"):
         super().__init__()
         self.drop_root()
         (self.folder / "mosquitto.conf").write_text(
             f"listener {self.port} 127.0.0.1\n"
-            "allow_anonymous true\n"
+            f"{access}\n"
+            "log_type all\n"
             "max_queued_messages 0\n"
             "persistence true\n"
             f"persistence_location {self.folder}/\n"

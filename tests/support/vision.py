@@ -6,9 +6,18 @@ Chips are given as a denomination, a list of them (one stack each), or UNREAD fo
 import json
 from uuid import uuid4
 
+from django.test import Client
+
+from cutcard import pipeline
+from rounds import binding
 from rounds.games.blackjack import BlackjackRules
+from rounds.models import BlackjackRound
 from rounds.vision.message import decode
 from rounds.vision.outcome import work_out
+from settlement.models import Dispute
+from tables.models import Source
+from tables.sources import add_source
+from tables.staff import Act
 
 UNREAD = object()
 
@@ -69,3 +78,59 @@ def encode(document):
 
 def outcome_of(document, *, fixes=None, **rules):
     return work_out(decode(encode(document)), table="BJ1", rules=BlackjackRules(**rules), fixes=fixes)
+
+
+def overpaid(**fields):
+    """Seat 1 wins 25 euros, and is paid 50."""
+    return message(seat(hand("KH QD", bet=25), paid=50), **fields)
+
+
+def clean(**fields):
+    return message(seat(hand("KH QD", bet=25), paid=25), **fields)
+
+
+class Camera:
+    """One blackjack table of a new source, which posts over HTTP. Rounds are worked off at once."""
+
+    def __init__(self, clock, *, table="BJ1", trust="manual"):
+        self.clock, self.name = clock, table
+        self.source = Source(name=f"Casino {Source.objects.count() + 1}", trust=trust)
+        self.http = Client(headers={"Authorization": f"Bearer {add_source(self.source, act=self.act())}"})
+
+    def act(self, by=None, reason="Saw the footage."):
+        return Act(by=by, now=self.clock(), reason=reason)
+
+    def post(self, document, table=None):
+        body = document if isinstance(document, bytes) else encode(document)
+        response = self.http.post(f"/ingest/v1/blackjack/{table or self.name}", body, "application/json")
+        assert response.status_code == 200, response.content
+        self.work()
+        return response.json()
+
+    def play(self, document, **rules):
+        """Post a round, at a table that is bound by then, and return it."""
+        assert self.post(document)["status"] == "accepted"
+        self.bind(**rules)
+        return BlackjackRound.objects.get(uuid=document["id"], source_table__source=self.source)
+
+    def bind(self, **rules):
+        source_table = self.source.source_tables.get(name=self.name)
+        binding.bind(source_table, code=f"{self.name}.{self.source.pk}", changes=rules, act=self.act())
+        self.work()
+
+    def work(self):
+        for source_table in self.source.source_tables.all():
+            while pipeline.step(source_table.pk, limit=pipeline.EVENTS_PER_STEP, now=self.clock()):
+                pass
+
+    def get(self, document):
+        return self.http.get(f"/ingest/v1/blackjack/{self.name}/{document['id']}")
+
+    @property
+    def incidents(self):
+        return list(self.source.incidents.order_by("pk").values_list("code", flat=True))
+
+    @property
+    def open_disputes(self):
+        disputes = Dispute.objects.filter(source_table__source=self.source, closed_at=None).order_by("pk")
+        return list(disputes.values_list("code", flat=True))

@@ -239,7 +239,7 @@ def test_a_fix_must_name_a_card_of_the_round_and_a_real_label(fixes):
 
 def test_trust_decides_which_findings_go_to_finance():
     def disputed(trust):
-        return {code for code in get_args(Code) if goes_to_finance(Finding(code, ""), trust)}
+        return {code for code in get_args(Code) if goes_to_finance(code, trust)}
 
     assert disputed("manual") == set(get_args(Code))
     assert disputed("guarded") == {

@@ -8,7 +8,9 @@ from cutcard.server import serve
 
 
 class Command(BaseCommand):
-    help = "Run the web server. Without REDIS_URL it also migrates, and runs the worker and the schedule."
+    help = (
+        "Run the web server. Without REDIS_URL it also migrates, and runs the worker, the schedule and MQTT."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (127.0.0.1)")

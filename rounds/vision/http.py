@@ -1,0 +1,33 @@
+"""Blackjack over HTTP, for a camera that has no broker."""
+
+from datetime import datetime
+from uuid import UUID
+
+import msgspec
+from django.http import HttpRequest
+
+from rounds.feed.http import door
+from rounds.feed.schema import Name
+from rounds.games.shape import convert
+from rounds.models import BlackjackRound
+from rounds.vision import inbox
+from tables.models import Source
+from tables.problems import Refusal
+
+
+@door("POST")
+def post_round(request: HttpRequest, source: Source, now: datetime, table: str) -> object:
+    return inbox.receive(source, table, request.body, now=now)
+
+
+@door("GET")
+def get_outcome(request: HttpRequest, source: Source, now: datetime, table: str, id: str) -> object:
+    rounds = BlackjackRound.objects.filter(source_table__source=source).select_related("outcome")
+    try:
+        round_ = rounds.get(source_table__name=convert(table, Name), uuid=UUID(id))
+    except (ValueError, BlackjackRound.DoesNotExist):
+        raise Refusal("NOT_FOUND", "This table has no round with that id.", 404) from None
+    if round_.outcome is None:
+        detail = "The round is stored. It gets its outcome once the table is bound and a worker has seen it."
+        raise Refusal("OUTCOME_PENDING", detail, 404)
+    return msgspec.Raw(round_.outcome.body)

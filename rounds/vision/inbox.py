@@ -1,0 +1,113 @@
+"""The way in for a camera's message, by either door. It is never sent again, so even a bad one is stored."""
+
+import hashlib
+import json
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+import msgspec
+from django.db import transaction
+
+from rounds.feed import bell, discovery, framing, schema
+from rounds.feed.acks import Fault
+from rounds.games.base import BadShape
+from rounds.games.blackjack import GAME
+from rounds.games.shape import convert
+from rounds.models import BlackjackRound, Inbox, VisionMessage
+from rounds.vision.message import MAX_BYTES, BadMessage, Message, decode, id_in
+from tables import incidents
+from tables.models import Source, SourceTable
+from tables.problems import Refusal
+
+Kind = VisionMessage.Kind
+
+
+class Ack(msgspec.Struct, omit_defaults=True):
+    """`id` is null where the message's own could not be read."""
+
+    id: UUID | None
+    status: Literal["accepted", "ignored", "duplicate", "rejected"]
+    error: Fault | None = None
+
+
+def receive(source: Source, table: str, body: bytes, *, now: datetime) -> Ack:
+    """Whatever the answer says is committed by the time that it is returned."""
+    source_table = None
+    try:
+        convert(table, schema.Name)
+        source_table = source.source_tables.filter(name=table).first()
+        message = decode(body)
+        if source_table is None:
+            discovery.discover(source, [table], now=now, game=GAME)
+            source_table = source.source_tables.get(name=table)
+    except BadShape:
+        fault = Fault("INVALID_EVENT", f"{table[:80]!a} is no table name: use 1 to 64 of A-Z a-z 0-9 _ . : -")
+    except BadMessage as bad:
+        fault = Fault("INVALID_EVENT", bad.message, bad.path or None)
+    except Refusal as refusal:
+        fault = Fault(refusal.code, refusal.detail.rstrip("."))
+    else:
+        if ack := _store(source_table, message, body, now):
+            return ack
+        fault = Fault("ID_CONFLICT", "this id has come before with other content, which stands", "id")
+    return _reject(source, source_table, _digest(table, body), body, fault, now)
+
+
+@transaction.atomic
+def _store(source_table: SourceTable, message: Message, body: bytes, now: datetime) -> Ack | None:
+    """None for a conflict."""
+    stored, is_new = VisionMessage.objects.exclude(kind=Kind.REJECTED).get_or_create(
+        source_id=source_table.source_id,
+        uuid=message.id,
+        defaults={
+            "source_table": source_table,
+            "kind": Kind.NOISE if message.canceled else Kind.ROUND,
+            "body": body,
+            "digest": _digest(source_table.name, body),
+            "arrived_at": now,
+        },
+    )
+    if not is_new:
+        first = bytes(stored.body)
+        same = first == body or framing.same_value(json.loads(first), json.loads(body))
+        return Ack(message.id, "duplicate") if same and stored.source_table_id == source_table.pk else None
+
+    Inbox.objects.filter(pk=source_table.pk).update(last_event_at=now)
+    if message.canceled:
+        return Ack(message.id, "ignored")
+    BlackjackRound.objects.create(message=stored, source_table=source_table, uuid=message.id, arrived_at=now)
+    if source_table.game != GAME:
+        text = (
+            f"A blackjack round came for {source_table}, which deals {source_table.game or 'another game'}."
+        )
+        incidents.report("GAME_MISMATCH", text, about=source_table, now=now)
+    transaction.on_commit(lambda: bell.ring([source_table.pk]))
+    return Ack(message.id, "accepted")
+
+
+@transaction.atomic
+def _reject(
+    source: Source, source_table: SourceTable | None, digest: str, body: bytes, fault: Fault, now: datetime
+) -> Ack:
+    stored, is_new = VisionMessage.objects.get_or_create(
+        source=source,
+        kind=Kind.REJECTED,
+        digest=digest,
+        defaults={
+            "source_table": source_table,
+            "uuid": id_in(body),
+            "body": body[:MAX_BYTES],
+            "error": msgspec.to_builtins(fault),
+            "arrived_at": now,
+        },
+    )
+    if is_new:
+        where = f" at {fault.path}" if fault.path else ""
+        text = f"{stored} was rejected{where}: {fault.message}."
+        incidents.report(fault.code, text, about=source_table or source, now=now)
+    return Ack(stored.uuid, "rejected", fault)
+
+
+def _digest(table: str, body: bytes) -> str:
+    return hashlib.blake2b(ascii(table).encode() + body, digest_size=16).hexdigest()

@@ -1,0 +1,48 @@
+"""Keeps the mispay report's rows in step with a round's outcome and with finance's rulings."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+
+from rounds.models import BlackjackFinding, BlackjackRound, SeatPayout
+from rounds.vision.findings import WRONG_PAYOUTS
+from rounds.vision.payout import Payout, currency_of
+
+COLUMNS = ("checked", "mispays", "overpaid", "underpaid")
+
+
+def book(round_: BlackjackRound, *, now: datetime) -> None:
+    """Add a row for each seat whose figures are not what its rows so far add up to."""
+    assert round_.outcome
+    assert round_.table
+    booked: dict[int, Counter[str]] = defaultdict(Counter)
+    for row in round_.payouts.values("seat", *COLUMNS):
+        booked[row["seat"]].update({column: row[column] for column in COLUMNS})
+    dismissed = round_.findings.filter(
+        code__in=WRONG_PAYOUTS, cleared_in=None, ruling=BlackjackFinding.Ruling.DISMISSED
+    )
+    excused = set(dismissed.values_list("seat", flat=True))
+
+    rows = []
+    for seat in round_.outcome.value.seats:
+        difference = _figures(seat.payout, excused=seat.seat in excused)
+        difference.subtract(booked[seat.seat])
+        if any(difference.values()):
+            rows.append(
+                SeatPayout(
+                    table=round_.table,
+                    round=round_,
+                    seat=seat.seat,
+                    at=now,
+                    currency=currency_of(round_.message.value.players[seat.seat - 1]) or "",
+                    **{column: difference[column] for column in COLUMNS},
+                )
+            )
+    SeatPayout.objects.bulk_create(rows)
+
+
+def _figures(payout: Payout, *, excused: bool) -> Counter[str]:
+    if payout.verdict == "unknown":
+        return Counter()
+    if payout.verdict == "match" or excused:
+        return Counter(checked=1)
+    return Counter(checked=1, mispays=1, overpaid=max(payout.excess, 0), underpaid=max(-payout.excess, 0))

@@ -1,0 +1,196 @@
+"""Blackjack over MQTT: one session for each source that has a broker, taking rounds and publishing outcomes.
+
+Every fault has the same remedy, which is to hang up and connect again. The broker then delivers once more
+whatever we had not acked, and the database still has every outcome that the broker had not.
+"""
+
+import logging
+import threading
+import time
+from typing import Any, NamedTuple
+
+from django.db import InterfaceError, OperationalError, close_old_connections, connections
+from django.utils import timezone
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+from rounds.models import BlackjackOutcome
+from rounds.vision import inbox
+from tables import brokers, incidents
+from tables.models import Source
+
+logger = logging.getLogger(__name__)
+
+AT_LEAST_ONCE = 1
+KEEPALIVE_S = 10
+SOURCES_EVERY_S = 0.5
+OUTBOX_EVERY_S = 0.1
+RETRY_S = 1
+#: A broker that is away for less, as in a restart, is no incident.
+INCIDENT_AFTER_S = 10
+MAX_UNACKED = 200
+
+
+class BrokerFault(Exception):
+    pass
+
+
+class Running(NamedTuple):
+    settings: tuple[str, ...]
+    thread: threading.Thread
+    stop: threading.Event
+
+
+def consume(stop: threading.Event) -> None:
+    """Keep the sessions in step with the sources, until `stop` is set."""
+    sessions: dict[int, Running] = {}
+    try:
+        while not stop.is_set():
+            try:
+                _follow_sources(sessions)
+            except (OperationalError, InterfaceError) as error:
+                logger.warning("The database is unavailable: %s", _first_line(error))
+                stop.wait(RETRY_S)
+            close_old_connections()
+            stop.wait(SOURCES_EVERY_S)
+    finally:
+        for session in sessions.values():
+            session.stop.set()
+        for session in sessions.values():
+            session.thread.join()
+
+
+def _follow_sources(sessions: dict[int, Running]) -> None:
+    sources = Source.objects.exclude(mqtt_url="").in_bulk()
+    for pk, session in list(sessions.items()):
+        if pk not in sources or _settings(sources[pk]) != session.settings:
+            session.stop.set()
+        # Only then may the next one start: a broker allows a client id one connection.
+        if not session.thread.is_alive():
+            del sessions[pk]
+    for pk in sources.keys() - sessions.keys():
+        stop = threading.Event()
+        thread = threading.Thread(target=_stay_connected, args=(sources[pk], stop), name="mqtt", daemon=True)
+        sessions[pk] = Running(_settings(sources[pk]), thread, stop)
+        thread.start()
+
+
+def _settings(source: Source) -> tuple[str, ...]:
+    login = (source.mqtt_url, source.mqtt_username, source.mqtt_password, source.mqtt_ca)
+    return (*login, source.mqtt_round_topic, source.mqtt_outcome_topic)
+
+
+def _stay_connected(source: Source, stop: threading.Event) -> None:
+    about = {"source": source.name}
+    away_since, reported = None, False
+    while not stop.is_set():
+        connection = Connection(source)
+        try:
+            try:
+                connection.run(stop)
+            except (BrokerFault, OSError) as fault:
+                if away_since is None or connection.subscribed:
+                    logger.warning("The MQTT broker is unavailable: %s", fault, extra=about)
+                    away_since, reported = time.monotonic(), False
+                if not reported and time.monotonic() - away_since >= INCIDENT_AFTER_S:
+                    text = f"Blackjack rounds are not being received from {source.mqtt_url}: {fault}."
+                    incidents.report("BROKER_UNAVAILABLE", text, about=source, now=timezone.now())
+                    reported = True
+        except (OperationalError, InterfaceError) as error:
+            logger.warning("Rounds wait at the broker for the database: %s", _first_line(error), extra=about)
+        except Exception:
+            logger.exception("The MQTT session failed, and will start again.", extra=about)
+        finally:
+            connections.close_all()
+        stop.wait(RETRY_S)
+
+
+class Connection:
+    """One connection to a source's broker. Packet ids mean nothing beyond it, so it is never reused."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.subscribed = False
+        #: Outcomes that were published, by packet id; and those that the broker has since acked.
+        self.unacked: dict[int, int] = {}
+        self.acked: list[int] = []
+        self.client = Client(
+            CallbackAPIVersion.VERSION2,
+            source.mqtt_client_id,
+            clean_session=False,
+            manual_ack=True,
+            reconnect_on_failure=False,
+        )
+        self.client.on_connect, self.client.on_subscribe = self.on_connect, self.on_subscribe
+        self.client.on_message, self.client.on_publish = self.on_message, self.on_publish
+
+    def run(self, stop: threading.Event) -> None:
+        self.connect()
+        try:
+            outbox_due = 0.0
+            while not stop.is_set():
+                if self.client.loop(OUTBOX_EVERY_S):
+                    raise BrokerFault("the connection was lost")
+                if self.subscribed and time.monotonic() >= outbox_due:
+                    self.note_acked()
+                    self.publish()
+                    close_old_connections()
+                    outbox_due = time.monotonic() + OUTBOX_EVERY_S
+            self.note_acked()
+        finally:
+            self.client.disconnect()
+
+    def connect(self) -> None:
+        source = self.source
+        source.refresh_from_db(fields=["mqtt_subscriptions"])
+        if source.mqtt_round_topic not in source.mqtt_subscriptions:
+            source.mqtt_subscriptions = [source.mqtt_round_topic, *source.mqtt_subscriptions]
+            source.save(update_fields=["mqtt_subscriptions"])
+        address = brokers.address(source.mqtt_url)
+        if address.tls:
+            self.client.tls_set_context(brokers.tls_context(source.mqtt_ca))
+        if source.mqtt_username:
+            self.client.username_pw_set(source.mqtt_username, source.mqtt_password or None)
+        self.client.connect(address.host, address.port, KEEPALIVE_S)
+
+    def on_connect(self, client: Client, _: Any, flags: Any, reason: ReasonCode, properties: Any) -> None:
+        if reason.is_failure:
+            raise BrokerFault(f"it refused the connection ({reason})")
+        current = self.source.mqtt_round_topic
+        client.subscribe(brokers.topic(current, "+"), AT_LEAST_ONCE)
+        if former := [brokers.topic(each, "+") for each in self.source.mqtt_subscriptions if each != current]:
+            client.unsubscribe(former)
+
+    def on_subscribe(
+        self, client: Client, _: Any, mid: int, granted: list[ReasonCode], properties: Any
+    ) -> None:
+        if granted[0].value != AT_LEAST_ONCE:
+            raise BrokerFault(f"it did not grant QoS 1 on {self.source.mqtt_round_topic} ({granted[0]})")
+        self.subscribed = True
+        logger.info("Subscribed to %s.", self.source.mqtt_round_topic, extra={"source": self.source.name})
+
+    def on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
+        patterns = [self.source.mqtt_round_topic, *self.source.mqtt_subscriptions]
+        table = next(filter(None, (brokers.table_in(message.topic, each) for each in patterns)), "")
+        inbox.receive(self.source, table, bytes(message.payload), now=timezone.now())
+        client.ack(message.mid, message.qos)
+
+    def publish(self) -> None:
+        due = BlackjackOutcome.objects.filter(due=True, round__source_table__source=self.source)
+        due = due.exclude(pk__in=self.unacked.values()).order_by("pk")[: MAX_UNACKED - len(self.unacked)]
+        for pk, table, body in due.values_list("pk", "round__source_table__name", "body"):
+            topic = brokers.topic(self.source.mqtt_outcome_topic, table)
+            self.unacked[self.client.publish(topic, body, AT_LEAST_ONCE).mid] = pk
+
+    def on_publish(self, client: Client, _: Any, mid: int, reason: ReasonCode, properties: Any) -> None:
+        self.acked.append(self.unacked.pop(mid))
+
+    def note_acked(self) -> None:
+        if self.acked:
+            BlackjackOutcome.objects.filter(pk__in=self.acked).update(due=False, published_at=timezone.now())
+            self.acked = []
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]

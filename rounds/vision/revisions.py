@@ -1,0 +1,141 @@
+"""Working out stored blackjack rounds, and revising them. Who hears of a finding is settlement's matter."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+
+from rounds import terms
+from rounds.desk import Desk, open_desk
+from rounds.feed import bell
+from rounds.games.blackjack import GAME
+from rounds.models import BlackjackFinding, BlackjackOutcome, BlackjackRound
+from rounds.vision import mispays
+from rounds.vision.outcome import Outcome, work_out
+from rounds.vision.readings import BadFix, placed_cards, with_fixes
+from tables.models import Table
+from tables.problems import Refusal
+from tables.staff import Act
+
+logger = logging.getLogger(__name__)
+
+Status = BlackjackRound.Status
+
+
+class Revised(NamedTuple):
+    """A round's new revision, as the findings that came and went with it."""
+
+    round: BlackjackRound
+    outcome: BlackjackOutcome
+    raised: list[BlackjackFinding]
+    cleared: list[BlackjackFinding]
+
+
+def streams_with_work(arrived_by: datetime) -> list[int]:
+    waiting = BlackjackRound.objects.filter(
+        source_table=OuterRef("source_table"), status=Status.WAITING, arrived_at__lte=arrived_by
+    )
+    return list(Table.objects.filter(Exists(waiting), game=GAME).values_list("source_table", flat=True))
+
+
+def waiting(desk: Desk, limit: int) -> list[BlackjackRound]:
+    """The oldest rounds with no outcome. They wait for a table, since its settings are their rules."""
+    if not (desk.table and desk.table.game == GAME) or desk.stream.parked_at:
+        return []
+    rounds = BlackjackRound.objects.filter(source_table=desk.source_table, status=Status.WAITING)
+    return list(rounds.select_related("message").order_by("pk")[:limit])
+
+
+def work_out_all(desk: Desk, rounds: list[BlackjackRound]) -> Iterator[Revised]:
+    """No round depends on another, so one that crashes the rules is set aside and the rest go on."""
+    assert desk.table
+    rules = terms.for_blackjack(desk.table.terms_id)
+    for round_ in rounds:
+        try:
+            outcome = work_out(round_.message.value, table=desk.table.code, rules=rules)
+        except Exception as error:
+            logger.exception("%s could not be worked out.", round_)
+            desk.incident(
+                "ROUND_FAILED", f"{round_} failed with {type(error).__name__}. Retry it on its page."
+            )
+            round_.status = Status.FAILED
+            round_.save(update_fields=["status"])
+        else:
+            round_.table, round_.terms_id = desk.table, desk.table.terms_id
+            yield _record(desk, round_, outcome, fixes={})
+
+
+def retry(round_: BlackjackRound, *, act: Act) -> None:
+    with open_desk(round_.source_table_id, now=act.now):
+        if BlackjackRound.objects.filter(pk=round_.pk, status=Status.FAILED).update(status=Status.WAITING):
+            act.log("retry blackjack round", round_, before={"status": "failed"}, after={"status": "waiting"})
+            transaction.on_commit(lambda: bell.ring([round_.source_table_id]))
+
+
+def fix_card(desk: Desk, round_: BlackjackRound, *, address: str, label: str, rev: int, act: Act) -> Revised:
+    """The next revision, by the same rules as the first. `rev` is the one that staff were looking at."""
+    round_.refresh_from_db()
+    last = round_.outcome
+    if not (last and round_.table and round_.terms_id):
+        raise Refusal("ROUND_UNDECIDED", "This round has not been worked out yet.")
+    if last.rev != rev:
+        raise Refusal("STALE_PREVIEW", f"The round is now at rev {last.rev}. Look at it again.")
+    try:
+        fixed = with_fixes(round_.as_fixed, {address: label})
+    except BadFix as bad:
+        raise Refusal("INVALID_REQUEST", str(bad), 400) from None
+    before, after = (
+        next(placed.card for placed in placed_cards(message) if placed.address == address)
+        for message in (round_.as_fixed, fixed)
+    )
+    rules = terms.for_blackjack(round_.terms_id)
+    if before.label == after.label and not before.is_doubtful(rules.min_certainty):
+        raise Refusal("INVALID_REQUEST", f"That card is {after.label} already.", 400)
+
+    act.log("fix card", round_, before={address: before.label}, after={address: after.label})
+    outcome = work_out(fixed, table=round_.table.code, rules=rules, rev=rev + 1)
+    return _record(
+        desk, round_, outcome, fixes=last.fixes | {address: after.label}, by=act.by, reason=act.reason
+    )
+
+
+def _record(
+    desk: Desk,
+    round_: BlackjackRound,
+    outcome: Outcome,
+    *,
+    fixes: Mapping[str, str],
+    by: User | None = None,
+    reason: str = "",
+) -> Revised:
+    round_.outcome = stored = BlackjackOutcome.objects.create(
+        round=round_,
+        rev=outcome.rev,
+        body=msgspec.json.encode(outcome).decode(),
+        fixes=fixes,
+        by=by,
+        reason=reason,
+        created_at=desk.now,
+        due=bool(desk.source.mqtt_url),
+    )
+    round_.status = outcome.status
+    round_.save(update_fields=["outcome", "status", "table", "terms"])
+
+    found = dict.fromkeys((str(each.code), each.seat, each.message) for each in outcome.findings)
+    standing = {
+        (each.code, each.seat, each.message): each for each in round_.findings.filter(cleared_in=None)
+    }
+    cleared = [finding for key, finding in standing.items() if key not in found]
+    round_.findings.filter(pk__in=[finding.pk for finding in cleared]).update(cleared_in=outcome.rev)
+    raised = BlackjackFinding.objects.bulk_create(
+        BlackjackFinding(round=round_, code=code, seat=seat, message=message, raised_in=outcome.rev)
+        for code, seat, message in found
+        if (code, seat, message) not in standing
+    )
+    mispays.book(round_, now=desk.now)
+    return Revised(round_, stored, raised, cleared)

@@ -1,0 +1,94 @@
+"""Blackjack's findings: which of them are finance's, and what finance can do about one."""
+
+import math
+from datetime import datetime
+from fractions import Fraction
+
+from rounds.desk import Desk, open_desk
+from rounds.models import BlackjackFinding, BlackjackRound
+from rounds.vision import mispays, revisions
+from rounds.vision.chips import EXPONENTS
+from rounds.vision.findings import WRONG_PAYOUTS, goes_to_finance
+from rounds.vision.payout import currency_of
+from rounds.vision.revisions import Revised
+from settlement.models import Currency, Dispute
+from tables.problems import Refusal
+from tables.staff import Act
+
+#: Beyond any real table, and far enough inside 64 bits for a queue of them to be added up.
+MOST_AT_STAKE = 10**15
+
+
+def review_waiting(desk: Desk, *, limit: int) -> bool:
+    """Work out the stream's next blackjack rounds. False if there were none."""
+    if rounds := revisions.waiting(desk, limit):
+        for revised in revisions.work_out_all(desk, rounds):
+            _route(desk, revised)
+    return bool(rounds)
+
+
+def fix_card(round_: BlackjackRound, *, address: str, label: str, rev: int, act: Act) -> Revised:
+    _require_reason(act)
+    with open_desk(round_.source_table_id, now=act.now) as desk:
+        revised = revisions.fix_card(desk, round_, address=address, label=label, rev=rev, act=act)
+        _route(desk, revised)
+        return revised
+
+
+def rule(finding: BlackjackFinding, ruling: BlackjackFinding.Ruling, *, act: Act) -> None:
+    """Confirm or dismiss a finding, once. A dismissed mispay leaves the report, and the outcome stays."""
+    _require_reason(act)
+    with open_desk(finding.round.source_table_id, now=act.now):
+        finding.refresh_from_db()
+        if finding.ruling or finding.cleared_in:
+            fate = finding.ruling or f"cleared by rev {finding.cleared_in}"
+            raise Refusal("ALREADY_DECIDED", f"This finding has been {fate}.")
+        finding.ruling = ruling
+        finding.save(update_fields=["ruling"])
+        mispays.book(BlackjackRound.objects.get(pk=finding.round_id), now=act.now)
+        _close([finding], f"The finding was {ruling}. {act.reason}", act.now)
+        target = Dispute.objects.filter(finding=finding).first() or finding.round
+        act.log("rule on finding", target, before={"finding": finding.message}, after={"ruling": ruling})
+
+
+def _route(desk: Desk, revised: Revised) -> None:
+    outcome = revised.outcome
+    _close(revised.cleared, f"Cleared by a fixed card in {outcome}. {outcome.reason}", desk.now)
+    for finding in revised.raised:
+        code = finding.code.upper()
+        if not goes_to_finance(finding.code, desk.source.trust):
+            desk.incident(f"BLACKJACK_{code}", f"{revised.round}: {finding.message}")
+            continue
+        Dispute.objects.create(
+            kind=Dispute.Kind.FINDING,
+            source_table=desk.source_table,
+            finding=finding,
+            code=code,
+            cause=finding.message,
+            at_stake=_at_stake(revised, finding),
+            opened_at=desk.now,
+        )
+
+
+def _at_stake(revised: Revised, finding: BlackjackFinding) -> int:
+    """What was mispaid, or else what the seat's hands had staked, in hundredths of a base unit."""
+    seat = next((each for each in revised.outcome.value.seats if each.seat == finding.seat), None)
+    code = seat and currency_of(revised.round.message.value.players[seat.seat - 1])
+    if not (seat and code):
+        return 0
+    staked = sum(hand.stake or 0 for hand in seat.hands)
+    amount = Fraction(
+        abs(seat.payout.excess) if finding.code in WRONG_PAYOUTS else staked, 10 ** EXPONENTS[code]
+    )
+    # Chips can be of a currency that no wallet has.
+    currency = Currency.objects.filter(code=code).first() or Currency(code=code)
+    return min(math.ceil(100 * amount / Fraction(currency.multiplier)), MOST_AT_STAKE)
+
+
+def _close(findings: list[BlackjackFinding], resolution: str, now: datetime) -> None:
+    Dispute.objects.filter(finding__in=findings, closed_at=None).update(closed_at=now, resolution=resolution)
+
+
+def _require_reason(act: Act) -> None:
+    if not act.reason.strip():
+        raise Refusal("REASON_REQUIRED", "A decision needs a reason.", 400)
