@@ -26,6 +26,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=128, unique=True)),
+                (
+                    "origins",
+                    models.JSONField(
+                        blank=True, default=list, help_text="Of its pages, which may call the API."
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(

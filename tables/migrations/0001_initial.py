@@ -5,6 +5,8 @@ from django.conf import settings
 from django.db import migrations, models
 
 import tables.brokers
+import tables.links
+import tables.models.alerts
 
 
 class Migration(migrations.Migration):
@@ -15,6 +17,35 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="AlertChannel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(choices=[("email", "Email"), ("webhook", "Webhook")], max_length=7),
+                ),
+                ("address", models.CharField(max_length=500)),
+                (
+                    "signing_secret",
+                    models.CharField(
+                        default=tables.models.alerts.new_signing_secret, editable=False, max_length=64
+                    ),
+                ),
+                ("incidents", models.BooleanField(default=True)),
+                ("disputes", models.BooleanField(default=True)),
+                ("origin", models.CharField(max_length=300)),
+                ("sent_at", models.DateTimeField(null=True)),
+                ("failures", models.PositiveIntegerField(default=0, help_text="In a row.")),
+                ("error", models.CharField(blank=True, max_length=200)),
+                ("next_try_at", models.DateTimeField()),
+            ],
+        ),
         migrations.CreateModel(
             name="Source",
             fields=[
@@ -47,6 +78,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="Where a round's footage is. {table}, {shoe}, {round} and {roundKey} are filled in.",
                         max_length=500,
+                        validators=[tables.links.validate_replay_url],
                         verbose_name="replay URL",
                     ),
                 ),
@@ -155,6 +187,31 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name_plural": "terms",
             },
+        ),
+        migrations.CreateModel(
+            name="Alert",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=40)),
+                ("type", models.CharField(max_length=16)),
+                ("code", models.CharField(max_length=40)),
+                ("text", models.TextField()),
+                ("path", models.CharField(max_length=200)),
+                ("at", models.DateTimeField()),
+                (
+                    "channel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="waiting",
+                        to="tables.alertchannel",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="SourceTable",
