@@ -27,6 +27,15 @@ def revoke_key(key: OperatorKey, *, act: Act) -> None:
     act.log("revoke key", key.operator, before={"key": str(key)})
 
 
+@transaction.atomic
+def edit_operator(operator: Operator, *, name: str, origins: list[str], act: Act) -> None:
+    stored = Operator.objects.select_for_update(no_key=True).get(pk=operator.pk)
+    operator.name, operator.origins = name, origins
+    operator.save()
+    before = {"name": stored.name, "origins": stored.origins}
+    act.log("change operator", operator, before=before, after={"name": name, "origins": origins})
+
+
 def has_players(currency: Currency) -> bool:
     return Player.objects.filter(currency=currency).exists()
 
@@ -45,4 +54,4 @@ def save_currency(currency: Currency, *, act: Act) -> None:
 
 
 def _figures(currency: Currency) -> dict[str, object]:
-    return {"decimals": currency.decimals, "multiplier": f"{currency.multiplier:f}"}
+    return {"decimals": currency.decimals, "multiplier": currency.plain_multiplier}

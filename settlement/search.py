@@ -24,6 +24,12 @@ class Matches:
         return any(vars(self).values())
 
     @property
+    def only(self) -> Player | Round | Bet | None:
+        """The one match, if there is no other and it has a page to go to."""
+        found = [row for rows in vars(self).values() for row in rows]
+        return found[0] if len(found) == 1 and isinstance(found[0], Player | Round | Bet) else None
+
+    @property
     def may_be_more(self) -> bool:
         return any(len(found) >= MAX_MATCHES for found in vars(self).values())
 

@@ -59,6 +59,8 @@ class Total(NamedTuple):
     to_wallets: int
     goodwill: int
     overdrawn_wallets: int
+    #: What the wallets that lose would lose.
+    taken_back: int
 
 
 class PlayerChange(NamedTuple):

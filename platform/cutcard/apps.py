@@ -1,5 +1,6 @@
 from importlib import import_module
 
+from corsheaders.signals import check_request_enabled
 from django.apps import AppConfig
 
 
@@ -8,3 +9,4 @@ class CutcardConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("cutcard.celery")  # lower layers wake tasks by name, through the default application
+        check_request_enabled.connect(import_module("cutcard.web.origins").is_an_operators)

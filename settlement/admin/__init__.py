@@ -1,2 +1,11 @@
-from settlement.admin import books, disputes, players  # noqa: F401
-from settlement.admin import sources  # noqa: F401
+from settlement.admin import (  # noqa: F401  # noqa: F401
+    adjustments,
+    books,
+    currencies,
+    disputes,
+    operators,
+    players,
+    rounds,
+    sources,
+)
+from settlement.admin import blackjack  # noqa: F401

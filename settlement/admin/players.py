@@ -1,9 +1,65 @@
-from django.contrib import admin
+"""Players, each with their statement, and the search that finds them."""
 
-from settlement.models import Player
-from tables.admin.base import NewestFirstMixin, ReadOnlyAdmin
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils import timezone
+
+from settlement import search, statements
+from settlement.admin import adjustments
+from settlement.admin.books import newest_of
+from settlement.models import Adjustment, Player
+from tables.admin.base import page, require
+from tables.admin.pages import PagesAdmin, url_of
+from tables.admin.paging import newest_first
+
+TABS = {"statement": "Statement", "bets": "Bets", "refusals": "Refused bets", "adjustments": "Adjustments"}
+CONTESTS_SHOWN = 10
 
 
 @admin.register(Player)
-class PlayerAdmin(NewestFirstMixin, ReadOnlyAdmin):
-    pass
+class PlayerAdmin(PagesAdmin):
+    row_views = ("adjust",)
+    adjust = staticmethod(adjustments.adjust)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Player]:
+        return Player.objects.select_related("operator", "currency", "wallet")
+
+    def listing(self, request: HttpRequest) -> HttpResponse:
+        shown = newest_first(request, self.get_queryset(request))
+        return page(request, "admin/finance/players.html", title="Players", page=shown, now=timezone.now())
+
+    def detail(self, request: HttpRequest, row: Player) -> HttpResponse:
+        tab = request.GET["tab"] if request.GET.get("tab") in TABS else "statement"
+        rows = {
+            "statement": statements.movements().filter(player=row).prefetch_related("round"),
+            "bets": row.bets.prefetch_related("currency", "round"),
+            "refusals": row.refused_bets.all(),
+            "adjustments": row.adjustments.select_related("by", "second"),
+        }
+        return page(
+            request,
+            "admin/finance/player.html",
+            title=str(row),
+            original=row,
+            of_player=row,
+            tabs=TABS,
+            tab=tab,
+            rows_template=f"admin/finance/rows/{tab}.html",
+            page=newest_of(request, rows[tab]),
+            limits=row.limits.exclude(amount=None),
+            contests=row.contests.order_by("-pk")[:CONTESTS_SHOWN],
+            pending=row.adjustments.filter(state=Adjustment.State.PENDING),
+            now=timezone.now(),
+        )
+
+
+def find(request: HttpRequest) -> HttpResponse:
+    require(request, "settlement.view_player")
+    text = request.GET.get("q", "")
+    matches = search.find(text)
+    if only := matches.only:
+        return HttpResponseRedirect(url_of(only))
+    return page(
+        request, "admin/finance/search.html", title="Search", q=text, matches=matches, now=timezone.now()
+    )

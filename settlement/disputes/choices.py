@@ -27,6 +27,11 @@ class Option:
     #: The source's revision, for `accept`.
     revision: Revision | None = None
 
+    @property
+    def key(self) -> str:
+        """Tells it from the round's other options."""
+        return f"{self.choice}-{self.revision.pk}" if self.revision else str(self.choice)
+
 
 def options(round_: Round, now: datetime) -> list[Option]:
     """Every choice but a result by hand, which is `by_hand`."""

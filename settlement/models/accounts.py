@@ -35,14 +35,22 @@ class Currency(models.Model):
         """Minor units in one base unit."""
         return Fraction(self.multiplier) * Fraction(10) ** self.decimals
 
+    @property
+    def plain_multiplier(self) -> str:
+        return f"{Decimal(self.multiplier).normalize():f}"
+
+    def whole(self, minor_units: int) -> Decimal:
+        return Decimal(minor_units).scaleb(-self.decimals)
+
     def format(self, minor_units: int) -> str:
-        return f"{Decimal(minor_units).scaleb(-self.decimals):,f} {self.code}"
+        return f"{self.whole(minor_units):,f} {self.code}"
 
 
 class Operator(models.Model):
     """The site that brings players."""
 
     name = models.CharField(max_length=128, unique=True)
+    origins = models.JSONField(default=list, blank=True, help_text="Of its pages, which may call the API.")
 
     def __str__(self) -> str:
         return self.name

@@ -137,7 +137,7 @@ by_player AS (
 -- name: preview_totals
 {by_player}
 SELECT currency_id, COUNT(*), CAST(SUM(moved) AS bigint), CAST(SUM(amount) AS bigint),
-    CAST(SUM(goodwill) AS bigint), SUM(overdrawn)
+    CAST(SUM(goodwill) AS bigint), SUM(overdrawn), CAST(SUM(CASE WHEN amount < 0 THEN -amount ELSE 0 END) AS bigint)
 FROM by_player
 GROUP BY currency_id
 ORDER BY currency_id

@@ -30,6 +30,7 @@ class PagesAdmin(ReadOnlyAdmin):
     views: ClassVar[tuple[str, ...]] = ()
     #: Methods that take a request and a row, at `<id>/<name>/`.
     row_views: ClassVar[tuple[str, ...]] = ()
+    row_route: ClassVar[str] = "<int:pk>"
 
     def listing(self, request: HttpRequest) -> HttpResponse:
         raise NotImplementedError
@@ -40,9 +41,9 @@ class PagesAdmin(ReadOnlyAdmin):
     def get_urls(self) -> list[Any]:
         routes = [
             ("", "changelist", require_safe(self.listing)),
-            ("<int:pk>/change/", "change", require_safe(self.detail)),
+            (f"{self.row_route}/change/", "change", require_safe(self.detail)),
             *((f"{name.replace('_', '-')}/", name, getattr(self, name)) for name in self.views),
-            *((f"<int:pk>/{name.replace('_', '-')}/", name, getattr(self, name)) for name in self.row_views),
+            *((f"{self.row_route}/{name.replace('_', '-')}/", name, getattr(self, name)) for name in self.row_views),
         ]
         prefix = f"{self.opts.app_label}_{self.opts.model_name}"
         return [path(route, self._door(view), name=f"{prefix}_{name}") for route, name, view in routes]

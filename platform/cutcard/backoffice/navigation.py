@@ -16,10 +16,29 @@ class Link(NamedTuple):
 SECTIONS: dict[str, list[Link]] = {
     "Floor": [
         Link("Board", "space_dashboard", "index", "tables.view_table"),
+        Link("Blackjack", "videocam", "rounds_blackjackround_changelist", "rounds.view_blackjackround"),
     ],
-    "Finance": [],
-    "Reports": [],
-    "Set-up": [],
+    "Finance": [
+        Link("Disputes", "gavel", "settlement_dispute_changelist", "settlement.view_dispute"),
+        Link("Search", "search", "finance_search", "settlement.view_player"),
+        Link("Players", "group", "settlement_player_changelist", "settlement.view_player"),
+        Link("Bets", "poker_chip", "settlement_bet_changelist", "settlement.view_bet"),
+        Link("Refused bets", "block", "settlement_refusedbet_changelist", "settlement.view_refusedbet"),
+        Link("Ledger", "receipt_long", "settlement_entry_changelist", "settlement.view_entry"),
+        Link("Adjustments", "tune", "settlement_adjustment_changelist", "settlement.view_adjustment"),
+    ],
+    "Reports": [
+        Link("Revenue", "bar_chart", "report_revenue", "settlement.view_tally"),
+        Link("Return by spot", "percent", "report_returns", "settlement.view_tally"),
+        Link("Balances", "account_balance_wallet", "report_balances", "settlement.view_tally"),
+        Link("Large wins", "trophy", "report_wins", "settlement.view_tally"),
+        Link("Corrections and voids", "history", "report_corrections", "settlement.view_tally"),
+        Link("Blackjack mispays", "rule", "report_mispays", "settlement.view_tally"),
+    ],
+    "Set-up": [
+        Link("Operators", "storefront", "settlement_operator_changelist", "settlement.view_operator"),
+        Link("Currencies", "payments", "settlement_currency_changelist", "settlement.view_currency"),
+    ],
     "Oversight": [],
 }
 

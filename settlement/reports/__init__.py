@@ -1,0 +1,18 @@
+"""Finance's reports. Each reads only rows that never change, by the time at which they were booked."""
+
+from settlement.reports import balances, corrections, mispays, returns, revenue, wins
+from settlement.reports.sheet import Report
+
+#: By the path of its page.
+REPORTS: dict[str, Report] = {
+    "revenue": Report("Revenue", "By day", revenue.ABOUT, revenue.by_day),
+    "revenue/tables": Report("Revenue", "By table", revenue.ABOUT, revenue.by_table),
+    "revenue/operators": Report("Revenue", "By operator", revenue.ABOUT, revenue.by_operator),
+    "revenue/dealers": Report("Revenue", "By dealer", revenue.ABOUT, revenue.by_dealer),
+    "returns": Report("Return by spot", "", returns.ABOUT, returns.by_spot),
+    "balances": Report("Balances", "Owed to players", balances.ABOUT, balances.by_operator),
+    "balances/debts": Report("Balances", "Owed by players", balances.ABOUT, balances.debts),
+    "wins": Report("Large wins", "", wins.ABOUT, wins.large, has_floor=True),
+    "corrections": Report("Corrections and voids", "", corrections.ABOUT, corrections.and_voids),
+    "mispays": Report("Blackjack mispays", "", mispays.ABOUT, mispays.by_table, has_currency=False),
+}

@@ -1,0 +1,99 @@
+"""Every time that a round's outcome was changed, or a round was voided, with the money that moved then."""
+
+from collections import Counter
+from datetime import datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+from django.db.models import Exists, F, OuterRef, Q, Sum
+from django.utils import timezone
+
+from rounds.models import Origin, Revision
+from settlement.models import Account, Cause, Correction, Entry
+from settlement.reports import charts
+from settlement.reports.sheet import Cell, Scope, Sheet, columns
+
+ABOUT = (
+    "Outcomes that were changed or decided late, and rounds that were voided, each on the day that it took "
+    "effect. The figures are what moved at that moment in the chosen currency."
+)
+TO_WALLET = Q(to_account=Account.WALLET)
+MOVED = {
+    "Paid": Sum("amount", filter=TO_WALLET & Q(cause__in=[Cause.PAYOUT, Cause.CORRECTION]), default=0),
+    "Taken back": Sum("amount", filter=~TO_WALLET & Q(cause=Cause.CORRECTION), default=0),
+    "Goodwill": Sum("amount", filter=TO_WALLET & Q(cause=Cause.GOODWILL), default=0)
+    - Sum("amount", filter=~TO_WALLET & Q(cause=Cause.GOODWILL), default=0),
+    "Refunded": Sum("amount", filter=Q(cause=Cause.REFUND), default=0),
+}
+
+
+class Change(NamedTuple):
+    at: datetime
+    revision: Revision
+    by: str
+    reason: str
+
+
+def and_voids(scope: Scope) -> Sheet:
+    corrections = Correction.objects.filter(scope.covers("at"))
+    # A cancel that comes before any outcome takes effect at once, and corrects nothing.
+    cancels = Revision.objects.filter(
+        scope.covers("created_at"),
+        ~Exists(Correction.objects.filter(round=OuterRef("round"), revision=OuterRef("pk"))),
+        origin=Origin.CANCEL,
+        round__settled_at=F("created_at"),
+    )
+    changes = [
+        Change(each.at, each.revision, decision.by.username, decision.reason)
+        if (decision := each.decision)
+        else Change(each.at, each.revision, "The source", each.revision.reason)
+        for each in corrections.select_related("revision__round__shoe", "decision__by").order_by("-pk")
+    ]
+    changes += [
+        Change(c.created_at, c, "The source", c.reason) for c in cancels.select_related("round__shoe")
+    ]
+    changes.sort(key=lambda change: change.at, reverse=True)
+
+    entries = Entry.objects.filter(
+        scope.covers("created_at"),
+        round__in=corrections.values("round").union(cancels.values("round")),
+        currency=scope.currency,
+    )
+    sums = entries.exclude(cause=Cause.STAKE).values_list("round", "created_at")
+    moved = {
+        (round_id, at): figures
+        for round_id, at, *figures in sums.annotate(
+            **{f"sum{n}": each for n, each in enumerate(MOVED.values())}
+        )
+    }
+    figures = [moved.pop((change.revision.round_id, change.at), [0] * len(MOVED)) for change in changes]
+    totals = [scope.money(sum(each[n] for each in figures)) for n in range(len(MOVED))]
+
+    voids = sum(change.revision.cancels for change in changes)
+    by_day = Counter(timezone.localdate(change.at) for change in changes)
+    rows: list[list[Cell]] = [
+        [
+            at,
+            revision.round,
+            "Void" if revision.cancels else "Correction",
+            by,
+            reason,
+            *map(scope.money, each),
+        ]
+        for (at, revision, by, reason), each in zip(changes[: scope.limit], figures, strict=False)
+    ]
+    return Sheet(
+        columns=columns(words=["Time", "Round", "Kind", "By", "Reason"], figures=list(MOVED)),
+        rows=rows,
+        totals=["Total", "", "", "", "", *totals],
+        headline={
+            "Corrections": len(changes) - voids,
+            "Voids": voids,
+            "Taken back": totals[1],
+            "Goodwill": totals[2],
+        },
+        chart=charts.over_time(
+            "Corrections and voids", {day: Decimal(n) for day, n in by_day.items()}, scope.first, scope.last
+        ),
+        nothing="No round was corrected or voided",
+    )

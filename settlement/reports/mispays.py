@@ -1,0 +1,43 @@
+"""What blackjack dealers were seen to pay wrongly. These are chips on a table, and touch no wallet."""
+
+from collections import Counter
+from decimal import Decimal
+
+from django.db.models import Sum
+
+from rounds.models import SeatPayout
+from rounds.vision.chips import EXPONENTS
+from settlement.reports import charts
+from settlement.reports.sheet import Money, Scope, Sheet, columns, share
+
+ABOUT = (
+    "Seats whose payout the cameras could check, in the currency of their chips. A finding that is "
+    "dismissed, or a card that is fixed, is booked on its own day."
+)
+
+
+def by_table(scope: Scope) -> Sheet:
+    sums = list(
+        SeatPayout.objects.filter(scope.covers("at"))
+        .values_list("table__code", "currency")
+        .annotate(Sum("checked"), Sum("mispays"), Sum("overpaid"), Sum("underpaid"))
+        .order_by("-mispays__sum", "table__code", "currency")
+    )
+    of_table: Counter[str] = Counter()
+    for table, _, _, mispays, *_ in sums:
+        of_table[table] += mispays
+    seats, wrong = sum(row[2] for row in sums), of_table.total()
+    return Sheet(
+        columns=columns(
+            words=["Table", "Currency"], figures=["Seats checked", "Mispays", "Rate", "Overpaid", "Underpaid"]
+        ),
+        rows=[
+            [table, code or "Chips not read", checked, mispays, share(mispays, checked)]
+            + [Money(Decimal(amount).scaleb(-EXPONENTS[code])) if code else None for amount in amounts]
+            for table, code, checked, mispays, *amounts in sums
+        ],
+        totals=["Total", "", seats, wrong, share(wrong, seats), None, None],
+        headline={"Mispays": wrong, "Seats checked": seats, "Rate": share(wrong, seats)},
+        chart=charts.amounts("Mispays by table", ((table, Decimal(n)) for table, n in of_table.items())),
+        nothing="No blackjack payout was checked",
+    )

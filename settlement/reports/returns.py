@@ -1,0 +1,120 @@
+"""What each spot has returned, against what its pay table should, and whether luck can account for the gap.
+
+Every bet on one spot in one round shares its fate, so the trials are rounds and not bets. The test is
+Bennett's inequality. It holds for few rounds and for long odds, where the bell curve would cry wolf.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+
+from rounds import terms
+from rounds.games import GAMES
+from rounds.games.base import Odds
+from settlement import sql
+from settlement.reports import charts
+from settlement.reports.sheet import Cell, Column, Flag, Scope, Sheet, columns, share
+
+#: A gap is flagged if honest play would give one as wide, in that direction, less often than this.
+UNLIKELY = 1 / 1000
+ABOUT = (
+    "What each spot returned per unit staked, against its pay table's exact figure, for the rounds settled "
+    "in the period. A spot is flagged if chance would give such a gap less than once in a thousand times."
+)
+
+
+@dataclass
+class Record:
+    """One spot of one game, under every pay table that it had. Amounts are in minor units."""
+
+    rounds: int = 0
+    bets: int = 0
+    staked: int = 0
+    returned: int = 0
+    expected: Fraction = Fraction(0)
+    variance: float = 0
+    #: The furthest that one round could land above and below its expected return.
+    most_above: float = 0
+    most_below: float = 0
+
+    @property
+    def gap(self) -> Fraction:
+        return self.returned - self.expected
+
+    @property
+    def chance(self) -> float:
+        """No less than the chance of so wide a gap."""
+        # Rounding down keeps up to one minor unit of every bet, and that is no matter of luck.
+        gap, reach = (self.gap, self.most_above) if self.gap > 0 else (-self.gap - self.bets, self.most_below)
+        if gap <= 0:
+            return 1
+        u = reach * gap / self.variance
+        return math.exp(-self.variance / reach**2 * ((1 + u) * math.log1p(u) - u))
+
+    @property
+    def flag(self) -> Flag | None:
+        return (
+            Flag("Pays too much" if self.gap > 0 else "Pays too little") if self.chance < UNLIKELY else None
+        )
+
+
+def by_spot(scope: Scope) -> Sheet:
+    records = _records(scope)
+    rows: list[list[Cell]] = []
+    bars = []
+    for (game, spot), record in sorted(
+        records.items(), key=lambda item: (item[1].flag is None, -item[1].staked)
+    ):
+        names = GAMES[game].label, GAMES[game].spots[spot].label
+        rows.append([*names, *_figures(scope, record), record.flag or "Within chance"])
+        points = round(Decimal(float(record.gap / record.staked * 100)), 2)
+        bars.append(charts.Bar(": ".join(names), points, f"{points:+}", is_flagged=bool(record.flag)))
+
+    staked = sum(record.staked for record in records.values())
+    return Sheet(
+        columns=[
+            *columns(words=["Game", "Spot"], figures=["Rounds", "Stakes", "Actual", "Theoretical", "Gap"]),
+            Column("Verdict"),
+        ],
+        rows=rows,
+        headline={
+            "Actual return": share(sum(record.returned for record in records.values()), staked),
+            "Theoretical return": share(sum(record.expected for record in records.values()), staked),
+            "Stakes": scope.money(staked),
+            "Spots flagged": sum(bool(record.flag) for record in records.values()),
+        },
+        chart=charts.ranked("Actual less theoretical return, in percentage points", bars),
+    )
+
+
+def _figures(scope: Scope, record: Record) -> list[Cell]:
+    shares = (share(part, record.staked) for part in (record.returned, record.expected))
+    return [record.rounds, scope.money(record.staked), *shares, scope.money(round(record.gap))]
+
+
+def _records(scope: Scope) -> dict[tuple[str, str], Record]:
+    records: dict[tuple[str, str], Record] = defaultdict(Record)
+    found = sql.run("report_spots", currency=scope.currency.pk, start=scope.start, end=scope.end)
+    for digest, spot, rounds, bets, staked, revenue, squares, largest in found:
+        table = terms.for_betting(digest)
+        game, (edge, variance) = GAMES[table.game], _odds(digest)[spot]
+        record = records[table.game, spot]
+        record.rounds += rounds
+        record.bets += bets
+        record.staked += staked
+        record.returned += staked - revenue
+        record.expected += staked * (1 - edge)
+        record.variance += squares * float(variance)
+        above, below = game.top_odds(spot, table.rules) + edge, game.hold_multiple(spot, table.rules) - edge
+        record.most_above = max(record.most_above, largest * float(above))
+        record.most_below = max(record.most_below, largest * float(below))
+    return records
+
+
+@lru_cache(maxsize=1024)
+def _odds(digest: str) -> dict[str, Odds]:
+    table = terms.for_betting(digest)
+    return GAMES[table.game].odds(table.rules)

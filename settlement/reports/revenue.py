@@ -1,0 +1,77 @@
+"""Stakes, returns and gross gaming revenue, from the tallies that settlement leaves."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.db.models import F, Max, Q, QuerySet, Sum
+from django.db.models.functions import TruncDate
+
+from settlement.models import Tally
+from settlement.reports import charts
+from settlement.reports.sheet import Cell, Scope, Sheet, columns, share
+
+ABOUT = (
+    "Bets count on the day that they were settled, and a correction on the day that it was made, so a closed "
+    "day never changes. Refunded bets are left out. Goodwill counts as a return."
+)
+FIGURES = ("Bets", "Stakes", "Returns", "Revenue", "Of it, corrections", "Margin")
+SUMS = ("bet_count", "stakes", "gross", "corrected")
+
+
+def by_day(scope: Scope) -> Sheet:
+    days = list(_sums(scope, label=TruncDate("booked_at")).order_by("-label"))
+    revenue = {day["label"]: scope.currency.whole(day["gross"]) for day in days}
+    chart = charts.over_time("Revenue", revenue, scope.first, scope.last)
+    return replace(_sheet(scope, "Day", days), chart=chart)
+
+
+def by_table(scope: Scope) -> Sheet:
+    return _sheet(scope, "Table", list(_sums(scope, label=F("round__table__code"))))
+
+
+def by_operator(scope: Scope) -> Sheet:
+    return _sheet(scope, "Operator", list(_sums(scope, label=F("operator__name"))))
+
+
+def by_dealer(scope: Scope) -> Sheet:
+    """A dealer's id is unique only to their source."""
+    dealers = _sums(scope, source=F("round__source__name"), dealer=F("round__dealer_id"))
+    groups = list(dealers.annotate(name=Max("round__dealer_name")))
+    for group in groups:
+        who = " ".join(filter(None, [group["name"], group["dealer"] and f"({group['dealer']})"]))
+        group["label"] = f"{who or 'No dealer named'}, {group['source']}"
+    return _sheet(scope, "Dealer", groups)
+
+
+def _sums(scope: Scope, **keys: Any) -> QuerySet[Tally, dict[str, Any]]:
+    tallies = Tally.objects.filter(scope.covers("booked_at"), currency=scope.currency)
+    sums: QuerySet[Tally, dict[str, Any]] = tallies.values(**keys).annotate(
+        bet_count=Sum("bets"),
+        stakes=Sum("staked"),
+        gross=Sum("revenue"),
+        corrected=Sum("revenue", filter=Q(is_correction=True), default=0),
+    )
+    return sums.order_by("-gross", *keys)
+
+
+def _sheet(scope: Scope, subject: str, groups: Sequence[dict[str, Any]]) -> Sheet:
+    def figures(bets: int, stakes: int, gross: int, corrected: int) -> list[Cell]:
+        return [bets, *map(scope.money, (stakes, stakes - gross, gross, corrected)), share(gross, stakes)]
+
+    totals = figures(*(sum(group[name] for group in groups) for name in SUMS))
+    return Sheet(
+        columns=columns(words=[subject], figures=FIGURES),
+        rows=[[group["label"], *figures(*(group[name] for name in SUMS))] for group in groups],
+        totals=["Total", *totals],
+        headline={
+            "Gross gaming revenue": totals[3],
+            "Stakes": totals[1],
+            "Returns": totals[2],
+            "Margin": totals[5],
+        },
+        chart=charts.amounts(
+            f"Revenue by {subject.lower()}",
+            ((group["label"], scope.currency.whole(group["gross"])) for group in groups),
+        ),
+    )

@@ -1,0 +1,53 @@
+"""Large wins, from the ledger. The tallies say which rounds are worth reading."""
+
+from django.db.models import Case, F, Q, When
+from django.db.models.functions import Abs
+
+from rounds.games import GAMES
+from settlement.models import Account, Cause, Entry, Tally
+from settlement.reports import charts
+from settlement.reports.sheet import Scope, Sheet, columns
+
+ABOUT = (
+    "Single bets that won at least this much, net of their stake. A correction as large, either way, is a "
+    "line of its own on the day that it was made."
+)
+
+
+def large(scope: Scope) -> Sheet:
+    tallies = Tally.objects.filter(scope.covers("booked_at"), currency=scope.currency)
+    rounds = tallies.filter(Q(top_win__gte=scope.floor) | Q(is_correction=True)).values("round")
+    gain = Case(
+        When(cause=Cause.PAYOUT, then=F("amount") - F("bet__held")),
+        When(to_account=Account.WALLET, then=F("amount")),
+        default=-F("amount"),
+    )
+    entries = list(
+        Entry.objects.filter(scope.covers("created_at"), round__in=rounds, currency=scope.currency)
+        .annotate(gain=gain)
+        .filter(
+            Q(cause=Cause.PAYOUT, gain__gte=scope.floor) | Q(cause=Cause.CORRECTION, amount__gte=scope.floor)
+        )
+        .select_related("bet")
+        .prefetch_related("player", "round")
+        .order_by(Abs("gain").desc(), "pk")[: scope.limit]
+    )
+    wins = [entry for entry in entries if entry.gain > 0]
+    return Sheet(
+        columns=columns(words=["Time", "Player", "Round", "Spot", "Kind"], figures=["Bet", "Stake", "Won"]),
+        rows=[
+            [
+                *(entry.created_at, entry.player, round_, GAMES[round_.game].spots[bet.spot].label),
+                "Win" if entry.cause == Cause.PAYOUT else "Correction",
+                *(bet, scope.money(bet.stake), scope.money(entry.gain)),
+            ]
+            for entry in entries
+            if (bet := entry.bet) and (round_ := entry.round)
+        ],
+        headline={
+            "Largest win": scope.money(wins[0].gain) if wins else None,
+            "Won by": wins[0].player if wins else None,
+        },
+        chart=charts.amounts("Wins", ((entry.player, scope.currency.whole(entry.gain)) for entry in wins)),
+        nothing="No bet won as much",
+    )
