@@ -22,7 +22,7 @@ class Batch(NamedTuple):
 
 
 def movements() -> QuerySet[Entry]:
-    return Entry.objects.filter(balance_after__isnull=False)
+    return Entry.objects.filter(balance_after__isnull=False).prefetch_related("round__table")
 
 
 def follow(operator_id: int, *, after: int, limit: int) -> Batch:

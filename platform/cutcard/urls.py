@@ -1,8 +1,9 @@
+from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
-from cutcard.web import health, problems
+from cutcard.web import health, play, problems
 
 urlpatterns = [
     path("api/v1/", include("settlement.api.urls")),
@@ -10,9 +11,12 @@ urlpatterns = [
     re_path(r"^(?:api|ingest)/", problems.not_found),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
+    path("play/", play.page, name="play"),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]
+if settings.DEMO:
+    urlpatterns.append(path("play/guest", play.guest, name="guest"))
 
 handler400 = problems.bad_request
 handler500 = problems.server_error

@@ -60,6 +60,7 @@ class Movement(Struct):
     cause: Cause
     amount: int
     balance_after: int
+    table: str | None
     round: int | None
     bet: int | None
     transfer: int | None
@@ -146,6 +147,7 @@ def movement(entry: Entry) -> Movement:
         cause=Cause(entry.cause),
         amount=entry.wallet_change,
         balance_after=entry.balance_after,
+        table=entry.round.table.code if entry.round and entry.round.table else None,
         round=entry.round_id,
         bet=entry.bet_id,
         transfer=entry.reference if entry.cause in (Cause.DEPOSIT, Cause.WITHDRAWAL) else None,

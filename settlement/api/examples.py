@@ -85,6 +85,7 @@ MOVEMENT = {
     "cause": "stake",
     "amount": -1000,
     "balance_after": 9000,
+    "table": "B001",
     "round": 812,
     "bet": 40_117,
     "transfer": None,

@@ -33,6 +33,7 @@ STANDING = {
     "blocked": means("By the operator."),
 }
 MOVEMENT = {
+    "table": means("The code of the round's table."),
     "round": means("Null for a transfer or an adjustment."),
     "transfer": means("The `id` of the deposit or withdrawal."),
     "created_at": time("When it was posted."),

@@ -1,6 +1,6 @@
 """A player's routes to tables, rounds and bets."""
 
-from django.db.models import QuerySet
+from django.db.models import Q
 from django.http import HttpResponse
 from django.utils import timezone
 from rest_framework.request import Request
@@ -26,12 +26,10 @@ def _table(code: str) -> Table:
     raise not_found("table")
 
 
-def _rounds() -> QuerySet[Round]:
-    return Round.objects.filter(table__isnull=False).select_related("shoe")
-
-
 def _round(round_id: int) -> Round:
-    if round_ := _rounds().filter(pk=round_id).first():
+    # A table that has just been bound shows the round that was then under way.
+    public = Q(table__isnull=False) | Q(source_table__table__isnull=False)
+    if round_ := Round.objects.filter(public, pk=round_id).select_related("shoe").first():
         return round_
     raise not_found("round")
 
@@ -66,7 +64,8 @@ class TableRounds(PlayerDoor):
     @describe("list_rounds", {200: Page[views.RoundView]}, parameters=PAGED, errors=["NOT_FOUND"])
     def get(self, request: Request, code: str) -> HttpResponse:
         """List a table's rounds."""
-        return reply(paging.page(request, _rounds().filter(table=_table(code)), views.round_view))
+        rounds = Round.objects.filter(table=_table(code)).select_related("shoe")
+        return reply(paging.page(request, rounds, views.round_view))
 
 
 class OneRound(PlayerDoor):

@@ -1,0 +1,58 @@
+// The REST API. See docs/api.md.
+
+const TIMEOUT_MS = 8000;
+const LONGEST_WAIT_MS = 4000;
+
+export const session = { token: null, onEnded() {} };
+
+export class Refusal extends Error {
+  constructor({ code, detail }) {
+    super(detail);
+    this.code = code;
+  }
+}
+
+/**
+ * Make a call, again and again until the server has said yes or no. Each try carries the same
+ * Idempotency-Key, so a bet whose answer was lost on the way is not placed twice.
+ */
+export async function call(method, route, body) {
+  const headers = {
+    Authorization: `Bearer ${session.token}`,
+    "Content-Type": "application/json",
+    "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-"),
+  };
+  for (let waitMs = 250; ; waitMs = Math.min(waitMs * 2, LONGEST_WAIT_MS)) {
+    const answer = await attempt(route, { method, headers, body: JSON.stringify(body) });
+    if (answer?.ok) return answer.json;
+    if (answer) {
+      if (answer.json.code === "UNAUTHENTICATED") session.onEnded();
+      throw new Refusal(answer.json);
+    }
+    await new Promise((resolve) => setTimeout(resolve, waitMs));
+  }
+}
+
+/** Null where it is worth trying again. */
+async function attempt(route, request) {
+  try {
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const response = await fetch(new URL(route, `${location.origin}/api/v1/`), { ...request, signal });
+    if (response.status >= 500 || [408, 429].includes(response.status)) return null;
+    return { ok: response.ok, json: await response.json() };
+  } catch {
+    return null;
+  }
+}
+
+export const get = (route) => call("GET", route);
+
+/** A function that reads a route and shows it. An answer that a later read has overtaken is dropped. */
+export function reader(show) {
+  let reads = 0;
+  return async (route) => {
+    const read = ++reads;
+    const answer = await get(route).catch(() => null);
+    if (answer && read === reads) show(answer);
+  };
+}

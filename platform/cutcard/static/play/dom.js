@@ -1,0 +1,39 @@
+/** An element: `h("p.note", {hidden: true}, "text", child)`. Text is only ever added as text. */
+export function h(selector, properties = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = Object.assign(document.createElement(tag), properties);
+  element.classList.add(...classes.filter(Boolean));
+  return fill(element, ...children);
+}
+
+/** Replace an element's children. Lists are flattened, and null and false are left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return element;
+}
+
+/** Unchanged text is left alone, so that a screen reader does not say it again. */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+export const byId = (id) => document.getElementById(id);
+
+export function toast(text, tone = "") {
+  const note = h(`p.toast.${tone}`, {}, text);
+  byId("toasts").replaceChildren(note);
+  setTimeout(() => note.remove(), 5000);
+}
+
+/** Open a modal sheet, and return the element for its contents. */
+export function sheet(title) {
+  const body = h("div.sheet-body", {}, h("p.hint", {}, "Loading…"));
+  const close = h("button.quiet", { onclick: () => dialog.close() }, "Close");
+  const heading = h("header", {}, h("h2", {}, title), close);
+  const dialog = h("dialog.sheet", { ariaLabel: title, onclose: () => dialog.remove() }, heading, body);
+  document.body.append(dialog);
+  dialog.showModal();
+  return body;
+}
+
+export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });

@@ -1,0 +1,20 @@
+// What a table is doing now, for the lobby and the felt alike.
+
+import { GAMES } from "./games.js";
+
+const AWAY = { paused: "Table paused", maintenance: "Under maintenance", closed: "Table closed" };
+
+/** `msLeft` is above 0 exactly while a bet can be placed. */
+export function phase({ game, status, round }, live) {
+  if (status !== "open") return { msLeft: 0, words: AWAY[status] };
+  const msLeft = round?.status === "betting" && live.connected ? live.msUntil(round.closes_at) : 0;
+  if (msLeft > 0) return { msLeft, words: "Place your bets" };
+  return { msLeft: 0, words: round ? outcome(game, round) : "Waiting for a round" };
+}
+
+export function outcome(game, round) {
+  if (round.result) return GAMES[game].verdict(round.result);
+  if (round.status === "held") return "Result under review";
+  if (round.status === "cancelled") return "Round cancelled";
+  return Object.keys(round.cards).length ? "Dealing" : "No more bets";
+}

@@ -1,0 +1,78 @@
+// One table's chips: those that are staged and can be taken back, and the bets that have been accepted.
+
+import { call, reader, Refusal } from "./api.js";
+import { toast } from "./dom.js";
+import { me, money, refreshBalance, sum } from "./wallet.js";
+
+const REFUSALS = {
+  BETTING_CLOSED: "Too late: betting had closed.",
+  UNKNOWN_SPOT: "One of those spots is no longer offered.",
+  BELOW_MINIMUM: "That is under a spot's minimum.",
+  ABOVE_MAXIMUM: "That is over a spot's maximum.",
+  TABLE_EXPOSURE: "The table cannot take that much more on one spot.",
+  INSUFFICIENT_FUNDS: "Your balance does not cover that.",
+  LIMIT_REACHED: "That would pass one of your limits.",
+  PLAYER_EXCLUDED: "Your account cannot bet at present.",
+};
+
+export class Slip {
+  /** Each is `{spot, stake, held}`. */
+  staged = [];
+  bets = [];
+  previous = [];
+  sending = false;
+  #roundId;
+  #read = reader(({ results }) => {
+    this.bets = results.filter((bet) => bet.round === this.#roundId);
+    this.onChange();
+  });
+
+  constructor(onChange) {
+    this.onChange = onChange;
+  }
+
+  moveTo(roundId) {
+    if (roundId === this.#roundId) return;
+    if (this.bets.length) this.previous = this.bets;
+    [this.#roundId, this.staged, this.bets] = [roundId, [], []];
+  }
+
+  refresh() {
+    return this.#roundId && this.#read(`bets?round=${this.#roundId}&limit=1000`);
+  }
+
+  /** The server checks all this again. Here it only saves the player a refusal. */
+  stage(spot, stake) {
+    const total = stake + sum([...this.staged, ...this.bets].filter((each) => each.spot === spot.spot), "stake");
+    const held = stake * spot.hold_multiple;
+    if (total > spot.max) toast(`The most on ${spot.label} is ${money(spot.max)}.`, "bad");
+    else if (held + sum(this.staged, "held") > me.balance) toast(REFUSALS.INSUFFICIENT_FUNDS, "bad");
+    else this.staged.push({ spot: spot.spot, stake, held });
+    this.onChange();
+  }
+
+  takeBack(chips) {
+    this.staged.splice(-chips);
+    this.onChange();
+  }
+
+  async confirm() {
+    const stakes = new Map();
+    for (const { spot, stake } of this.staged) stakes.set(spot, (stakes.get(spot) ?? 0) + stake);
+    const bets = [...stakes].map(([spot, stake]) => ({ spot, stake }));
+    this.sending = true;
+    this.onChange();
+    try {
+      const receipt = await call("POST", "bets", { round: this.#roundId, bets });
+      toast(`Bet accepted: ${money(sum(receipt.bets, "stake"))}`, "good");
+      await Promise.all([this.refresh(), refreshBalance()]);
+      this.staged = [];
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      toast(`${REFUSALS[error.code] ?? error.message} Nothing was bet.`, "bad");
+    } finally {
+      this.sending = false;
+      this.onChange();
+    }
+  }
+}

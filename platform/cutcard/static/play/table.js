@@ -1,0 +1,151 @@
+// One table: its heading, the felt, the tray and the roads, all drawn from the latest state.
+
+import { handView } from "./cards.js";
+import { fill, h, setText, toast } from "./dom.js";
+import { feltView, showPays } from "./felt.js";
+import { GAMES } from "./games.js";
+import { phase } from "./phase.js";
+import { roadsView } from "./roads.js";
+import { Slip } from "./slip.js";
+import { trayView } from "./tray.js";
+import { money, refreshBalance, sum } from "./wallet.js";
+
+const HURRY_MS = 5000;
+
+export function tableView(live) {
+  const element = h("div.table");
+  let seat;
+  return {
+    element,
+    onTable(table, type) {
+      seat ??= takeSeat(element, table, live);
+      seat.show(table, type);
+    },
+    /** True if the felt is showing that round, so that nothing else need tell the player. */
+    onSettled: (roundId) => seat?.onSettled(roundId),
+    onKey: (key) => seat?.onKey(key),
+    tick: () => seat?.tick(),
+  };
+}
+
+function takeSeat(element, table, live) {
+  const game = GAMES[table.game];
+  const slip = new Slip(draw);
+  const [heading, clock, tray, roads] = [headingView(() => table), clockView(), trayView(slip), roadsView(table)];
+  const hands = game.hands.map(handView);
+  const [spots, notice, payout] = [h("div.spots"), h("p.notice", { role: "status" }), h("p.payout", { role: "status" })];
+  let felt, offered, isOpen;
+
+  const stage = h("div.stage", {}, clock.element, hands.map((hand) => hand.element));
+  fill(element, heading.element, h(`div.felt.${table.game}`, {}, notice, stage, payout, spots), tray.element, roads.element);
+
+  const canStage = () => isOpen && !slip.sending;
+
+  function show(latest, type) {
+    const before = table.round;
+    table = latest;
+    slip.moveTo(table.round?.id);
+    // `bets.settled` can be lost, so a player with bets also reads them whenever their round moves on.
+    const movedOn = slip.bets.length && before?.status !== table.round?.status;
+    if (type === "table.state" || movedOn) slip.refresh();
+    if (movedOn) refreshBalance();
+    if (offered !== (offered = JSON.stringify(table.spots))) {
+      felt = feltView(game, table.spots, (spot) => canStage() && slip.stage(spot, tray.chosen()));
+      fill(spots, felt.elements);
+      tray.offer(table.spots);
+    }
+    heading.show();
+    hands.forEach((hand) => hand.show(table.round));
+    roads.hear(type);
+    setText(notice, noticeOf(table.round));
+    tick();
+    draw();
+  }
+
+  function tick() {
+    const now = phase(table, live);
+    clock.show(now, table.round?.closes_at);
+    if (isOpen === now.msLeft > 0) return;
+    isOpen = !isOpen && now.msLeft > 0;
+    if (!isOpen && live.connected && slip.staged.length && !slip.sending) {
+      toast("Betting closed before you confirmed. Those chips were not bet.");
+    }
+    draw();
+  }
+
+  function draw() {
+    if (!isOpen && live.connected && !slip.sending) slip.staged = [];
+    const state = { slip, canStage: canStage(), result: table.round?.result };
+    felt.show(state);
+    tray.show(state);
+    const [words, tone] = payoutOf(slip.bets);
+    setText(payout, words);
+    payout.dataset.tone = tone;
+  }
+
+  function onSettled(roundId) {
+    if (roundId === table.round?.id) slip.refresh();
+    return roundId === table.round?.id;
+  }
+
+  return { show, tick, onSettled, onKey: tray.onKey };
+}
+
+function noticeOf(round) {
+  if (round?.disputed) return "This round is under review";
+  if (round?.result && round.rev > 1) return "Result corrected";
+  return round?.last_in_shoe ? "Last round of the shoe" : "";
+}
+
+function payoutOf(bets) {
+  if (!bets.length) return ["", ""];
+  if (bets.some((bet) => bet.status === "open")) return [`Your bet: ${money(sum(bets, "stake"))}`, "open"];
+  const net = sum(bets, "returned") - sum(bets, "held");
+  if (net > 0) return [`You win ${money(net)}`, "won"];
+  if (net < 0) return [`You lose ${money(-net)}`, "lost"];
+  return [bets.every((bet) => bet.status === "refunded") ? "Your bet is refunded" : "Your stake is returned", "even"];
+}
+
+function headingView(current) {
+  const [name, place, dealer] = [h("h1"), h("p.hint"), h("p.dealer")];
+  const video = h("a.quiet", { target: "_blank", rel: "noopener" }, "Watch video");
+  const element = h(
+    "div.heading",
+    {},
+    h("a.quiet", { href: "#", ariaLabel: "Lobby" }, "‹ Lobby"),
+    h("div.title", {}, name, place),
+    dealer,
+    video,
+    h("button.quiet", { onclick: () => showPays(current()) }, "Pays"),
+  );
+
+  function show() {
+    const table = current();
+    const url = table.video.find((feed) => feed.auth === "none" && /^https?:/i.test(feed.url))?.url;
+    document.title = `${table.name} · Cutcard`;
+    setText(name, table.name);
+    setText(place, table.round ? `Round ${table.round.number} of this shoe` : "");
+    const who = table.dealer?.name;
+    fill(dealer, Boolean(who) && [h("i", { ariaHidden: "true" }, [...who][0]), h("span", {}, h("small", {}, "Dealer"), " ", who)]);
+    Object.assign(video, { hidden: !url, href: url ?? "#" });
+  }
+
+  return { element, show };
+}
+
+function clockView() {
+  const seconds = h("span.dial", { role: "timer", ariaLabel: "Seconds left" });
+  const words = h("p.words", { role: "status" });
+  const element = h("div.clock", {}, seconds, words);
+  let deadline, fullMs;
+
+  function show({ msLeft, words: text }, closesAt) {
+    if (closesAt !== deadline || msLeft > fullMs) [deadline, fullMs] = [closesAt, msLeft];
+    element.dataset.state = msLeft > HURRY_MS ? "open" : msLeft ? "hurry" : "closed";
+    seconds.style.setProperty("--left", msLeft && msLeft / fullMs);
+    setText(seconds, msLeft ? String(Math.ceil(msLeft / 1000)) : "");
+    setText(words, text);
+  }
+
+  return { element, show };
+}

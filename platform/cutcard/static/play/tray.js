@@ -1,0 +1,49 @@
+// The chips to choose from, the buttons that act on those staged, and the keys for both.
+
+import { fill, h, setText } from "./dom.js";
+import { chipElement, chipValues } from "./felt.js";
+import { money, sum } from "./wallet.js";
+
+export function trayView(slip) {
+  let spots = [];
+  const chips = h("div.chips", { role: "radiogroup", ariaLabel: "Chip" });
+  const button = (selector, words, key, onclick) =>
+    h(selector, { onclick, ariaKeyShortcuts: key, title: `Key: ${key}` }, words);
+  const buttons = {
+    U: button("button.quiet", "Undo", "U", () => slip.takeBack(1)),
+    X: button("button.quiet", "Clear", "X", () => slip.takeBack(Infinity)),
+    R: button("button.quiet", "Repeat", "R", repeat),
+    C: button("button.primary", "Confirm", "C", () => slip.confirm()),
+  };
+  const chosen = () => Number(chips.querySelector(":checked")?.value);
+
+  function repeat() {
+    for (const bet of slip.previous) {
+      const spot = spots.find((each) => each.spot === bet.spot);
+      if (spot) slip.stage(spot, bet.stake);
+    }
+  }
+
+  return {
+    element: h("div.tray", {}, chips, h("div.actions", {}, Object.values(buttons))),
+    chosen,
+    offer(offered) {
+      spots = offered;
+      const values = chipValues(spots);
+      const keep = values.includes(chosen()) ? chosen() : (values[2] ?? values[0]);
+      const radio = (value) =>
+        h("input", { type: "radio", name: "chip", value, checked: value === keep, ariaLabel: money(value) });
+      fill(chips, values.map((value) => h("label", {}, radio(value), chipElement(value, values))));
+    },
+    show({ canStage }) {
+      const [stake, held] = [sum(slip.staged, "stake"), sum(slip.staged, "held")];
+      for (const key of "UXC") buttons[key].disabled = !(canStage && stake);
+      buttons.R.disabled = !(canStage && !stake && slip.previous.length);
+      const amount = held > stake ? `${money(stake)}, holds ${money(held)}` : money(stake);
+      setText(buttons.C, slip.sending ? "Sending…" : stake ? `Confirm ${amount}` : "Confirm");
+    },
+    onKey(key) {
+      (buttons[key.toUpperCase()] ?? chips.querySelectorAll("input")[Number(key) - 1])?.click();
+    },
+  };
+}

@@ -1,0 +1,197 @@
+"""Races on PostgreSQL, staged so that they happen every time.
+
+Writes to one table are held back until every runner has got as far as it can. A test's twin takes the lock
+away, and shows that the fault then really happens.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
+from django.db import connection, transaction
+
+from settlement import ledger, statements
+from settlement.models import Bet
+from tables import locks
+from tests.support.servers import wait_for
+from tests.support.studio import BANKER_SIX, Bettor
+
+pytestmark = [pytest.mark.postgres, pytest.mark.django_db(transaction=True, serialized_rollback=True)]
+
+RUNNERS = 6
+with_and_without_locks = pytest.mark.parametrize(
+    "locked",
+    [pytest.param(True, id="locked"), pytest.param(False, marks=pytest.mark.cooks_the_books, id="twin")],
+)
+
+
+@pytest.fixture(autouse=True)
+def _locks(request, monkeypatch):
+    if request.node.get_closest_marker("cooks_the_books"):
+        monkeypatch.setattr(type(connection.features), "has_select_for_update", False)
+        monkeypatch.setattr(locks, "_call", lambda *_: True)
+
+
+def on_its_own_connection(runner):
+    try:
+        return runner()
+    finally:
+        connection.close()
+
+
+def waiting():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT count(*) FROM pg_locks WHERE NOT granted")
+        return cursor.fetchone()[0]
+
+
+def race(runners, *, stalled="settlement_slip"):
+    """Start each runner once the one before is waiting or done, let them all go, and return their results."""
+    with ThreadPoolExecutor(len(runners)) as pool, transaction.atomic():
+        connection.cursor().execute(f"LOCK TABLE {stalled} IN EXCLUSIVE MODE")
+        started = []
+        for runner in runners:
+            started.append(pool.submit(on_its_own_connection, runner))
+            wait_for(lambda: sum(each.done() for each in started) + waiting() >= len(started))
+    return [each.result() for each in started]
+
+
+def slips(bettors, **stakes):
+    return [partial(bettor.refusal, key=f"slip-{n}", **stakes) for n, bettor in enumerate(bettors)]
+
+
+@with_and_without_locks
+def test_many_slips_never_overdraw_one_wallet(studio, alice, locked):
+    studio.open()
+
+    refusals = race(slips([alice] * RUNNERS, banker=40_000))
+
+    expected = (RUNNERS - 2, 20_000) if locked else (0, -140_000)
+    assert (refusals.count("INSUFFICIENT_FUNDS"), alice.balance) == expected
+
+
+def test_a_slip_sent_many_times_is_taken_once(studio, alice):
+    studio.open()
+
+    receipts = race([partial(alice.bet, key="one", banker=1000)] * RUNNERS)
+
+    assert (receipts, alice.net) == ([receipts[0]] * RUNNERS, -1000)
+
+
+def test_a_deposit_sent_many_times_is_made_once(alice, operator):
+    deposit = partial(operator.post, "operator/players/alice/transfers", {"amount": 500}, key="one")
+
+    answers = race([deposit] * RUNNERS, stalled="settlement_transfer")
+
+    assert ({answer.content for answer in answers}, alice.net) == ({answers[0].content}, 500)
+
+
+def test_a_player_added_many_times_is_added_once(operator):
+    add = partial(operator.post, "operator/players", {"external_id": "carol", "currency": "FUN"})
+
+    answers = race([add] * RUNNERS, stalled="settlement_player")
+
+    assert sorted(answer.status_code for answer in answers) == [200] * (RUNNERS - 1) + [201]
+
+
+@with_and_without_locks
+def test_a_bet_and_a_withdrawal_cannot_both_have_the_money(studio, alice, operator, locked):
+    studio.open()
+    withdraw = partial(operator.post, "operator/players/alice/transfers", {"amount": -100_000}, key="out")
+
+    refusal, withdrawal = race([*slips([alice], banker=100_000), withdraw])
+
+    assert (refusal, withdrawal.status_code, alice.balance) == (
+        (None, 422, 0) if locked else (None, 201, -100_000)
+    )
+
+
+@with_and_without_locks
+def test_no_bet_lands_after_the_close_has_been_acked(studio, alice, locked):
+    studio.open()
+    studio.workers_up = False
+
+    def bets_at_the_ack():
+        studio.close()
+        return Bet.objects.count()
+
+    refusal, at_the_ack = race([*slips([alice], banker=1000), bets_at_the_ack])
+
+    assert (refusal, at_the_ack, len(alice.bets)) == (None, 1 if locked else 0, 1)
+
+
+def test_a_bet_that_arrives_behind_the_close_is_refused(studio, alice, bob):
+    studio.open()
+    studio.workers_up = False
+    early, late = slips([alice, bob], banker=1000)
+
+    assert race([early, studio.close, late])[::2] == [None, "BETTING_CLOSED"]
+
+
+@with_and_without_locks
+def test_a_bet_that_races_the_result_is_not_stranded(studio, alice, locked):
+    studio.open()
+
+    race([*slips([alice], banker=1000), partial(studio.result, BANKER_SIX)])
+
+    assert (studio.round.status, alice.bets[0].status) == ("settled", "won" if locked else "open")
+
+
+@with_and_without_locks
+@pytest.mark.parametrize("code", ["LIMIT_REACHED", "ABOVE_MAXIMUM"])
+def test_slips_at_once_cannot_pass_a_limit_together(make_studio, code, locked):
+    studio = make_studio(**({"banker__max": "20.00"} if code == "ABOVE_MAXIMUM" else {}))
+    alice = Bettor(studio, "alice")
+    if code == "LIMIT_REACHED":
+        alice.api.put("me/limits", {"limits": [{"kind": "loss", "period": "day", "amount": 2000}]})
+    studio.open()
+
+    refusals = race(slips([alice] * RUNNERS, banker=1000))
+
+    assert refusals.count(code) == (RUNNERS - 2 if locked else 0)
+
+
+def test_players_at_once_cannot_pass_the_tables_cap_together(make_studio):
+    studio = make_studio(max_exposure="20.00")
+    bettors = [Bettor(studio, f"player-{n}") for n in range(RUNNERS)]
+    studio.open()
+    one_way, the_other = slips(bettors, player=1000, tie=100), slips(bettors, tie=100, player=1000)
+
+    refusals = race([*one_way[::2], *the_other[1::2]], stalled="settlement_exposure")
+
+    assert (refusals.count(None), refusals.count("TABLE_EXPOSURE")) == (2, RUNNERS - 2)
+
+
+def test_tables_that_share_players_settle_together_without_deadlock(make_studio):
+    tables = [make_studio(table=f"B{n}") for n in range(4)]
+    bettors = [Bettor(tables[0], f"player-{n}") for n in range(4)]
+    for n, table in enumerate(tables):
+        table.open(seconds=60)
+        for bettor in bettors[n:] + bettors[:n]:
+            bettor.bet(table.round, banker=1000)
+
+    settlements = [partial(table.result, BANKER_SIX) for table in tables]
+    race([*settlements, *(partial(bettor.withdraw, 100) for bettor in bettors)], stalled="settlement_wallet")
+
+    assert [bettor.net for bettor in bettors] == [4 * 950] * 4
+
+
+@pytest.mark.parametrize("waits", [True, False], ids=["waiting", "twin"])
+def test_the_cursor_does_not_pass_a_row_that_is_yet_to_commit(
+    alice, bob, operator, clock, monkeypatch, waits
+):
+    monkeypatch.setattr(statements, "WAIT_S", 0.01)
+    if not waits:
+        monkeypatch.setattr(statements, "_writers_have_finished", lambda: True)
+
+    def overtake_and_read():
+        ledger.transfer(bob.player, amount=2, key="quick", now=clock())
+        return operator.read(f"operator/transactions?after={start}")
+
+    start = operator.read("operator/transactions")["cursor"]
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        ledger.transfer(alice.player, amount=1, key="slow", now=clock())
+        during = pool.submit(on_its_own_connection, overtake_and_read).result()
+    after = operator.read(f"operator/transactions?after={during['cursor']}")
+
+    assert [row["amount"] for row in during["results"] + after["results"]] == ([1, 2] if waits else [2])
