@@ -17,6 +17,7 @@ from django.db.models.functions import Coalesce
 from rounds.feed import framing, schema
 from rounds.games.base import BadShape
 from rounds.models import Event, Round, Status
+from rounds.models.play import IN_PLAY
 
 OVER = (Status.HELD, Status.SETTLED, Status.CANCELLED)
 #: Niuniu needs about thirty. A source that sends more for one round is at fault.
@@ -130,8 +131,6 @@ def read(stream_id: int, events: Iterable[Event]) -> list[Line]:
 def _all_over_until(stream_id: int) -> datetime | None:
     """The start of the last round that is over, as are all before it. Earlier events are about one of them."""
     rounds = Round.objects.filter(source_table=stream_id)
-    # A round is held if its result stays away, so one that is not over is among the newest.
-    latest = rounds.order_by("-pk").values("pk")[:MOST_EVENTS]
-    first_running = rounds.filter(~Q(status__in=OVER), pk__in=latest).order_by("pk").values("pk")[:1]
-    over = rounds.filter(pk__lt=Coalesce(Subquery(first_running), NO_END)).exclude(key=None)
+    running = rounds.filter(Q(status=Status.CLOSED) | Q(IN_PLAY, status=Status.BETTING))
+    over = rounds.filter(pk__lt=min(running.values_list("pk", flat=True), default=NO_END)).exclude(key=None)
     return over.order_by("-pk").values_list("created_at", flat=True).first()

@@ -1,5 +1,6 @@
 """How every table is doing right now, in a fixed number of queries that reach history only by index."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,8 +10,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Subquery, Sum
+from django.db.models.functions import Coalesce
 
-from rounds.models import Event, Round, Status, Stream
+from rounds.models import BlackjackRound, Event, Round, Status, Stream
 from rounds.models.play import IN_PLAY
 from settlement.models import Bet, Currency
 from tables.models import Incident, Pause, Source, Table
@@ -37,8 +39,10 @@ class Trouble(NamedTuple):
 class Row:
     stream: Stream
     now: datetime
-    #: When the oldest event that is still waiting arrived.
+    #: When the oldest event or camera round that is still waiting arrived.
     waiting_since: datetime | None
+    #: At a blackjack table, the latest round.
+    camera_round: BlackjackRound | None
     pauses: list[Pause]
     #: Its own and its source's.
     incidents: int
@@ -53,8 +57,12 @@ class Row:
         return self.stream.source_table.source
 
     @property
-    def waiting(self) -> int:
-        return self.stream.source_table.inbox.received - self.stream.applied
+    def last_event_at(self) -> datetime | None:
+        return (
+            self.camera_round.arrived_at
+            if self.camera_round
+            else self.stream.source_table.inbox.last_event_at
+        )
 
     @property
     def lag(self) -> timedelta:
@@ -76,8 +84,14 @@ class Row:
         return round_.cutoff if round_.cutoff and round_.cutoff > self.now and not stopped else None
 
     @property
+    def seconds_left(self) -> int | None:
+        return math.ceil((self.closes_at - self.now).total_seconds()) if self.closes_at else None
+
+    @property
     def phase(self) -> str:
         round_ = self.stream.round
+        if self.camera_round:
+            return self.camera_round.status
         if round_ is None:
             return "idle"
         if round_.status in (Status.BETTING, Status.CLOSED):
@@ -94,7 +108,7 @@ class Row:
         return self.troubles[0].severity if self.troubles else Severity.FINE
 
     def _troubles(self) -> Iterator[Trouble]:
-        stream, last_event_at = self.stream, self.stream.source_table.inbox.last_event_at
+        stream, last_event_at = self.stream, self.last_event_at
         if stream.parked_at:
             yield Trouble(Severity.FAULT, "Event parked")
         elif self.lag >= BEHIND_AFTER:
@@ -125,15 +139,27 @@ class Board(NamedTuple):
     in_play: dict[Currency, int]
     incidents: int
 
+    @property
+    def in_trouble(self) -> int:
+        return sum(row.severity >= Severity.WARNING for row in self.rows)
+
 
 def read(now: datetime) -> Board:
     next_event = Event.objects.filter(source_table=OuterRef("pk"), position=OuterRef("applied") + 1)
+    camera = BlackjackRound.objects.filter(source_table=OuterRef("pk"))
+    next_round = camera.filter(status=BlackjackRound.Status.WAITING).order_by("pk")
     streams = (
         Stream.objects.select_related("round", "source_table__inbox", "source_table__source")
         .select_related("source_table__table")
-        .annotate(waiting_since=Subquery(next_event.values("arrived_at")))
+        .annotate(
+            waiting_since=Coalesce(
+                Subquery(next_event.values("arrived_at")), Subquery(next_round.values("arrived_at")[:1])
+            ),
+            camera_round_id=Subquery(camera.order_by("-pk").values("pk")[:1]),
+        )
         .order_by("-pk")
     )
+    camera_rounds = BlackjackRound.objects.in_bulk({stream.camera_round_id or 0 for stream in streams})
     pauses, money = list(Pause.objects.all()), _money_in_play()
     open_incidents = Incident.objects.filter(resolved_at=None).values_list("source", "source_table")
     incidents = {(source, stream): count for source, stream, count in open_incidents.annotate(Count("pk"))}
@@ -146,7 +172,8 @@ def read(now: datetime) -> Board:
         if table or stream.pk in money:
             covering = [pause for pause in pauses if table and pause.covers(table, source_id)]
             count = incidents.get((source_id, stream.pk), 0) + incidents.get((source_id, None), 0)
-            rows.append(Row(stream, now, stream.waiting_since, covering, count, money.get(stream.pk, {})))
+            camera_round, held = camera_rounds.get(stream.camera_round_id), money.get(stream.pk, {})
+            rows.append(Row(stream, now, stream.waiting_since, camera_round, covering, count, held))
     rows.sort(key=lambda row: (-row.severity, -row.incidents, row.table.code if row.table else ""))
 
     in_play: Counter[Currency] = Counter()

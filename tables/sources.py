@@ -1,6 +1,7 @@
-"""Adding sources, and telling who is calling."""
+"""Adding and changing sources, their tokens, and telling who is calling."""
 
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import datetime, timedelta
 
 from django.db import transaction
 
@@ -14,8 +15,42 @@ def add_source(source: Source, *, act: Act) -> str:
     """Save a new source and return its first token."""
     source.full_clean()
     source.save()
-    act.log("add source", source, after={"trust": source.trust})
+    act.log("add source", source, after={"name": source.name, "trust": source.trust})
     return SourceToken.issue(source=source, now=act.now)
+
+
+@transaction.atomic
+def change_source(source: Source, values: Mapping[str, object], *, act: Act) -> None:
+    """Only what differs is written, since heartbeats are writing the same row."""
+    stored = Source.objects.select_for_update(no_key=True).get(pk=source.pk)
+    if after := {name: value for name, value in values.items() if value != getattr(stored, name)}:
+        before = {name: getattr(stored, name) for name in after}
+        Source.objects.filter(pk=source.pk).update(**after)
+        source.refresh_from_db()
+        act.log("change source", source, before=_without_password(before), after=_without_password(after))
+
+
+def _without_password(values: Mapping[str, object]) -> dict[str, object]:
+    return {
+        name: "(secret)" if name == "mqtt_password" and value else value for name, value in values.items()
+    }
+
+
+@transaction.atomic
+def issue_token(source: Source, *, act: Act, overlap: timedelta | None = None) -> str:
+    """A new token, for the only time. With an overlap it is a rotation: the older ones end after that long."""
+    if overlap is None:
+        act.log("issue token", source)
+    else:
+        SourceToken.end(source=source, at=act.now + overlap)
+        act.log("rotate tokens", source, after={"older tokens end": act.now + overlap})
+    return SourceToken.issue(source=source, now=act.now)
+
+
+@transaction.atomic
+def revoke_token(token: SourceToken, *, act: Act) -> None:
+    if SourceToken.end(pk=token.pk, at=act.now):
+        act.log("revoke token", token.source, before={"token": str(token)})
 
 
 def bearer(authorization: str) -> str:

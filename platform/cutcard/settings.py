@@ -255,6 +255,16 @@ CELERY_BEAT_SCHEDULE = {
     for name, every_s, expires_s in [("sweep", 0.5, 5), ("alert", 5, 10), ("audit", 3600, 3600)]
 }
 
+# Alerts
+
+ALERT_TIMEOUT_SECONDS = EMAIL_TIMEOUT = 5
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "cutcard@localhost")
+EMAIL_HOST = ""
+if EMAIL_URL := env.str("EMAIL_URL", ""):
+    if not EMAIL_URL.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
+        raise ImproperlyConfigured("EMAIL_URL must look like smtp+tls://user:password@host:587.")
+    vars().update({name: value for name, value in env.email_url_config(EMAIL_URL).items() if value})
+
 # Logs
 
 LOG_LEVEL = matching(

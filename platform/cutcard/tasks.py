@@ -6,8 +6,9 @@ from django.utils import timezone
 
 from cutcard import pipeline
 from cutcard.celery import app
+from settlement.alerts import queue as queue_alerts
 from settlement.audit import differences
-from tables import incidents
+from tables import alerts, incidents
 
 
 @app.task(name="cutcard.drain")
@@ -29,4 +30,5 @@ def audit() -> None:
 
 @app.task(name="cutcard.alert")
 def alert() -> None:
-    pass
+    queue_alerts(timezone.now())
+    alerts.deliver(timezone.now)

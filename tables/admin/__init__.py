@@ -1,1 +1,1 @@
-from tables.admin import incidents, staff_log  # noqa: F401
+from tables.admin import alerts, incidents, staff_log  # noqa: F401

@@ -43,7 +43,10 @@ class PagesAdmin(ReadOnlyAdmin):
             ("", "changelist", require_safe(self.listing)),
             (f"{self.row_route}/change/", "change", require_safe(self.detail)),
             *((f"{name.replace('_', '-')}/", name, getattr(self, name)) for name in self.views),
-            *((f"{self.row_route}/{name.replace('_', '-')}/", name, getattr(self, name)) for name in self.row_views),
+            *(
+                (f"{self.row_route}/{name.replace('_', '-')}/", name, getattr(self, name))
+                for name in self.row_views
+            ),
         ]
         prefix = f"{self.opts.app_label}_{self.opts.model_name}"
         return [path(route, self._door(view), name=f"{prefix}_{name}") for route, name, view in routes]

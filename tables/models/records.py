@@ -53,3 +53,8 @@ class StaffAction(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action}: {self.target}"
+
+    @property
+    def changes(self) -> list[tuple[str, object, object]]:
+        """Each name with its value before and after."""
+        return [(name, self.before.get(name), self.after.get(name)) for name in self.before | self.after]

@@ -7,7 +7,8 @@ class BackOfficeConfig(AdminConfig):
     default_site = "cutcard.backoffice.site.BackOffice"
 
     def ready(self) -> None:
-        from cutcard.backoffice import roles
+        from cutcard.backoffice import roles, users
 
         super().ready()
+        users.replace_djangos_pages()
         post_migrate.connect(roles.keep_up_to_date, sender=apps.get_app_config("tables"))

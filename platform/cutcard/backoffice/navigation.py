@@ -16,6 +16,9 @@ class Link(NamedTuple):
 SECTIONS: dict[str, list[Link]] = {
     "Floor": [
         Link("Board", "space_dashboard", "index", "tables.view_table"),
+        Link("Tables", "table_restaurant", "tables_table_changelist", "tables.view_table"),
+        Link("Rounds", "playing_cards", "rounds_round_changelist", "rounds.view_round"),
+        Link("Incidents", "warning", "tables_incident_changelist", "tables.view_incident"),
         Link("Blackjack", "videocam", "rounds_blackjackround_changelist", "rounds.view_blackjackround"),
     ],
     "Finance": [
@@ -36,10 +39,16 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Blackjack mispays", "rule", "report_mispays", "settlement.view_tally"),
     ],
     "Set-up": [
+        Link("Sources", "videocam", "tables_source_changelist", "tables.view_source"),
+        Link("Source tables", "cable", "tables_sourcetable_changelist", "tables.view_sourcetable"),
+        Link("Alerts", "notifications", "tables_alertchannel_changelist", "tables.view_alertchannel"),
         Link("Operators", "storefront", "settlement_operator_changelist", "settlement.view_operator"),
         Link("Currencies", "payments", "settlement_currency_changelist", "settlement.view_currency"),
     ],
-    "Oversight": [],
+    "Oversight": [
+        Link("Staff", "badge", "auth_user_changelist", "auth.view_user"),
+        Link("Staff log", "history", "tables_staffaction_changelist", "tables.view_staffaction"),
+    ],
 }
 
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from csp.constants import NONE, SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from django.templatetags.static import static
+from django.urls import reverse
 
 UNFOLD = {
     "SITE_TITLE": "Cutcard",
@@ -14,8 +15,12 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("backoffice/icon.svg")}],
     "SHOW_HISTORY": False,  # the staff log is the history
     "SHOW_VIEW_ON_SITE": False,
-    "STYLES": [lambda request: static("backoffice/components.css")],
+    "STYLES": [
+        lambda request: static("backoffice/components.css"),
+        lambda request: static("backoffice/floor.css"),
+    ],
     "SCRIPTS": [lambda request: static("backoffice/components.js")],
+    "ACCOUNT": {"navigation": [{"title": "Your sign-in", "link": lambda request: reverse("admin:security")}]},
     "SIDEBAR": {"navigation": "cutcard.backoffice.navigation.sidebar"},
     "COLORS": {
         "primary": {
@@ -60,3 +65,4 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
 AXES_ENABLE_ADMIN = False
+AXES_LOCKOUT_TEMPLATE = "admin/staff/locked_out.html"

@@ -1,16 +1,64 @@
-from django.conf import settings
-from django.http import HttpRequest
-from django_otp.admin import OTPAdminSite
-from unfold.forms import AuthenticationForm
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib.auth.views import LogoutView
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import URLPattern, path, reverse
 from unfold.sites import UnfoldAdminSite
 
+from cutcard.backoffice import board, sign_in
+from settlement.reports import REPORTS
+from tables.admin.base import act_of
 
-class BackOffice(UnfoldAdminSite, OTPAdminSite):
-    # The second factor has pages of its own, after the password.
-    login_form = AuthenticationForm
-    login_template = None
 
+class BackOffice(UnfoldAdminSite):
     def has_permission(self, request: HttpRequest) -> bool:
-        if settings.REQUIRE_OTP:
-            return bool(super().has_permission(request))
-        return request.user.is_active and request.user.is_staff
+        return bool(super().has_permission(request)) and sign_in.is_complete(request.user)
+
+    def extra_urls(self) -> list[URLPattern]:
+        # Importing these registers their models, which needs this site to exist.
+        from settlement.admin import players, reports
+
+        return [
+            path("board/", self.admin_view(board.live), name="board"),
+            path("second-factor/", sign_in.second_factor, name="second_factor"),
+            # The usual way out is only for those who have come all the way in.
+            path("second-factor/leave/", LogoutView.as_view(next_page="admin:login"), name="leave"),
+            path("security/", self.admin_view(sign_in.security), name="security"),
+            path("security/app/", self.admin_view(sign_in.new_app), name="new_app"),
+            path("security/codes/", self.admin_view(sign_in.new_recovery_codes), name="new_recovery_codes"),
+            path("find/", self.admin_view(players.find), name="finance_search"),
+            *(
+                path(f"reports/{name}/", self.admin_view(reports.show), {"name": name}, name=f"report_{name}")
+                for name in REPORTS
+            ),
+        ]
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return board.home(request)
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
+        return HttpResponseRedirect(reverse("admin:index"))
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if request.method == "GET" and request.user.is_staff and not self.has_permission(request):
+            query = urlencode({"next": request.GET.get("next", "")})
+            return HttpResponseRedirect(f"{reverse('admin:second_factor')}?{query}")
+        response: HttpResponse = super().login(request, extra_context)
+        _log_if_done(request, response, "sign in with password")
+        return response
+
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        response = super().password_change(request, extra_context)
+        _log_if_done(request, response, "change password")
+        return response
+
+
+def _log_if_done(request: HttpRequest, response: HttpResponse, action: str) -> None:
+    """Django's own forms redirect when they have succeeded."""
+    if (
+        request.method == "POST"
+        and isinstance(response, HttpResponseRedirect)
+        and request.user.is_authenticated
+    ):
+        act_of(request).log(action, request.user)

@@ -1,0 +1,81 @@
+"""The second factor: an authenticator app, and recovery codes for when it is lost."""
+
+import re
+
+from axes.utils import reset as forget_failures
+from django.contrib.auth.models import User
+from django.db import transaction
+from django_otp.models import Device
+from django_otp.plugins.otp_static.models import StaticDevice, StaticToken
+from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from tables.problems import Refusal
+from tables.staff import Act
+
+RECOVERY_CODES = 10
+
+
+def is_enrolled(user: User) -> bool:
+    return bool(TOTPDevice.objects.filter(user=user, confirmed=True).exists())
+
+
+def recovery_codes_left(user: User) -> int:
+    return int(StaticToken.objects.filter(device__user=user).count())
+
+
+def check(user: User, code: str) -> Device:
+    """The device that takes this code, which it does only once."""
+    code = re.sub(r"[\s-]", "", code).lower()
+    kind = TOTPDevice if len(code) == 6 else StaticDevice
+    return _verify(kind, code, user=user, confirmed=True)
+
+
+def enrol(device: TOTPDevice, code: str, *, act: Act) -> list[str]:
+    """Make a new app the user's only one, once it has given a right code. Returns new recovery codes."""
+    _verify(TOTPDevice, code.replace(" ", ""), pk=device.pk)
+    with transaction.atomic():
+        # This ends the sessions of the app before it, and any set-up that somebody else has begun.
+        TOTPDevice.objects.filter(user=device.user).exclude(pk=device.pk).delete()
+        StaticDevice.objects.filter(user=device.user).delete()
+        TOTPDevice.objects.filter(pk=device.pk).update(confirmed=True)
+        act.log("enrol second factor", device.user)
+        return renew_recovery_codes(device.user, act=act)
+
+
+@transaction.atomic
+def renew_recovery_codes(user: User, *, act: Act) -> list[str]:
+    device, _ = StaticDevice.objects.get_or_create(user=user, name="Recovery codes")
+    device.token_set.all().delete()
+    codes = [StaticToken.random_token() + StaticToken.random_token() for _ in range(RECOVERY_CODES)]
+    StaticToken.objects.bulk_create(StaticToken(device=device, token=code) for code in codes)
+    act.log("make recovery codes", user)
+    return ["-".join(re.findall("....", code)) for code in codes]
+
+
+@transaction.atomic
+def reset(user: User, *, act: Act) -> None:
+    """For somebody who has lost both. Their sessions stop working, and they enrol again at sign-in."""
+    act.log("reset second factor", user, before={"enrolled": is_enrolled(user)}, after={"enrolled": False})
+    TOTPDevice.objects.filter(user=user).delete()
+    StaticDevice.objects.filter(user=user).delete()
+
+
+@transaction.atomic
+def unlock(user: User, *, act: Act) -> None:
+    forget_failures(username=user.username)
+    for kind in (TOTPDevice, StaticDevice):
+        for device in kind.objects.filter(user=user):
+            device.throttle_reset()
+    act.log("unlock sign-in", user)
+
+
+def _verify(kind: type[Device], code: str, **which: object) -> Device:
+    # The refusal is raised outside the transaction, which must keep the count of failures.
+    with transaction.atomic():
+        device = kind.objects.select_for_update().filter(**which).first()
+        throttled = device is not None and not device.verify_is_allowed()[0]
+        if device and device.verify_token(code):
+            return device
+    if throttled:
+        raise Refusal("THROTTLED", "Too many wrong codes. Wait a little, then try again.")
+    raise Refusal("WRONG_CODE", "That code is wrong, or has been used already.")

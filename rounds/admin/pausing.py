@@ -1,0 +1,51 @@
+"""The pages that pause and resume a table, a source or everything."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from rounds import pausing
+from tables.admin.base import operation
+from tables.admin.pages import url_of
+from tables.models import Source, Table
+from tables.staff import Act
+
+EVERYTHING = "every table"
+
+
+def pause(request: HttpRequest, *, table: Table | None = None, source: Source | None = None) -> HttpResponse:
+    what = table or source
+
+    def perform(act: Act, _: dict[str, Any]) -> str:
+        pausing.pause(act=act, table=table, source=source)
+        return f"Paused {what or EVERYTHING}."
+
+    return operation(
+        request,
+        permission="tables.add_pause",
+        title=f"Pause {what or EVERYTHING}",
+        intro="Bets stop at once. Rounds in progress still settle, and nothing that a studio sends undoes it.",
+        perform=perform,
+        back=url_of(what) if what else reverse("admin:index"),
+        button="Pause",
+        danger=True,
+    )
+
+
+def resume(request: HttpRequest, *, table: Table | None = None, source: Source | None = None) -> HttpResponse:
+    what = table or source
+
+    def perform(act: Act, _: dict[str, Any]) -> str:
+        pausing.resume(act=act, table=table, source=source)
+        return f"Resumed {what or EVERYTHING}."
+
+    return operation(
+        request,
+        permission="tables.delete_pause",
+        title=f"Resume {what or EVERYTHING}",
+        intro="Bets start with the next round, wherever no other pause is in force.",
+        perform=perform,
+        back=url_of(what) if what else reverse("admin:index"),
+        button="Resume",
+    )

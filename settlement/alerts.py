@@ -1,0 +1,39 @@
+"""New incidents and disputes become alerts. An alert says what and where: details can name cards and players."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from settlement.models import Dispute
+from tables.models import Alert, AlertChannel, Incident
+
+AT_ONCE = 200
+
+
+def queue(now: datetime) -> None:
+    channels = AlertChannel.objects.all()
+    _queue(Incident.objects.select_related("source"), channels.filter(incidents=True), now)
+    _queue(Dispute.objects.all(), channels.filter(disputes=True), now)
+
+
+def _queue(rows: QuerySet[Incident] | QuerySet[Dispute], to: QuerySet[AlertChannel], now: datetime) -> None:
+    new = rows.filter(alerted_at=None).select_related("source_table__source").order_by("pk")
+    if not new.exists():
+        return
+    with transaction.atomic():
+        found = list(new.select_for_update(of=["self"], skip_locked=True, no_key=True)[:AT_ONCE])
+        Alert.objects.bulk_create([_alert(row, channel, now) for channel in to for row in found])
+        rows.filter(pk__in=[row.pk for row in found]).update(alerted_at=now)
+
+
+def _alert(row: Incident | Dispute, channel: AlertChannel, now: datetime) -> Alert:
+    if isinstance(row, Incident):
+        type_, text = "incident", f"Incident: {row}"
+    else:
+        type_, text = "dispute", f"{row}: {row.get_kind_display()} at {row.source_table}"
+    path = reverse(f"admin:{row._meta.app_label}_{type_}_change", args=[row.pk])
+    return Alert(
+        channel=channel, key=f"{type_}-{row.pk}", type=type_, code=row.code, text=text, path=path, at=now
+    )

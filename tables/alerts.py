@@ -1,0 +1,118 @@
+"""Getting alerts to their channels: at least once, in order, and never at the tables' expense."""
+
+import hmac
+import html
+import logging
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+import httpx
+import msgspec
+from django.conf import settings
+from django.core.mail import send_mail
+from django.db import transaction
+
+from tables.clocks import stamp
+from tables.models import Alert, AlertChannel
+from tables.problems import Refusal
+from tables.staff import Act
+
+logger = logging.getLogger(__name__)
+
+#: A worker starts no new alert after this long, and goes back to the tables.
+TURN = timedelta(seconds=2)
+#: If a worker dies while sending, another takes over after this long.
+LEASE = timedelta(minutes=1)
+FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=10), timedelta(minutes=10)
+GIVE_UP_AFTER = timedelta(hours=24)
+
+
+@transaction.atomic
+def add_channel(channel: AlertChannel, *, act: Act) -> None:
+    channel.next_try_at = act.now
+    channel.save()
+    act.log("add alert channel", channel, after=_topics(channel))
+
+
+@transaction.atomic
+def remove_channel(channel: AlertChannel, *, act: Act) -> None:
+    act.log("remove alert channel", channel, before=_topics(channel))
+    channel.delete()
+
+
+def try_channel(channel: AlertChannel, *, act: Act, path: str) -> None:
+    """Send a test now. If it arrives, whatever is waiting need wait no longer."""
+    act.log("test alert channel", channel)
+    text = f"A test alert, sent by {act.by}"
+    _send(
+        channel,
+        Alert(key=f"test-{stamp(act.now)}", type="test", code="TEST", text=text, path=path, at=act.now),
+    )
+    _note_success(channel, act.now)
+
+
+def deliver(clock: Callable[[], datetime]) -> None:
+    started = clock()
+    if given_up := Alert.objects.filter(at__lt=started - GIVE_UP_AFTER).delete()[0]:
+        logger.error("Gave up on %d alerts that could not be sent for a day", given_up)
+    due = AlertChannel.objects.filter(next_try_at__lte=started, waiting__isnull=False).distinct()
+    for channel in due.order_by("next_try_at"):
+        if clock() - started >= TURN:
+            return
+        unclaimed = AlertChannel.objects.filter(pk=channel.pk, next_try_at=channel.next_try_at)
+        if unclaimed.update(next_try_at=clock() + LEASE):
+            _work_off(channel, clock, until=started + TURN)
+
+
+def _work_off(channel: AlertChannel, clock: Callable[[], datetime], *, until: datetime) -> None:
+    while alert := channel.waiting.order_by("pk").first():
+        try:
+            _send(channel, alert)
+        except Refusal as refusal:
+            logger.warning("Alert channel %d failed. %s", channel.pk, refusal.detail)
+            wait = min(FIRST_RETRY * 2 ** min(channel.failures, 10), LONGEST_RETRY)
+            AlertChannel.objects.filter(pk=channel.pk).update(
+                failures=channel.failures + 1, error=refusal.detail, next_try_at=clock() + wait
+            )
+            return
+        alert.delete()
+        if clock() >= until:
+            break
+    _note_success(channel, clock())
+
+
+def _note_success(channel: AlertChannel, now: datetime) -> None:
+    AlertChannel.objects.filter(pk=channel.pk).update(sent_at=now, failures=0, error="", next_try_at=now)
+
+
+def _send(channel: AlertChannel, alert: Alert) -> None:
+    """A refusal names only the kind of fault, since an error's own words can quote the address."""
+    try:
+        (_email if channel.kind == AlertChannel.Kind.EMAIL else _call)(channel, alert)
+    except (OSError, UnicodeError, httpx.HTTPError, httpx.InvalidURL) as error:
+        raise Refusal("NOT_SENT", f"It could not be sent: {type(error).__name__}.") from None
+
+
+def _email(channel: AlertChannel, alert: Alert) -> None:
+    if not settings.EMAIL_HOST:
+        raise Refusal("NOT_SENT", "No mail server is set: see EMAIL_URL.")
+    subject = f"[Cutcard] {' '.join(alert.text.split())}"
+    body = f"{alert.text}\n{stamp(alert.at)}\n\n{channel.origin}{alert.path}\n"
+    send_mail(subject, body, None, [channel.address])
+
+
+def _call(channel: AlertChannel, alert: Alert) -> None:
+    url = channel.origin + alert.path
+    fields = {"id": alert.key, "type": alert.type, "code": alert.code, "at": stamp(alert.at), "url": url}
+    # Chat services read `text`, and take < and > in it for markup.
+    body = msgspec.json.encode(fields | {"text": f"{html.escape(alert.text, quote=False)} {url}"})
+    signature = hmac.new(channel.signing_secret.encode(), body, "sha256").hexdigest()
+    headers = {"Content-Type": "application/json", "Cutcard-Signature": f"sha256={signature}"}
+    timeout = settings.ALERT_TIMEOUT_SECONDS
+    with httpx.stream("POST", channel.address, content=body, headers=headers, timeout=timeout) as answer:
+        if not answer.is_success:
+            raise Refusal("NOT_SENT", f"The webhook answered {answer.status_code}.")
+
+
+def _topics(channel: AlertChannel) -> dict[str, object]:
+    return {"incidents": channel.incidents, "disputes": channel.disputes}

@@ -1,0 +1,52 @@
+import secrets
+from urllib.parse import urlsplit
+
+from django.db import models
+
+
+def new_signing_secret() -> str:
+    return secrets.token_urlsafe(32)
+
+
+class AlertChannel(models.Model):
+    """Somewhere that hears of new incidents and disputes."""
+
+    class Kind(models.TextChoices):
+        EMAIL = "email"
+        WEBHOOK = "webhook"
+
+    kind = models.CharField(max_length=7, choices=Kind)
+    #: A webhook's URL is often its password, so only `str()` of a channel is ever shown or logged.
+    address = models.CharField(max_length=500)
+    signing_secret = models.CharField(max_length=64, default=new_signing_secret, editable=False)
+    incidents = models.BooleanField(default=True)
+    disputes = models.BooleanField(default=True)
+    #: The back office as the admin who added the channel reached it, for the links in its alerts.
+    origin = models.CharField(max_length=300)
+
+    sent_at = models.DateTimeField(null=True)
+    failures = models.PositiveIntegerField(default=0, help_text="In a row.")
+    error = models.CharField(max_length=200, blank=True)
+    #: After a failure, and while a worker is sending, nobody else tries before this.
+    next_try_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return (
+            self.address if self.kind == self.Kind.EMAIL else f"Webhook at {urlsplit(self.address).hostname}"
+        )
+
+
+class Alert(models.Model):
+    """One message that a channel has not taken yet."""
+
+    channel = models.ForeignKey(AlertChannel, models.CASCADE, related_name="waiting")
+    #: Names what it is about, so that a receiver can tell a repeat: `incident-12`.
+    key = models.CharField(max_length=40)
+    type = models.CharField(max_length=16)
+    code = models.CharField(max_length=40)
+    text = models.TextField()
+    path = models.CharField(max_length=200)
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.text
