@@ -124,8 +124,8 @@ def for_betting(digest: str | None, game: str = "") -> TableTerms:
     return terms
 
 
-def for_blackjack(digest: str) -> BlackjackRules:
-    rules = load(digest)
+def for_blackjack(digest: str | None) -> BlackjackRules:
+    rules = load(digest) if digest else BlackjackRules()
     assert isinstance(rules, BlackjackRules)
     return rules
 

@@ -21,8 +21,12 @@ class Amount(NamedTuple):
         """Rounded down, so a fraction of a cent stays with the house whether the bet won or lost."""
         return math.floor(self.minor_units * rate)
 
+    @property
+    def major_units(self) -> Decimal:
+        return Decimal(self.minor_units).scaleb(-EXPONENTS[self.currency])
+
     def __str__(self) -> str:
-        return f"{Decimal(self.minor_units).scaleb(-EXPONENTS[self.currency])} {self.currency}"
+        return f"{self.major_units} {self.currency}"
 
 
 def worth(stacks: Sequence[ChipStack]) -> Amount | None:

@@ -1,5 +1,6 @@
 from settlement.admin import (  # noqa: F401  # noqa: F401
     adjustments,
+    blackjack,
     books,
     currencies,
     disputes,
@@ -8,4 +9,3 @@ from settlement.admin import (  # noqa: F401  # noqa: F401
     rounds,
     sources,
 )
-from settlement.admin import blackjack  # noqa: F401

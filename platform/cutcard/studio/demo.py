@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import httpx
@@ -10,7 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from cutcard.server import Job
-from cutcard.studio import demo_bots, demo_cast
+from cutcard.studio import camera, demo_bots, demo_cast
 from cutcard.studio.faults import Fault
 from cutcard.studio.link import Link
 from cutcard.studio.script import Script
@@ -25,6 +26,7 @@ from tables.staff import Act
 logger = logging.getLogger(__name__)
 
 HIGH_TABLE = "B002"
+BLACKJACK_TABLE = "BJ1"
 UNBOUND_TABLE = "B003"
 #: Tries at a misread, in rounds after the head start. They are apart, so that each sees the last one's fate.
 MISREAD_AFTER = (0, 2, 4)
@@ -54,8 +56,8 @@ class Demo:
         self.started_at = timezone.now()
         self.source, self.token = demo_cast.studio(self.started_at)
         #: The source's tables that are bound as soon as they are discovered.
-        self.to_bind = ["B001", HIGH_TABLE, "D001", "N001"]
-        self.jobs: list[Job] = [self.deal, self.bind, self.bet]
+        self.to_bind = ["B001", HIGH_TABLE, "D001", "N001", BLACKJACK_TABLE]
+        self.jobs: list[Job] = [self.deal, self.film, self.bind, self.bet]
 
     def scripts(self) -> list[Script]:
         baccarat = GAMES["baccarat"]
@@ -80,9 +82,22 @@ class Demo:
         return not Dispute.objects.filter(waiting_or_new, kind=Dispute.Kind.CORRECTION).exists()
 
     def deal(self, stop: threading.Event) -> None:
+        with self.link() as link:
+            link.run(self.scripts(), stop)
+
+    def film(self, stop: threading.Event) -> None:
+        """Blackjack goes through the HTTP door, so that the demo needs no broker."""
+        table = camera.Camera(BLACKJACK_TABLE, faults=True)
+        if not Dispute.objects.filter(kind=Dispute.Kind.FINDING, closed_at=None).exists():
+            table.head_start = (None, None, "overpay", None, None)
+        with self.link() as link:
+            camera.film(link, [table], stop)
+
+    @contextmanager
+    def link(self) -> Iterator[Link]:
         try:
             # With a transport of its own, httpx ignores any proxy that the environment names.
-            Link(self.url, self.token, transport=httpx.HTTPTransport()).run(self.scripts(), stop)
+            yield Link(self.url, self.token, transport=httpx.HTTPTransport())
         except LinkError as error:
             logger.warning("The simulated studio has stopped until the demo is started again. %s", error)
 

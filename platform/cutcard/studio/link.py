@@ -92,20 +92,50 @@ class Link:
         self._transport = transport
         self._retry_seconds = retry_seconds
         self._heartbeat_due = 0.0
+        self._away = False
 
     def run(self, scripts: Sequence[Script], stop: Flag | None = None) -> None:
         """Until the scripts end or `stop` is set. Raises LinkError if the first call fails in any way."""
         stop = stop or Flag()
-        headers = {"Authorization": f"Bearer {self._token}"}
-        with httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS, transport=self._transport) as client:
-            known = {each.table: each.last_seq for each in self._call(client, "streams", _Streams).streams}
+        with self.connect() as client:
+            known = self.streams(client)
             tables = deque(_Table(script, known.get(script.table, 0)) for script in scripts)
             self._play(client, tables, stop)
             with suppress(Unavailable):
                 self._leave(client, tables)
 
+    def connect(self) -> httpx.Client:
+        headers = {"Authorization": f"Bearer {self._token}"}
+        return httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS, transport=self._transport)
+
+    def streams(self, client: httpx.Client) -> dict[str, int]:
+        """Each known table's last seq."""
+        return {each.table: each.last_seq for each in self._call(client, "streams", _Streams).streams}
+
+    def insist(self, client: httpx.Client, path: str, answer: type[T], body: object, stop: Flag) -> T | None:
+        """Post until the server answers. None if `stop` is set first."""
+        while not stop.is_set():
+            try:
+                answered = self._call(client, path, answer, body)
+            except Unavailable as trouble:
+                self._wait_out(trouble, stop)
+            else:
+                self._note_answer()
+                return answered
+        return None
+
+    def _wait_out(self, trouble: Unavailable, stop: Flag) -> None:
+        if not self._away:
+            self._on_trouble(f"{trouble} Retrying.")
+        self._away = True
+        stop.wait(self._retry_seconds)
+
+    def _note_answer(self) -> None:
+        if self._away:
+            self._on_trouble("The server is back.")
+        self._away = False
+
     def _play(self, client: httpx.Client, tables: deque[_Table], stop: Flag) -> None:
-        away = False
         while not stop.is_set() and not all(table.finished for table in tables):
             for table in tables:
                 table.play()
@@ -113,14 +143,9 @@ class Link:
                 self._heartbeat(client)
                 sent = self._send(client, tables)
             except Unavailable as trouble:
-                if not away:
-                    self._on_trouble(f"{trouble} Retrying.")
-                away = True
-                stop.wait(self._retry_seconds)
+                self._wait_out(trouble, stop)
                 continue
-            if away:
-                self._on_trouble("The server is back.")
-            away = False
+            self._note_answer()
             if not sent:
                 stop.wait(min(self._heartbeat_due, *(table.due for table in tables)) - time.monotonic())
 

@@ -10,11 +10,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from cutcard.studio import camera
 from cutcard.studio.link import Link
 from cutcard.studio.script import Script
 from cutcard.studio.steps import Event
 from cutcard.studio.stream import Ack, LinkError
-from rounds.games import GAMES
+from rounds.games import GAMES, blackjack
 from rounds.games.base import Rules
 
 PROGRESS_SECONDS = 5
@@ -43,10 +44,18 @@ class Command(BaseCommand):
         add = parser.add_argument
         add("--url", required=True, help="the server, such as http://127.0.0.1:8000")
         add("--token", required=True, help="a source's token, from `cutcard addsource`")
-        add("--game", choices=list(GAMES), help="deal this game alone (default: the games in turn)")
+        add(
+            "--game",
+            choices=[*GAMES, blackjack.GAME],
+            help="deal this game alone (default: the feed's games in turn)",
+        )
         add("--tables", type=between(int, 1, 1000), metavar="N", help="tables in all (default: one a game)")
         add("--seed", type=int, metavar="N", help="deal the same cards and faults every time")
-        add("--faults", action="store_true", help="add misreads, corrections, cancels, duplicates and gaps")
+        add(
+            "--faults",
+            action="store_true",
+            help="add misreads, corrections, cancels, duplicates, gaps and mispays",
+        )
         add("--rounds", type=between(int, 1, 10**9), metavar="N", help="stop after N rounds at each table")
         add("--bet-seconds", type=between(int, 1, 600), default=15, metavar="N", help="default: 15")
         add(
@@ -60,18 +69,6 @@ class Command(BaseCommand):
         add("--special-hands", action="store_true", help="deal niuniu for tables with special_hands on")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        games = [GAMES[options["game"]]] if options["game"] else list(GAMES.values())
-        tables = ((game, number) for number in count(1) for game in games)
-        self.scripts = [
-            Script(
-                game,
-                table=f"{options['prefix']}{game.name[0].upper()}{number:03}",
-                name=f"{game.label} {number}",
-                rules=Rules(special_hands=options["special_hands"]),
-                **{name: options[name] for name in ("seed", "rounds", "bet_seconds", "pace", "faults")},
-            )
-            for game, number in islice(tables, options["tables"] or len(games))
-        ]
         self.acks: Counter[str] = Counter()
         self.rounds = 0
         self.round_keys: dict[str, str] = {}
@@ -83,9 +80,11 @@ class Command(BaseCommand):
             each: signal.signal(each, lambda *_: stop.set()) for each in (signal.SIGINT, signal.SIGTERM)
         }
         try:
-            Link(options["url"], options["token"], on_ack=self.note, on_trouble=self.say).run(
-                self.scripts, stop
-            )
+            link = Link(options["url"], options["token"], on_ack=self.note_event, on_trouble=self.say)
+            if options["game"] == blackjack.GAME:
+                camera.film(link, self.cameras(options), stop, self.note_round)
+            else:
+                link.run(self.scripts(options), stop)
         except LinkError as error:
             raise CommandError(error) from error
         finally:
@@ -93,13 +92,41 @@ class Command(BaseCommand):
                 signal.signal(each, handler)
         self.say(f"Done: {self.progress()}")
 
-    def note(self, event: Event, ack: Ack) -> None:
-        if not self.acks:
-            self.say(f"Dealing at {', '.join(script.table for script in self.scripts)}.")
-        self.acks[ack.error.code if ack.error else ack.status] += 1
+    def scripts(self, options: dict[str, Any]) -> list[Script]:
+        games = [GAMES[options["game"]]] if options["game"] else list(GAMES.values())
+        tables = ((game, number) for number in count(1) for game in games)
+        scripts = [
+            Script(
+                game,
+                table=f"{options['prefix']}{game.name[0].upper()}{number:03}",
+                name=f"{game.label} {number}",
+                rules=Rules(special_hands=options["special_hands"]),
+                **{name: options[name] for name in ("seed", "rounds", "bet_seconds", "pace", "faults")},
+            )
+            for game, number in islice(tables, options["tables"] or len(games))
+        ]
+        self.tables = [script.table for script in scripts]
+        return scripts
+
+    def cameras(self, options: dict[str, Any]) -> list[camera.Camera]:
+        self.tables = [f"{options['prefix']}BJ{number + 1:03}" for number in range(options["tables"] or 1)]
+        shared = {name: options[name] for name in ("seed", "rounds", "pace", "faults")}
+        return [camera.Camera(table, **shared) for table in self.tables]
+
+    def note_event(self, event: Event, ack: Ack) -> None:
         if event["type"] == "round.open" and self.round_keys.get(ack.table) != event["roundKey"]:
             self.round_keys[ack.table] = event["roundKey"]
             self.rounds += 1
+        self.note(ack)
+
+    def note_round(self, ack: camera.Ack) -> None:
+        self.rounds += ack.status != "ignored"
+        self.note(ack)
+
+    def note(self, ack: Ack | camera.Ack) -> None:
+        if not self.acks:
+            self.say(f"Dealing at {', '.join(self.tables)}.")
+        self.acks[ack.error.code if ack.error else ack.status] += 1
         if time.monotonic() >= self.progress_due:
             self.progress_due = time.monotonic() + PROGRESS_SECONDS
             self.say(self.progress())

@@ -1,0 +1,34 @@
+from threading import Event as Flag
+
+import httpx
+
+from cutcard.studio.camera import Camera, film
+from cutcard.studio.link import Link
+from rounds.models import BlackjackRound
+from settlement.models import Dispute
+
+
+def test_a_camera_retries_until_each_round_is_stored_and_a_seed_can_be_played_again(camera):
+    outages = iter([False, True, True])
+
+    def server(request):
+        if next(outages, False):
+            return httpx.Response(503)
+        answer = camera.http.generic(request.method, request.url.path, request.content, "application/json")
+        return httpx.Response(answer.status_code, content=answer.content)
+
+    statuses, troubles = [], []
+    link = Link(
+        "http://cutcard",
+        "token",
+        on_trouble=troubles.append,
+        transport=httpx.MockTransport(server),
+        retry_seconds=0,
+    )
+    for _ in range(2):
+        table = Camera("BJ1", seed=1, rounds=4, pace=0, head_start=(None, "overpay"))
+        film(link, [table], Flag(), lambda ack: statuses.append(ack.status))
+    camera.bind()
+    assert (statuses, BlackjackRound.objects.count()) == (["accepted"] * 8, 8)
+    assert [dispute.code for dispute in Dispute.objects.all()] == ["OVERPAID"] * 2
+    assert troubles[1:] == ["The server is back."]
