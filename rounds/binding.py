@@ -62,7 +62,8 @@ def bind(
         Round.objects.filter(shoe=desk.stream.shoe, table=None, game=game).update(table=table)
         if desk.stream.round and desk.stream.round.table_id is None and desk.stream.round.game == game:
             desk.stream.round.table = table
-    act.log("bind table", table, after={"source_table": str(source_table)})
+    copied = {"settings from": like.code} if like else {}
+    act.log("bind table", table, after={"source_table": str(source_table), **copied})
     transaction.on_commit(lambda: bell.ring([source_table.pk]))
     return table
 

@@ -129,7 +129,7 @@ def read(stream_id: int, events: Iterable[Event]) -> list[Line]:
 
 
 def _all_over_until(stream_id: int) -> datetime | None:
-    """The start of the last round that is over, as are all before it. Earlier events are about one of them."""
+    """The start of the last round that is over, with all before it. No earlier event hides a card."""
     rounds = Round.objects.filter(source_table=stream_id)
     running = rounds.filter(Q(status=Status.CLOSED) | Q(IN_PLAY, status=Status.BETTING))
     over = rounds.filter(pk__lt=min(running.values_list("pk", flat=True), default=NO_END)).exclude(key=None)

@@ -1,4 +1,4 @@
-"""New incidents and disputes become alerts. An alert says what and where: details can name cards and players."""
+"""New incidents and disputes become alerts, which say only what and where: details can name cards."""
 
 from datetime import datetime
 

@@ -120,7 +120,7 @@ class Row:
         if any(pause.by_id is None for pause in self.pauses):
             yield Trouble(Severity.FAULT, "Paused itself")
         if self.incidents:
-            yield Trouble(Severity.WARNING, "Incidents")
+            yield Trouble(Severity.WARNING, f"{self.incidents} incident{'s' * (self.incidents > 1)}")
         if self.table is None:
             yield Trouble(Severity.WARNING, "Unbound")
         if stream.status == "open" and last_event_at and self.now - last_event_at >= QUIET_AFTER:

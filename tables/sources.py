@@ -38,7 +38,7 @@ def _without_password(values: Mapping[str, object]) -> dict[str, object]:
 
 @transaction.atomic
 def issue_token(source: Source, *, act: Act, overlap: timedelta | None = None) -> str:
-    """A new token, for the only time. With an overlap it is a rotation: the older ones end after that long."""
+    """A new token, for the only time. With an overlap it is a rotation: older ones end after that long."""
     if overlap is None:
         act.log("issue token", source)
     else:

@@ -67,7 +67,6 @@ INSTALLED_APPS = [
     "rounds",
     "tables",
     "unfold.apps.BasicAppConfig",  # its default one would replace our admin site
-    "unfold.contrib.filters",
     "cutcard.backoffice.apps.BackOfficeConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -25,7 +25,7 @@ def pause(request: HttpRequest, *, table: Table | None = None, source: Source | 
         request,
         permission="tables.add_pause",
         title=f"Pause {what or EVERYTHING}",
-        intro="Bets stop at once. Rounds in progress still settle, and nothing that a studio sends undoes it.",
+        intro="Bets stop at once. Rounds in progress still settle, and a studio cannot undo it.",
         perform=perform,
         back=url_of(what) if what else reverse("admin:index"),
         button="Pause",

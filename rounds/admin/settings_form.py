@@ -27,7 +27,7 @@ LABELS = {
     "dealer_blackjack_takes": ("Dealer's blackjack takes", ""),
     "min_certainty": (
         "Least certainty",
-        "From 0 to 1. A card that is read with less is looked at by a person.",
+        "From 0 to 1. A person looks at a card read with less.",
     ),
 }
 CHOICES = {

@@ -81,7 +81,7 @@ class SourceTableAdmin(PagesAdmin):
             request,
             permission="tables.change_sourcetable",
             title=f"Restart the stream of {source_table}",
-            intro="For a source that has lost its counter. Stored events stay, and the open round stops betting.",
+            intro="For a source that has lost its counter. Stored events stay; the open round stops betting.",
             facts={"Last seq": source_table.inbox.last_seq},
             perform=perform,
             back=url_of(source_table),

@@ -1,22 +1,17 @@
 """What every page of the back office is built from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
-from unfold.admin import ModelAdmin
 
-from tables.admin.paging import NewestFirstList
 from tables.problems import Refusal
 from tables.staff import Act
-
-SECRET = "(secret)"
 
 
 def require(request: HttpRequest, permission: str) -> None:
@@ -77,75 +72,3 @@ def operation(
             messages.success(request, done)
             return HttpResponseRedirect(back)
     return page(request, template, title=title, form=asked, back=back, **context)
-
-
-class BaseAdmin(ModelAdmin):
-    list_per_page = 50
-    show_facets = admin.ShowFacets.NEVER
-
-    def get_urls(self) -> list[Any]:
-        """Without Django's history page, since the staff log is the history."""
-        return [url for url in super().get_urls() if not (url.name or "").endswith("_history")]
-
-
-class ReadOnlyAdmin(BaseAdmin):
-    """Rows that change only through an operation, whoever is asking."""
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-
-class NewestFirstMixin(BaseAdmin):
-    """For a table that grows without end: it is never counted, and never sorted by anything but its id."""
-
-    ordering = ("-pk",)
-    sortable_by = ()
-
-    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
-        return NewestFirstList
-
-
-class LoggedMixin(BaseAdmin):
-    """Writes ordinary adds, edits and deletes to the staff log, with the form's `reason` if it has one."""
-
-    #: The log says that these changed, and never to what.
-    secret_fields: tuple[str, ...] = ("password", "digest")
-
-    def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
-        form.values_before = _values(self.model._default_manager.get(pk=obj.pk)) if change else {}
-        super().save_model(request, obj, form, change)
-
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
-        before, after = form.values_before, _values(form.instance)
-        if changed := [name for name in after if name not in before or before[name] != after[name]]:
-            act_of(request, form.cleaned_data.get("reason", "")).log(
-                f"{'change' if change else 'add'} {self.opts.verbose_name}",
-                form.instance,
-                before=self._masked({name: before[name] for name in changed if change}),
-                after=self._masked({name: after[name] for name in changed}),
-            )
-
-    def delete_model(self, request: HttpRequest, obj: Model) -> None:
-        act_of(request).log(f"delete {self.opts.verbose_name}", obj, before=self._masked(_values(obj)))
-        super().delete_model(request, obj)
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        for obj in queryset:
-            self.delete_model(request, obj)
-
-    def _masked(self, values: Mapping[str, object]) -> dict[str, object]:
-        return {name: SECRET if name in self.secret_fields else value for name, value in values.items()}
-
-
-def _values(obj: Model) -> dict[str, object]:
-    return {
-        **{field.name: field.value_from_object(obj) for field in obj._meta.fields if field.editable},
-        **{field.name: sorted(map(str, field.value_from_object(obj))) for field in obj._meta.many_to_many},
-    }

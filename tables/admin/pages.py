@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from django.contrib.admin import ModelAdmin
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
 from django.views.decorators.http import require_safe
 
-from tables.admin.base import ReadOnlyAdmin, require
+from tables.admin.base import require
 from tables.models import StaffAction
 
 
@@ -23,7 +24,7 @@ def history_of(row: Model) -> QuerySet[StaffAction]:
     return done.select_related("by").order_by("-pk")[:8]
 
 
-class PagesAdmin(ReadOnlyAdmin):
+class PagesAdmin(ModelAdmin[Any]):
     """Every view needs the permission to view the model. An operation asks for its own on top."""
 
     #: Methods that take a request, at `<name>/`.
@@ -37,6 +38,15 @@ class PagesAdmin(ReadOnlyAdmin):
 
     def detail(self, request: HttpRequest, row: Any, /) -> HttpResponse:
         raise NotImplementedError
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
 
     def get_urls(self) -> list[Any]:
         routes = [

@@ -2,19 +2,16 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from unfold.views import ChangeList
 
 CURSOR = "before"
 
 
 @dataclass(frozen=True)
 class Page:
-    template_name: ClassVar[str] = "admin/shared/pager.html"
-
     rows: list[Any]
     #: Query strings, or None where there is no such other page.
     newest: str | None
@@ -36,18 +33,3 @@ def newest_first(
         query[cursor] = str(getattr(found[size - 1], key))
         older = f"?{query.urlencode()}"
     return Page(found[:size], newest, older)
-
-
-class NewestFirstList(ChangeList):
-    def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> Any:
-        # The cursor is no filter, and a link that changes the filters starts again from the newest.
-        self.params.pop(CURSOR, None)
-        self.filter_params.pop(CURSOR, None)
-        return super().get_queryset(request, exclude_parameters)
-
-    def get_results(self, request: HttpRequest) -> None:
-        self.paginator = newest_first(request, self.queryset, size=self.list_per_page)
-        self.result_list = self.paginator.rows
-        self.result_count = self.full_result_count = len(self.result_list)
-        self.show_admin_actions = True
-        self.show_full_result_count = self.can_show_all = self.multi_page = False
