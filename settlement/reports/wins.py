@@ -1,6 +1,6 @@
 """Large wins, from the ledger. The tallies say which rounds are worth reading."""
 
-from django.db.models import Case, F, Q, When
+from django.db.models import BigIntegerField, Case, F, Q, When
 from django.db.models.functions import Abs
 
 from rounds.games import GAMES
@@ -21,6 +21,7 @@ def large(scope: Scope) -> Sheet:
         When(cause=Cause.PAYOUT, then=F("amount") - F("bet__held")),
         When(to_account=Account.WALLET, then=F("amount")),
         default=-F("amount"),
+        output_field=BigIntegerField(),
     )
     entries = list(
         Entry.objects.filter(scope.covers("created_at"), round__in=rounds, currency=scope.currency)
