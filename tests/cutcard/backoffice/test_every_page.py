@@ -1,0 +1,153 @@
+"""What holds for every page, whoever adds it: the list comes from the back office's own URLs."""
+
+import re
+
+import pytest
+from django.apps import apps
+from django.contrib import admin
+from django.db import DatabaseError, connection, transaction
+from django.test import Client, RequestFactory
+from django.test.utils import CaptureQueriesContext
+
+from rounds.models import Event, Revision, Round
+from settlement.models import Bet, Entry
+from tables.models import StaffAction
+from tests.support.back_office import Floor, pages
+
+OWN = "index|security|new_app|new_recovery_codes|password_change|password_change_done"
+LOOKING = "board|finance_search|report_.*|.*_changelist|.*_change|settlement_dispute_movements"
+ROUNDS = "board|rounds_.*_change(list)?"
+ALLOWED = {
+    "Table admin": f"{OWN}|{ROUNDS}|tables_(?!staffaction).*|rounds_blackjackround_retry",
+    "Finance": f"{OWN}|{ROUNDS}|tables_table_change(list)?|settlement_.*|finance_.*|report_.*|.*round_fix",
+    "Auditor": f"{OWN}|{LOOKING}",
+    "superuser": ".*",
+    None: OWN,
+}
+HISTORY = (Event, Round, Revision, Bet, Entry, StaffAction)
+
+
+@pytest.fixture
+def floor(make_studio, clock):
+    return Floor(make_studio, clock)
+
+
+def rows(*models):
+    return {model: list(model.objects.order_by("pk").values()) for model in models}
+
+
+def everything():
+    return rows(
+        *(
+            model
+            for model in apps.get_models()
+            if re.match("tables|rounds|settlement|auth", model._meta.label)
+        )
+    )
+
+
+@pytest.mark.parametrize("role", ALLOWED)
+def test_a_role_opens_its_own_pages_and_can_neither_open_nor_post_to_any_other(floor, staff_client, role):
+    client = staff_client(role)
+    before, wrong = everything(), []
+    for page in pages():
+        status = client.get(page.url).status_code
+        if re.fullmatch(ALLOWED[role], page.name):
+            is_right = status in (200, 302, 404, 405)
+        else:
+            posted = client.post(page.url, {"reason": "Why not?", "text": "A note."}).status_code
+            is_right = status in (403, 405) and posted in (403, 405) and 403 in (status, posted)
+        if not is_right:
+            wrong.append((page.name, status))
+    assert wrong == []
+    assert everything() == before
+
+
+@pytest.mark.parametrize("role", ["Table admin", "Finance", "Auditor"])
+def test_no_page_offers_a_role_a_link_that_it_may_not_follow(floor, staff_client, role):
+    client, offered = staff_client(role), {}
+    for page in pages():
+        if (response := client.get(page.url)).status_code == 200:
+            for link in re.findall(r'<a [^>]*href="(/admin/[^"#]*)', response.text):
+                offered.setdefault(re.sub(r"\d+|\?.*", "", link), (link.replace("&amp;", "&"), page.name))
+    assert len(offered) > 15
+    assert [each for each in offered.values() if client.get(each[0]).status_code not in (200, 302)] == []
+
+
+@pytest.mark.parametrize("password_given", [False, True])
+def test_without_signing_in_fully_every_page_asks_for_that(floor, staff_client, password_given):
+    client = Client()
+    if password_given:
+        client.force_login(staff_client("superuser").user)
+    for page in pages():
+        for response in (client.get(page.url), client.post(page.url, {"reason": "Why not?"})):
+            assert response.url.startswith("/admin/login/"), page.name
+
+
+def test_text_stays_text_and_no_address_can_run_script(floor, staff_client):
+    client, showing = staff_client("superuser"), 0
+    for page in pages():
+        response = client.get(page.url, {"q": "<i id=x>"} if "?" not in page.url else None)
+        for body in (response.text, client.get(page.url).text):
+            assert "<i id=x" not in body, page.name
+            assert not re.search(r"""(href|src|action)=["']?\s*javascript:""", body), page.name
+            assert not re.search(r"<script(?![^>]*\b(src=|type=\"application/json))", body), page.name
+        showing += "&lt;i id=x&gt;" in body
+        policy = dict(part.split(maxsplit=1) for part in response["Content-Security-Policy"].split(";"))
+        assert (policy["default-src"], policy["frame-ancestors"]) == ("'self'", "'none'")
+        assert "unsafe-inline" not in policy["script-src"]
+    assert showing > 30
+
+
+def test_no_page_makes_more_queries_as_the_data_grows(floor, staff_client):
+    client = staff_client("superuser")
+
+    def counts():
+        for page in pages():
+            client.get(page.url)  # fills the process's caches
+            with CaptureQueriesContext(connection) as queries:
+                client.get(page.url)
+            yield page.name, len(queries)
+
+    before = dict(counts())
+    floor.grow()
+    floor.grow()
+    assert {name: (before[name], count) for name, count in counts() if count > before[name]} == {}
+
+
+def test_nonsense_in_an_address_or_a_form_is_never_a_crash(floor, staff_client):
+    client = staff_client("superuser")
+    for page in pages():
+        shown = client.get(page.url).text
+        names = {*re.findall(r'name="([^"]+)"', shown), *re.findall(r"[?;](\w+)=", shown), "before"}
+        for nonsense in ("\x00", "9" * 30):
+            values = dict.fromkeys(names, nonsense)
+            assert client.get(page.url.partition("?")[0], values).status_code < 500
+            assert client.post(page.url, values | {"reason": ""}).status_code < 500
+
+
+@pytest.mark.parametrize("model", HISTORY)
+def test_not_even_a_superuser_has_a_way_to_edit_or_delete_history(floor, staff_client, model):
+    client, before = staff_client("superuser"), rows(*HISTORY)
+    base, pk = f"/admin/{model._meta.app_label}/{model._meta.model_name}/", before[model][0]["id"]
+    for path in ("", "add/", f"{pk}/change/", f"{pk}/delete/"):
+        answer = client.post(
+            base + path, {"post": "yes", "action": "delete_selected", "_selected_action": pk}
+        )
+        assert answer.status_code in (404, 405)
+    assert rows(*HISTORY) == before
+
+
+def test_no_model_has_djangos_generic_forms(staff_client):
+    request = RequestFactory().get("/")
+    request.user = staff_client("superuser").user
+    for model, pages_of_model in admin.site._registry.items():
+        assert [name for name, held in pages_of_model.get_model_perms(request).items() if held] == ["view"], (
+            model
+        )
+
+
+def test_the_database_itself_keeps_the_staff_log(floor):
+    for change in (lambda: StaffAction.objects.update(reason=""), StaffAction.objects.all().delete):
+        with pytest.raises(DatabaseError), transaction.atomic():
+            change()

@@ -1,0 +1,75 @@
+import base64
+from datetime import UTC, datetime
+
+import pytest
+from django_otp.oath import totp
+from playwright.sync_api import expect
+
+from tables.clocks import stamp
+
+pytestmark = pytest.mark.sqlite
+
+
+def confirm(page, button, reason):
+    page.get_by_label("Reason").fill(reason)
+    page.get_by_role("button", name=button, exact=True).click()
+
+
+def test_a_table_admin_adds_a_source_and_binds_the_table_that_appears(embedded, staff_page):
+    page = staff_page("Table admin")
+    page.get_by_role("link", name="Add a source").click()
+    page.get_by_label("Name").fill("Harbour studio")
+    page.get_by_role("button", name="Add source").click()
+    token = page.locator("#secret").inner_text()
+    page.reload()
+    expect(page.get_by_role("heading", name="Harbour studio").last).to_be_visible()
+    assert token not in page.content()
+
+    page.goto("/admin/")
+    event = {"v": 1, "type": "shoe.start", "table": "B001", "seq": 1, "prev": 0, "game": "baccarat"}
+    event |= {"shoe": "S1", "ts": stamp(datetime.now(UTC)), "data": {}}
+    embedded.web.http.post("/ingest/v1/events", json=event, headers={"Authorization": f"Bearer {token}"})
+    page.locator("#discovered").get_by_role("link", name="Bind").click()  # it comes without a reload
+    confirm(page, "Bind", "Opening night.")
+
+    page.get_by_role("link", name="Edit settings").click()
+    expect(page.locator("#edge-tie")).to_have_text("14.36%")
+    page.get_by_label("tie pays").fill("9")
+    page.keyboard.press("Tab")
+    expect(page.locator("#edge-tie")).to_have_text("4.84%")
+    confirm(page, "Save", "A promotion.")
+    expect(page.get_by_role("row", name="Tie")).to_contain_text("4.84%")
+
+    page.goto("/admin/")
+    expect(page.get_by_role("row", name="B001")).to_contain_text("Fine")
+    page.route("**/admin/board/", lambda route: route.fulfill(status=304))
+    expect(page.get_by_role("status")).to_contain_text("Out of date")
+
+
+def test_a_new_person_enrols_a_second_factor_and_later_uses_a_recovery_code(embedded, new_page):
+    embedded.python(
+        "from django.contrib.auth.models import User; User.objects.create_superuser('mei', '', 'pw')"
+    )
+
+    def sign_in():
+        page = new_page(embedded.web.url)
+        page.goto("/admin/")
+        page.get_by_label("Username").fill("mei")
+        page.get_by_label("Password").fill("pw")
+        page.get_by_role("button", name="Log in").click()
+        return page
+
+    def give(page, code):
+        page.get_by_label("Code").fill(code)
+        page.get_by_role("button", name="Continue").click()
+
+    page = sign_in()
+    expect(page.get_by_alt_text("QR code")).to_be_visible()
+    give(page, f"{totp(base64.b32decode(page.locator('#key').inner_text())):06}")
+    codes = page.locator("#secret").inner_text().split()
+    page.get_by_role("link", name="Done").click()
+    expect(page.get_by_text("No table is bound yet")).to_be_visible()
+
+    page = sign_in()
+    give(page, codes[3])
+    expect(page.get_by_text("9 left")).to_be_visible()

@@ -1,0 +1,110 @@
+"""Every page of the back office, found from its URLs, and enough data for each to show something."""
+
+import html
+import re
+from typing import NamedTuple
+from uuid import uuid4
+
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.urls import reverse
+
+from rounds import pausing
+from settlement import adjustments, operators
+from settlement.disputes import cases
+from settlement.models import Note, OperatorKey
+from tables import alerts
+from tables.models import AlertChannel, SourceTable
+from tests.support.studio import BANKER_SIX, PLAYER_NINE, Bettor
+from tests.support.vision import Camera, overpaid
+
+MARKUP = "<i id=x>'\"&"
+SCRIPT_URL = "javascript:alert(1)"
+#: Signing in and out, and routes of Django's and the theme's that are no page.
+NOT_PAGES = {None, "login", "logout", "leave", "second_factor", "app_list"}
+NOT_PAGES |= {"search", "autocomplete", "jsi18n", "view_on_site"}
+
+
+class Page(NamedTuple):
+    name: str
+    url: str
+    model: type | None
+
+
+def pages():
+    """A row's pages are those of its model's oldest row."""
+    models = {f"{model._meta.app_label}/{model._meta.model_name}/": model for model in admin.site._registry}
+    for entry in admin.site.get_urls():
+        model = models.get(str(entry.pattern))
+        for pattern in getattr(entry, "url_patterns", [entry]):
+            if pattern.name not in NOT_PAGES:
+                args = [model.objects.earliest("pk").pk] if pattern.pattern.converters else []
+                yield Page(
+                    pattern.name, reverse(f"admin:{pattern.name}", args=args) + _query(pattern.name), model
+                )
+
+
+def _query(name):
+    if name == "settlement_operator_revoke":
+        return f"?key={OperatorKey.objects.earliest('pk').pk}"
+    if name == "tables_sourcetable_bind":
+        return "?" + "&".join(f"source_table={row.pk}" for row in SourceTable.objects.filter(table=None))
+    return ""
+
+
+def text_of(response):
+    """The words of a page's own content."""
+    assert response.status_code == 200, response
+    body = response.text.partition('<div id="main"')[2] or response.text
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+
+class Floor:
+    """A busy day, with markup in every text that somebody outside or inside could write."""
+
+    def __init__(self, make_studio, clock):
+        self.make_studio, self.clock, self.size = make_studio, clock, 0
+        self.first = None
+        self.grow()
+
+    def grow(self):
+        """One more of everything, in the lists and on the oldest rows' pages."""
+        self.size += 1
+        name = f"{MARKUP}{self.size}"
+        clerk = User.objects.create(username=name, first_name=MARKUP, is_staff=True)
+        studio = self.make_studio(table=f"B{self.size}")
+        studio.set_source(name=name, replay_url=SCRIPT_URL, mqtt_username=MARKUP, mqtt_url="mqtt://localhost")
+        first = self.first = self.first or studio
+        act = studio.act(clerk, reason=MARKUP)
+        self.make_studio(table=f"U{self.size}", beside=first, bind=False).info(name=MARKUP)
+
+        for each in dict.fromkeys([first, studio]):
+            self._misread_round(each, f"{name}-{each.name}", act)
+        first.correct(BANKER_SIX if self.size % 2 else PLAYER_NINE, round=1, rev=10 + self.size)
+        studio.send("card", {"pos": MARKUP})
+        pausing.pause(table=studio.table, act=act)
+        pausing.resume(table=studio.table, act=act)
+        alerts.add_channel(AlertChannel(kind="email", address=f"{name}@example.com"), act=act)
+        camera = Camera(self.clock)
+        camera.play(overpaid())
+        camera.post({"id": MARKUP})
+
+    def _misread_round(self, studio, name, act):
+        dealer = {"id": name, "name": MARKUP, "photoUrl": f"https://example.com/{MARKUP}"}
+        video = [{"protocol": "hls", "auth": "none", "url": url} for url in (SCRIPT_URL, dealer["photoUrl"])]
+        studio.info(name=MARKUP, dealer=dealer, video=video)
+        studio.open(dealer=dealer)
+        bettors = [Bettor(studio, f"{name}-{n}", operator=name) for n in range(2)]
+        for bettor in bettors:
+            bettor.bet(key=MARKUP, banker=1000, tie=100)
+            assert bettor.refusal(banker=10**9)
+        studio.result(BANKER_SIX)
+        studio.correct(PLAYER_NINE)
+        studio.send("round.cancel", {"reason": "other", "note": MARKUP})
+        player = bettors[0].player
+        Note.objects.create(dispute=studio.dispute, text=MARKUP, by=act.by, at=act.now)
+        cases.contest(player, studio.round, message=MARKUP, now=self.clock())
+        adjustments.adjust(player, amount=500_000, key=uuid4(), act=act)
+        operators.issue_key(player.operator, act=act)
+        studio.open()
+        bettors[1].bet(player=500)

@@ -1,0 +1,213 @@
+"""From a fault or a dispute to a webhook and a mail server, both of which listen here on loopback."""
+
+import email.policy
+import hmac
+import json
+import socketserver
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler
+
+import pytest
+
+from cutcard import tasks
+from tables import alerts
+from tables.models import Alert, AlertChannel, StaffAction
+from tests.support.back_office import text_of
+from tests.support.studio import BANKER_SIX, PLAYER_NINE
+
+CHANNELS = "/admin/tables/alertchannel/"
+
+
+class Webhook(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.got.append((self.headers, body))
+        if self.server.status is None:
+            self.server.closing.wait()
+            return
+        self.send_response_only(self.server.status)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+
+
+class MailServer(socketserver.StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(b"220 ready\r\n")
+        for line in self.rfile:
+            if line.upper().startswith(b"DATA"):
+                self.wfile.write(b"354 go on\r\n")
+                message = b"".join(iter(self.rfile.readline, b".\r\n"))
+                self.server.got.append(email.message_from_bytes(message, policy=email.policy.default))
+            self.wfile.write(b"221 bye\r\n" if line.upper().startswith(b"QUIT") else b"250 ok\r\n")
+
+
+@contextmanager
+def listening(handler):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), handler) as server:
+        server.got, server.status, server.closing = [], 200, threading.Event()
+        server.port = server.server_address[1]
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield server
+        finally:
+            server.closing.set()
+            server.shutdown()
+
+
+@pytest.fixture
+def admin(staff_client):
+    return staff_client("Table admin")
+
+
+def add(admin, kind, address, topics=("incidents", "disputes")):
+    return admin.post(f"{CHANNELS}add/", {"kind": kind, "address": address, **dict.fromkeys(topics, "on")})
+
+
+@pytest.fixture
+def webhook(admin, clock, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    with listening(Webhook) as server:
+        server.secret = add(admin, "webhook", f"http://127.0.0.1:{server.port}/hush").context["secret"]
+        yield server
+
+
+@pytest.fixture
+def mail(settings, clock):
+    with listening(MailServer) as server:
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
+        yield server
+
+
+def fault(studio):
+    studio.send("card", {"pos": "nowhere"})
+
+
+def dispute(studio, alice):
+    studio.open()
+    alice.bet(banker=1000)
+    studio.result(BANKER_SIX)
+    studio.correct(PLAYER_NINE)
+
+
+def test_a_webhook_hears_once_of_each_incident_and_dispute_with_a_signature(webhook, studio, alice):
+    dispute(studio, alice)
+    for _ in range(2):
+        fault(studio)
+        tasks.alert()
+    incident, disputed = (json.loads(body) for _, body in webhook.got)
+    assert (incident["type"], incident["code"]) == ("incident", "INVALID_EVENT")
+    assert disputed["url"] == f"http://testserver/admin/settlement/dispute/{studio.dispute.pk}/change/"
+    headers, body = webhook.got[0]
+    assert (
+        headers["Cutcard-Signature"]
+        == "sha256=" + hmac.new(webhook.secret.encode(), body, "sha256").hexdigest()
+    )
+
+
+def test_an_address_gets_mail_about_what_it_asked_for(mail, admin, studio, alice):
+    studio.set_source(name="Harbour\nBcc: other@example.com")
+    add(admin, "email", "finance@example.com", topics=["disputes"])
+    dispute(studio, alice)
+    fault(studio)
+    tasks.alert()
+    (message,) = mail.got
+    assert (message["To"], message["Bcc"]) == ("finance@example.com", None)
+    assert message["Subject"].startswith(f"[Cutcard] {studio.dispute}: Correction at Harbour Bcc")
+    assert f"/dispute/{studio.dispute.pk}/change/" in message.get_content()
+
+
+@pytest.mark.parametrize(
+    ("status", "said"), [(500, "answered 500"), (302, "answered 302"), (None, "Timeout")]
+)
+def test_a_failing_webhook_is_tried_less_and_less_often_and_loses_nothing(
+    webhook, mail, admin, studio, clock, settings, status, said
+):
+    add(admin, "email", "floor@example.com")
+    webhook.status, settings.ALERT_TIMEOUT_SECONDS = status, 5 if status else 0.05
+    fault(studio)
+    failures = []
+    for _ in range(8):
+        tasks.alert()
+        failures.append(AlertChannel.objects.get(kind="webhook").failures)
+        clock.advance(5)
+    assert failures == [1, 1, 2, 2, 2, 2, 3, 3]
+    assert len(mail.got) == 1
+    assert said in text_of(admin.get(CHANNELS))
+
+    webhook.status, settings.ALERT_TIMEOUT_SECONDS = 200, 5
+    clock.advance(40)
+    tasks.alert()
+    assert len({body for _, body in webhook.got}) == 1
+    assert not Alert.objects.exists()
+    assert "failing" not in text_of(admin.get(CHANNELS))
+
+
+def test_after_a_day_an_alert_is_given_up(webhook, studio, clock, caplog):
+    webhook.status = 500
+    fault(studio)
+    tasks.alert()
+    clock.advance(86_401)
+    tasks.alert()
+    assert (len(webhook.got), Alert.objects.count()) == (1, 0)
+    assert "Gave up on 1 alerts" in caplog.text
+
+
+def test_a_second_worker_leaves_a_channel_that_is_being_sent_to(webhook, studio, monkeypatch):
+    send = alerts._send
+    monkeypatch.setattr(alerts, "_send", lambda *args: (tasks.alert(), send(*args)))
+    fault(studio)
+    tasks.alert()
+    assert len(webhook.got) == 1
+
+
+def test_a_slow_channel_gives_the_worker_back_and_goes_on_next_time(
+    webhook, studio, alice, clock, monkeypatch
+):
+    send = alerts._send
+    monkeypatch.setattr(alerts, "_send", lambda *args: (clock.advance(3), send(*args)))
+    dispute(studio, alice)
+    fault(studio)
+    for sent in (1, 2):
+        tasks.alert()
+        assert len(webhook.got) == sent
+
+
+def test_a_webhooks_url_reaches_no_page_and_no_log(webhook, admin, studio, caplog):
+    webhook.status = 500
+    fault(studio)
+    tasks.alert()
+    assert "Webhook at 127.0.0.1" in text_of(page := admin.get(CHANNELS))
+    assert "hush" not in page.text + caplog.text + str(list(StaffAction.objects.values()))
+
+
+def test_a_test_alert_says_at_once_what_became_of_it(webhook, admin):
+    add(admin, "email", "floor@example.com")
+    tests = (f"{CHANNELS}{channel.pk}/test/" for channel in AlertChannel.objects.order_by("pk"))
+    called, mailed = (text_of(admin.post(url, follow=True)) for url in tests)
+    assert "took the test alert" in called
+    assert "No mail server is set" in mailed
+
+
+def test_a_removed_channel_hears_no_more(webhook, admin, studio):
+    admin.post(f"{CHANNELS}{AlertChannel.objects.get().pk}/remove/", {"reason": "Moved."})
+    fault(studio)
+    tasks.alert()
+    assert webhook.got == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "address"),
+    [("email", "floor"), ("webhook", "ftp://localhost/"), ("webhook", "floor@example.com")],
+)
+def test_an_address_must_suit_its_kind(admin, kind, address):
+    assert "Enter a valid" in text_of(add(admin, kind, address))
+
+
+@pytest.mark.sqlite
+def test_the_mail_server_comes_from_the_environment(installation):
+    code = "from django.conf import settings as s; print(s.EMAIL_HOST, s.EMAIL_PORT, s.EMAIL_USE_TLS)"
+    shown = installation.run("shell", "--no-imports", "-c", code, EMAIL_URL="smtp+tls://u:p@localhost:587")
+    assert shown.stdout.split() == ["localhost", "587", "True"]
+    assert "EMAIL_URL must look like" in installation.run("check", EMAIL_URL="localhost").stderr
