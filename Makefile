@@ -25,7 +25,7 @@ format: $(INSTALLED) ## Fix what ruff can
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-wheel-check: $(INSTALLED) ## Install a wheel in a new environment, and run the demo from it
+wheel-check: $(INSTALLED) ## Run the demo from a wheel and from a git URL, in a new environment
 	$(BIN)/python -m tests.wheel_check
 
 ci: lint test wheel-check ## Run everything that CI runs

@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 from tests.support.installations import Installation, Web
+from tests.support.servers import wait_for
 
 ROOT = Path(__file__).resolve().parents[1]
 SHIPPED = {"platform/cutcard": "cutcard", "templates": "cutcard/templates"} | {
@@ -15,13 +16,23 @@ SHIPPED = {"platform/cutcard": "cutcard", "templates": "cutcard/templates"} | {
 }
 
 
-def install(folder):
+def pip(folder, *arguments):
+    subprocess.run(
+        [folder / "venv/bin/pip", "--quiet", "--disable-pip-version-check", *arguments], check=True
+    )
+
+
+def install_wheel(folder):
     venv.create(folder / "venv", with_pip=True)
-    pip = [folder / "venv/bin/pip", "--quiet", "--disable-pip-version-check"]
-    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, ROOT], check=True)
+    pip(folder, "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
     (wheel,) = folder.glob("*.whl")
-    subprocess.run([*pip, "install", "--constraint", ROOT / "constraints.txt", wheel], check=True)
+    pip(folder, "install", "--constraint", ROOT / "constraints.txt", wheel)
     return wheel
+
+
+def install_from_git(folder):
+    """The last commit, in place of the wheel. It catches a file that was never added."""
+    pip(folder, "install", "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
 
 
 def check_contents(wheel):
@@ -41,18 +52,23 @@ def check_demo(program):
             return [program, *self.arguments]
 
     with Installation(PYTHONPATH="") as installation, InstalledDemo(installation.env, "demo") as demo:
-        for page in ("/", "/admin/login/", "/api/v1/docs"):
+        for page in ("/", "/admin/login/", "/api/v1/docs", "/play/"):
             html = demo.http.get(page, follow_redirects=True).raise_for_status().text
             assets = re.findall(r'"(/static/[^"]+)"', html)
             assert assets, f"{page} links to no static file"
             for asset in assets:
                 demo.http.get(asset).raise_for_status()
+        wait_for(lambda: "Cutcard is dealing" in demo.log)
         assert demo.stop() == 0, demo.log
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="cutcard-wheel-") as name:
+        folder = Path(name)
         print("Building a wheel and installing it...", flush=True)
-        check_contents(install(Path(name)))
-        check_demo(Path(name) / "venv/bin/cutcard")
-    print("The demo runs from the wheel.")
+        check_contents(install_wheel(folder))
+        check_demo(folder / "venv/bin/cutcard")
+        print("Installing from the repository's git URL...", flush=True)
+        install_from_git(folder)
+        check_demo(folder / "venv/bin/cutcard")
+    print("The demo runs from both.")

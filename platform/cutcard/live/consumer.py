@@ -39,7 +39,11 @@ class Unsubscribe(Subscribe, tag="unsubscribe"):
     pass
 
 
-Request = Auth | Subscribe | Unsubscribe
+class Ping(msgspec.Struct, tag_field="op", tag="ping"):
+    """For browsers, whose scripts cannot see the protocol's own pings."""
+
+
+Request = Auth | Subscribe | Unsubscribe | Ping
 decoder = msgspec.json.Decoder(Request)
 
 
@@ -112,6 +116,8 @@ class LiveConsumer(AsyncWebsocketConsumer):
                 await self.authenticate(token)
             case _ if not self.authenticated:
                 self.require_auth()
+            case Ping():
+                self.client.push('{"type":"pong"}')
             case Unsubscribe(table=str(code)):
                 self.hub.unfollow(self.client, code)
             case Unsubscribe():

@@ -55,6 +55,7 @@ def test_a_socket_is_told_what_it_did_wrong(casino):
         assert socket.next()["code"] == "INVALID_REQUEST"
     for code in ("B9", "\0", ""):
         assert socket.ask(op="subscribe", table=code)["code"] == "NOT_FOUND"
+    assert socket.ask(op="ping") == {"type": "pong"}
     socket.connection.send(" " * 1025)
     assert socket.last_words() == "TOO_LARGE"
 

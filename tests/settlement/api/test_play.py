@@ -194,7 +194,7 @@ def test_the_maximum_is_on_a_players_total_however_it_is_split(make_studio):
         ({"round": "1", "bets": []}, "round must be an integer"),
         ({"round": 1, "bets": []}, "bets must be an array of 1 to 50"),
         ({"round": 1, "bets": [{"spot": "\0", "stake": 100}]}, "bets.0.spot"),
-        ({"round": 1, "bets": [{"spot": "\ud800", "stake": 100}]}, "surrogate"),
+        ({"round": 1, "bets": [{"spot": "\ud800", "stake": 100}]}, "bets.0.spot"),
         *[
             (
                 {"round": 1, "bets": [{"spot": "tie", "stake": stake}]},

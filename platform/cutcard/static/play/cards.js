@@ -30,7 +30,11 @@ export function handView(hand) {
     `div.hand.${hand.tone ?? "plain"}`,
     { role: "group", ariaLabel: hand.name },
     h("p.hand-name", {}, hand.name, score),
-    h("div.slots", {}, slots.map((slot) => slot.element)),
+    h(
+      "div.slots",
+      {},
+      slots.map((slot) => slot.element),
+    ),
   );
 
   function show(round) {

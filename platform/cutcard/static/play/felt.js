@@ -13,7 +13,10 @@ export function chipValues(spots) {
 
 /** It takes the colour of the largest chip that it is worth. */
 export function chipElement(amount, values, kind = "") {
-  const colour = Math.max(values.findLastIndex((value) => value <= amount), 0);
+  const colour = Math.max(
+    values.findLastIndex((value) => value <= amount),
+    0,
+  );
   return h(`span.chip.chip-${colour}.${kind}`, {}, brief(amount));
 }
 
@@ -25,10 +28,17 @@ function odds({ pay_table: lines, hold_multiple: multiple }) {
 
 export function feltView(game, spots, onPress) {
   const values = chipValues(spots);
-  const views = new Map(spots.map((spot) => [spot.spot, spotView(spot, game.tone(spot.spot), values, onPress)]));
-  const group = (names) => h("div.group", {}, names.map((name) => views.get(name)?.element));
+  const views = new Map(spots.map((spot) => [spot.spot, spotView(spot, game, values, onPress)]));
+  const group = (names) =>
+    h(
+      "div.group",
+      {},
+      names.map((name) => views.get(name)?.element),
+    );
   return {
-    elements: game.felt.map((row) => h("div.row", {}, row.map(group))),
+    elements: game.felt.map((row, n) =>
+      h(n === 0 && game.felt.length > 1 ? "div.row.main" : "div.row", {}, row.map(group)),
+    ),
     show(state) {
       const winners = state.result ? game.winners(state.result) : [];
       views.forEach((view, name) => view.show(state, winners.includes(name)));
@@ -36,30 +46,43 @@ export function feltView(game, spots, onPress) {
   };
 }
 
-function spotView(spot, tone, values, onPress) {
+function spotView(spot, game, values, onPress) {
   const stack = h("span.stack");
   const element = h(
-    `button.spot.${tone ?? "plain"}`,
+    `button.spot.${game.tone(spot.spot) ?? "plain"}`,
     { name: spot.spot, onclick: () => onPress(spot) },
-    h("span.spot-name", {}, spot.label),
+    h("span.spot-name", {}, game.caption?.(spot.label) ?? spot.label),
     h("span.odds", {}, odds(spot)),
     stack,
   );
   let shown;
 
   function show({ slip, canStage }, isWinner) {
-    const [bets, chips] = [slip.bets, slip.staged].map((all) => all.filter((each) => each.spot === spot.spot));
+    const [bets, chips] = [slip.bets, slip.staged].map((all) =>
+      all.filter((each) => each.spot === spot.spot),
+    );
     const [placed, staged] = [sum(bets, "stake"), sum(chips, "stake")];
     // Not `disabled`, which would take the keyboard's focus away at every close.
     element.ariaDisabled = String(!canStage);
     element.classList.toggle("winner", isWinner || bets.some((bet) => bet.status === "won"));
-    element.classList.toggle("lost", bets.some((bet) => bet.status === "lost"));
-    const label = [`${spot.label}, pays ${odds(spot)}`, placed && `${money(placed)} bet`, staged && `${money(staged)} to confirm`]
+    element.classList.toggle(
+      "lost",
+      bets.some((bet) => bet.status === "lost"),
+    );
+    const label = [
+      `${spot.label}, pays ${odds(spot)}`,
+      placed && `${money(placed)} bet`,
+      staged && `${money(staged)} to confirm`,
+    ]
       .filter(Boolean)
       .join(", ");
     if (label === shown) return;
     element.ariaLabel = shown = label;
-    fill(stack, placed > 0 && chipElement(placed, values), staged > 0 && chipElement(staged, values, "staged"));
+    fill(
+      stack,
+      placed > 0 && chipElement(placed, values),
+      staged > 0 && chipElement(staged, values, "staged"),
+    );
   }
 
   return { element, show };
@@ -73,8 +96,22 @@ export function showPays({ name, spots }) {
     multiple > 1 && h("small", {}, `Wins or loses up to ${multiple} times that, by the winning hand.`),
   ];
   const rows = spots.map((spot) =>
-    h("tr", {}, h("th", {}, spot.label), h("td", {}, pays(spot)), h("td", {}, `${money(spot.min)} to ${money(spot.max)}`)),
+    h(
+      "tr",
+      {},
+      h("th", {}, spot.label),
+      h("td", {}, pays(spot)),
+      h("td", {}, `${money(spot.min)} to ${money(spot.max)}`),
+    ),
   );
-  const head = h("thead", {}, h("tr", {}, ["Spot", "Pays", "Stake"].map((word) => h("th", {}, word))));
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      ["Spot", "Pays", "Stake"].map((word) => h("th", {}, word)),
+    ),
+  );
   fill(sheet(`${name}: pays and limits`), h("table", {}, head, h("tbody", {}, rows)));
 }

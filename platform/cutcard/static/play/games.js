@@ -1,9 +1,10 @@
 // All that the page knows about each game. Spots, odds and limits come from the table.
 //
 //   hands     where cards lie, with each hand's score and whether it won
-//   felt      rows of groups of spots; the first row is the main one
+//   felt      rows of groups of spots; of several rows, the first is the main one
 //   sides     a road's winners, as [name, tone]
 //   tone      a spot's colour
+//   caption   a spot's name on the felt, where its label is too long
 //   winners   the spots to light up for a result
 //   verdict   the result in words
 
@@ -29,8 +30,10 @@ const baccarat = {
   hands: [baccaratHand("P", "Player", "blue"), baccaratHand("B", "Banker", "red")],
   felt: [
     [["player", "tie", "banker"]],
-    [["player_pair", "player_bonus", "small", "big", "either_pair"],
-     ["perfect_pair", "lucky_six", "banker_no_commission", "banker_bonus", "banker_pair"]],
+    [
+      ["player_pair", "player_bonus", "small", "big", "either_pair"],
+      ["perfect_pair", "lucky_six", "banker_no_commission", "banker_bonus", "banker_pair"],
+    ],
   ],
   sides: { P: ["Player", "blue"], B: ["Banker", "red"], T: ["Tie", "green"] },
   tone: (spot) => ({ player: "blue", banker: "red", tie: "green" })[spot.split("_")[0]],
@@ -41,7 +44,9 @@ const baccarat = {
     (playerPair || bankerPair) && "either_pair",
   ],
   verdict: ({ winner, player, banker }) =>
-    ({ P: `Player wins ${player}–${banker}`, B: `Banker wins ${banker}–${player}`, T: `Tie on ${player}` })[winner],
+    ({ P: `Player wins ${player}–${banker}`, B: `Banker wins ${banker}–${player}`, T: `Tie on ${player}` })[
+      winner
+    ],
 };
 
 const oneCardHand = (side, name, tone) => ({
@@ -86,11 +91,14 @@ const niuniu = {
   ],
   felt: [SEATS.map((n) => [`p${n}_equal`, `p${n}_double`, `b${n}_equal`, `b${n}_double`])],
   tone: (spot) => (spot.startsWith("p") ? "blue" : "red"),
+  caption: (label) => label.replace(/ against seat \d/, ""),
   winners: ({ winners }) =>
     SEATS.flatMap((n) => ["equal", "double"].map((bet) => `${winners[`P${n}`].toLowerCase()}${n}_${bet}`)),
   verdict({ winners }) {
     const seats = SEATS.filter((n) => winners[`P${n}`] === "P");
-    return ["Banker wins all", `Seat ${seats} wins`, `Seats ${seats.join(" and ")} win`, "All seats win"][seats.length];
+    return ["Banker wins all", `Seat ${seats} wins`, `Seats ${seats.join(" and ")} win`, "All seats win"][
+      seats.length
+    ];
   },
 };
 

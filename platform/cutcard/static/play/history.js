@@ -14,7 +14,9 @@ const REFUNDS = { late: "placed too late", cancelled: "round cancelled", incompl
 export async function showHistory() {
   const body = sheet("History");
   const routes = ["bets?limit=200", "me/transactions?limit=1000", "me/disputes", "tables"];
-  const [bets, movements, contests, tables] = (await Promise.all(routes.map(get))).map((page) => page.results);
+  const [bets, movements, contests, tables] = (await Promise.all(routes.map(get))).map(
+    (page) => page.results,
+  );
   const ids = [...new Set(bets.map((bet) => bet.round))].slice(0, ROUNDS);
   const rounds = await Promise.all(ids.map((id) => get(`rounds/${id}`)));
 
@@ -37,20 +39,32 @@ function entry(round, table, bets, movements, contest) {
   });
   const line = (selector, left, right) => h(selector, {}, h("span", {}, left), h("span", {}, right));
   const fate = (bet) =>
-    bet.status === "open" ? "in play"
-    : bet.status === "refunded" ? `refunded: ${REFUNDS[bet.refund_reason]}`
-    : `${bet.status} ${signed(bet.returned - bet.held)}`;
+    bet.status === "open"
+      ? "in play"
+      : bet.status === "refunded"
+        ? `refunded: ${REFUNDS[bet.refund_reason]}`
+        : `${bet.status} ${signed(bet.returned - bet.held)}`;
 
   return h(
     "article.entry",
     {},
-    line("h3", `${table?.name ?? "Closed table"}, round ${round.number}`, isOpen ? "In play" : h(net > 0 ? "b.gain" : "b", {}, signed(net))),
-    h("p.hint", {}, [when(bets[0].placed_at), table && !isOpen && outcome(table.game, round)].filter(Boolean).join(" · ")),
+    line(
+      "h3",
+      `${table?.name ?? "Closed table"}, round ${round.number}`,
+      isOpen ? "In play" : h(net > 0 ? "b.gain" : "b", {}, signed(net)),
+    ),
+    h(
+      "p.hint",
+      {},
+      [when(bets[0].placed_at), table && !isOpen && outcome(table.game, round)].filter(Boolean).join(" · "),
+    ),
     h("p.small-cards", {}, hands),
     bets.map((bet) => line("p.line", `${money(bet.stake)} on ${label(bet.spot)}`, fate(bet))),
     movements
       .filter(({ cause }) => cause in ADJUSTMENTS)
-      .map((row) => line("p.line.flag", `${ADJUSTMENTS[row.cause]}, ${when(row.created_at)}`, signed(row.amount))),
+      .map((row) =>
+        line("p.line.flag", `${ADJUSTMENTS[row.cause]}, ${when(row.created_at)}`, signed(row.amount)),
+      ),
     round.disputed && h("p.flag", {}, "This round is under review, so its result may change."),
     contest ? contestNote(contest) : round.status !== "betting" && contestForm(round),
   );
@@ -70,7 +84,9 @@ function contestForm(round) {
   async function onsubmit(event) {
     event.preventDefault();
     try {
-      element.replaceWith(contestNote(await call("POST", `rounds/${round.id}/disputes`, { message: message.value })));
+      element.replaceWith(
+        contestNote(await call("POST", `rounds/${round.id}/disputes`, { message: message.value })),
+      );
     } catch (refusal) {
       fill(problem, refusal.message);
     }

@@ -24,7 +24,11 @@ export async function showLimits() {
   function draw({ limits, excluded_until: until, blocked }) {
     fill(
       body,
-      h("p.hint", {}, "A stricter limit holds at once. A looser one waits 24 hours, and you then confirm it."),
+      h(
+        "p.hint",
+        {},
+        "A stricter limit holds at once. A looser one waits 24 hours, and you then confirm it.",
+      ),
       limits.map((limit) => limitRow(limit, change)),
       limitForm(change, problem),
       problem,
@@ -45,24 +49,44 @@ function limitRow({ kind, period, amount, used, pending }, change) {
   return h(
     "div.entry",
     {},
-    h("p.line", {}, h("b", {}, `${KINDS[kind]} in ${PERIODS[period]}`), `${money(used)} of ${money(amount)} used`),
+    h(
+      "p.line",
+      {},
+      h("b", {}, `${KINDS[kind]} in ${PERIODS[period]}`),
+      `${money(used)} of ${money(amount)} used`,
+    ),
     h("progress", { max: amount || 1, value: amount ? used : 1, ariaHidden: "true" }),
     pending
-      ? h("p.line", {}, `${asked} can be confirmed from ${when(pending.confirm_from)}.`, h("button.quiet", { onclick: confirm }, "Confirm"))
+      ? h(
+          "p.line",
+          {},
+          `${asked} can be confirmed from ${when(pending.confirm_from)}.`,
+          h("button.quiet", { onclick: confirm }, "Confirm"),
+        )
       : h("p", {}, h("button.quiet", { onclick: remove }, "Ask to remove")),
   );
 }
 
-const select = (options) => h("select", {}, Object.entries(options).map(([value, text]) => h("option", { value }, text)));
+const select = (options) =>
+  h(
+    "select",
+    {},
+    Object.entries(options).map(([value, text]) => h("option", { value }, text)),
+  );
 const field = (label, input) => h("label", {}, h("small", {}, label), input);
 
 function limitForm(change, problem) {
-  const [kind, period, input] = [select(KINDS), select(PERIODS), h("input", { inputMode: "decimal", required: true })];
+  const [kind, period, input] = [
+    select(KINDS),
+    select(PERIODS),
+    h("input", { inputMode: "decimal", required: true }),
+  ];
 
   function onsubmit(event) {
     event.preventDefault();
     const amount = parseMoney(input.value.trim());
-    if (Number.isNaN(amount)) fill(problem, `Write the amount in plain digits, such as ${money(50 * 10 ** me.decimals)}.`);
+    if (Number.isNaN(amount))
+      fill(problem, `Write the amount in plain digits, such as ${money(50 * 10 ** me.decimals)}.`);
     else change("PUT", "me/limits", { limits: [{ kind: kind.value, period: period.value, amount }] });
   }
 
@@ -80,5 +104,10 @@ function breakForm(change) {
     }
   }
 
-  return h("form.fields", { onsubmit }, field("No betting for", days), h("button.quiet", {}, "Start the break"));
+  return h(
+    "form.fields",
+    { onsubmit },
+    field("No betting for", days),
+    h("button.quiet", {}, "Start the break"),
+  );
 }

@@ -12,7 +12,8 @@ export class Live {
   #socket;
   #failures = 0;
   #watchdog;
-  #offsetMs = -Infinity;
+  #offsetMs = 0;
+  #bestOffsetMs;
   connected = false;
 
   constructor(listener) {
@@ -60,9 +61,9 @@ export class Live {
     this.#watchdog = setTimeout(action, ms);
   }
 
-  /** A dead connection can look like a quiet one for minutes. Asking for a table always gets an answer. */
+  /** A dead connection can look like a quiet one for minutes. */
   #probe() {
-    this.#send({ op: "subscribe", ...(this.#tables.size ? this.#topic : { table: this.#topic.table ?? "" }) });
+    this.#send({ op: "ping" });
     this.#unlessHeardWithin(ANSWER_MS, () => this.#reconnect());
   }
 
@@ -78,7 +79,7 @@ export class Live {
   #receive(message) {
     this.#unlessHeardWithin(QUIET_MS, () => this.#probe());
     if (message.type === "ready") {
-      [this.connected, this.#failures, this.#offsetMs] = [true, 0, -Infinity];
+      [this.connected, this.#failures, this.#bestOffsetMs] = [true, 0, -Infinity];
       this.#subscribe();
       this.listener.onConnection(true);
     } else if (["UNAUTHENTICATED", "TOKEN_ENDED"].includes(message.code)) {
@@ -101,7 +102,8 @@ export class Live {
       return;
     }
     // A message is never early, so the one that makes the server's clock look latest is the best guide.
-    this.#offsetMs = Math.max(this.#offsetMs, Date.parse(data.server_time) - performance.now());
+    this.#bestOffsetMs = Math.max(this.#bestOffsetMs, Date.parse(data.server_time) - performance.now());
+    this.#offsetMs = this.#bestOffsetMs;
     this.#tables.set(code, { ...known, ...data });
     this.listener.onTable(this.#tables.get(code), type);
   }

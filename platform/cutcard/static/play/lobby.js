@@ -7,7 +7,13 @@ import { brief } from "./wallet.js";
 export function lobbyView(live) {
   const tiles = new Map();
   const list = h("ul.tiles");
-  const element = h("div.lobby", {}, h("h1", {}, "Live tables"), list, h("p.hint", {}, "No table is open yet."));
+  const element = h(
+    "div.lobby",
+    {},
+    h("h1", {}, "Live tables"),
+    list,
+    h("p.hint", {}, "No table is open yet."),
+  );
   document.title = "Live tables · Cutcard";
 
   return {
@@ -33,7 +39,14 @@ export function lobbyView(live) {
 function tile(table, live) {
   const roads = roadsView(table, { brief: true });
   const [name, details, status] = [h("h2"), h("p"), h("span.pill")];
-  const top = h(`div.tile-top.${table.game}`, {}, h("small", {}, GAMES[table.game].name), name, details, status);
+  const top = h(
+    `div.tile-top.${table.game}`,
+    {},
+    h("small", {}, GAMES[table.game].name),
+    name,
+    details,
+    status,
+  );
   const link = h("a.tile", { href: `#table=${encodeURIComponent(table.code)}` }, top, roads.element);
 
   function tick() {
@@ -44,8 +57,14 @@ function tile(table, live) {
 
   function show(latest, type) {
     table = latest;
-    const [least, most] = [Math.min(...table.spots.map((s) => s.min)), Math.max(...table.spots.map((s) => s.max))];
-    const facts = [table.dealer && `With ${table.dealer.name}`, table.spots.length && `${brief(least)} to ${brief(most)}`];
+    const [least, most] = [
+      Math.min(...table.spots.map((s) => s.min)),
+      Math.max(...table.spots.map((s) => s.max)),
+    ];
+    const facts = [
+      table.dealer && `With ${table.dealer.name}`,
+      table.spots.length && `${brief(least)} to ${brief(most)}`,
+    ];
     link.ariaLabel = table.name;
     setText(name, table.name);
     setText(details, facts.filter(Boolean).join(" · "));

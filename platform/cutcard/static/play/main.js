@@ -45,7 +45,7 @@ function play() {
     onMessage({ type, data, code, table }) {
       if (type === "bets.settled" || type === "balance") refreshBalance();
       if (type === "bets.settled" && !view.onSettled?.(data.round)) {
-        toast(`An earlier round was settled or corrected. It returns ${money(sum(data.bets, "returned"))}.`);
+        toast(`Your bets on an earlier round now return ${money(sum(data.bets, "returned"))}. See History.`);
       }
       if (code === "NOT_FOUND" && table && table === fragment().get("table")) {
         toast("That table is not open.", "bad");

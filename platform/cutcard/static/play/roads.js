@@ -21,7 +21,11 @@ function road(kind, label, cells, mark) {
     element.style.gridArea = `${cell.row + 1} / ${cell.col + 1}`;
     return element;
   });
-  return h(`div.road.${kind}`, { role: "img", ariaLabel: label, title: label, tabIndex: -1 }, h("div", {}, marks));
+  return h(
+    `div.road.${kind}`,
+    { role: "img", ariaLabel: label, title: label, tabIndex: -1 },
+    h("div", {}, marks),
+  );
 }
 
 function twoSided(roads, sides, brief) {
@@ -36,26 +40,43 @@ function twoSided(roads, sides, brief) {
 
   const beads = road("beads", "Bead plate", roads.bead_plate, (cell) => {
     const pairs = [cell.player_pair && "player-pair", cell.banker_pair && "banker-pair"].filter(Boolean);
-    const sign = cell.player == null ? (tone(cell.winner) === "green" ? "=" : cell.winner) : Math.max(cell.player, cell.banker);
+    const letter = cell.winner === "TIE" ? "=" : cell.winner;
+    const sign = "player" in cell ? Math.max(cell.player, cell.banker) : letter;
     return h(["i.bead", tone(cell.winner), ...pairs].join("."), {}, sign);
   });
   const derived = Object.entries(DERIVED).map(([name, label]) =>
     road("derived", label, roads[name], (cell) => h(`i.${name}.${cell.colour}`)),
   );
   const asks = Object.entries(roads.ask ?? {}).map(([side, colours]) =>
-    h("span.ask", {}, `If ${sides[side][0].toLowerCase()}`, Object.keys(DERIVED).map((name) => h(`i.${name}.${colours[name] ?? "none"}`))),
+    h(
+      "span.ask",
+      {},
+      `If ${sides[side][0].toLowerCase()}`,
+      Object.keys(DERIVED).map((name) => h(`i.${name}.${colours[name] ?? "none"}`)),
+    ),
   );
   return [beads, big, derived, h("p.tally", {}, counts, h("span.asks", {}, asks))];
 }
 
 function seats({ rounds }) {
   const hands = { B: "Banker", P1: "Seat 1", P2: "Seat 2", P3: "Seat 3" };
-  const cells = rounds.flatMap((round, col) => Object.keys(hands).map((hand, row) => ({ ...round, hand, col, row })));
+  const cells = rounds.flatMap((round, col) =>
+    Object.keys(hands).map((hand, row) => ({ ...round, hand, col, row })),
+  );
   const grid = road("seats", "Hands, by round", cells, ({ hand, hands: codes, winners }) => {
     const code = codes?.[hand];
     const tone = winners[hand] === "P" ? "blue" : hand === "B" ? "red" : "";
     const sign = code == null ? "?" : code === 10 ? "NN" : code || "–";
     return h(`i.${tone}`, { title: code == null ? "" : bull(code) }, sign);
   });
-  return h("div.seat-roads", {}, h("div.seat-names", {}, Object.values(hands).map((name) => h("span", {}, name))), grid);
+  return h(
+    "div.seat-roads",
+    {},
+    h(
+      "div.seat-names",
+      {},
+      Object.values(hands).map((name) => h("span", {}, name)),
+    ),
+    grid,
+  );
 }

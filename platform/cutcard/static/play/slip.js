@@ -43,7 +43,12 @@ export class Slip {
 
   /** The server checks all this again. Here it only saves the player a refusal. */
   stage(spot, stake) {
-    const total = stake + sum([...this.staged, ...this.bets].filter((each) => each.spot === spot.spot), "stake");
+    const total =
+      stake +
+      sum(
+        [...this.staged, ...this.bets].filter((each) => each.spot === spot.spot),
+        "stake",
+      );
     const held = stake * spot.hold_multiple;
     if (total > spot.max) toast(`The most on ${spot.label} is ${money(spot.max)}.`, "bad");
     else if (held + sum(this.staged, "held") > me.balance) toast(REFUSALS.INSUFFICIENT_FUNDS, "bad");

@@ -11,6 +11,7 @@ import { trayView } from "./tray.js";
 import { money, refreshBalance, sum } from "./wallet.js";
 
 const HURRY_MS = 5000;
+const ENDINGS = ["round.result", "round.correct", "round.cancel"];
 
 export function tableView(live) {
   const element = h("div.table");
@@ -31,25 +32,47 @@ export function tableView(live) {
 function takeSeat(element, table, live) {
   const game = GAMES[table.game];
   const slip = new Slip(draw);
-  const [heading, clock, tray, roads] = [headingView(() => table), clockView(), trayView(slip), roadsView(table)];
+  const [heading, clock, tray, roads] = [
+    headingView(() => table),
+    clockView(),
+    trayView(slip),
+    roadsView(table),
+  ];
   const hands = game.hands.map(handView);
-  const [spots, notice, payout] = [h("div.spots"), h("p.notice", { role: "status" }), h("p.payout", { role: "status" })];
+  const [spots, notice, payout] = [
+    h("div.spots"),
+    h("p.notice", { role: "status" }),
+    h("p.payout", { role: "status" }),
+  ];
   let felt, offered, isOpen;
 
-  const stage = h("div.stage", {}, clock.element, hands.map((hand) => hand.element));
-  fill(element, heading.element, h(`div.felt.${table.game}`, {}, notice, stage, payout, spots), tray.element, roads.element);
+  const stage = h(
+    "div.stage",
+    {},
+    clock.element,
+    hands.map((hand) => hand.element),
+  );
+  fill(
+    element,
+    heading.element,
+    h(`div.felt.${table.game}`, {}, notice, stage, payout, spots),
+    tray.element,
+    roads.element,
+  );
 
   const canStage = () => isOpen && !slip.sending;
 
   function show(latest, type) {
-    const before = table.round;
     table = latest;
     slip.moveTo(table.round?.id);
-    // `bets.settled` can be lost, so a player with bets also reads them whenever their round moves on.
-    const movedOn = slip.bets.length && before?.status !== table.round?.status;
-    if (type === "table.state" || movedOn) slip.refresh();
-    if (movedOn) refreshBalance();
-    if (offered !== (offered = JSON.stringify(table.spots))) {
+    // `bets.settled` can be lost, so a player with bets also reads them whenever a round ends.
+    const mayBePaid = slip.bets.length > 0 && ENDINGS.includes(type);
+    if (mayBePaid || type === "table.state") {
+      slip.refresh();
+      refreshBalance();
+    }
+    if (offered !== JSON.stringify(table.spots)) {
+      offered = JSON.stringify(table.spots);
       felt = feltView(game, table.spots, (spot) => canStage() && slip.stage(spot, tray.chosen()));
       fill(spots, felt.elements);
       tray.offer(table.spots);
@@ -65,8 +88,9 @@ function takeSeat(element, table, live) {
   function tick() {
     const now = phase(table, live);
     clock.show(now, table.round?.closes_at);
-    if (isOpen === now.msLeft > 0) return;
-    isOpen = !isOpen && now.msLeft > 0;
+    const wasOpen = isOpen;
+    isOpen = now.msLeft > 0;
+    if (isOpen === wasOpen) return;
     if (!isOpen && live.connected && slip.staged.length && !slip.sending) {
       toast("Betting closed before you confirmed. Those chips were not bet.");
     }
@@ -103,7 +127,10 @@ function payoutOf(bets) {
   const net = sum(bets, "returned") - sum(bets, "held");
   if (net > 0) return [`You win ${money(net)}`, "won"];
   if (net < 0) return [`You lose ${money(-net)}`, "lost"];
-  return [bets.every((bet) => bet.status === "refunded") ? "Your bet is refunded" : "Your stake is returned", "even"];
+  return [
+    bets.every((bet) => bet.status === "refunded") ? "Your bet is refunded" : "Your stake is returned",
+    "even",
+  ];
 }
 
 function headingView(current) {
@@ -126,7 +153,13 @@ function headingView(current) {
     setText(name, table.name);
     setText(place, table.round ? `Round ${table.round.number} of this shoe` : "");
     const who = table.dealer?.name;
-    fill(dealer, Boolean(who) && [h("i", { ariaHidden: "true" }, [...who][0]), h("span", {}, h("small", {}, "Dealer"), " ", who)]);
+    fill(
+      dealer,
+      Boolean(who) && [
+        h("i", { ariaHidden: "true" }, [...who][0]),
+        h("span", {}, h("small", {}, "Dealer"), " ", who),
+      ],
+    );
     Object.assign(video, { hidden: !url, href: url ?? "#" });
   }
 

@@ -33,7 +33,10 @@ export function trayView(slip) {
       const keep = values.includes(chosen()) ? chosen() : (values[2] ?? values[0]);
       const radio = (value) =>
         h("input", { type: "radio", name: "chip", value, checked: value === keep, ariaLabel: money(value) });
-      fill(chips, values.map((value) => h("label", {}, radio(value), chipElement(value, values))));
+      fill(
+        chips,
+        values.map((value) => h("label", {}, radio(value), chipElement(value, values))),
+      );
     },
     show({ canStage }) {
       const [stake, held] = [sum(slip.staged, "stake"), sum(slip.staged, "held")];

@@ -21,7 +21,10 @@ export const signed = (minor) => (minor < 0 ? "−" : minor ? "+" : "") + money(
 
 /** Short enough for a chip: 25, 0.5, 1.5K. */
 export function brief(minor) {
-  return (minor / 10 ** me.decimals).toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+  return (minor / 10 ** me.decimals).toLocaleString("en", {
+    notation: "compact",
+    maximumSignificantDigits: 3,
+  });
 }
 
 /** NaN unless it is plain digits, with no more decimals than the currency has. */

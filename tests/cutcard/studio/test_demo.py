@@ -1,0 +1,53 @@
+"""`cutcard demo`, as a newcomer meets it. The tables deal in real time, so one test walks through all of it."""
+
+import re
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.support.servers import wait_for
+
+LARGE_DISPUTES = "SELECT id FROM settlement_dispute WHERE kind = 'correction' AND at_stake > 100000"
+
+
+def test_one_click_and_a_bet_then_a_dispute_and_a_restart(installation, new_page):
+    home = Path(installation.home, "demo")
+    demo = installation.start("demo")
+    demo.stop_signal = signal.SIGINT
+
+    def stored(query):
+        with closing(sqlite3.connect(home / "cutcard.sqlite3")) as database:
+            return [row[0] for row in database.execute(query)]
+
+    page = new_page(demo.url)
+    page.goto("/play/")
+    page.get_by_role("button", name="Play with play money").click()
+    expect(page.locator("#balance")).to_have_text("10,000.00 FUN")
+    expect(page.locator(".tile small")).to_have_text(["Baccarat", "Baccarat", "Dragon tiger", "Niuniu"])
+    page.get_by_role("link", name="Dragon Tiger").click()
+    page.wait_for_function("() => document.querySelector('.dial')?.textContent > 8", timeout=90_000)
+    page.locator("button[name=dragon]").click()
+    page.keyboard.press("c")
+    expect(page.locator(".payout")).to_have_text(re.compile(r"You (win 25\.00|lose 25\.00|lose 12\.50)"))
+
+    wait_for(lambda: stored(LARGE_DISPUTES), timeout_s=120)
+    logins = re.findall(r"(?m)^  (Table admin|Finance|Auditor|Superuser) +(\w+) +(\w{12})$", demo.log)
+    assert [role for role, _, _ in logins] == ["Table admin", "Finance", "Finance", "Auditor", "Superuser"]
+    assert "B003" in stored("SELECT name FROM tables_sourcetable")
+    assert "B003" not in stored("SELECT code FROM tables_table")
+
+    assert demo.stop() == 0
+    assert stored("SELECT id FROM settlement_bet WHERE status = 'open'") == []
+    [last_bet] = stored("SELECT max(id) FROM settlement_bet")
+    demo.start()
+    wait_for(lambda: stored(f"SELECT id FROM settlement_bet WHERE id > {last_bet}"))
+    expect(page.get_by_text("Place your bets")).to_be_visible()
+    new_page.errors[:] = [error for error in new_page.errors if "net::ERR_" not in error]
+    page.close()
+
+    assert (demo.stop(), "Traceback" in demo.log) == (0, False), demo.log
+    assert installation.run("audit", CUTCARD_HOME=str(home)).stdout.strip() == "The audit is clean."
+    assert [path.name for path in Path(installation.home).iterdir()] == ["demo"]

@@ -1,0 +1,206 @@
+"""The table page in a real browser, at a real server."""
+
+import uuid
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.casino import Casino
+from tests.support.installations import Embedded
+from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, cards_of
+
+VIDEO = "https://video.example.com/D1.m3u8"
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+
+
+@pytest.fixture(scope="module")
+def house():
+    with Embedded() as embedded, Casino(embedded, trust="trusted") as casino:
+        casino.bind("D1", "dragontiger", video=[{"protocol": "hls", "auth": "none", "url": VIDEO}])
+        casino.bind("N1", "niuniu", name="<b>Bull</b>")
+        yield casino
+        assert embedded.cutcard("audit") == "The audit is clean."
+
+
+@pytest.fixture
+def launch(house, new_page):
+    """A page as an operator opens it, for a new player with 1,000.00."""
+
+    def launch(table=None, **options):
+        page = new_page(house.installation.web.url, **options)
+        page.token = house.add_player(uuid.uuid4().hex)
+        page.clock.set_system_time("2001-01-01")
+        page.goto(f"/play/#token={page.token}" + (f"&table={table}" if table else ""))
+        return page
+
+    return launch
+
+
+def spot(page, name):
+    return page.locator(f"button[name={name}]")
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def bet(page, name):
+    spot(page, name).click()
+    page.get_by_role("button", name="Confirm").click()
+    expect(page.locator(".payout")).to_have_text("Your bet: 25.00")
+
+
+def test_baccarat_from_the_lobby_to_a_win_and_its_correction(house, launch):
+    page = launch()
+    house.change_dealer("Ana")
+    house.open(lastInShoe=True)
+    expect(page.get_by_role("link", name="B1")).to_contain_text("Bets open")
+    assert page.token not in page.url
+    page.get_by_role("link", name="B1").click()
+    expect(page.get_by_text("Last round of the shoe")).to_be_visible()
+    expect(page.locator(".dealer")).to_contain_text("Ana")
+    assert 0 < int(page.get_by_role("timer").text_content()) <= 60  # though the browser's clock says 2001
+
+    spot(page, "tie").click()
+    button(page, "Undo").click()
+    bet(page, "banker")
+    spot(page, "player").click()  # and never confirmed
+    house.play("card", {"pos": "P1", "card": "2C"})
+    expect(page.get_by_role("img", name="2 of clubs")).to_be_visible()
+    house.result(BANKER_SIX)
+
+    expect(page.get_by_text("Banker wins 6\N{EN DASH}5")).to_be_visible()
+    expect(page.get_by_text("You win 23.75")).to_be_visible()
+    expect(page.locator("#balance")).to_have_text("1,023.75 FUN")
+    expect(page.locator(".bead").last).to_have_text("6")
+
+    house.result(PLAYER_NINE, rev=2)
+    expect(page.get_by_text("Result corrected")).to_be_visible()
+    expect(page.locator("#balance")).to_have_text("975.00 FUN")
+    expect(page.locator(".bead").last).to_have_text("9")
+    button(page, "History").click()
+    expect(page.locator(".line", has_text="Correction")).to_contain_text("48.75")
+    page.get_by_text("Contest this round").click()
+    page.get_by_label("What went wrong?").fill("<i>I saw a six</i>")
+    button(page, "Send").click()
+    expect(page.get_by_text("You wrote: <i>I saw a six</i>")).to_be_visible()
+
+
+def test_dragon_tiger_by_keyboard(house, launch):
+    page = launch("D1")
+    house.open("D1")
+    expect(page.get_by_text("Place your bets")).to_be_visible()
+    expect(page.get_by_role("link", name="Watch video")).to_have_attribute("href", VIDEO)
+
+    for key in ["Tab"] * 4 + ["2", "Enter", "Space", "c"]:  # past Lobby, Watch video and Pays to Dragon
+        page.keyboard.press(key)
+    expect(spot(page, "dragon")).to_have_accessible_name("Dragon, pays 1 : 1, 10.00 bet")
+    house.result("KS 2H", "D1")
+    expect(page.get_by_text("You win 10.00")).to_be_visible()
+
+    house.open("D1")
+    expect(button(page, "Repeat")).to_be_enabled()
+    page.keyboard.type("rc")
+    expect(page.get_by_text("Your bet: 10.00")).to_be_visible()
+    house.play("round.cancel", {"reason": "misdeal"}, "D1")
+    expect(page.get_by_text("Your bet is refunded")).to_be_visible()
+
+
+def test_niuniu_on_a_phone_keeps_cards_down_until_they_are_revealed(house, launch):
+    page = launch("N1", **PHONE)
+    house.open("N1")
+    expect(page.get_by_role("heading", name="<b>Bull</b>")).to_be_visible()
+    bet(page, "p1_double")
+    expect(page.locator("#balance")).to_have_text("925.00 FUN")
+
+    cards = cards_of(NIUNIU, "niuniu")
+    for pos in ["F", *(f"{hand}-{n}" for n in range(1, 6) for hand in ("P2", "P3", "B", "P1"))]:
+        house.play("card", {"pos": pos, "card": cards[pos], "faceDown": pos != "F"}, "N1")
+    expect(page.get_by_role("img", name="face-down card")).to_have_count(20)
+    house.play("reveal", {"hands": ["P1"]}, "N1")
+    expect(page.get_by_role("img", name="face-down card")).to_have_count(15)
+    house.result(NIUNIU, "N1")
+
+    expect(page.get_by_text("Seats 1 and 3 win")).to_be_visible()
+    expect(page.get_by_text("You win 47.50")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+
+
+def test_a_players_own_limit_refuses_a_bet_in_plain_words(house, launch, new_page):
+    page = launch("B1")
+    button(page, "My limits").click()
+    page.get_by_label("Amount").fill("24.99")
+    button(page, "Set limit").click()
+    expect(page.get_by_text("0.00 of 24.99 used")).to_be_visible()
+    page.keyboard.press("Escape")
+
+    house.open()
+    spot(page, "banker").click()
+    button(page, "Confirm 25.00").click()
+
+    expect(page.get_by_text("That would pass one of your limits. Nothing was bet.")).to_be_visible()
+    assert "422" in new_page.errors.pop()
+    house.result(BANKER_SIX)
+
+
+def test_a_bet_whose_answer_is_lost_is_placed_once(house, launch, new_page):
+    page = launch("B1")
+    page.route("**/api/v1/bets", lambda route: (route.fetch(), route.abort()), times=1)
+    house.open()
+
+    bet(page, "banker")
+
+    assert len(house.call(page.token, "GET", "bets")["results"]) == 1
+    assert "ERR_FAILED" in new_page.errors.pop()
+    house.result(BANKER_SIX)
+
+
+def test_a_win_that_came_while_the_page_was_cut_off_is_shown_when_it_is_back(house, launch):
+    page, sockets, cut_off = launch("B1"), [], False
+
+    def put_through(socket):
+        sockets.append(socket)
+        socket.close() if cut_off else socket.connect_to_server()
+
+    page.route_web_socket("**/live", put_through)
+    page.reload()
+    house.open()
+    bet(page, "banker")
+
+    cut_off = True
+    sockets[-1].close()
+    expect(page.get_by_text("Connection lost")).to_be_visible()
+    expect(spot(page, "banker")).to_be_disabled()
+    house.result(BANKER_SIX)
+    cut_off = False
+
+    expect(page.get_by_text("You win 23.75")).to_be_visible()
+    expect(page.get_by_text("Connection lost")).to_be_hidden()
+    expect(page.locator("#balance")).to_have_text("1,023.75 FUN")
+
+
+def test_a_missing_message_is_made_good_with_a_fresh_state(house, launch):
+    page = launch("B1")
+
+    def lose_dealers(socket):
+        socket.connect_to_server().on_message(lambda text: "dealer.change" in text or socket.send(text))
+
+    page.route_web_socket("**/live", lose_dealers)
+    page.reload()
+    expect(page.get_by_role("heading", name="B1")).to_be_visible()
+    house.change_dealer("Unheard")
+    house.open()
+
+    expect(page.locator(".dealer")).to_contain_text("Unheard")
+    house.result(BANKER_SIX)
+
+
+def test_the_page_closes_when_its_token_ends_and_has_no_way_in_of_its_own(house, launch):
+    page = launch()
+    expect(page.get_by_role("link", name="B1")).to_be_visible()
+
+    house.call(page.token, "DELETE", "me/token")
+
+    expect(page.get_by_text("Your session has ended")).to_be_visible()
+    expect(page.get_by_role("button")).to_have_count(0)
+    assert house.http.post("/play/guest").status_code == 404
