@@ -9,7 +9,7 @@ from django.forms import BoundField
 
 from rounds import terms
 from rounds.games import GAMES
-from rounds.terms import Settings, TableTerms
+from rounds.terms import Settings, SpotTerms, TableTerms
 from tables.admin.base import ReasonForm
 from tables.models import Table
 
@@ -41,7 +41,7 @@ OPTIONAL = ("side_bets_close_at", "max_exposure")
 class SpotLine(NamedTuple):
     name: str
     label: str
-    terms: terms.SpotTerms
+    terms: SpotTerms
     edge_percent: float
 
 

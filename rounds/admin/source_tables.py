@@ -1,4 +1,3 @@
-import re
 from typing import Any
 
 from django.contrib import admin, messages
@@ -11,7 +10,7 @@ from rounds.admin.bind_form import MOST_AT_ONCE, BindForm
 from rounds.admin.recent import last_rounds
 from rounds.feed import inbox
 from tables.admin.base import operation, page, require
-from tables.admin.pages import PagesAdmin, history_of, url_of
+from tables.admin.pages import PagesAdmin, history_of, ticked, url_of
 from tables.admin.paging import newest_first
 from tables.models import SourceTable
 from tables.staff import Act
@@ -48,7 +47,7 @@ class SourceTableAdmin(PagesAdmin):
     def bind(self, request: HttpRequest) -> HttpResponse:
         require(request, "tables.change_table")
         back = reverse("admin:tables_sourcetable_changelist")
-        ids = [id_ for id_ in request.GET.getlist("source_table") if re.fullmatch("[0-9]{1,18}", id_)]
+        ids = ticked(request, "source_table")
         chosen = list(self.get_queryset(request).filter(pk__in=ids).order_by("pk"))
         if not 0 < len(chosen) <= MOST_AT_ONCE:
             messages.error(request, f"Select from 1 to {MOST_AT_ONCE} source tables to bind.")

@@ -1,25 +1,18 @@
 from typing import Any
 
-from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
 from tables import incidents
-from tables.admin.base import ReasonForm, operation, page
-from tables.admin.pages import PagesAdmin, history_of
+from tables.admin.base import operation, page, require
+from tables.admin.pages import PagesAdmin, history_of, ticked
 from tables.admin.paging import newest_first
 from tables.models import Incident
 from tables.staff import Act
 
-
-class ResolveForm(ReasonForm):
-    incident = forms.ModelMultipleChoiceField(
-        Incident.objects.all(),
-        widget=forms.MultipleHiddenInput,
-        error_messages={"required": "No incident is selected."},
-    )
+RESOLVE = "tables.change_incident"
 
 
 @admin.register(Incident)
@@ -41,19 +34,25 @@ class IncidentAdmin(PagesAdmin):
         )
 
     def resolve(self, request: HttpRequest) -> HttpResponse:
-        def perform(act: Act, values: dict[str, Any]) -> str:
-            for incident in values["incident"]:
+        require(request, RESOLVE)
+        back = reverse("admin:tables_incident_changelist")
+        chosen = self.get_queryset(request).filter(pk__in=ticked(request, "incident"), resolved_at=None)
+        if not chosen:
+            messages.error(request, "Select the open incidents to resolve.")
+            return HttpResponseRedirect(back)
+
+        def perform(act: Act, _: dict[str, Any]) -> str:
+            for incident in chosen:
                 incidents.resolve(incident, act=act)
             return "Resolved. If a fault comes back, it opens a new incident."
 
-        chosen = request.GET.getlist("incident")
         return operation(
             request,
-            permission="tables.change_incident",
+            permission=RESOLVE,
             title="Resolve the incident" if len(chosen) == 1 else f"Resolve {len(chosen)} incidents",
             intro="This only takes it off the board. A paused table stays paused, and a parked event parked.",
-            form=lambda data: ResolveForm(data, initial={"incident": chosen}),
+            facts={incident: incident.message for incident in chosen},
             perform=perform,
-            back=reverse("admin:tables_incident_changelist"),
+            back=back,
             button="Resolve",
         )

@@ -1,5 +1,6 @@
 """A model whose list, page and operations are all written by hand, and that has no generic form."""
 
+import re
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -16,6 +17,11 @@ from tables.models import StaffAction
 
 def url_of(row: Model, view: str = "change") -> str:
     return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_{view}", args=[row.pk])
+
+
+def ticked(request: HttpRequest, name: str) -> list[int]:
+    """The ids of the rows that were selected in a list."""
+    return [int(id_) for id_ in request.GET.getlist(name) if re.fullmatch("[0-9]{1,18}", id_)]
 
 
 def history_of(row: Model) -> QuerySet[StaffAction]:

@@ -14,7 +14,7 @@ from settlement import adjustments, operators
 from settlement.disputes import cases
 from settlement.models import Note, OperatorKey
 from tables import alerts
-from tables.models import AlertChannel, SourceTable
+from tables.models import AlertChannel, Incident, SourceTable
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, Bettor
 from tests.support.vision import Camera, overpaid
 
@@ -23,6 +23,7 @@ SCRIPT_URL = "javascript:alert(1)"
 #: Signing in and out, and routes of Django's and the theme's that are no page.
 NOT_PAGES = {None, "login", "logout", "leave", "second_factor", "app_list"}
 NOT_PAGES |= {"search", "autocomplete", "jsi18n", "view_on_site"}
+ABOUT_A_FINDING = {f"settlement_dispute_{name}" for name in ("confirm", "dismiss", "fix")}
 
 
 class Page(NamedTuple):
@@ -38,7 +39,8 @@ def pages():
         model = models.get(str(entry.pattern))
         for pattern in getattr(entry, "url_patterns", [entry]):
             if pattern.name not in NOT_PAGES:
-                args = [model.objects.earliest("pk").pk] if pattern.pattern.converters else []
+                which = {"kind": "finding"} if pattern.name in ABOUT_A_FINDING else {}
+                args = [model.objects.filter(**which).earliest("pk").pk] if pattern.pattern.converters else []
                 yield Page(
                     pattern.name, reverse(f"admin:{pattern.name}", args=args) + _query(pattern.name), model
                 )
@@ -49,6 +51,8 @@ def _query(name):
         return f"?key={OperatorKey.objects.earliest('pk').pk}"
     if name == "tables_sourcetable_bind":
         return "?" + "&".join(f"source_table={row.pk}" for row in SourceTable.objects.filter(table=None))
+    if name == "tables_incident_resolve":
+        return "?" + "&".join(f"incident={row.pk}" for row in Incident.objects.all())
     return ""
 
 
@@ -80,7 +84,6 @@ class Floor:
 
         for each in dict.fromkeys([first, studio]):
             self._misread_round(each, f"{name}-{each.name}", act)
-        first.correct(BANKER_SIX if self.size % 2 else PLAYER_NINE, round=1, rev=10 + self.size)
         studio.send("card", {"pos": MARKUP})
         pausing.pause(table=studio.table, act=act)
         pausing.resume(table=studio.table, act=act)

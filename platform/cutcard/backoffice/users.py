@@ -24,7 +24,11 @@ CHANGE = "auth.change_user"
 
 class AccountForm(ReasonForm, forms.ModelForm[User]):
     groups = forms.ModelMultipleChoiceField(
-        Group.objects.order_by("name"), label="Roles", required=False, widget=forms.CheckboxSelectMultiple
+        Group.objects.order_by("name"),
+        to_field_name="name",
+        label="Roles",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
     )
 
     class Meta:

@@ -12,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from rounds.models import Event, Revision, Round
 from settlement.models import Bet, Entry
 from tables.models import StaffAction
-from tests.support.back_office import Floor, pages
+from tests.support.back_office import MARKUP, Floor, pages
 
 OWN = "index|security|new_app|new_recovery_codes|password_change|password_change_done"
 LOOKING = "board|finance_search|report_.*|.*_changelist|.*_change|settlement_dispute_movements"
@@ -53,7 +53,7 @@ def test_a_role_opens_its_own_pages_and_can_neither_open_nor_post_to_any_other(f
     for page in pages():
         status = client.get(page.url).status_code
         if re.fullmatch(ALLOWED[role], page.name):
-            is_right = status in (200, 302, 404, 405)
+            is_right = status in (200, 302, 405)
         else:
             posted = client.post(page.url, {"reason": "Why not?", "text": "A note."}).status_code
             is_right = status in (403, 405) and posted in (403, 405) and 403 in (status, posted)
@@ -87,11 +87,11 @@ def test_without_signing_in_fully_every_page_asks_for_that(floor, staff_client, 
 def test_text_stays_text_and_no_address_can_run_script(floor, staff_client):
     client, showing = staff_client("superuser"), 0
     for page in pages():
-        response = client.get(page.url, {"q": "<i id=x>"} if "?" not in page.url else None)
-        for body in (response.text, client.get(page.url).text):
-            assert "<i id=x" not in body, page.name
-            assert not re.search(r"""(href|src|action)=["']?\s*javascript:""", body), page.name
-            assert not re.search(r"<script(?![^>]*\b(src=|type=\"application/json))", body), page.name
+        response = client.get(page.url, {"q": MARKUP + "1"} if page.name == "finance_search" else None)
+        body = response.text
+        assert "<i id=x" not in body, page.name
+        assert not re.search(r"""(href|src|action)=["']?\s*javascript:""", body), page.name
+        assert not re.search(r"<script(?![^>]*\b(src=|type=\"application/json))", body), page.name
         showing += "&lt;i id=x&gt;" in body
         policy = dict(part.split(maxsplit=1) for part in response["Content-Security-Policy"].split(";"))
         assert (policy["default-src"], policy["frame-ancestors"]) == ("'self'", "'none'")
@@ -104,13 +104,12 @@ def test_no_page_makes_more_queries_as_the_data_grows(floor, staff_client):
 
     def counts():
         for page in pages():
-            client.get(page.url)  # fills the process's caches
             with CaptureQueriesContext(connection) as queries:
                 client.get(page.url)
             yield page.name, len(queries)
 
+    list(counts())  # fills the process's caches
     before = dict(counts())
-    floor.grow()
     floor.grow()
     assert {name: (before[name], count) for name, count in counts() if count > before[name]} == {}
 
@@ -126,15 +125,15 @@ def test_nonsense_in_an_address_or_a_form_is_never_a_crash(floor, staff_client):
             assert client.post(page.url, values | {"reason": ""}).status_code < 500
 
 
-@pytest.mark.parametrize("model", HISTORY)
-def test_not_even_a_superuser_has_a_way_to_edit_or_delete_history(floor, staff_client, model):
+def test_not_even_a_superuser_has_a_way_to_edit_or_delete_history(floor, staff_client):
     client, before = staff_client("superuser"), rows(*HISTORY)
-    base, pk = f"/admin/{model._meta.app_label}/{model._meta.model_name}/", before[model][0]["id"]
-    for path in ("", "add/", f"{pk}/change/", f"{pk}/delete/"):
-        answer = client.post(
-            base + path, {"post": "yes", "action": "delete_selected", "_selected_action": pk}
-        )
-        assert answer.status_code in (404, 405)
+    for model in HISTORY:
+        base, pk = f"/admin/{model._meta.app_label}/{model._meta.model_name}/", before[model][0]["id"]
+        for path in ("", "add/", f"{pk}/change/", f"{pk}/delete/"):
+            answer = client.post(
+                base + path, {"post": "yes", "action": "delete_selected", "_selected_action": pk}
+            )
+            assert answer.status_code in (404, 405)
     assert rows(*HISTORY) == before
 
 

@@ -1,9 +1,12 @@
 import re
+from datetime import timedelta
 from io import StringIO
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.models import Group, User
 from django.core.management import CommandError, call_command
+from django.db.models import F
 from django.test import Client
 from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
@@ -150,9 +153,10 @@ def locked_out(mei, settings):
     assert not is_in(client)
 
 
-def test_five_wrong_passwords_lock_an_account_for_a_quarter_of_an_hour(locked_out, clock):
-    clock.advance(15 * 60 + 1)
-    assert is_in(give_password())
+def test_five_wrong_passwords_lock_an_account_for_a_quarter_of_an_hour(locked_out):
+    for minutes, let_in in [(14, False), (1, True)]:
+        AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=minutes))
+        assert is_in(give_password()) is let_in
 
 
 def test_a_superuser_can_unlock_it_sooner(locked_out, mei, staff_client):

@@ -1,5 +1,5 @@
 import pytest
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import User
 
 from tables.models import StaffAction
 from tests.support.back_office import text_of
@@ -13,13 +13,9 @@ def root(staff_client):
     return staff_client("superuser")
 
 
-def role(name):
-    return Group.objects.get(name=name).pk
-
-
 def test_a_superuser_adds_a_person_with_a_role(root):
     root.post(
-        f"{USERS}add/", {"username": "mei", "password": PASSWORD, "groups": role("Finance"), "reason": "New."}
+        f"{USERS}add/", {"username": "mei", "password": PASSWORD, "groups": "Finance", "reason": "New."}
     )
     mei, entry = User.objects.get(username="mei"), StaffAction.objects.get()
     assert (mei.is_staff, mei.is_active, mei.is_superuser) == (True, True, False)
@@ -39,9 +35,7 @@ def test_a_weak_password_or_a_taken_name_is_refused(root):
 
 def test_a_change_of_role_takes_effect_at_once_and_is_logged_before_and_after(root, staff_client):
     mei = staff_client("Finance")
-    root.post(
-        f"{USERS}{mei.user.pk}/edit/", {"groups": role("Auditor"), "is_active": "on", "reason": "Moved."}
-    )
+    root.post(f"{USERS}{mei.user.pk}/edit/", {"groups": "Auditor", "is_active": "on", "reason": "Moved."})
     assert StaffAction.objects.get().changes == [("roles", "Finance", "Auditor")]
     assert mei.get("/admin/tables/staffaction/").status_code == 200
 

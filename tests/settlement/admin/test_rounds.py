@@ -1,6 +1,8 @@
 import re
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from tests.support.back_office import text_of
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, Bettor, result_of
@@ -44,6 +46,21 @@ def test_bets_and_ledger_rows_are_paged_apart(studio, alice, admin):
     second = page_of(admin, studio.round, first["bets"].older).context
     assert [*first["bets"].rows, *second["bets"].rows] == alice.bets[::-1]
     assert second["entries"].rows == first["entries"].rows
+
+
+def test_more_revisions_and_bets_take_no_more_queries(studio, alice, bob, admin, django_assert_num_queries):
+    for bettors in ([alice], [alice, bob]):
+        studio.open()
+        for bettor in bettors:
+            bettor.bet(banker=100, tie=100)
+        studio.result(BANKER_SIX)
+        studio.correct(PLAYER_NINE)
+    studio.correct(BANKER_SIX)
+    small, large = studio.source_table.rounds.order_by("pk")
+    with CaptureQueriesContext(connection) as queries:
+        page_of(admin, small)
+    with django_assert_num_queries(len(queries)):
+        page_of(admin, large)
 
 
 def test_the_list_finds_rounds_by_table_status_and_key(studio, make_studio, admin):

@@ -10,7 +10,7 @@ def test_repeats_are_counted_until_it_is_resolved_and_then_a_new_one_opens(studi
         studio.send("card", {"pos": "nowhere"})
     assert "Studio 1 / B001 3" in text_of(admin.get(INCIDENTS))
 
-    admin.post(f"{INCIDENTS}resolve/", {"incident": Incident.objects.get().pk, "reason": "They fixed it."})
+    admin.post(f"{INCIDENTS}resolve/?incident={Incident.objects.get().pk}", {"reason": "They fixed it."})
     assert "No open incidents" in text_of(admin.get(INCIDENTS))
     assert "Invalid event" in text_of(admin.get(f"{INCIDENTS}?resolved"))
     assert StaffAction.objects.get(action="resolve incident").reason == "They fixed it."
