@@ -76,7 +76,7 @@ async def _floor(rig: Rig) -> float:
 async def _orm_loop(rig: Rig) -> float:
     progress(f"The ORM loop, on {ORM_SAMPLE:,} bets")
     round_id = await _loaded(rig, ORM_SAMPLE)
-    rig.env["PYTHONPATH"] = str(Path(__file__).parents[1])
+    rig.env.setdefault("PYTHONPATH", str(Path(__file__).parents[1]))
     seconds = float(rig.python(f"from benchmarks.baselines.orm_loop import timed; print(timed({round_id}))"))
     await _finish(rig, round_id)
     return seconds

@@ -7,12 +7,12 @@ from typing import Any
 
 import msgspec
 from django.db import transaction
-from django.db.models import Exists, Model, OuterRef, Q
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from rounds import views
 from rounds.games import GAMES
 from rounds.models import Event, Notice, Round, Stream
-from tables import incidents, locks, push
+from tables import incidents, locks, prepared, push
 from tables.clocks import stamp
 from tables.models import Pause, Table
 
@@ -25,32 +25,44 @@ class Busy(Exception):
 def open_desk(stream_id: int, *, now: datetime, wait: bool = True) -> Iterator["Desk"]:
     """What was changed is saved on the way out, and players hear of it after the commit."""
     with transaction.atomic():
-        if not locks.stream(stream_id, wait=wait):
-            raise Busy
-        desk = Desk(stream_id, now)
-        yield desk
-        desk.close()
+        if locks.stream(stream_id, wait=wait):
+            desk = Desk(stream_id, now)
+            yield desk
+            desk.close()
+            return
+    raise Busy  # out here, since a rollback would cost the connection its prepared statements
+
+
+@prepared.compiled
+def _stream_and_all(stream_id: int) -> QuerySet[Any]:
+    pauses = Pause.objects.filter(
+        Q(table=None) | Q(table=OuterRef("source_table__table")),
+        Q(source=None) | Q(source=OuterRef("source_table__source")),
+    )
+    return (
+        Stream.objects.filter(pk=stream_id)
+        .select_related("source_table__source", "source_table__inbox", "source_table__table")
+        .select_related("shoe", "round__shoe")
+        .annotate(paused=Exists(pauses))
+    )
+
+
+@prepared.compiled
+def _events(stream_id: int, after: int, last: int) -> QuerySet[Event]:
+    return Event.objects.filter(source_table=stream_id, position__gt=after, position__lte=last).order_by(
+        "position"
+    )
 
 
 class Desk:
     def __init__(self, stream_id: int, now: datetime) -> None:
-        pauses = Pause.objects.filter(
-            Q(table=None) | Q(table=OuterRef("source_table__table")),
-            Q(source=None) | Q(source=OuterRef("source_table__source")),
-        )
-        self.stream = (
-            Stream.objects.select_related(
-                "source_table__source", "source_table__inbox", "source_table__table"
-            )
-            .select_related("shoe", "round__shoe")
-            .annotate(paused=Exists(pauses))
-            .get(pk=stream_id)
-        )
+        [found] = _stream_and_all(stream_id)
+        self.stream: Stream = found
         self.now = now
         self.source_table = self.stream.source_table
         self.source = self.source_table.source
         self.inbox = self.source_table.inbox
-        self.paused: bool = self.stream.paused
+        self.paused: bool = found.paused
         self.table: Table | None = getattr(self.source_table, "table", None)
         self._shown = views.last_shown(self.table) if self.table else None
         self._messages: list[push.Message] = []
@@ -71,10 +83,8 @@ class Desk:
         """The next events, no further than the inbox had got when the desk was opened."""
         if self.is_up_to_date:
             return []
-        span = (self.stream.applied + 1, min(self.stream.applied + limit, self.inbox.received))
-        return list(
-            Event.objects.filter(source_table=self.source_table, position__range=span).order_by("position")
-        )
+        applied = self.stream.applied
+        return _events(self.stream.pk, applied, min(applied + limit, self.inbox.received))
 
     def adopt(self, round_: Round) -> Round:
         """The desk's one copy of a round. Changes to it are saved when the desk closes."""
@@ -91,7 +101,7 @@ class Desk:
         """Write a row's changes now. JSON values must be replaced, not changed in place, to be seen."""
         before, after = self._loaded[row], _values(row)
         if changed := [name for name, value in after.items() if value != before[name]]:
-            row.save(update_fields=changed)
+            prepared.update(row, changed)
             self._loaded[row] = after
 
     def incident(self, code: str, message: str) -> None:

@@ -1,8 +1,11 @@
 """From a source's labels (shoe, number, key) to our rounds."""
 
+from django.db.models import QuerySet
+
 from rounds import betting
 from rounds.desk import Desk
 from rounds.models import Event, Place, Round, Shoe
+from tables import prepared
 
 
 class Mislabelled(Exception):
@@ -25,10 +28,10 @@ def find_round(desk: Desk, game: str, shoe: str, number: int, key: str) -> Round
     if latest and latest.key == key:
         round_ = latest
     else:
-        found = desk.rounds(key=key) or desk.rounds(shoe=find_shoe(desk, shoe), number=number, key=None)
+        found = _by_key(desk.stream.pk, key) or _keyless(find_shoe(desk, shoe).pk, number)
         if not found:
             return None
-        round_ = found[0]
+        round_ = desk.adopt(found[0])
     if (round_.shoe.key, round_.number) != (shoe, number):
         message = f"{key} is round {round_.number} of shoe {round_.shoe}, not round {number} of shoe {shoe}."
         raise Mislabelled("ROUND_KEY_REUSED", message)
@@ -38,6 +41,17 @@ def find_round(desk: Desk, game: str, shoe: str, number: int, key: str) -> Round
         round_.key = key
         desk.save(round_)
     return round_
+
+
+@prepared.compiled
+def _by_key(stream_id: int, key: str) -> QuerySet[Round]:
+    return Round.objects.filter(source_table=stream_id, key=key).select_related("shoe")
+
+
+@prepared.compiled
+def _keyless(shoe_id: int, number: int) -> QuerySet[Round]:
+    """Known so far only from a snapshot's history."""
+    return Round.objects.filter(shoe=shoe_id, number=number, key=None).select_related("shoe").order_by("pk")
 
 
 def start_round(desk: Desk, event: Event, game: str, shoe: str, number: int, key: str | None) -> Round:
@@ -58,7 +72,7 @@ def start_round(desk: Desk, event: Event, game: str, shoe: str, number: int, key
         created_at=event.arrived_at,
     )
     betting.await_result(round_, since=event.arrived_at)
-    round_.save()
+    prepared.insert(round_)
     desk.adopt(round_)
     if is_latest:
         betting.close(desk, desk.stream.round)

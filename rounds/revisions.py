@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+from django.db.models import QuerySet
 
 from rounds import views, window
 from rounds.desk import Desk
 from rounds.feed import schema
 from rounds.models import Origin, Revision, Round, Status
+from tables import prepared
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,12 @@ def judge(round_: Round, result: Any, *, complete: bool, origin: Origin, **field
 
 
 def of(round_: Round) -> list[Revision]:
-    return list(Revision.objects.filter(round=round_).order_by("pk"))
+    return _of(round_.pk)
+
+
+@prepared.compiled
+def _of(round_id: int) -> QuerySet[Revision]:
+    return Revision.objects.filter(round=round_id).order_by("pk")
 
 
 def take_result(desk: Desk, round_: Round, event: schema.RoundResult | schema.RoundCorrect) -> list[Claim]:
@@ -65,7 +72,7 @@ def take_result(desk: Desk, round_: Round, event: schema.RoundResult | schema.Ro
     if (highest := max(numbered, default=0)) > data.rev:
         desk.notice(event.seq, "REVISION_STALE", f"Rev {data.rev} of {round_} came after rev {highest}.")
         return []
-    revision.save()
+    prepared.insert(revision)
     return [Claim(round_, revision, earlier)]
 
 

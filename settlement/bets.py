@@ -21,7 +21,7 @@ from settlement.models import Bet, RefusedBet, Slip
 from settlement.players import Session
 from settlement.views import BetView, bet_view
 from tables import locks
-from tables.clocks import stamp
+from tables.clocks import Clock, stamp
 from tables.models.sources import SILENT_AFTER
 from tables.problems import Refusal
 
@@ -42,12 +42,12 @@ class Receipt(Struct):
     balance: int
 
 
-def place(session: Session, *, round_id: int, wagers: Sequence[Wager], key: str, now: datetime) -> Receipt:
+def place(session: Session, *, round_id: int, wagers: Sequence[Wager], key: str, clock: Clock) -> Receipt:
     """The door has held the request to the limits above. A Refusal costs nothing, and is kept for staff."""
     try:
-        return _place(session, round_id, wagers, key, now)
+        return _place(session, round_id, wagers, key, clock)
     except Refusal as refusal:
-        record_refusal(session, refusal, round_id=round_id, wagers=wagers, key=key, now=now)
+        record_refusal(session, refusal, round_id=round_id, wagers=wagers, key=key, now=clock())
         raise
 
 
@@ -72,31 +72,30 @@ def record_refusal(
 
 
 @transaction.atomic
-def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, now: datetime) -> Receipt:
+def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, clock: Clock) -> Receipt:
     ids = {"player": session.player_id, "round": round_id}
     fingerprint = hashlib.blake2b(msgspec.json.encode([round_id, wagers]), digest_size=16).hexdigest()
 
-    round_is_free = locks.round_for_bet(round_id)
-    [(balance, stream_id)] = sql.run("lock_wallet_for_bet", **ids)
-    [(excluded, has_limits, slip_id)] = sql.run("read_bettor", **ids, key=key, now=now)
+    [(balance, stream_id)] = sql.run_prepared("lock_wallet_for_bet", **ids)
+    round_is_free = stream_id is not None and locks.for_bet(round_id, stream_id)
+    # Read this late, so that neither a slow body nor a stalled first try gains any time.
+    now = clock()
+    found = sql.run_prepared("read_bettor", **ids, key=key, now=now, silent_since=now - SILENT_AFTER)
+    excluded, has_limits, slip_id, digest, number, *_ = found[0]
     if slip_id:
         return _first_receipt(slip_id, fingerprint)
     if stream_id is None:
         raise Refusal("INVALID_REQUEST", f"round: there is no round {round_id}.", 404)
     if excluded:
         raise Refusal("PLAYER_EXCLUDED", "This player is blocked or has excluded themselves.", 403)
-
-    locks.gate_for_bet(stream_id)
-    open_round = sql.run("read_open_round", **ids, now=now, silent_since=now - SILENT_AFTER)
-    if not (round_is_free and open_round):
+    if not (round_is_free and digest):
         raise Refusal("BETTING_CLOSED", "This round is not taking bets.")
-    [(digest, number)] = open_round
     terms = table_terms.for_betting(digest)
 
     stakes: Counter[str] = Counter()
     for wager in wagers:
         stakes[wager.spot] += wager.stake
-    _check_spots(terms, number, stakes, dict(sql.run("read_staked", **ids)), session.scale)
+    _check_spots(terms, number, stakes, {spot: total for *_, spot, total in found}, session.scale)
     holds = [wager.stake * GAMES[terms.game].hold_multiple(wager.spot, terms.rules) for wager in wagers]
     if has_limits:
         protection.check(session.player_id, stake=stakes.total(), held=sum(holds), now=now)
@@ -107,9 +106,11 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, n
     _add_exposure(terms, round_id, stakes, session.scale)
 
     balance_after = balance - sum(holds)
-    [(slip,)] = sql.run("insert_slip", **ids, key=key, fingerprint=fingerprint, balance_after=balance_after)
+    [(slip,)] = sql.run_prepared(
+        "insert_slip", **ids, key=key, fingerprint=fingerprint, balance_after=balance_after
+    )
     rows = sql.Rows((place, *wager, holds[place]) for place, wager in enumerate(wagers))
-    inserted = sql.run(
+    inserted = sql.run_prepared(
         "insert_bets",
         **ids,
         slip=slip,
@@ -118,8 +119,8 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, n
         currency=session.currency,
         now=now,
     )
-    sql.run("insert_stakes", **ids, slip=slip, balance=balance)
-    sql.run("debit_wallet", **ids, held=sum(holds))
+    sql.run_prepared("insert_stakes", **ids, slip=slip, balance=balance)
+    sql.run_prepared("debit_wallet", **ids, held=sum(holds))
     bets = [
         BetView(bet_id, round_id, *wager, held, "open", None, None, stamp(now))
         for (bet_id,), wager, held in zip(sorted(inserted), wagers, holds, strict=True)
@@ -161,7 +162,10 @@ def _add_exposure(terms: TableTerms, round_id: int, stakes: Counter[str], scale:
     cap = int(terms.max_exposure * MICRO)
     for spot, stake in sorted(stakes.items()):
         cost = math.ceil(stake * GAMES[terms.game].top_odds(spot, terms.rules) * MICRO / scale)
-        if cost > cap or sql.run("add_exposure", round=round_id, spot=spot, micro_units=cost)[0][0] > cap:
+        if (
+            cost > cap
+            or sql.run_prepared("add_exposure", round=round_id, spot=spot, micro_units=cost)[0][0] > cap
+        ):
             raise Refusal(
                 "TABLE_EXPOSURE", f"The table cannot take this much more on {spot} in this round.", 422
             )

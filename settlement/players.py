@@ -69,7 +69,9 @@ def authenticate_operator(token: str, now: datetime) -> OperatorKey | None:
 
 def authenticate(token: str, now: datetime) -> Session | None:
     """In SQL, because every bet begins here."""
-    for *who, decimals, multiplier in sql.run("read_session", digest=PlayerToken.digest_of(token), now=now):
+    for *who, decimals, multiplier in sql.run_prepared(
+        "read_session", digest=PlayerToken.digest_of(token), now=now
+    ):
         token_id, player_id, operator_id, currency = who
         return Session(token_id, player_id, operator_id, currency, _scale(decimals, str(multiplier)))
     return None

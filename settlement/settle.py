@@ -8,18 +8,27 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from rounds import revisions, window
 from rounds.desk import Desk
 from rounds.models import Revision, Round
 from settlement import sql, views
 from settlement.models import Bet, Currency, Player
+from tables.prepared import compiled
 
 STEPS = ("tally", "move_wallets", "post_collections", "post_movements", "finish_bets")
 
 
 def has_bets(round_: Round) -> bool:
     """Final only once the round is locked, since a bet may be about to commit."""
-    return round_.open_position is not None and Bet.objects.filter(round=round_).exists()
+    return round_.open_position is not None and bool(_a_bet(round_.pk))
+
+
+@compiled
+def _a_bet(round_id: int) -> QuerySet[Bet, tuple[int]]:
+    # In the index's order, so that no plan goes looking for one from the top of the table.
+    return Bet.objects.filter(round=round_id).order_by("player_id").values_list("player_id")[:1]
 
 
 def lock_wallets(rounds: Collection[Round]) -> None:

@@ -1,11 +1,14 @@
 """A source's clock against ours."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from django.db import transaction
 
 from tables import incidents
 from tables.models import Source
+
+Clock = Callable[[], datetime]
 
 SAMPLES = 20
 MILLISECOND = timedelta(milliseconds=1)

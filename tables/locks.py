@@ -17,7 +17,9 @@ statement, so there is nothing to take.
 from collections.abc import Iterable
 from enum import IntEnum
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
+
+from tables import prepared
 
 
 class Kind(IntEnum):
@@ -35,11 +37,6 @@ def stream(stream_id: int, *, wait: bool = True) -> bool:
     return _call("pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock", Kind.STREAM, [stream_id])
 
 
-def round_for_bet(round_id: int) -> bool:
-    """False if the round is being closed or settled, which is no use waiting for."""
-    return _call("pg_try_advisory_xact_lock_shared", Kind.ROUND, [round_id])
-
-
 def rounds(round_ids: Iterable[int]) -> None:
     _call("pg_advisory_xact_lock", Kind.ROUND, round_ids)
 
@@ -48,8 +45,13 @@ def guardrails(source_id: int) -> None:
     _call("pg_advisory_xact_lock", Kind.GUARDRAILS, [source_id])
 
 
-def gate_for_bet(stream_id: int) -> None:
-    _call("pg_advisory_xact_lock_shared", Kind.GATE, [stream_id])
+def for_bet(round_id: int, stream_id: int) -> bool:
+    """The round and the gate. False if the round is being closed or settled, which is no use waiting for.
+
+    Since it never waits for the round, a bet may come here with its wallet already locked.
+    """
+    functions = ["pg_try_advisory_xact_lock_shared", "pg_advisory_xact_lock_shared"]
+    return _select(functions, [Kind.ROUND.key(round_id), Kind.GATE.key(stream_id)])
 
 
 def gates(stream_ids: Iterable[int]) -> None:
@@ -57,10 +59,14 @@ def gates(stream_ids: Iterable[int]) -> None:
 
 
 def _call(function: str, kind: Kind, ids: Iterable[int]) -> bool:
-    assert connection.in_atomic_block, "a lock lasts only as long as its transaction"
     keys = [kind.key(id_) for id_ in sorted(ids)]
-    if not keys or connection.vendor != "postgresql":
+    return _select([function] * len(keys), keys)
+
+
+def _select(functions: list[str], keys: list[int]) -> bool:
+    db = connections[DEFAULT_DB_ALIAS]
+    assert db.in_atomic_block, "a lock lasts only as long as its transaction"
+    if not keys or db.vendor != "postgresql":
         return True
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT " + ", ".join([f"{function}(%s)"] * len(keys)), keys)
-        return False not in cursor.fetchone()
+    [taken] = prepared.execute("SELECT " + ", ".join(f"{function}(%s)" for function in functions), keys)
+    return False not in taken

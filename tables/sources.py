@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from tables.models import Source, SourceToken
+from tables.prepared import compiled
 from tables.problems import Refusal
 from tables.staff import Act
 
@@ -59,9 +61,11 @@ def bearer(authorization: str) -> str:
 
 
 def authenticate(token: str, now: datetime) -> Source:
-    try:
-        return SourceToken.live(now).select_related("source").get(digest=SourceToken.digest_of(token)).source
-    except SourceToken.DoesNotExist:
-        raise Refusal(
-            "UNAUTHENTICATED", "Send a source token as `Authorization: Bearer <token>`.", 401
-        ) from None
+    for found in _live_tokens(SourceToken.digest_of(token), now):
+        return found.source
+    raise Refusal("UNAUTHENTICATED", "Send a source token as `Authorization: Bearer <token>`.", 401)
+
+
+@compiled
+def _live_tokens(digest: str, now: datetime) -> QuerySet[SourceToken]:
+    return SourceToken.live(now).filter(digest=digest).select_related("source")

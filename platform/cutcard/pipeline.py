@@ -4,7 +4,6 @@ The inbox is the queue. Whatever is here can be run twice, late, or by two worke
 effects are committed together with the stream's place in the queue, under the stream's lock.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -19,8 +18,8 @@ from rounds.models import Event, Round, Status, Stream
 from rounds.vision.revisions import streams_with_work
 from settlement import review
 from settlement.disputes import findings
-
-Clock = Callable[[], datetime]
+from tables.clocks import Clock
+from tables.prepared import compiled
 
 #: A backlog is worked off this many events to a transaction.
 EVENTS_PER_STEP = 100
@@ -66,7 +65,7 @@ def step(stream_id: int, *, limit: int, now: datetime) -> bool:
         if findings.review_waiting(desk, limit=limit):
             return True
     # A wake-up that came while we had the lock found the stream busy and left it to us.
-    return _behind().filter(pk=stream_id).exists()
+    return bool(_if_behind(stream_id))
 
 
 def sweep(now: datetime) -> None:
@@ -86,6 +85,11 @@ def sweep(now: datetime) -> None:
             if desk.is_up_to_date or desk.stream.parked_at:
                 for round_ in desk.rounds(status=Status.CLOSED, result_due_at__lte=now):
                     review.hold_overdue(desk, round_)
+
+
+@compiled
+def _if_behind(stream_id: int) -> QuerySet[Stream, tuple[int]]:
+    return _behind().filter(pk=stream_id).values_list("pk")
 
 
 def _behind() -> QuerySet[Stream]:

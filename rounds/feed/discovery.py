@@ -4,9 +4,11 @@ from collections.abc import Collection
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from rounds.models import Inbox, Stream
 from tables.models import Source, SourceTable
+from tables.prepared import compiled
 from tables.problems import Refusal
 
 MAX_SOURCE_TABLES = 1000
@@ -18,13 +20,17 @@ class Undiscovered(Exception):
 
 def lock_inboxes(source: Source, names: Collection[str]) -> dict[str, Inbox]:
     """Those that exist, locked in the order of their ids."""
-    inboxes = (
-        Inbox.objects.filter(source_table__source=source, source_table__name__in=names)
+    return {inbox.source_table.name: inbox for inbox in _locked(source.pk, *names)} if names else {}
+
+
+@compiled
+def _locked(source_id: int, *names: str) -> QuerySet[Inbox]:
+    return (
+        Inbox.objects.filter(source_table__source=source_id, source_table__name__in=names)
         .select_related("source_table")
         .select_for_update(of=["self"], no_key=True)
         .order_by("pk")
     )
-    return {inbox.source_table.name: inbox for inbox in inboxes}
 
 
 @transaction.atomic

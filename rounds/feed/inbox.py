@@ -6,13 +6,14 @@ from datetime import datetime
 
 import msgspec
 from django.db import transaction
+from django.db.models import QuerySet
 
 from rounds import terms, window
 from rounds.feed import bell, discovery, framing, gate, schema
 from rounds.feed.acks import Ack, Fault
 from rounds.feed.reading import Reading, read
 from rounds.models import Event, Inbox, Place, Round
-from tables import clocks, incidents, locks
+from tables import clocks, incidents, locks, prepared
 from tables.models import Source, Table
 from tables.staff import Act
 
@@ -62,7 +63,7 @@ def _shut(inboxes: list[Inbox]) -> None:
 
 def _save(inboxes: list[Inbox], *, gates_moved: list[int]) -> None:
     for inbox in inboxes:
-        inbox.save(update_fields=INBOX_STATE)
+        prepared.update(inbox, INBOX_STATE)
     # This waits for the bets that have already passed the gate, and holds back the rest until we commit.
     locks.gates(gates_moved)
     stream_ids = [inbox.pk for inbox in inboxes]
@@ -79,7 +80,8 @@ def _store(source: Source, readings: list[Reading], now: datetime) -> list[Ack]:
     batch = Batch(source, now)
     acks = [batch.take(reading, inboxes.get(reading.table or "")) for reading in readings]
 
-    Event.objects.bulk_create(batch.events)
+    for event in batch.events:
+        prepared.insert(event)
     for inbox in inboxes.values():
         inbox.last_event_at = now
     _save(list(inboxes.values()), gates_moved=[i.pk for i, at in was_open.items() if i.open_position != at])
@@ -187,10 +189,17 @@ class Batch:
 
 def _terms(event: Event, parsed: schema.RoundEvent) -> terms.TableTerms:
     """The round's own terms if a worker has met it, or else the ones that it is going to get."""
-    here = {"source_table_id": event.source_table_id, "game": parsed.game}
-    digests: list[str | None] = []
-    if event.place != Place.LATER:
-        digests += Round.objects.filter(**here, key=parsed.round_key).values_list("terms", flat=True)
-    if not digests:
-        digests += Table.objects.filter(**here).values_list("terms", flat=True)
-    return terms.for_betting(digests[0] if digests else None, parsed.game)
+    here = (event.source_table_id, parsed.game)
+    own = [] if event.place == Place.LATER else _terms_of_round(*here, parsed.round_key)
+    [(digest,)] = own or _terms_of_table(*here) or [(None,)]
+    return terms.for_betting(digest, parsed.game)
+
+
+@prepared.compiled
+def _terms_of_round(stream_id: int, game: str, key: str) -> QuerySet[Round, tuple[str | None]]:
+    return Round.objects.filter(source_table=stream_id, game=game, key=key).values_list("terms")
+
+
+@prepared.compiled
+def _terms_of_table(stream_id: int, game: str) -> QuerySet[Table, tuple[str]]:
+    return Table.objects.filter(source_table=stream_id, game=game).values_list("terms")

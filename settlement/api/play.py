@@ -134,6 +134,5 @@ class Bets(PlayerDoor):
             bets.record_refusal(self.session, refusal, round_id=None, wagers=[], key=key, now=timezone.now())
             raise
         wagers = [bets.Wager(wager.spot, wager.stake) for wager in slip.bets]
-        # The clock is read last, so that sending a body slowly gains no time.
-        receipt = bets.place(self.session, round_id=slip.round, wagers=wagers, key=key, now=timezone.now())
+        receipt = bets.place(self.session, round_id=slip.round, wagers=wagers, key=key, clock=timezone.now)
         return reply(receipt, 201)

@@ -7,10 +7,13 @@ name, `{for_update}` is a row lock where there are any, and a `Rows` parameter f
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
+
+from tables import prepared
 
 STATEMENTS: dict[str, str] = {
     name: re.sub(r"(?m)^\s*--.*\n", "", text).strip()
@@ -24,25 +27,37 @@ class Rows(list[Sequence[object]]):
 
 
 def run(name: str, /, **params: object) -> list[Any]:
-    """Execute a statement and return its rows."""
-    parts = {"for_update": "FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""}
-    values: dict[str, Any] = {}
-    for key, value in params.items():
-        if isinstance(value, Rows):
-            cells = [{f"{key}_{r}_{c}": cell for c, cell in enumerate(row)} for r, row in enumerate(value)]
-            parts[key] = ", ".join("(" + ", ".join(f"%({cell})s" for cell in row) + ")" for row in cells)
-            for row in cells:
-                values |= row
-        elif isinstance(value, datetime):
-            values[key] = connection.ops.adapt_datetimefield_value(value)
-        else:
-            values[key] = value
-    with connection.cursor() as cursor:
-        cursor.execute(_expand(name, parts), values)
+    """Execute a statement, planned for these very parameters, and return its rows."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(*_bind(name, params))
         return cursor.fetchall() if cursor.description else []
 
 
-def _expand(name: str, parts: dict[str, str]) -> str:
-    if name in parts:
-        return parts[name]
-    return re.sub(r"\{(\w+)\}", lambda inner: _expand(inner[1], parts), STATEMENTS[name])
+def run_prepared(name: str, /, **params: object) -> list[Any]:
+    """For a statement that runs for every bet, and finds its few rows the same way each time."""
+    return prepared.execute(*_bind(name, params))
+
+
+def _bind(name: str, params: dict[str, object]) -> tuple[str, dict[str, Any]]:
+    values: dict[str, Any] = {}
+    shapes = []
+    for key, value in params.items():
+        if isinstance(value, Rows):
+            shapes.append((key, len(value), len(value[0])))
+            values |= {f"{key}_{r}_{c}": cell for r, row in enumerate(value) for c, cell in enumerate(row)}
+        elif isinstance(value, datetime):
+            values[key] = connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value(value)
+        else:
+            values[key] = value
+    return _expand(name, tuple(shapes)), values
+
+
+@lru_cache(maxsize=1024)
+def _expand(name: str, shapes: tuple[tuple[str, int, int], ...]) -> str:
+    if name == "for_update":
+        return "FOR NO KEY UPDATE" if connections[DEFAULT_DB_ALIAS].features.has_select_for_update else ""
+    for key, rows, columns in shapes:
+        if key == name:
+            cells = (", ".join(f"%({key}_{r}_{c})s" for c in range(columns)) for r in range(rows))
+            return ", ".join(f"({row})" for row in cells)
+    return re.sub(r"\{(\w+)\}", lambda inner: _expand(inner[1], shapes), STATEMENTS[name])

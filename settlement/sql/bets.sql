@@ -5,16 +5,19 @@ WHERE player_id = %(player)s
 {for_update}
 
 -- name: read_bettor
--- A statement of its own, because it must see what was committed while we waited for the wallet.
+-- A statement of its own, because it must see what was committed while we waited for the locks.
+-- The round's columns are null unless it takes bets this instant. There is a row for each spot staked on so far.
 SELECT
     p.blocked OR COALESCE(p.excluded_until > %(now)s, FALSE),
     EXISTS (SELECT 1 FROM settlement_limit WHERE player_id = p.id AND amount IS NOT NULL),
-    (SELECT id FROM settlement_slip WHERE key = %(key)s AND player_id = p.id)
+    (SELECT id FROM settlement_slip WHERE key = %(key)s AND player_id = p.id),
+    open_round.terms_id, open_round.number, staked.spot, staked.total
 FROM settlement_player p
+LEFT JOIN ({open_round}) open_round ON TRUE
+LEFT JOIN ({staked}) staked ON TRUE
 WHERE p.id = %(player)s
 
--- name: read_open_round
--- No row unless the round takes bets this instant.
+-- name: open_round
 SELECT r.terms_id, r.number
 FROM rounds_round r
 JOIN rounds_inbox gate ON gate.source_table_id = r.source_table_id AND gate.open_position = r.open_position
@@ -29,8 +32,8 @@ WHERE r.id = %(round)s
         WHERE COALESCE(p.table_id, r.table_id) = r.table_id AND COALESCE(p.source_id, r.source_id) = r.source_id
     )
 
--- name: read_staked
-SELECT spot, CAST(SUM(stake) AS bigint)
+-- name: staked
+SELECT spot, CAST(SUM(stake) AS bigint) AS total
 FROM settlement_bet
 WHERE round_id = %(round)s AND player_id = %(player)s
 GROUP BY spot

@@ -18,6 +18,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
             connection.close()
             self.pool.putconn(connection)
 
+    def is_usable(self) -> bool:
+        """Asked before each of a worker's tasks, so it too does without a round trip."""
+        return bool(self.connection) and not (self.connection.closed or hung_up(self.connection.fileno()))
+
 
 def hung_up(socket: int) -> bool:
     """An idle connection has nothing to read, unless the server has said goodbye."""

@@ -1,0 +1,126 @@
+"""Queries that run for every event or bet, built once and planned once.
+
+For a query of a row or two, the ORM takes longer to write the SQL, and PostgreSQL to plan it, than either
+takes to run it. Here the SQL is kept, and on PostgreSQL sent as a prepared statement.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from functools import cache, lru_cache
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import psycopg
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+
+Row = TypeVar("Row")
+
+#: A kept plan knows a table's size as it was, and would go on scanning one that was empty before a burst.
+STATEMENTS_PER_PLAN = 1000
+_statements: WeakKeyDictionary[object, int] = WeakKeyDictionary()
+
+
+def execute(sql: str, params: Sequence[object] | Mapping[str, object]) -> list[Any]:
+    """Run a statement and return its rows."""
+    db: Any = connections[DEFAULT_DB_ALIAS]
+    if db.vendor != "postgresql":
+        with db.cursor() as cursor:
+            return list(cursor.execute(sql, params))
+
+    db.close_if_health_check_failed()
+    if db.connection is None:
+        db.ensure_connection()
+    raw = psycopg.Cursor(db.connection)  # Django's own kind fills the parameters in, so it cannot prepare
+    cursor = db.make_debug_cursor(raw) if db.queries_logged else db.make_cursor(raw)
+    count = _statements[db.connection] = _statements.get(db.connection, 0) + 1
+    if count % STATEMENTS_PER_PLAN == 0:
+        with db.wrap_database_errors:
+            db.connection.execute("DISCARD PLANS")
+    cursor.execute(sql, params)
+    return [] if raw.rownumber is None else raw.fetchall()
+
+
+class Slot(Expression):
+    """Stands for an argument while a query is compiled."""
+
+    def __init__(self, index: int) -> None:
+        super().__init__(Field())
+        self.index = index
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+
+def compiled(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
+    """Decorates a function that returns a queryset of models or of tuples, and makes it return the rows.
+
+    The function is called with stand-ins, so it may do nothing with its arguments but filter by them.
+    """
+
+    @lru_cache(maxsize=256)
+    def reader(arguments: int) -> Callable[[Sequence[object]], list[Row]]:
+        return _reader(build(*map(Slot, range(arguments))))
+
+    return lambda *arguments: reader(len(arguments))(arguments)
+
+
+def _reader(queryset: Any) -> Callable[[Sequence[object]], list[Any]]:
+    """What iterating a queryset does, with all that does not depend on the rows done beforehand."""
+    compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+    sql, slots = compiler.as_sql()
+    adapt = compiler.connection.ops.adapt_datetimefield_value
+    converters = compiler.get_converters([column for column, *_ in compiler.select])
+    populators = get_related_populators(compiler.klass_info or {}, compiler.select, DEFAULT_DB_ALIAS)
+    own = compiler.klass_info["select_fields"] if queryset._fields is None else []
+    names = [compiler.select[index][0].target.attname for index in own]
+
+    def instance(row: list[Any]) -> Model:
+        made: Model = queryset.model.from_db(DEFAULT_DB_ALIAS, names, row[own[0] : own[-1] + 1])
+        for populator in populators:
+            populator.populate(row, made)
+        for name, index in compiler.annotation_col_map.items():
+            setattr(made, name, row[index])
+        return made
+
+    def read(arguments: Sequence[object]) -> list[Any]:
+        arguments = [adapt(each) if isinstance(each, datetime) else each for each in arguments]
+        rows = execute(sql, [arguments[slot.index] if isinstance(slot, Slot) else slot for slot in slots])
+        return list(map(instance if own else tuple, compiler.apply_converters(rows, converters)))
+
+    return read
+
+
+def insert(row: Model) -> None:
+    """Like `row.save()` for a new row with an automatic id."""
+    sql, fields = _insert(type(row))
+    [(row.pk,)] = execute(sql, _values(row, fields))
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def update(row: Model, names: Iterable[str]) -> None:
+    """Like `row.save(update_fields=names)`."""
+    sql, fields = _update(type(row), tuple(names))
+    execute(sql, _values(row, fields))
+
+
+@cache
+def _insert(model: type[Model]) -> tuple[str, list[Any]]:
+    meta = model._meta
+    fields = [field for field in meta.concrete_fields if not field.primary_key]
+    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({marks}) RETURNING "{meta.pk.column}"', fields
+
+
+@cache
+def _update(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Any]]:
+    meta = model._meta
+    fields: list[Any] = [meta.get_field(name) for name in names]
+    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
+    return f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s', [*fields, meta.pk]
+
+
+def _values(row: Model, fields: list[Any]) -> list[object]:
+    db = connections[DEFAULT_DB_ALIAS]
+    return [field.get_db_prep_save(getattr(row, field.attname), db) for field in fields]
