@@ -27,6 +27,7 @@ class OwnerForm(forms.Form):
         deciders(),
         required=False,
         empty_label="Nobody",
+        widget=forms.Select({"aria-label": "Owner"}),
         error_messages={"invalid_choice": "Only somebody who can decide disputes can own one."},
     )
 

@@ -38,7 +38,7 @@ class HandForm(forms.Form):
         self.option: Option | None = None
         for position in round_.rulebook.positions:
             self.fields[position] = forms.ChoiceField(
-                choices=CARDS, required=False, error_messages={"invalid_choice": "That is no card."}
+                choices=CARDS, required=False, widget=forms.Select({"aria-label": f"Card {position}"})
             )
         self.is_valid()
 

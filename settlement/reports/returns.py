@@ -22,7 +22,8 @@ from settlement.reports.sheet import Cell, Column, Flag, Scope, Sheet, columns, 
 UNLIKELY = 1 / 1000
 ABOUT = (
     "What each spot returned per unit staked, against its pay table's exact figure, for the rounds settled "
-    "in the period. A spot is flagged if chance would give such a gap less than once in a thousand times."
+    "in the period. A spot is flagged if chance would give such a gap less than once in a thousand times. "
+    "A bet that can lose more than its stake can return less than nothing."
 )
 
 
@@ -70,8 +71,8 @@ def by_spot(scope: Scope) -> Sheet:
     ):
         names = GAMES[game].label, GAMES[game].spots[spot].label
         rows.append([*names, *_figures(scope, record), record.flag or "Within chance"])
-        points = round(Decimal(float(record.gap / record.staked * 100)), 2)
-        bars.append(charts.Bar(": ".join(names), points, f"{points:+}", is_flagged=bool(record.flag)))
+        gap = scope.currency.whole(round(record.gap))
+        bars.append(charts.Bar(": ".join(names), gap, f"{gap:+,f}", is_flagged=bool(record.flag)))
 
     staked = sum(record.staked for record in records.values())
     return Sheet(
@@ -86,7 +87,7 @@ def by_spot(scope: Scope) -> Sheet:
             "Stakes": scope.money(staked),
             "Spots flagged": sum(bool(record.flag) for record in records.values()),
         },
-        chart=charts.ranked("Actual less theoretical return, in percentage points", bars),
+        chart=charts.ranked(f"Returned above or below theory, in {scope.currency}", bars),
     )
 
 

@@ -104,7 +104,7 @@ def test_the_case_shows_all_that_is_needed_to_decide(studio, corrected, fay):
     case = Clerk(fay, corrected)
 
     assert "Rev 2 needs review, because the source's trust level is manual." in case.reads
-    assert "Dealer Mei d7" in case.reads
+    assert "Dealer Mei (d7)" in case.reads
     assert "round.correct" in case.reads
     assert 'href="https://video.example/B001/1"' in case.page.text
     assert 'aria-label="4 of clubs, differs"' in case.page.text
