@@ -1,0 +1,20 @@
+"""`make chaos`: real processes under seeded faults, checked against what their clients were told."""
+
+import argparse
+import sys
+
+from tests.chaos.run import run
+from tests.chaos.sabotaged import SAFEGUARDS
+
+parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
+parser.add_argument("--seed", type=int, nargs="+", default=[1], help="one run for each")
+parser.add_argument("--faults", type=int, default=40, help="in each run (40)")
+parser.add_argument("--without", choices=SAFEGUARDS, help="take a safeguard out, to see the checks fail")
+options = parser.parse_args()
+
+failed = False
+for seed in options.seed:
+    violations = run(seed=seed, faults=options.faults, without=options.without)
+    print(*violations[:20], f"Seed {seed}: {len(violations) or 'no'} violations.", sep="\n")
+    failed |= bool(violations)
+sys.exit(failed)

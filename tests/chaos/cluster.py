@@ -1,0 +1,83 @@
+"""Everything that production runs, twice over where it can be."""
+
+import itertools
+import os
+import sys
+from pathlib import Path
+
+import httpx
+import psycopg
+
+from tests.support.installations import Cutcard, Installation, Web
+from tests.support.servers import Mosquitto, Postgres, Redis, wait_for
+
+#: High enough that every correction applies by itself, which keeps the model simple.
+GUARDRAILS = "correction_money = 1e11, corrections_per_round = 100, corrections_per_hour = 100000"
+
+
+class Cluster(Installation):
+    def __init__(self, *, without=None):
+        super().__init__(SECRET_KEY=os.urandom(32).hex())
+        self.without = without
+        self.env.setdefault("PYTHONPATH", str(Path(__file__).parents[2]))
+
+    def start_up(self):
+        self.postgres = self.enter_context(Postgres(fsync=True))
+        self.redis = self.enter_context(Redis())
+        self.mosquitto = self.enter_context(Mosquitto())
+        self.env |= {"DATABASE_URL": self.postgres.create_database("cutcard"), "REDIS_URL": self.redis.url()}
+        self.cutcard("migrate")
+        self.token = self.cutcard("addsource", "Studio", "--trust", "trusted", "--mqtt", self.mosquitto.url())
+        self.key = self.cutcard("addoperator", "Casino")
+        self.query(f"UPDATE tables_source SET {GUARDRAILS}")
+
+        self.workers = [self.launch(Cutcard, "worker", "--concurrency", 1) for _ in range(2)]
+        self.beat, self.mqtt = self.launch(Cutcard, "beat"), self.launch(Cutcard, "mqtt")
+        self.webs = [self.launch(Web, "serve") for _ in range(2)]
+        wait_for(lambda: "Subscribed to" in self.mqtt.log)
+
+    def launch(self, kind, *arguments):
+        process = kind(self.env, *arguments)
+        if self.without:
+            command = [sys.executable, "-m", "tests.chaos.sabotaged", self.without, *process.arguments]
+            process.command = lambda: command
+        return self.enter_context(process)
+
+    @property
+    def processes(self):
+        return {
+            **{f"web {number}": web for number, web in enumerate(self.webs, 1)},
+            **{f"worker {number}": worker for number, worker in enumerate(self.workers, 1)},
+            "beat": self.beat,
+            "mqtt": self.mqtt,
+            "PostgreSQL": self.postgres,
+            "Redis": self.redis,
+            "Mosquitto": self.mosquitto,
+        }
+
+    def query(self, sql):
+        with psycopg.connect(self.env["DATABASE_URL"], autocommit=True) as connection:
+            cursor = connection.execute(sql)
+            return cursor.fetchall() if cursor.description else []
+
+
+class Balancer(httpx.HTTPTransport):
+    """Takes the web servers in turn, and now and then loses an answer on its way back."""
+
+    TIMEOUT_S = 3
+
+    def __init__(self, cluster, rng, violations, *, loss=0.03):
+        super().__init__()
+        self.ports = itertools.cycle([httpx.URL(web.url).port for web in cluster.webs])
+        self.rng, self.violations, self.loss = rng, violations, loss
+
+    def handle_request(self, request):
+        request.url = request.url.copy_with(port=next(self.ports))
+        request.extensions["timeout"] = httpx.Timeout(self.TIMEOUT_S).as_dict()
+        response = super().handle_request(request)
+        response.read()
+        if response.status_code == 500:
+            self.violations.append(f"{request.method} {request.url.path} was answered with a 500.")
+        if request.method == "POST" and self.rng.random() < self.loss:
+            raise httpx.ReadError("the connection was cut", request=request)
+        return response

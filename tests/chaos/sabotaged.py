@@ -1,0 +1,48 @@
+"""`cutcard`, less the safeguard that is named first. It shows that the checks can fail."""
+
+import sys
+
+
+def gate():
+    """Betting goes on until a worker meets the stopping event."""
+    from rounds.feed import gate
+
+    gate.shut = lambda inbox: None
+
+
+def idempotency():
+    """A slip that is sent again is taken again."""
+    from uuid import uuid4
+
+    from settlement.api import reading
+
+    reading.idempotency_key = lambda request: uuid4().hex
+
+
+def manual_ack():
+    """A camera's message is acked first and stored if possible."""
+    from contextlib import suppress
+
+    from django.db import Error
+
+    from rounds.vision import inbox
+
+    inbox.receive = suppressing(inbox.receive, suppress(Error))
+
+
+def suppressing(function, context):
+    def call(*arguments, **options):
+        with context:
+            function(*arguments, **options)
+
+    return call
+
+
+SAFEGUARDS = {each.__name__: each for each in (gate, idempotency, manual_ack)}
+
+if __name__ == "__main__":
+    from cutcard import cli
+
+    remove, prepare = SAFEGUARDS[sys.argv.pop(1)], cli.prepare
+    cli.prepare = lambda command: (prepare(command), remove())
+    cli.main()

@@ -1,0 +1,20 @@
+import pytest
+
+from tests.chaos.run import run
+from tests.support.servers import INSTALL, Mosquitto
+
+pytestmark = [
+    pytest.mark.postgres,
+    pytest.mark.timeout(600),
+    pytest.mark.skipif(bool(Mosquitto.missing()), reason=f"mosquitto not found. To install: {INSTALL}"),
+]
+
+
+def test_the_guarantees_hold_through_a_few_faults():
+    assert run(seed=1, faults=8) == []
+
+
+def test_the_checks_notice_a_missing_safeguard():
+    assert any(
+        "after a stopping event's ack" in violation for violation in run(seed=1, faults=3, without="gate")
+    )
