@@ -658,6 +658,14 @@ class Migration(migrations.Migration):
                 name="round_in_play",
             ),
         ),
+        migrations.AddIndex(
+            model_name="round",
+            index=models.Index(
+                condition=models.Q(("status", "settled"), _negated=True),
+                fields=["status", "id"],
+                name="round_not_settled",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="round",
             constraint=models.UniqueConstraint(fields=("key", "source_table"), name="one_round_per_key"),
