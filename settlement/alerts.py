@@ -23,7 +23,9 @@ def _queue(rows: QuerySet[Incident] | QuerySet[Dispute], to: QuerySet[AlertChann
     if not new.exists():
         return
     with transaction.atomic():
-        found = list(new.select_for_update(of=["self"], skip_locked=True, no_key=True)[:AT_ONCE])
+        found: list[Incident | Dispute] = list(
+            new.select_for_update(of=["self"], skip_locked=True, no_key=True)[:AT_ONCE]
+        )
         Alert.objects.bulk_create([_alert(row, channel, now) for channel in to for row in found])
         rows.filter(pk__in=[row.pk for row in found]).update(alerted_at=now)
 

@@ -164,7 +164,8 @@ def read(now: datetime) -> Board:
     open_incidents = Incident.objects.filter(resolved_at=None).values_list("source", "source_table")
     incidents = {(source, stream): count for source, stream, count in open_incidents.annotate(Count("pk"))}
 
-    rows, discovered = [], []
+    rows: list[Row] = []
+    discovered: list[Stream] = []
     for stream in streams:
         table, source_id = getattr(stream.source_table, "table", None), stream.source_table.source_id
         if table is None:

@@ -44,7 +44,7 @@ class BindForm(ReasonForm):
                 ),
                 f"code-{source_table.pk}": forms.CharField(
                     label="New table's code",
-                    help_text="Players and reports know it by this. It never changes.",
+                    help_text="Players know it by this, for good.",
                     initial=code,
                     max_length=64,
                     validators=Table._meta.get_field("code").validators[:1],

@@ -8,10 +8,19 @@ from django.urls import reverse
 from rounds import pausing
 from tables.admin.base import operation
 from tables.admin.pages import url_of
-from tables.models import Source, Table
+from tables.models import Pause, Source, Table
 from tables.staff import Act
 
 EVERYTHING = "every table"
+
+
+def covering(table: Table | None) -> list[Pause]:
+    """The pauses in force on a table, for `admin/floor/pause.html`."""
+    if table is None:
+        return []
+    source_id = table.source_table.source_id if table.source_table else 0
+    pauses = Pause.objects.select_related("by", "source", "table")
+    return [each for each in pauses if each.covers(table, source_id)]
 
 
 def pause(request: HttpRequest, *, table: Table | None = None, source: Source | None = None) -> HttpResponse:

@@ -1,11 +1,12 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
 from rounds import parking, timeline
+from rounds.admin import pausing
 from rounds.admin.bind_form import MOST_AT_ONCE, BindForm
 from rounds.admin.recent import last_rounds
 from rounds.feed import inbox
@@ -31,6 +32,7 @@ class SourceTableAdmin(PagesAdmin):
 
     def detail(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
         events = newest_first(request, source_table.events.all(), size=20, key="position")
+        incidents = source_table.source.incidents.filter(resolved_at=None).order_by("-last_at")
         return page(
             request,
             "admin/floor/source_table.html",
@@ -40,7 +42,8 @@ class SourceTableAdmin(PagesAdmin):
             rounds=last_rounds(source_table.game, source_table=source_table),
             events=events,
             lines=timeline.read(source_table.pk, events.rows),
-            incidents=source_table.incidents.filter(resolved_at=None).order_by("-last_at"),
+            pauses=pausing.covering(getattr(source_table, "table", None)),
+            incidents=incidents.filter(Q(source_table=source_table) | Q(source_table=None)),
             history=history_of(source_table),
         )
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from rounds import binding, terms
@@ -43,15 +43,12 @@ class TableAdmin(PagesAdmin):
 
     def detail(self, request: HttpRequest, table: Table) -> HttpResponse:
         settings = terms.load(table.terms_id)
-        pauses = Pause.objects.filter(
-            Q(table=None) | Q(table=table), Q(source=None) | Q(source__source_tables__table=table)
-        )
         return page(
             request,
             "admin/floor/table.html",
             title=table.code,
             original=table,
-            pauses=pauses.select_related("by", "source", "table").distinct(),
+            pauses=pausing.covering(table),
             settings=settings_form.in_words(settings),
             spots=settings_form.spot_lines(settings),
             rounds=last_rounds(table.game, table=table),

@@ -94,6 +94,7 @@ class Round(models.Model):
                 fields=["result_due_at"], condition=Q(status="closed"), name="round_awaiting_result"
             ),
             models.Index(fields=["source_table"], condition=IN_PLAY, name="round_in_play"),
+            models.Index(fields=["status", "id"], condition=~Q(status="settled"), name="round_not_settled"),
         ]
 
     def __str__(self) -> str:

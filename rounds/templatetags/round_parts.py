@@ -29,6 +29,11 @@ def game_label(game: str) -> str:
 
 
 @register.filter
+def numbered(round_: Round) -> str:
+    return f"Round {round_.number}"
+
+
+@register.filter
 def result_words(round_: Round) -> str:
     return round_.rulebook.describe(round_.read(round_.outcome)) if round_.outcome else ""
 

@@ -11,7 +11,7 @@ from settlement.reports import REPORTS
 from tables.admin.base import act_of
 
 
-class BackOffice(UnfoldAdminSite):
+class BackOffice(UnfoldAdminSite):  # type: ignore[misc]
     def has_permission(self, request: HttpRequest) -> bool:
         return bool(super().has_permission(request)) and sign_in.is_complete(request.user)
 
@@ -47,6 +47,11 @@ class BackOffice(UnfoldAdminSite):
         response: HttpResponse = super().login(request, extra_context)
         _log_if_done(request, response, "sign in with password")
         return response
+
+    def logout(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        if request.method == "POST" and request.user.is_authenticated:
+            act_of(request).log("sign out", request.user)
+        return super().logout(request, extra_context)
 
     def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
         response = super().password_change(request, extra_context)

@@ -177,8 +177,9 @@ def test_the_last_superuser_is_reset_from_the_shell(enrolled):
         call_command("resetsecondfactor", "may")
 
 
-def test_changing_ones_own_password_is_logged_without_it(enrolled):
+def test_changing_ones_own_password_and_signing_out_are_logged(enrolled):
     new = dict.fromkeys(["new_password1", "new_password2"], "another long way")
     enrolled.post("/admin/password_change/", {"old_password": PASSWORD, **new})
-    assert logged()[-1] == "change password"
+    enrolled.post("/admin/logout/")
+    assert logged()[-2:] == ["change password", "sign out"]
     assert "long way" not in str(list(StaffAction.objects.values()))

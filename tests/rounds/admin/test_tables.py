@@ -112,6 +112,12 @@ def test_a_pause_stops_bets_until_it_is_resumed_and_the_round_still_settles(stud
     assert alice.refusal(banker=1000) is None
 
 
+def test_a_name_in_a_confirmation_stays_text(studio, admin):
+    studio.set_source(name="<i id=x>")
+    page = admin.post(f"/admin/tables/source/{studio.source.pk}/pause/", {"reason": "Asked."}, follow=True)
+    assert "Paused &lt;i id=x&gt;." in page.text
+
+
 def test_a_table_is_unbound_and_then_bound_to_another_source_table(studio, make_studio, admin):
     table, spare = studio.table, make_studio(bind=False)
     admin.post(f"{TABLES}{table.pk}/unbind/", {"reason": "Closing."})
