@@ -3,7 +3,11 @@
 import io
 import json
 import re
+import sys
 from collections.abc import Iterator
+from pathlib import Path
+
+from django.core.management import CommandError
 
 BETWEEN_ELEMENTS = re.compile(r"[\s,]*")
 # Only the extent of a value matters here, and an integer of many thousand digits would not convert.
@@ -15,6 +19,13 @@ class BadDocument(ValueError):
 
 
 Document = tuple[int, bytes | BadDocument]
+
+
+def read(file: str) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    except OSError as error:
+        raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 def documents(data: bytes) -> Iterator[Document]:

@@ -47,4 +47,4 @@ def spend(caller: Caller, token: str) -> None:
     """Count one request, or raise a 429. Authenticate first, so that made-up tokens take no room."""
     rate = settings.RATE_LIMITS[caller]
     if rate and not _buckets.take(hash(token), rate=rate, now_s=time.monotonic()):
-        raise Refusal("RATE_LIMITED", f"Send at most {rate} requests a second with one token.", 429)
+        raise Refusal("RATE_LIMITED", f"Send at most {rate} requests a second.", 429)

@@ -29,6 +29,13 @@ class Frame(NamedTuple):
     body: bytes
     value: object
 
+    @property
+    def is_heartbeat(self) -> bool:
+        """On the socket. With a `seq` it has a place in a chain, and is an event of an unknown type."""
+        return (
+            isinstance(self.value, dict) and self.value.get("type") == "heartbeat" and "seq" not in self.value
+        )
+
 
 def split(body: bytes, *, lines: bool = False) -> list[Frame]:
     """One event, an array of them, or JSON Lines. Raises a Refusal that costs the whole request."""

@@ -8,8 +8,9 @@ import msgspec
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_safe
 
-from rounds.feed import framing, inbox, schema
+from rounds.feed import framing, inbox, json_schema, schema
 from rounds.feed.streams import streams
 from rounds.games.base import BadShape
 from rounds.games.shape import convert
@@ -19,6 +20,13 @@ from tables.models import Source
 from tables.problems import Refusal
 
 View = Callable[..., HttpResponse]
+
+
+def admit(token: str, now: datetime) -> Source:
+    """The caller, within its rate limit. All of a source's tokens and doors share that."""
+    source = sources.authenticate(token, now)
+    throttle.spend("source", f"source {source.pk}")
+    return source
 
 
 def door(method: str) -> Callable[[Callable[..., object]], View]:
@@ -34,9 +42,7 @@ def door(method: str) -> Callable[[Callable[..., object]], View]:
                 return response
             now = timezone.now()
             try:
-                token = sources.bearer(request.headers.get("Authorization", ""))
-                source = sources.authenticate(token, now)
-                throttle.spend("source", token)
+                source = admit(sources.bearer(request.headers.get("Authorization", "")), now)
                 body = msgspec.json.encode(answer(request, source, now, **path))
             except Refusal as refusal:
                 return problems.response(refusal)
@@ -62,6 +68,13 @@ def post_heartbeat(request: HttpRequest, source: Source, now: datetime) -> objec
 def get_streams(request: HttpRequest, source: Source, now: datetime) -> object:
     inbox.hear(source, now=now)
     return {"streams": streams(source)}
+
+
+@csrf_exempt
+@require_safe
+def get_schema(request: HttpRequest) -> HttpResponse:
+    body = msgspec.json.format(msgspec.json.encode(json_schema.document()))
+    return HttpResponse(body, content_type="application/schema+json")
 
 
 def answer_heartbeat(source: Source, value: object, now: datetime) -> dict[str, object]:

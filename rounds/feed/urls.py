@@ -7,6 +7,7 @@ urlpatterns = [
     path("events", http.post_events),
     path("heartbeat", http.post_heartbeat),
     path("streams", http.get_streams),
+    path("schema", http.get_schema),
     path("blackjack/<str:table>", vision.post_round),
     path("blackjack/<str:table>/<str:id>", vision.get_outcome),
 ]

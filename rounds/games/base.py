@@ -85,6 +85,8 @@ class Game(ABC, Generic[R]):
     layout: ClassVar[Mapping[str, tuple[str, ...]]]
     #: The hands that a `reveal` can turn up, with their positions, in the order that a result turns them.
     hands: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    #: The positions that every complete result fills.
+    always_dealt: ClassVar[tuple[str, ...]]
     always_face_up: ClassVar[frozenset[str]] = frozenset()
     #: The feed's shape. `msgspec.to_builtins` gives it back as sent, without the absent fields.
     result_type: type[R]

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import Any
 
 import msgspec
 
@@ -22,9 +22,6 @@ def present(part: Shape | None) -> dict[str, Any]:
 
 
 class CardGame(Game[R]):
-    #: The positions that every complete result fills.
-    always_dealt: ClassVar[tuple[str, ...]]
-
     @abstractmethod
     def assess(self, result: R, cards: Mapping[str, str], rules: Rules, *, complete: bool) -> Verdict[R]:
         """Check what a result declares against `cards`, which stand in for its own."""

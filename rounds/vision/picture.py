@@ -9,10 +9,12 @@ from rounds.vision.chips import worth
 from rounds.vision.message import Card, ChipStack, Corners, Message, Player, Point, Reading, Stack
 from rounds.vision.readings import in_order_seen, placed_cards
 
-WIDTH, MOST_HEIGHT, MARGIN = 1000, 560, 70
+WIDTH, MOST_HEIGHT, MARGIN = 1000, 640, 80
 #: A lone hand would otherwise be blown up to fill the picture.
 WIDEST_CARD = 56
-NAME_GAP = 46
+#: A radius that still has room for the stack's value.
+SMALLEST_CHIP = 16
+NAME_GAP = 48
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ class _Canvas:
                     kind,
                     f"{amount.major_units.normalize():f}" if amount else "",
                     (corner + opposite) / 2,
-                    abs(opposite - corner) * 0.38,
+                    max(abs(opposite - corner) * 0.36, SMALLEST_CHIP),
                     _told(f"{name}, {amount or 'value unread'}", stack),
                     doubtful=stack.is_doubtful(self.min_certainty),
                     wrong=wrong and kind == "payout",
@@ -141,7 +143,7 @@ class _Canvas:
             way /= abs(way)
             reach = max(((place - centre) / way).real for place in places)
             gap = NAME_GAP if away_from else NAME_GAP / 2
-            self.picture.names.append(Mark("name", name, centre + way * (reach + gap), 16, wrong=wrong))
+            self.picture.names.append(Mark("name", name, centre + way * (reach + gap), 18, wrong=wrong))
 
 
 def _chip_stacks(player: Player) -> Iterator[tuple[str, str, ChipStack]]:

@@ -11,6 +11,7 @@ from cutcard.live.consumer import LiveConsumer
 from cutcard.live.hub import Hub
 from cutcard.web import health
 from cutcard.web.gateway import ApiLane, PageLane, Receive, Scope, Send, respond
+from cutcard.web.stream import StreamDoor
 
 
 class Application:
@@ -22,6 +23,7 @@ class Application:
         self.hub = Hub()
         routes: list[Any] = [
             path("ws/v1/live", LiveConsumer.as_asgi(hub=self.hub)),  # type: ignore[arg-type]
+            path("ingest/v1/stream", StreamDoor(self.feed.threads)),  # type: ignore[arg-type]
             re_path("", refuse_socket),  # type: ignore[arg-type]
         ]
         self.sockets: Any = URLRouter(routes)

@@ -1,13 +1,11 @@
-import sys
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 from django.core.management.base import BaseCommand, CommandError
 
 from rounds.games.blackjack import BlackjackRules
-from rounds.logfile import BadDocument, documents
+from rounds.logfile import BadDocument, documents, read
 from rounds.vision.message import BadMessage, decode
 from rounds.vision.outcome import work_out
 
@@ -48,13 +46,6 @@ class Command(BaseCommand):
             raise CommandError(f"{unreadable} of {count} messages could not be read.")
         if not count:
             raise CommandError("The file holds no messages.")
-
-
-def read(file: str) -> bytes:
-    try:
-        return sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
-    except OSError as error:
-        raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 def parse_rules(assignments: list[str]) -> BlackjackRules:

@@ -1,0 +1,88 @@
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from django.apps import apps
+from django.conf import settings
+from django.core.management import CommandError, CommandParser
+from django.core.management.commands import check
+from django.db import connection
+
+from cutcard.rehearsal import Answer, Rehearsal
+from rounds import logfile, terms
+
+PROGRESS_EVERY = 2000
+
+
+class Command(check.Command):
+    help = (
+        "Check a studio's event log, with no server: print the ack and the notices that each event would get,"
+        " and exit 1 on any error. With no FILE, run Django's system checks."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("--json", action="store_true", help="print one ack a line, with its line and its notices")
+        add(
+            "--set",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="a table setting: special_hands=true",
+        )
+        super().add_arguments(parser)
+        [files] = [action for action in parser._actions if action.dest == "args"]
+        files.metavar, files.help = "FILE", "one event, an array or JSON Lines; - for standard input"
+
+    def handle(self, *files: str, **options: Any) -> None:
+        if not files:
+            if options["json"] or options["set"]:
+                raise CommandError("Name the log to check, or - for standard input.")
+            return super().handle(**options)
+        if len(files) > 1:
+            raise CommandError("Check one file at a time, or join them: cat *.jsonl | cutcard check -")
+        if not settings.STANDALONE:
+            raise CommandError("Run it as `cutcard check FILE`, which touches no real data.")
+        try:
+            rehearsal = Rehearsal(terms.parse_assignments(options["set"]))
+        except terms.BadSetting as bad:
+            raise CommandError(f"--set {bad.detail}.") from None
+        data = logfile.read(files[0])
+
+        logging.disable(logging.WARNING)  # each incident would be logged, and is in the report anyway
+        with connection.schema_editor() as editor:  # in memory, and seconds quicker than migrating
+            for model in apps.get_models():
+                editor.create_model(model)
+        answers = rehearsal.play(self.with_progress(logfile.documents(data)))
+        for answer in answers:
+            self.stdout.write(as_json(answer) if options["json"] else as_text(answer))
+        self.stdout.flush()
+
+        if not answers:
+            raise CommandError("The file holds no events.")
+        if errors := [answer.line for answer in answers if answer.is_error]:
+            raise CommandError(
+                f"Events with errors: {len(errors)} of {len(answers)}, the first on line {errors[0]}."
+            )
+        return self.stderr.write(f"Events with errors: none of {len(answers)}.", str)
+
+    def with_progress(self, documents: Iterator[logfile.Document]) -> Iterator[logfile.Document]:
+        for count, document in enumerate(documents, start=1):
+            if count % PROGRESS_EVERY == 0:
+                self.stderr.write(f"{count:,} events so far.", str)
+            yield document
+
+
+def as_json(answer: Answer) -> str:
+    fields = {"line": answer.line, **msgspec.to_builtins(answer.ack), "notices": answer.notices}
+    return msgspec.json.encode(fields).decode()
+
+
+def as_text(answer: Answer) -> str:
+    ack = answer.ack
+    event = " ".join(filter(None, [ack.table, ack.seq and f"seq {ack.seq}", answer.type]))
+    lines = [f"line {answer.line}: {event}{': ' if event else ''}{ack.status}"]
+    if error := ack.error:
+        lines.append(f"  {error.code}{f' at {error.path}' if error.path else ''}: {error.message}")
+    return "\n".join([*lines, *(f"  notice {notice.code}: {notice.message}" for notice in answer.notices)])

@@ -1,0 +1,104 @@
+"""The feed's WebSocket, /ingest/v1/stream. It shares the threads of the feed's HTTP door."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+
+import msgspec
+from channels.db import DatabaseSyncToAsync
+from django.db import InterfaceError, OperationalError
+from django.utils import timezone
+
+from cutcard.web.gateway import Receive, Scope, Send
+from rounds.feed import framing
+from rounds.feed.conversation import Conversation, error
+from tables import problems, sources
+from tables.problems import Refusal
+
+T = TypeVar("T")
+
+NEWS_EVERY_S = 0.5
+#: For each source, in each web process.
+MAX_SOCKETS = 100
+POLICY_VIOLATION, TRY_AGAIN_LATER = 1008, 1013
+
+
+class StreamDoor:
+    def __init__(self, threads: ThreadPoolExecutor) -> None:
+        self.threads = threads
+        self.sockets: Counter[int] = Counter()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await receive()
+        token = sources.bearer(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
+        with suppress(OSError):  # the source has gone, and will learn from the streams what was stored
+            try:
+                conversation = await self.call(partial(Conversation, token))
+                if self.sockets[conversation.source_id] >= MAX_SOCKETS:
+                    raise Refusal("TOO_MANY_SOCKETS", f"A source may have {MAX_SOCKETS} sockets open.", 429)
+            except Refusal as refusal:
+                await deny(send, refusal)
+                return
+            self.sockets[conversation.source_id] += 1
+            try:
+                await send({"type": "websocket.accept"})
+                await say(send, [conversation.greeting])
+                await self.converse(conversation, receive, send)
+            except Refusal as refusal:
+                await say(send, [error(refusal)])
+                code = POLICY_VIOLATION if refusal.status == 401 else TRY_AGAIN_LATER
+                await send({"type": "websocket.close", "code": code})
+            finally:
+                self.sockets[conversation.source_id] -= 1
+
+    async def converse(self, conversation: Conversation, receive: Receive, send: Send) -> None:
+        """Whatever arrives while one turn is being stored makes up the next, so a burst costs few commits."""
+        incoming, news_due = asyncio.ensure_future(receive()), time.monotonic() + NEWS_EVERY_S
+        try:
+            while True:
+                messages: list[bytes] = []
+                size, patience_s = 0, max(news_due - time.monotonic(), 0)
+                while len(messages) < framing.MAX_EVENTS and size < framing.MAX_REQUEST_BYTES:
+                    await asyncio.wait([incoming], timeout=0 if messages else patience_s)
+                    if not incoming.done() or incoming.result()["type"] == "websocket.disconnect":
+                        break
+                    message, incoming = incoming.result(), asyncio.ensure_future(receive())
+                    messages.append(message.get("bytes") or (message.get("text") or "").encode())
+                    size += len(messages[-1])
+                if messages:
+                    await say(send, await self.call(partial(conversation.answer, messages)))
+                if incoming.done() and incoming.result()["type"] == "websocket.disconnect":
+                    return
+                if time.monotonic() >= news_due:
+                    await say(send, await self.call(conversation.news))
+                    news_due = time.monotonic() + NEWS_EVERY_S
+        finally:
+            incoming.cancel()
+
+    async def call(self, function: Callable[[datetime], T]) -> T:
+        on_a_thread = DatabaseSyncToAsync(function, thread_sensitive=False, executor=self.threads)
+        try:
+            return await on_a_thread(timezone.now())
+        except (OperationalError, InterfaceError):
+            raise Refusal(
+                "UNAVAILABLE", "The database is not answering. Connect again shortly.", 503
+            ) from None
+
+
+async def say(send: Send, replies: Iterable[object]) -> None:
+    for reply in replies:
+        await send({"type": "websocket.send", "text": msgspec.json.encode(reply).decode()})
+
+
+async def deny(send: Send, refusal: Refusal) -> None:
+    """Answer the handshake with the problem that the HTTP door would give."""
+    response = problems.response(refusal)
+    headers = [(name.encode(), value.encode()) for name, value in response.items()]
+    await send({"type": "websocket.http.response.start", "status": refusal.status, "headers": headers})
+    await send({"type": "websocket.http.response.body", "body": response.content})

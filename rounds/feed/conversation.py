@@ -1,0 +1,97 @@
+"""What is said on the feed's WebSocket. The socket itself is `cutcard.web.stream`'s."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import chain
+
+import msgspec
+
+from rounds.feed import framing, inbox
+from rounds.feed.framing import Frame
+from rounds.feed.http import admit, answer_heartbeat
+from rounds.feed.streams import notice_views, streams
+from rounds.models import Notice
+from tables import sources
+from tables.models import Source
+from tables.problems import Refusal
+
+Reply = dict[str, object]
+
+#: A notice is dated when its transaction begins, and can be seen only once that has ended.
+LONGEST_TRANSACTION = timedelta(seconds=30)
+
+
+class Conversation:
+    """Each method raises a Refusal if the conversation must end, as it does when the token is revoked."""
+
+    def __init__(self, token: str, now: datetime) -> None:
+        self.token = token
+        source = admit(token, now)
+        inbox.hear(source, now=now)
+        known = streams(source)
+        self.source_id, self.greeting = source.pk, {"type": "streams", "streams": known}
+        #: The newest notice told, for each table: ids are committed in order only within one stream.
+        self.told = {stream.table: notice.id for stream in known for notice in stream.notices}
+        self.looked_at = now
+
+    def answer(self, messages: Sequence[bytes], now: datetime) -> list[Reply]:
+        """The replies to messages that came together, in order. Their events share transactions."""
+        source = admit(self.token, now)
+        replies: list[Reply] = []
+        waiting: list[list[Frame]] = []
+        for message in map(_read, messages):
+            if isinstance(message, list) and sum(map(len, waiting)) + len(message) <= framing.MAX_EVENTS:
+                waiting.append(message)
+                continue
+            replies += _acks(source, waiting, now)
+            waiting = [message] if isinstance(message, list) else []
+            if isinstance(message, Refusal):
+                replies.append(error(message))
+            elif isinstance(message, Frame):
+                replies.append(_heartbeat(source, message, now))
+        return [*replies, *_acks(source, waiting, now)]
+
+    def news(self, now: datetime) -> list[Reply]:
+        source = sources.authenticate(self.token, now)
+        recent = Notice.objects.filter(
+            source_table__source=source, created_at__gte=self.looked_at - LONGEST_TRANSACTION
+        )
+        notices = [notice for notice in notice_views(recent) if notice.id > self.told.get(notice.table, 0)]
+        self.told |= {notice.table: notice.id for notice in notices}
+        self.looked_at = now
+        return [{"type": "notice", **msgspec.to_builtins(notice)} for notice in notices]
+
+
+def error(refusal: Refusal) -> Reply:
+    return {"type": "error", "code": refusal.code, "detail": refusal.detail}
+
+
+def _read(message: bytes) -> list[Frame] | Frame | Refusal:
+    """Events, a heartbeat, or why it is neither."""
+    try:
+        frames = framing.split(message)
+    except Refusal as refusal:
+        return refusal
+    return frames[0] if len(frames) == 1 and frames[0].is_heartbeat else frames
+
+
+def _acks(source: Source, messages: list[list[Frame]], now: datetime) -> Iterator[Reply]:
+    try:
+        acks = inbox.receive(source, list(chain(*messages)), now=now) if messages else []
+    except Refusal as refusal:
+        # It costs only the message that brought it.
+        if len(messages) == 1:
+            yield error(refusal)
+        else:
+            yield from chain.from_iterable(_acks(source, [frames], now) for frames in messages)
+    else:
+        yield from ({"type": "ack", **msgspec.to_builtins(ack)} for ack in acks)
+
+
+def _heartbeat(source: Source, frame: Frame, now: datetime) -> Reply:
+    try:
+        answer = answer_heartbeat(source, frame.value, now)
+    except Refusal as refusal:
+        return error(refusal)
+    source.refresh_from_db()  # the events that follow are stored with the new skew
+    return {"type": "heartbeat", **answer}

@@ -1,0 +1,73 @@
+"""The events as a JSON Schema, from the types that `schema.parse` validates with, and each game's rules."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from rounds.feed import schema
+from rounds.games import GAMES
+from rounds.games.base import Game
+
+Json = dict[str, Any]
+
+DESCRIPTION = (
+    "One event of Cutcard's feed. Beyond this schema: prev is less than seq, times are ones that exist,"
+    " integers have no fraction part, and text has no lone surrogate."
+)
+
+
+@cache
+def document() -> Json:
+    kinds = [
+        schema.UnknownEvent,
+        *schema.EVENT_TYPES.values(),
+        *(game.result_type for game in GAMES.values()),
+    ]
+    references, definitions = msgspec.json.schema_components(kinds)
+    of = dict(zip(kinds, references, strict=True))
+    by_type = [_when(of[kind], type=[name]) for name, kind in schema.EVENT_TYPES.items()]
+    by_game = [
+        _when({"allOf": list(_rules_of(game, of[game.result_type]))}, game=[name])
+        for name, game in GAMES.items()
+    ]
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "Cutcard event",
+        "description": DESCRIPTION,
+        "allOf": [of[schema.UnknownEvent], *by_type, *by_game],
+        "$defs": definitions,
+    }
+
+
+def _rules_of(game: Game[Any], result: Json) -> Iterator[Json]:
+    """What `schema.parse` checks once it knows the game."""
+    yield _when(_data(game={"const": game.name}), type=["table.info"])
+    yield _when(_data(history={"items": _fields(result=result)}), type=["table.snapshot"])
+
+    face_up = _when(_fields(faceDown={"not": {"const": True}}), pos=sorted(game.always_face_up))
+    card = _fields(pos={"enum": list(game.positions)}) | (face_up if game.always_face_up else {})
+    yield _when(_fields(data=card), type=["card"])
+    hands = _data(hands={"items": {"enum": list(game.hands)}, "uniqueItems": True})
+    yield _when(hands if game.hands else False, type=["reveal"])
+
+    cards = {"type": "object", **_required(**{pos: {"type": "string"} for pos in game.always_dealt})}
+    whole = _when(_fields(result=_required(cards=cards)), complete=[True])
+    yield _when(_fields(data=_fields(result=result) | whole), type=["round.result", "round.correct"])
+
+
+def _when(then: Json | bool, **values: list[Any]) -> Json:
+    return {"if": _required(**{name: {"enum": each} for name, each in values.items()}), "then": then}
+
+
+def _data(**fields: Json) -> Json:
+    return _fields(data=_fields(**fields))
+
+
+def _fields(**fields: Json) -> Json:
+    return {"properties": fields}
+
+
+def _required(**fields: Json) -> Json:
+    return {"properties": fields, "required": list(fields)}

@@ -1,0 +1,126 @@
+"""No face-down card leaves by any route: REST, the sockets, the feed's answers, staff pages or the log."""
+
+import json
+import logging
+import re
+from html import unescape
+
+import pytest
+
+from cutcard import pipeline
+from rounds import lifecycle
+from rounds.games.cards import rank, suit
+from rounds.templatetags.cards import SUITS
+from settlement.api.urls import urlpatterns
+from settlement.models import OperatorKey
+from tests.support import bus
+from tests.support.api import Api
+from tests.support.studio import NIUNIU, cards_of, result_of
+
+CARDS = cards_of(NIUNIU, "niuniu")
+
+
+def hands_in(text):
+    """The hands of which the text shows any card, as a code or as a drawing."""
+
+    def shown(card):
+        symbol, name = SUITS[suit(card)]
+        return re.search(rf"(?<![\w%-])({card}|{rank(card)} of {name}|{rank(card)}{symbol})(?![\w-])", text)
+
+    return {pos.split("-")[0] for pos, card in CARDS.items() if shown(card)}
+
+
+def rest(alice):
+    """Every route of the API, read as the player and as her operator."""
+    values = {"code": alice.studio.name, "id": alice.studio.round.pk, "external_id": "alice"}
+    routes = [
+        re.sub(r"<\w+:(\w+)>", lambda found: str(values[found[1]]), str(url.pattern)) for url in urlpatterns
+    ]
+    operator = Api(OperatorKey.issue(operator=alice.player.operator, now=alice.studio.clock()))
+    routes = set(routes) - {"schema"}  # its examples are cards, and it reads no round
+    return "\n".join(caller.get(route).text for caller in (alice.api, operator) for route in routes)
+
+
+def pushed():
+    bus.commit()
+    return json.dumps(bus.published)
+
+
+def back_office(client):
+    """Every page that links lead to."""
+    waiting, pages = ["/admin/"], {}
+    while waiting:
+        if (url := waiting.pop()) not in pages:
+            pages[url] = unescape(client.get(url, follow=True).getvalue().decode())
+            waiting += re.findall(r'href="(/admin/[^"?#]*)', pages[url])
+    return pages
+
+
+@pytest.fixture
+def studio(make_studio, caplog):
+    caplog.set_level(logging.DEBUG)
+    return make_studio(game="niuniu")
+
+
+@pytest.fixture
+def acks(studio, alice):
+    """A round with a bet and a contest, dealt face down among every kind of event that can go wrong."""
+    studio.open()
+    alice.bet(p1_double=100)
+    acks = studio.deal(NIUNIU, face_down=True)
+    secret = {"pos": "B-1", "card": CARDS["B-1"], "faceDown": True}
+    acks += [
+        studio.send("card", secret | {"faceDown": CARDS["B-1"]}),
+        studio.send("card", secret | {"pos": CARDS["B-1"]}),
+        studio.send("card", secret, v=2),
+        studio.send("card.peek", secret),
+        studio.send("card", secret, game="baccarat"),
+        studio.send("card", secret, round=2, roundKey=studio.key),
+        studio.send("round.result", {"rev": 7, "complete": True, "result": result_of(NIUNIU, "niuniu")}),
+        studio.send("card", secret, seq=3, prev=2),
+    ]
+    studio.seq -= 1
+    contest = alice.api.post(f"rounds/{studio.round.pk}/disputes", {"message": "Show me."})
+    assert contest.status_code == 201
+    return [*acks, contest.json()]
+
+
+def test_only_what_has_been_revealed_is_seen_by_anybody(studio, alice, acks, staff_client, caplog):
+    assert hands_in(rest(alice)) == hands_in(pushed()) == {"F"}
+    studio.reveal("P1")
+    pages = back_office(staff_client("superuser"))
+    assert {f"/admin/rounds/round/{studio.round.pk}/change/"} < pages.keys()
+    assert {url: hands for url, page in pages.items() if (hands := hands_in(page) - {"F", "P1"})} == {}
+    assert hands_in(rest(alice)) == hands_in(pushed()) == hands_in("".join(pages.values())) == {"F", "P1"}
+    assert hands_in(json.dumps(acks) + studio.http.get("/ingest/v1/streams").text + caplog.text) == set()
+
+
+@pytest.mark.parametrize("ending", ["held", "overdue", "cancelled"])
+def test_a_round_with_no_result_that_stands_shows_its_cards_to_staff_alone(
+    studio, alice, acks, staff_client, caplog, ending
+):
+    match ending:
+        case "held":
+            studio.result(result_of(NIUNIU, "niuniu", winners={"P1": "B", "P2": "B", "P3": "B"}))
+        case "overdue":
+            studio.wait(700)
+        case "cancelled":
+            studio.cancel()
+    assert hands_in(rest(alice) + pushed() + caplog.text) == {"F"}
+    page = staff_client("Finance").get(f"/admin/rounds/round/{studio.round.pk}/change/")
+    assert hands_in(page.text) == {"F", "B", "P1", "P2", "P3"}
+
+
+def test_a_card_that_crashes_its_handler_is_in_no_log_and_on_no_page(
+    studio, clock, monkeypatch, staff_client, caplog
+):
+    def crash(desk, event):
+        raise ValueError(bytes(event.body))
+
+    studio.open()
+    studio.workers_up = False
+    studio.card("B-1", CARDS["B-1"], face_down=True)
+    monkeypatch.setattr(lifecycle, "apply", crash)
+    pipeline.drain(studio.source_table.pk, clock)
+    assert studio.incidents == ["EVENT_PARKED"]
+    assert hands_in(caplog.text + "".join(back_office(staff_client("superuser")).values())) == set()

@@ -1,0 +1,111 @@
+"""`cutcard check`."""
+
+import json
+import os
+from datetime import UTC, datetime
+
+import pytest
+
+from cutcard.rehearsal import Rehearsal
+from cutcard.studio.faults import Fault
+from cutcard.studio.script import Script
+from rounds.games import GAMES
+from rounds.logfile import documents
+from rounds.terms import BadSetting
+from tests.support.events import every_event, example
+from tests.support.studio import result_of
+
+FIVE_FACES = "7H  KS QD JC JS KH  4C 6D 10S 9C 10H  2D 8S QC AH 2C  7D 3H KD 5C 5D"
+
+
+def log_of(*events):
+    chained = (
+        each | {"seq": n, "prev": n - 1} if isinstance(each, dict) else each
+        for n, each in enumerate(events, 1)
+    )
+    return "\n".join(each if isinstance(each, str) else json.dumps(each) for each in chained)
+
+
+def errors(log, **changes):
+    answers = Rehearsal(changes).play(documents(log.encode()))
+    return [
+        (each.line, fault.code)
+        for each in answers
+        if each.is_error
+        for fault in [each.ack.error, *each.notices]
+        if fault
+    ]
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_it_says_what_a_live_table_is_told(make_studio, clock, game):
+    script = Script(GAMES[game], "T1", seed=2, rounds=4, forced={1: Fault.INCONSISTENT, 3: Fault.INVALID})
+    events = list(script.events(clock(), last_seq=1))
+    studio, live = make_studio(game=game, table="T1"), []
+    for event in events:
+        clock.now = datetime.fromisoformat(event["ts"])
+        live += studio.post(event)
+    answers = Rehearsal({}).play(documents(json.dumps(events).encode()))
+    assert [(each.ack.status, each.ack.error and each.ack.error.message) for each in answers] == [
+        (ack["status"], ack.get("error", {}).get("message")) for ack in live
+    ]
+    assert (
+        [notice.code for each in answers for notice in each.notices]
+        == studio.notices
+        == ["CORRECTION_APPLIED"]
+    )
+
+
+def test_old_logs_of_honest_tables_joined_end_to_end_have_no_error(db):
+    start = datetime(2020, 1, 1, tzinfo=UTC)
+    events = [
+        event for game in GAMES.values() for event in Script(game, game.name, seed=1, rounds=2).events(start)
+    ]
+    assert (
+        errors(
+            "\n".join(['{"type": "heartbeat", "ts": "2020-01-01T00:00:00.000Z"}', *map(json.dumps, events)])
+        )
+        == []
+    )
+
+
+def test_a_notice_is_put_on_the_line_that_caused_it(db):
+    log = log_of(*(example(type, "baccarat") for type in ("round.open", "card", "round.result")), "{oops")
+    assert errors(log) == [(3, "RESULT_INCONSISTENT"), (4, "INVALID_JSON")]
+
+
+@pytest.mark.parametrize(
+    ("changes", "found"), [({}, [(1, "RESULT_INCONSISTENT")]), ({"special_hands": "true"}, [])]
+)
+def test_settings_are_the_tables(db, changes, found):
+    event = example("round.result")
+    event["data"]["result"] = result_of(FIVE_FACES, "niuniu", special_hands=True)
+    assert errors(log_of(event), **changes, **{"tie.max": "5"}) == found
+
+
+@pytest.mark.parametrize("changes", [{"margin": "5"}, {"margin_ms": "soon"}])
+def test_a_wrong_setting_is_refused_before_any_event(changes):
+    with pytest.raises(BadSetting):
+        Rehearsal(changes)
+
+
+@pytest.mark.parametrize("ts", ["0001-01-01T00:00:00.000Z", "9999-12-31T23:59:59.999Z"])
+def test_the_ends_of_the_calendar_and_odd_names_crash_nothing(db, ts):
+    log = log_of(*(event | {"ts": ts, "table": ".."} for event in every_event(["niuniu"])))
+    assert len(Rehearsal({}).play(documents(log.encode()))) == 13
+
+
+def test_the_command_reads_standard_input_and_touches_no_data(installation):
+    good = log_of(example("round.open"), example("round.close"))
+    result = installation.run("check", "-", "--json", stdin=good, DATABASE_URL="nonsense")
+    ack = {"line": 2, "table": "T1", "seq": 2, "status": "accepted", "lastSeq": 2, "notices": []}
+    assert (result.returncode, json.loads(result.stdout.splitlines()[1])) == (0, ack)
+
+    result = installation.run("check", "-", stdin=good.replace('"betSeconds": 20', '"betSeconds": 0'))
+    assert (result.returncode, os.listdir(installation.home)) == (1, [])
+    assert result.stdout.splitlines() == [
+        "line 1: T1 seq 1 round.open: rejected",
+        "  INVALID_EVENT at data.betSeconds: betSeconds must be an integer of 1 to 600",
+        "line 2: T1 seq 2 round.close: accepted",
+    ]
+    assert "1 of 2, the first on line 1" in result.stderr

@@ -1,0 +1,67 @@
+"""The feed's socket, on a real server."""
+
+import json
+from contextlib import ExitStack
+
+import pytest
+from websockets.exceptions import ConnectionClosedError, InvalidStatus
+from websockets.sync.client import connect
+
+from cutcard.web.stream import MAX_SOCKETS
+from tests.support.casino import Socket
+from tests.support.events import example
+from tests.support.studio import PLAYER_NINE, result_of
+
+
+def dial(installation, token):
+    url = f"{installation.web.ws_url}/ingest/v1/stream"
+    return connect(url, additional_headers={"Authorization": f"Bearer {token}"}, proxy=None, max_queue=None)
+
+
+def refusal(installation, token):
+    with pytest.raises(InvalidStatus) as refused:
+        dial(installation, token)
+    return refused.value.response.status_code, json.loads(refused.value.response.body)["code"]
+
+
+def event(type, seq):
+    return example(type, "baccarat") | {"seq": seq, "prev": seq - 1}
+
+
+def test_a_studio_streams_and_hears_acks_and_notices_until_its_token_ends(running):
+    token = running.cutcard("addsource", "Studio")
+    assert refusal(running, "wrong") == (401, "UNAUTHENTICATED")
+
+    with dial(running, token) as connection:
+        socket = Socket(connection)
+        assert socket.next() == {"type": "streams", "streams": []}
+        ack = socket.ask(**event("round.result", 1))
+        assert ack == {"type": "ack", "table": "T1", "seq": 1, "status": "accepted", "lastSeq": 1}
+        conflict = event("round.result", 2)
+        conflict["data"]["result"] = result_of(PLAYER_NINE)
+        assert socket.ask(**conflict)["status"] == "accepted"
+        assert socket.next().items() >= {"type": "notice", "seq": 2, "code": "REVISION_CONFLICT"}.items()
+        assert socket.ask(type="heartbeat", ts=conflict["ts"]).keys() == {"type", "ts", "skewMs"}
+
+        for seq in range(3, 1203):
+            connection.send(json.dumps(event("dealer.change", seq)), text=seq % 2 == 0)
+        assert [socket.next()["lastSeq"] for _ in range(1200)] == list(range(3, 1203))
+
+        with pytest.raises(ConnectionClosedError):
+            socket.ask(pad="x" * 1024 * 1024)
+
+    with ExitStack() as stack:
+        sockets = [Socket(stack.enter_context(dial(running, token))) for _ in range(MAX_SOCKETS)]
+        assert refusal(running, token) == (429, "TOO_MANY_SOCKETS")
+        assert sockets[0].next()["streams"][0]["lastSeq"] == 1202
+        running.python("from tables.models import SourceToken; SourceToken.objects.all().delete()")
+        assert sockets[0].last_words() == "UNAUTHENTICATED"
+    assert "Traceback" not in running.web.log
+
+
+def test_nothing_is_acked_while_the_database_is_away(deployment):
+    token = deployment.cutcard("addsource", "Studio")
+    with dial(deployment, token) as connection:
+        deployment.postgres.stop()
+        assert Socket(connection).last_words() == "UNAVAILABLE"
+    assert refusal(deployment, token) == (503, "UNAVAILABLE")
