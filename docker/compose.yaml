@@ -9,6 +9,7 @@ x-cutcard: &cutcard
     DATABASE_URL: postgres://cutcard:${POSTGRES_PASSWORD:?set it in docker/.env}@postgres/cutcard
     REDIS_URL: redis://redis/0
     SECRET_KEY: ${SECRET_KEY:?set it in docker/.env}
+    LIVENESS_FILE: /tmp/alive
   env_file: .env
   init: true
   read_only: true
@@ -24,6 +25,11 @@ x-often: &often
   interval: 5s
   timeout: 5s
   retries: 12
+
+# Each of these processes touches its file as its loop turns.
+x-turning: &turning
+  <<: *often
+  test: [CMD-SHELL, 'test -n "$$(find /tmp/alive -mmin -1)"']
 
 services:
   migrate:
@@ -44,14 +50,17 @@ services:
   worker:
     <<: *cutcard
     command: [worker]
+    healthcheck: *turning
 
   beat:
     <<: *cutcard
     command: [beat]
+    healthcheck: *turning
 
   mqtt:
     <<: *cutcard
     command: [mqtt]
+    healthcheck: *turning
 
   postgres:
     image: postgres:15

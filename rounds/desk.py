@@ -1,5 +1,6 @@
 """One stream, locked and laid out for one transaction. Workers and staff change rounds only through this."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -15,6 +16,8 @@ from rounds.models import Event, Notice, Round, Stream
 from tables import incidents, locks, prepared, push
 from tables.clocks import stamp
 from tables.models import Pause, Table
+
+logger = logging.getLogger(__name__)
 
 
 class Busy(Exception):
@@ -111,6 +114,16 @@ class Desk:
         Notice.objects.create(
             source_table=self.source_table, seq=seq, code=code, message=message, created_at=self.now
         )
+
+    def log(self, message: str, round_: Round) -> None:
+        """A line for the log, once it is true. It must name no card."""
+        about = {
+            "source": self.source.name,
+            "table": self.source_table.name,
+            "round": round_.pk,
+            "key": round_.key,
+        }
+        transaction.on_commit(lambda: logger.info(message, extra=about))
 
     def fault(self, seq: int, code: str, message: str) -> None:
         """Something that both our admins and the source need to hear."""

@@ -20,7 +20,7 @@ from settlement import protection, sql
 from settlement.models import Bet, RefusedBet, Slip
 from settlement.players import Session
 from settlement.views import BetView, bet_view
-from tables import locks
+from tables import locks, meters
 from tables.clocks import Clock, stamp
 from tables.models.sources import SILENT_AFTER
 from tables.problems import Refusal
@@ -60,6 +60,7 @@ def record_refusal(
     key: str,
     now: datetime,
 ) -> None:
+    meters.count(f"refused:{refusal.code}")
     RefusedBet.objects.create(
         player_id=session.player_id,
         round_id=round_id,
@@ -121,6 +122,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     )
     sql.run_prepared("insert_stakes", **ids, slip=slip, balance=balance)
     sql.run_prepared("debit_wallet", **ids, held=sum(holds))
+    meters.count("bets", len(wagers))
     bets = [
         BetView(bet_id, round_id, *wager, held, "open", None, None, stamp(now))
         for (bet_id,), wager, held in zip(sorted(inserted), wagers, holds, strict=True)

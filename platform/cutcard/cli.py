@@ -14,7 +14,7 @@ from psycopg.errors import UndefinedTable
 from cutcard import home
 
 STANDALONE = {"odds", "blackjack", "simulate", "makemigrations", "spectacular", "help", "version"}
-LEAVE_UNMIGRATED = {"check", "migrate", "showmigrations", "sqlmigrate"}
+LEAVE_UNMIGRATED = {"backup", "restore", "check", "migrate", "showmigrations", "sqlmigrate"}
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ effects are committed together with the stream's place in the queue, under the s
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
@@ -18,6 +18,7 @@ from rounds.models import Event, Round, Status, Stream
 from rounds.vision.revisions import streams_with_work
 from settlement import review
 from settlement.disputes import findings
+from tables import meters
 from tables.clocks import Clock
 from tables.prepared import compiled
 
@@ -60,6 +61,7 @@ def step(stream_id: int, *, limit: int, now: datetime) -> bool:
             holds_wallets = review.review(desk, effects)
             desk.stream.applied = event.position
             if holds_wallets:
+                _time_until_commit(event)
                 return True
         betting.tend(desk)
         if findings.review_waiting(desk, limit=limit):
@@ -85,6 +87,10 @@ def sweep(now: datetime) -> None:
             if desk.is_up_to_date or desk.stream.parked_at:
                 for round_ in desk.rounds(status=Status.CLOSED, result_due_at__lte=now):
                     review.hold_overdue(desk, round_)
+
+
+def _time_until_commit(event: Event) -> None:
+    transaction.on_commit(lambda: meters.settled_in((timezone.now() - event.arrived_at).total_seconds()))
 
 
 @compiled

@@ -252,7 +252,12 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # unset, it warns; no task acks late
 CELERY_BEAT_SCHEDULE = {
     name: {"task": f"cutcard.{name}", "schedule": every_s, "options": {"expires": expires_s}}
-    for name, every_s, expires_s in [("sweep", 0.5, 5), ("alert", 5, 10), ("audit", 3600, 3600)]
+    for name, every_s, expires_s in [
+        ("sweep", 0.5, 5),
+        ("alert", 5, 10),
+        ("audit", 3600, 3600),
+        ("prune", 600, 600),
+    ]
 }
 
 # Alerts
@@ -264,6 +269,14 @@ if EMAIL_URL := env.str("EMAIL_URL", ""):
     if not EMAIL_URL.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
         raise ImproperlyConfigured("EMAIL_URL must look like smtp+tls://user:password@host:587.")
     vars().update({name: value for name, value in env.email_url_config(EMAIL_URL).items() if value})
+
+# Upkeep
+
+METRICS_TOKEN = env.ENVIRON.get("METRICS_TOKEN", "")
+LIVENESS_FILE = env.str("LIVENESS_FILE", "")
+EVENT_RETENTION_DAYS = int(
+    matching("EVENT_RETENTION_DAYS", "0", "[0-9]{1,5}", "days, or 0 to keep every event")
+)
 
 # Logs
 

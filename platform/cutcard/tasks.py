@@ -1,11 +1,14 @@
 """Celery's doors. A task carries no work, only the news that there may be some."""
 
+from datetime import timedelta
 from itertools import islice
 
+from django.conf import settings
 from django.utils import timezone
 
 from cutcard import pipeline
 from cutcard.celery import app
+from settlement import retention
 from settlement.alerts import queue as queue_alerts
 from settlement.audit import differences
 from tables import alerts, incidents
@@ -26,6 +29,16 @@ def audit() -> None:
     if found := list(islice(differences(), 10)):
         message = "\n".join(["The books do not add up. `cutcard audit` names every difference.", *found])
         incidents.report("AUDIT_FAILED", message, about=None, now=timezone.now())
+
+
+@app.task(name="cutcard.prune")
+def prune() -> None:
+    """A minute at most, so that a first run on years of events keeps no worker from its tables for long."""
+    if settings.EVENT_RETENTION_DAYS:
+        started = timezone.now()
+        for _ in retention.prune(before=started - timedelta(days=settings.EVENT_RETENTION_DAYS)):
+            if timezone.now() - started > timedelta(minutes=1):
+                break
 
 
 @app.task(name="cutcard.alert")

@@ -3,6 +3,7 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
+from cutcard.metrics import exposition
 from cutcard.web import health, play, problems
 
 urlpatterns = [
@@ -11,6 +12,7 @@ urlpatterns = [
     re_path(r"^(?:api|ingest)/", problems.not_found),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
+    path("metrics", exposition.view),
     path("play/", play.page, name="play"),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),

@@ -10,6 +10,8 @@ from celery.worker.consumer import Consumer
 from django.db import close_old_connections
 
 from cutcard.celery import app
+from cutcard.metrics import totals
+from tables import liveness
 
 logger = logging.getLogger(__name__)
 
@@ -17,6 +19,12 @@ logger = logging.getLogger(__name__)
 @signals.task_prerun.connect
 def drop_dead_connections(**_: object) -> None:
     close_old_connections()
+
+
+@signals.task_postrun.connect
+def report_in(**_: object) -> None:
+    totals.report()
+    liveness.show()
 
 
 class PromptConsumer(Consumer):
@@ -72,4 +80,4 @@ def work_in_threads(stop: threading.Event) -> None:
 def keep_schedule(stop: threading.Event) -> None:
     scheduler = Scheduler(app)
     while not stop.wait(max(scheduler.tick() or 0, 0)):
-        pass
+        liveness.show()

@@ -17,7 +17,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from rounds.models import BlackjackOutcome
 from rounds.vision import inbox
-from tables import brokers, incidents
+from tables import brokers, incidents, liveness
 from tables.models import Source
 
 logger = logging.getLogger(__name__)
@@ -53,6 +53,7 @@ def consume(stop: threading.Event) -> None:
                 logger.warning("The database is unavailable: %s", _first_line(error))
                 stop.wait(RETRY_S)
             close_old_connections()
+            liveness.show()
             stop.wait(SOURCES_EVERY_S)
     finally:
         for session in sessions.values():

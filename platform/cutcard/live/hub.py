@@ -15,6 +15,7 @@ from django.utils import timezone
 from cutcard.live.audience import NOTHING_YET, Audience, Text
 from cutcard.live.bus import Message, bus
 from cutcard.live.client import Client
+from cutcard.metrics import totals
 from rounds import views
 from settlement import players
 
@@ -43,6 +44,7 @@ class Hub:
             keep_doing(self.repair_tables, sooner_if=self.suspect),
             keep_doing(self.end_lapsed_sessions),
             keep_doing(lambda: bus.announce(self.player_ids())),
+            keep_doing(lambda: asyncio.to_thread(totals.report, sockets=len(self.sessions))),
         )
 
     # Coming and going

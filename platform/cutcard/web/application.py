@@ -40,7 +40,7 @@ class Application:
             await self.feed(scope, receive, send)
         elif scope["path"] == "/healthz":
             await respond(send, health.healthz())
-        elif scope["path"] == "/readyz":
+        elif scope["path"] in ("/readyz", "/metrics"):
             await self.probes(scope, receive, send)
         else:
             await self.pages(scope, receive, send)

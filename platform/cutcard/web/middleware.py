@@ -11,7 +11,7 @@ from cutcard.web import problems
 
 logger = logging.getLogger(__name__)
 
-PROBES = ("/healthz", "/readyz")  # an orchestrator calls these by address, not by name
+PROBES = ("/healthz", "/readyz", "/metrics")  # these are called by address, not by name
 
 
 @dataclass

@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, call_command
+
+from cutcard import backups
+
+
+class Command(BaseCommand):
+    help = "Fill an empty database from a file that `cutcard backup` wrote, migrate it and audit it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *, file: Path, **options: Any) -> None:
+        self.stderr.write("Restoring the database", str)
+        backups.restore(file)
+        call_command("migrate", interactive=False, verbosity=0)
+        call_command("audit")

@@ -1,0 +1,116 @@
+"""GET /metrics. Gauges are read from the database as they are asked for, and counters from `totals`."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import F, Min, OuterRef, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
+
+from cutcard.metrics import totals
+from cutcard.web import problems
+from rounds.models import BlackjackRound, Event, Stream
+from settlement.models import Dispute
+from tables import meters
+from tables.models import Incident, Source
+from tables.sources import bearer
+
+
+def view(request: HttpRequest) -> HttpResponse:
+    if not settings.METRICS_TOKEN:
+        return problems.problem(404, "NOT_FOUND", "Metrics are off until METRICS_TOKEN is set.")
+    if not constant_time_compare(bearer(request.headers.get("Authorization", "")), settings.METRICS_TOKEN):
+        return problems.problem(
+            401, "UNAUTHENTICATED", "Send METRICS_TOKEN as `Authorization: Bearer <token>`."
+        )
+    return HttpResponse(generate_latest(Installation()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+class Installation(Collector):
+    def collect(self) -> Iterator[Metric]:
+        now = timezone.now()
+        yield from _queue(now)
+        yield from _sources(now)
+        yield from _casework(now)
+        counts = totals.read()
+        if not settings.EMBEDDED:
+            yield _gauge("redis_up", "Whether Redis answers.", counts is not None)
+        if counts is not None:
+            yield from _activity(counts)
+
+
+def _queue(now: datetime) -> Iterator[Metric]:
+    next_event = Event.objects.filter(source_table=OuterRef("pk"), position=OuterRef("applied") + 1)
+    behind = Stream.objects.annotate(
+        waiting=F("source_table__inbox__received") - F("applied"),
+        since=Subquery(next_event.values("arrived_at")),
+    )
+    streams = list(behind.filter(waiting__gt=0).values_list("waiting", "since"))
+    camera_rounds = BlackjackRound.objects.filter(
+        status=BlackjackRound.Status.WAITING, source_table__table__game="blackjack"
+    )
+    # A camera's round is not waiting for a worker while it waits for its table to be bound.
+    arrivals = camera_rounds.values_list("arrived_at", "source_table__table__bound_at")
+    streams += [(1, max(filter(None, times))) for times in arrivals]
+    oldest = min((since for _, since in streams), default=now)
+    yield _gauge("queue_lag_events", "Events that are acked and not yet applied.", sum(n for n, _ in streams))
+    yield _gauge("oldest_unprocessed_event_seconds", "The age of the oldest of them.", _age(oldest, now))
+    parked = Stream.objects.exclude(parked_at=None).count()
+    yield _gauge("parked_streams", "Streams that wait behind an event which keeps failing.", parked)
+
+
+def _sources(now: datetime) -> Iterator[Metric]:
+    skew = GaugeMetricFamily(
+        "cutcard_source_skew_seconds", "How slow a source's clock seems.", labels=["source"]
+    )
+    limit = GaugeMetricFamily(
+        "cutcard_source_skew_limit_seconds", "The most skew allowed.", labels=["source"]
+    )
+    silent = GaugeMetricFamily(
+        "cutcard_source_silent", "Whether a source has fallen silent.", labels=["source"]
+    )
+    for source in Source.objects.exclude(heard_at=None):
+        skew.add_metric([source.name], source.skew_ms / 1000)
+        limit.add_metric([source.name], source.max_skew_ms / 1000)
+        silent.add_metric([source.name], source.is_silent(now))
+    yield from (skew, limit, silent)
+
+
+def _casework(now: datetime) -> Iterator[Metric]:
+    disputes, incidents = Dispute.objects.filter(closed_at=None), Incident.objects.filter(resolved_at=None)
+    oldest = disputes.aggregate(at=Min("opened_at"))["at"] or now
+    yield _gauge("open_disputes", "Disputes that wait for finance.", disputes.count())
+    yield _gauge("oldest_open_dispute_seconds", "The age of the oldest of them.", _age(oldest, now))
+    yield _gauge("open_incidents", "Incidents that wait for an admin.", incidents.count())
+    failed = incidents.filter(code="AUDIT_FAILED").exists()
+    yield _gauge("audit_failed", "Whether an incident says that the books do not add up.", failed)
+
+
+def _activity(counts: dict[str, float]) -> Iterator[Metric]:
+    yield _gauge("sockets", "Players' sockets that are open.", counts.get("sockets", 0))
+    yield CounterMetricFamily("cutcard_bets", "Bets accepted.", counts.get("bets", 0))
+    refusals = CounterMetricFamily("cutcard_refused_slips", "Slips refused.", labels=["code"])
+    for name, amount in sorted(counts.items()):
+        if name.startswith("refused:"):
+            refusals.add_metric([name.removeprefix("refused:")], amount)
+    yield refusals
+    yield HistogramMetricFamily(
+        "cutcard_settlement_seconds",
+        "From the arrival of a result, correction or cancel for a round with bets, to its commit.",
+        [(floatToGoString(b), counts.get(f"settled_within:{b}", 0)) for b in meters.SETTLEMENT_BUCKETS_S],  # type: ignore[no-untyped-call]
+        counts.get("settlement_seconds", 0),
+    )
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"cutcard_{name}", meaning, value)
+
+
+def _age(moment: datetime, now: datetime) -> float:
+    return max((now - moment).total_seconds(), 0)

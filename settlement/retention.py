@@ -1,0 +1,40 @@
+"""Letting go of old raw events. Rounds, results, bets and the ledger are never touched."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+
+from rounds.models import Event, Round, Stream
+from settlement.models import Dispute
+
+EVENTS_PER_DELETE = 5000
+
+
+def prune(*, before: datetime) -> Iterator[int]:
+    """Delete the events that arrived before a time and can be spared. Yields how many, batch by batch."""
+    for stream in Stream.objects.order_by("pk"):
+        spare = _spare(stream, before).order_by("-position").values("pk")
+        while deleted := Event.objects.filter(pk__in=spare[:EVENTS_PER_DELETE]).delete()[0]:
+            yield deleted
+
+
+def _spare(stream: Stream, before: datetime) -> QuerySet[Event]:
+    """A round that is unfinished or was ever disputed keeps its whole timeline. Snapshots all stay."""
+    events = Event.objects.filter(source_table=stream.pk)
+    # Positions follow arrival, so this walks only as far as the first event that is new enough.
+    first_new = events.filter(arrived_at__gte=before).order_by("position").values_list("position").first()
+    last_old = min(stream.applied, first_new[0] - 1) if first_new else stream.applied
+
+    about = events.filter(position__lte=OuterRef("position")).exclude(round_key="").order_by("-position")
+    kept = Round.objects.filter(
+        Q(revision=None) | Q(Exists(Dispute.objects.filter(round=OuterRef("pk")))),
+        source_table=stream.pk,
+        key=OuterRef("about"),
+    )
+    return (
+        events.filter(position__lte=last_old)
+        .exclude(type="table.snapshot")
+        .alias(about=Subquery(about.values("round_key")[:1]))
+        .filter(~Exists(kept))
+    )

@@ -1,0 +1,29 @@
+"""Counts of what this process has done, until the platform collects them for Prometheus."""
+
+import threading
+from collections import defaultdict
+
+_lock = threading.Lock()
+_counts: defaultdict[str, float] = defaultdict(float)
+
+#: The upper bounds of the histogram of settlement times.
+SETTLEMENT_BUCKETS_S = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, float("inf"))
+
+
+def count(name: str, amount: float = 1) -> None:
+    with _lock:
+        _counts[name] += amount
+
+
+def settled_in(seconds: float) -> None:
+    count("settlement_seconds", seconds)
+    for bound in SETTLEMENT_BUCKETS_S:
+        count(f"settled_within:{bound}", seconds <= bound)
+
+
+def take() -> dict[str, float]:
+    """All that was counted since the last call."""
+    with _lock:
+        taken = dict(_counts)
+        _counts.clear()
+    return taken

@@ -1,0 +1,66 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.casino import Casino
+from tests.support.installations import Installation
+from tests.support.servers import find_program, wait_for
+from tests.support.studio import BANKER_SIX
+
+BOOKS = """
+from django.db import IntegrityError
+from settlement.models import Bet, Entry, Wallet
+print(list(Wallet.objects.values_list("balance", "in_play")))
+print(list(Bet.objects.order_by("pk").values_list("status")))
+try:
+    Entry.objects.update(amount=1)
+except IntegrityError:
+    print("guarded")
+"""
+
+
+@pytest.fixture
+def elsewhere(running):
+    """A new, empty installation of the same kind."""
+    variables = {}
+    if "DATABASE_URL" in running.env:
+        running.env["PATH"] = (
+            f"{Path(find_program('initdb')).resolve().parent}{os.pathsep}{os.environ['PATH']}"
+        )
+        variables = {name: running.env[name] for name in ("PATH", "SECRET_KEY")}
+        variables["DATABASE_URL"] = running.postgres.create_database("restored")
+    with Installation(**variables) as installation:
+        yield installation
+
+
+def refusal(installation, *arguments):
+    result = installation.run(*arguments)
+    assert result.returncode == 1
+    assert "Traceback" not in result.stderr
+    return result.stderr
+
+
+def test_a_backup_taken_mid_round_restores_whole_and_passes_the_audit(running, elsewhere, tmp_path):
+    file, cut_short = tmp_path / "night's backup", tmp_path / "cut short"
+    with Casino(running) as casino:
+        bets = [{"spot": "banker", "stake": 1000}]
+        casino.call(casino.token, "POST", "bets", {"round": casino.open(), "bets": bets})
+        casino.result(BANKER_SIX)
+        wait_for(lambda: casino.read("me")["balance"] == 100_950)
+        casino.call(casino.token, "POST", "bets", {"round": casino.open(), "bets": bets})
+        running.cutcard("backup", file)
+
+    assert file.stat().st_mode & 0o077 == 0
+    assert "exists already" in refusal(running, "backup", file)
+    assert "not empty" in refusal(running, "restore", file)
+    cut_short.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    refusal(elsewhere, "restore", cut_short)
+
+    assert elsewhere.cutcard("restore", file) == "The audit is clean."
+    assert elsewhere.python(BOOKS) == "[(99950, 1000)]\n[('won',), ('open',)]\nguarded"
+
+
+def test_a_home_that_was_never_used_is_not_backed_up_as_if_it_were(installation, tmp_path):
+    assert "empty" in refusal(installation, "backup", tmp_path / "backup")
+    assert list(tmp_path.iterdir()) == []
