@@ -623,6 +623,14 @@ class Migration(migrations.Migration):
             index=models.Index(fields=["source_table", "id"], name="notice_by_stream"),
         ),
         migrations.AddIndex(
+            model_name="revision",
+            index=models.Index(
+                condition=models.Q(("conflict", False), ("origin", "result"), ("problem", ""), _negated=True),
+                fields=["created_at"],
+                name="unusual_revision",
+            ),
+        ),
+        migrations.AddIndex(
             model_name="seatpayout",
             index=models.Index(fields=["table", "at"], name="seat_payout_by_table"),
         ),
