@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db.models import Count, Max, Q
 
 from rounds.models import Origin, Revision, Round
+from rounds.models.play import UNUSUAL
 from tables.models import Source
 
 #: What a revision must be for its round to count. Nothing that our own staff entered does.
@@ -52,8 +53,8 @@ def of(source: Source, *, since: datetime) -> TrackRecord:
         rounds=Count("pk"), table_name=Max("source_table__name"), dealer=Max("dealer_name")
     )
     faulty = (
-        Revision.objects.filter(round__source=source, round__created_at__gte=since)
-        .exclude(origin=Origin.RESULT, problem="", conflict=False)
+        Revision.objects.filter(UNUSUAL, created_at__gte=since)
+        .filter(round__source=source, round__created_at__gte=since)
         .values_list("round__source_table", "round__dealer_id")
         .annotate(**{name: Count("round", distinct=True, filter=test) for name, test in FAULTS.items()})
     )

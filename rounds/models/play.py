@@ -126,6 +126,10 @@ class Origin(models.TextChoices):
     VOID = "void"
 
 
+#: Every revision but a consistent first result.
+UNUSUAL = ~Q(origin="result", problem="", conflict=False)
+
+
 class Revision(models.Model):
     """One account of how a round ended, whether or not it took effect."""
 
@@ -143,6 +147,9 @@ class Revision(models.Model):
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
     )
     created_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["created_at"], condition=UNUSUAL, name="unusual_revision")]
 
     def __str__(self) -> str:
         return f"rev {self.rev}" if self.rev else self.get_origin_display()

@@ -63,6 +63,18 @@ def test_more_revisions_and_bets_take_no_more_queries(studio, alice, bob, admin,
         page_of(admin, large)
 
 
+def test_an_event_with_anything_that_json_allows_can_be_read(studio, admin):
+    studio.open()
+    studio.send("weather.report", {"odd": ["\x00", "\ud800", 10**30]}, roundKey=["a list"])
+    studio.send("round.close", {"odd": "\ud800"}, roundKey="\x00")
+    for _ in range(2):
+        studio.cancel()
+        studio.open()
+    said = text_of(page_of(admin, studio.source_table.rounds.earliest("pk")))
+    assert f"{10**30}" in said
+    assert "INVALID_EVENT: roundKey" in said
+
+
 def test_the_list_finds_rounds_by_table_status_and_key(studio, make_studio, admin):
     other = make_studio(table="B002")
     other.open()
