@@ -1,4 +1,4 @@
-"""`cutcard demo`, as a newcomer meets it. The tables deal in real time, so one test walks through all of it."""
+"""`cutcard demo`, as a newcomer meets it. Its tables deal in real time, so one test walks through it all."""
 
 import re
 import signal

@@ -1,5 +1,6 @@
 """The table page in a real browser, at a real server."""
 
+import re
 import uuid
 
 import pytest
@@ -46,7 +47,7 @@ def button(page, name):
 
 def bet(page, name):
     spot(page, name).click()
-    page.get_by_role("button", name="Confirm").click()
+    button(page, re.compile("^Confirm")).click()
     expect(page.locator(".payout")).to_have_text("Your bet: 25.00")
 
 

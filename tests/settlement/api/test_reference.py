@@ -15,7 +15,7 @@ from tests.support.casino import Casino
 from tests.support.studio import BANKER_SIX, NIUNIU
 
 ROOT = Path(__file__).parents[3]
-#: Calls that can end their own credential get one that no other call needs.
+#: A call that can end its credential has one of its own, and the player who bets is never excluded.
 SCHEMATHESIS = """
 headers = {{ Authorization = "Bearer {token}" }}
 warnings = false
@@ -25,6 +25,10 @@ checks.positive_data_acceptance.enabled = false
 [[operations]]
 include-operation-id = "revoke_my_token"
 headers = {{ Authorization = "Bearer {spare_token}" }}
+[[operations]]
+include-operation-id = "place_bets"
+headers = {{ Authorization = "Bearer {bettor_token}" }}
+parameters = {{ "body.round" = {open_round_id} }}
 [[operations]]
 include-operation-id = "issue_key"
 headers = {{ Authorization = "Bearer {spare_key}" }}
@@ -108,11 +112,15 @@ def test_generated_requests_get_only_the_answers_that_the_schema_promises(runnin
             casino.token, "POST", "bets", {"round": round_id, "bets": [{"spot": "tie", "stake": 100}]}
         )
         casino.result(BANKER_SIX)
-        spare = {
-            "spare_token": casino.add_player("bob"),
-            "spare_key": running.cutcard("addoperator", "Spare"),
-        }
-        settings = SCHEMATHESIS.format(token=casino.token, key=casino.key, round_id=round_id, **spare)
+        settings = SCHEMATHESIS.format(
+            token=casino.token,
+            spare_token=casino.add_player("bob"),
+            bettor_token=casino.add_player("carol"),
+            key=casino.key,
+            spare_key=running.cutcard("addoperator", "Spare"),
+            round_id=round_id,
+            open_round_id=casino.open(),
+        )
     (tmp_path / "schemathesis.toml").write_text(settings)
     options = "--seed 1 --max-examples 8 --phases examples,coverage,fuzzing --generation-database none"
 
