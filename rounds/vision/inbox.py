@@ -17,7 +17,7 @@ from rounds.games.shape import convert
 from rounds.models import BlackjackRound, Inbox, VisionMessage
 from rounds.vision.message import MAX_BYTES, BadMessage, Message, decode, id_in
 from tables import incidents
-from tables.models import Source, SourceTable
+from tables.models import Source, SourceTable, Table
 from tables.problems import Refusal
 
 Kind = VisionMessage.Kind
@@ -77,11 +77,12 @@ def _store(source_table: SourceTable, message: Message, body: bytes, now: dateti
     if message.canceled:
         return Ack(message.id, "ignored")
     BlackjackRound.objects.create(message=stored, source_table=source_table, uuid=message.id, arrived_at=now)
-    if source_table.game != GAME:
-        text = (
-            f"A blackjack round came for {source_table}, which deals {source_table.game or 'another game'}."
-        )
+    if other := Table.objects.filter(source_table=source_table).exclude(game=GAME).first():
+        text = f"{other} is a {other.game} table, and a blackjack round came for it."
         incidents.report("GAME_MISMATCH", text, about=source_table, now=now)
+    elif source_table.game != GAME:
+        source_table.game = GAME
+        source_table.save(update_fields=["game"])
     transaction.on_commit(lambda: bell.ring([source_table.pk]))
     return Ack(message.id, "accepted")
 

@@ -148,6 +148,7 @@ class Connection:
         if source.mqtt_round_topic not in source.mqtt_subscriptions:
             source.mqtt_subscriptions = [source.mqtt_round_topic, *source.mqtt_subscriptions]
             source.save(update_fields=["mqtt_subscriptions"])
+        close_old_connections()  # a pool should not wait for the broker
         address = brokers.address(source.mqtt_url)
         if address.tls:
             self.client.tls_set_context(brokers.tls_context(source.mqtt_ca))

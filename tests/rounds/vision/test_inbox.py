@@ -111,6 +111,12 @@ def test_a_round_for_a_baccarat_table_is_an_incident_and_leaves_that_table_alone
     assert (BlackjackRound.objects.get().status, studio.source_table.game) == ("waiting", "baccarat")
 
 
+def test_an_unbound_table_deals_the_game_of_its_latest_message(make_studio):
+    studio = make_studio(bind=False)
+    studio.http.post("/ingest/v1/blackjack/B001", clean(), "application/json")
+    assert (studio.source_table.game, studio.incidents) == ("blackjack", [])
+
+
 def test_an_outcome_is_for_its_own_source_alone(camera, clock):
     sent = clean()
     camera.play(sent)

@@ -35,7 +35,7 @@ class Command(check.Command):
         [files] = [action for action in parser._actions if action.dest == "args"]
         files.metavar, files.help = "FILE", "one event, an array or JSON Lines; - for standard input"
 
-    def handle(self, *files: str, **options: Any) -> None:
+    def handle(self, *files: Any, **options: Any) -> None:
         if not files:
             if options["json"] or options["set"]:
                 raise CommandError("Name the log to check, or - for standard input.")
@@ -81,7 +81,7 @@ def as_json(answer: Answer) -> str:
 
 def as_text(answer: Answer) -> str:
     ack = answer.ack
-    event = " ".join(filter(None, [ack.table, ack.seq and f"seq {ack.seq}", answer.type]))
+    event = " ".join(filter(None, [ack.table, f"seq {ack.seq}" if ack.seq else "", answer.type]))
     lines = [f"line {answer.line}: {event}{': ' if event else ''}{ack.status}"]
     if error := ack.error:
         lines.append(f"  {error.code}{f' at {error.path}' if error.path else ''}: {error.message}")
