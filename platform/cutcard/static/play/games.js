@@ -5,7 +5,7 @@
 //   sides     a road's winners, as [name, tone]
 //   tone      a spot's colour
 //   caption   a spot's name on the felt, where its label is too long
-//   winners   the spots to light up for a result
+//   winners   the main spots to light up for a result
 //   verdict   the result in words
 
 const RANKS = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"];
@@ -37,12 +37,7 @@ const baccarat = {
   ],
   sides: { P: ["Player", "blue"], B: ["Banker", "red"], T: ["Tie", "green"] },
   tone: (spot) => ({ player: "blue", banker: "red", tie: "green" })[spot.split("_")[0]],
-  winners: ({ winner, playerPair, bankerPair }) => [
-    ...{ P: ["player"], B: ["banker", "banker_no_commission"], T: ["tie"] }[winner],
-    playerPair && "player_pair",
-    bankerPair && "banker_pair",
-    (playerPair || bankerPair) && "either_pair",
-  ],
+  winners: ({ winner }) => [{ P: "player", B: "banker", T: "tie" }[winner]],
   verdict: ({ winner, player, banker }) =>
     ({ P: `Player wins ${player}–${banker}`, B: `Banker wins ${banker}–${player}`, T: `Tie on ${player}` })[
       winner

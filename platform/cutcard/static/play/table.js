@@ -32,18 +32,14 @@ export function tableView(live) {
 function takeSeat(element, table, live) {
   const game = GAMES[table.game];
   const slip = new Slip(draw);
-  const [heading, clock, tray, roads] = [
-    headingView(() => table),
-    clockView(),
-    trayView(slip),
-    roadsView(table),
-  ];
+  const heading = headingView(() => table);
+  const clock = clockView();
+  const tray = trayView(slip);
+  const roads = roadsView(table);
   const hands = game.hands.map(handView);
-  const [spots, notice, payout] = [
-    h("div.spots"),
-    h("p.notice", { role: "status" }),
-    h("p.payout", { role: "status" }),
-  ];
+  const spots = h("div.spots");
+  const notice = h("p.notice", { role: "status" });
+  const payout = h("p.payout", { role: "status" });
   let felt, offered, isOpen;
 
   const stage = h(
