@@ -42,7 +42,8 @@ class Chart:
     def ticks(self) -> list[Decimal]:
         """Round numbers that take in zero and every value."""
         values = [Decimal(0), *(bar.value for bar in self.bars)]
-        rough = (max(values) - min(values) or Decimal(1)) / GRID_LINES
+        unit = Decimal(1).scaleb(min(int(value.as_tuple().exponent) for value in values))
+        rough = max((max(values) - min(values)) / GRID_LINES, unit)
         step = next(step for n in (1, 2, 5, 10) if (step := Decimal(n).scaleb(rough.adjusted())) >= rough)
         low, high = math.floor(min(values) / step), math.ceil(max(values) / step)
         return [n * step for n in range(low, max(high, low + 1) + 1)]

@@ -3,9 +3,9 @@
 from collections import Counter
 from datetime import datetime
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, Sum
+from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, Sum, When
 from django.utils import timezone
 
 from rounds.models import Origin, Revision
@@ -17,14 +17,10 @@ ABOUT = (
     "Outcomes that were changed or decided late, and rounds that were voided, each on the day that it took "
     "effect. The figures are what moved at that moment in the chosen currency."
 )
-TO_WALLET = Q(to_account=Account.WALLET)
-MOVED = {
-    "Paid": Sum("amount", filter=TO_WALLET & Q(cause__in=[Cause.PAYOUT, Cause.CORRECTION]), default=0),
-    "Taken back": Sum("amount", filter=~TO_WALLET & Q(cause=Cause.CORRECTION), default=0),
-    "Goodwill": Sum("amount", filter=TO_WALLET & Q(cause=Cause.GOODWILL), default=0)
-    - Sum("amount", filter=~TO_WALLET & Q(cause=Cause.GOODWILL), default=0),
-    "Refunded": Sum("amount", filter=Q(cause=Cause.REFUND), default=0),
-}
+MOVED = ("Paid", "Taken back", "Goodwill", "Refunded")
+TO_WALLET = Case(
+    When(to_account=Account.WALLET, then=F("amount")), default=-F("amount"), output_field=BigIntegerField()
+)
 
 
 class Change(NamedTuple):
@@ -54,18 +50,7 @@ def and_voids(scope: Scope) -> Sheet:
     ]
     changes.sort(key=lambda change: change.at, reverse=True)
 
-    entries = Entry.objects.filter(
-        scope.covers("created_at"),
-        round__in=corrections.values("round").union(cancels.values("round")),
-        currency=scope.currency,
-    )
-    sums = entries.exclude(cause=Cause.STAKE).values_list("round", "created_at")
-    moved = {
-        (round_id, at): figures
-        for round_id, at, *figures in sums.annotate(
-            **{f"sum{n}": each for n, each in enumerate(MOVED.values())}
-        )
-    }
+    moved = _moved(scope, corrections.values("round").union(cancels.values("round")))
     figures = [moved.pop((change.revision.round_id, change.at), [0] * len(MOVED)) for change in changes]
     totals = [scope.money(sum(each[n] for each in figures)) for n in range(len(MOVED))]
 
@@ -83,7 +68,7 @@ def and_voids(scope: Scope) -> Sheet:
         for (at, revision, by, reason), each in zip(changes[: scope.limit], figures, strict=False)
     ]
     return Sheet(
-        columns=columns(words=["Time", "Round", "Kind", "By", "Reason"], figures=list(MOVED)),
+        columns=columns(words=["Time", "Round", "Kind", "By", "Reason"], figures=MOVED),
         rows=rows,
         totals=["Total", "", "", "", "", *totals],
         headline={
@@ -97,3 +82,24 @@ def and_voids(scope: Scope) -> Sheet:
         ),
         nothing="No round was corrected or voided",
     )
+
+
+def _moved(scope: Scope, rounds: QuerySet[Any, Any]) -> dict[tuple[int, datetime], list[int]]:
+    """By round and moment. As on a dispute's page, each wallet counts by its net change."""
+    entries = Entry.objects.filter(
+        scope.covers("created_at"),
+        round__in=rounds,
+        currency=scope.currency,
+        cause__in=[Cause.PAYOUT, Cause.CORRECTION, Cause.GOODWILL, Cause.REFUND],
+    )
+    wallets = entries.values_list("round", "created_at", "player").annotate(
+        net=Sum(TO_WALLET, filter=~Q(cause=Cause.REFUND), default=0),
+        goodwill=Sum(TO_WALLET, filter=Q(cause=Cause.GOODWILL), default=0),
+        refunded=Sum(TO_WALLET, filter=Q(cause=Cause.REFUND), default=0),
+    )
+    moved: dict[tuple[int, datetime], list[int]] = {}
+    for round_id, at, _, net, goodwill, refunded in wallets.iterator():
+        sums = moved.setdefault((round_id, at), [0] * len(MOVED))
+        for n, amount in enumerate((max(net, 0), max(-net, 0), goodwill, refunded)):
+            sums[n] += amount
+    return moved

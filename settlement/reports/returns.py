@@ -7,7 +7,6 @@ Bennett's inequality. It holds for few rounds and for long odds, where the bell 
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 

@@ -5,13 +5,12 @@ from decimal import Decimal
 
 from django import template
 from django.db.models import Model
-from django.utils import timezone
 
 from rounds.games import GAMES
 from rounds.models import Revision, Round
 from settlement.reports import cells
 from settlement.reports.sheet import Cell, Flag
-from tables.templatetags.backoffice import NOTHING, badge, link, when
+from tables.templatetags.backoffice import badge, link, when
 
 register = template.Library()
 
@@ -49,15 +48,6 @@ def base_units(hundredths: int) -> str:
 @register.filter
 def count(number: int) -> str:
     return f"{number:,}"
-
-
-@register.filter
-def age(since: datetime | None) -> str:
-    if since is None:
-        return NOTHING
-    hours, minutes = divmod(max(0, int((timezone.now() - since).total_seconds()) // 60), 60)
-    days, hours = divmod(hours, 24)
-    return f"{days} d {hours} h" if days else f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
 @register.filter

@@ -56,7 +56,7 @@ def test_search_says_when_nothing_matches(played, fay, text):
 def test_a_players_page_is_their_statement(studio, alice, bob, played, fay):
     statement = text_of(fay.get(page_of(alice)))
 
-    assert f"Payout bet {alice.bets[0].pk} {studio.key} +19.50 FUN 1,009.50 FUN" in statement
+    assert f"Payout · bet {alice.bets[0].pk} {studio.key} +19.50 FUN 1,009.50 FUN" in statement
     assert "-10.00 FUN 990.00 FUN" in statement
     assert "Deposit — +1,000.00 FUN 1,000.00 FUN" in statement
     assert "Player 5.00 FUN 0.00 FUN Lost" in text_of(fay.get(page_of(bob), {"tab": "bets"}))

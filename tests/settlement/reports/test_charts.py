@@ -16,6 +16,10 @@ def test_bars_grow_from_zero_on_a_round_scale():
     ]
 
 
+def test_a_count_has_no_halves_on_its_scale():
+    assert charts.amounts("Voids", [("Monday", Decimal(1))]).grid == [("0", 0), ("1", 100)]
+
+
 def test_nothing_but_zeroes_still_has_a_scale():
     assert charts.amounts("Revenue", [("Flat", Decimal(0))]).placed[0].length == 0
 

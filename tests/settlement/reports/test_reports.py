@@ -96,7 +96,7 @@ def test_revenue_by_day_table_operator_and_dealer(monday, make_studio, alice, re
     ("choice", "clawback", "revenue", "moved"),
     [
         ("accept", True, "0 | 0.00 | -9.50 | 9.50 | 9.50", "10.00 | 19.50 | 0.00 | 0.00"),
-        ("accept", False, "0 | 0.00 | 10.00 | -10.00 | -10.00", "10.00 | 19.50 | 19.50 | 0.00"),
+        ("accept", False, "0 | 0.00 | 10.00 | -10.00 | -10.00", "10.00 | 0.00 | 19.50 | 0.00"),
         ("void", True, "-2 | -15.00 | -19.50 | 4.50 | 4.50", "5.00 | 9.50 | 0.00 | 0.00"),
     ],
 )
