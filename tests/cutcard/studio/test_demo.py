@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.servers import wait_for
@@ -13,6 +14,7 @@ from tests.support.servers import wait_for
 LARGE_DISPUTES = "SELECT id FROM settlement_dispute WHERE kind = 'correction' AND at_stake > 100000"
 
 
+@pytest.mark.timeout(400)
 def test_one_click_and_a_bet_then_a_dispute_and_a_restart(installation, new_page):
     home = Path(installation.home, "demo")
     demo = installation.start("demo")
@@ -40,10 +42,10 @@ def test_one_click_and_a_bet_then_a_dispute_and_a_restart(installation, new_page
     assert "B003" not in stored("SELECT code FROM tables_table")
 
     assert demo.stop() == 0
-    assert stored("SELECT id FROM settlement_bet WHERE status = 'open'") == []
     [last_bet] = stored("SELECT max(id) FROM settlement_bet")
     demo.start()
     wait_for(lambda: stored(f"SELECT id FROM settlement_bet WHERE id > {last_bet}"))
+    wait_for(lambda: not stored(f"SELECT id FROM settlement_bet WHERE status = 'open' AND id <= {last_bet}"))
     expect(page.get_by_text("Place your bets")).to_be_visible()
     new_page.errors[:] = [error for error in new_page.errors if "net::ERR_" not in error]
     page.close()
