@@ -51,7 +51,7 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
 
 async def _loaded(rig: Rig, bets: int) -> int:
     round_id = await rig.open_round(bets=bets)
-    rig.db.execute("VACUUM ANALYZE settlement_wallet, settlement_bet")  # or autovacuum would, while we time
+    rig.db.execute("VACUUM settlement_wallet, settlement_bet")  # or autovacuum would, while we time
     return round_id
 
 

@@ -115,11 +115,11 @@ def preview_players(
 
 def _params(round_: Round, revision: Revision, clawback: bool) -> dict[str, object]:
     assert revision.cancels or revision.outcome, "a revision that cannot be true settles nothing"
-    priced = [(spot, *rate.as_integer_ratio()) for spot, rate in rates(round_, revision.outcome).items()]
+    priced = {spot: rate.as_integer_ratio() for spot, rate in rates(round_, revision.outcome).items()}
     return {
         "round": round_.pk,
         "cutoff": round_.cutoff,
-        "rates": sql.Rows(priced or [("", 0, 1)]),  # a VALUES list cannot be empty
+        "fractions": sql.Rows((spot, *priced.get(spot, (0, 0))) for spot in window.terms_of(round_).spots),
         "unpriced": "cancelled" if revision.cancels else "incomplete",
         "clawback": clawback,
         "with_goodwill": round_.decided or not clawback,

@@ -25,7 +25,7 @@ _statements: WeakKeyDictionary[object, int] = WeakKeyDictionary()
 def execute(sql: str, params: Sequence[object] | Mapping[str, object]) -> list[Any]:
     """Run a statement and return its rows."""
     db: Any = connections[DEFAULT_DB_ALIAS]
-    if db.vendor != "postgresql":
+    if db.vendor != "postgresql" or db.queries_logged:  # Django cannot log a prepared statement
         with db.cursor() as cursor:
             return list(cursor.execute(sql, params))
 
@@ -33,7 +33,7 @@ def execute(sql: str, params: Sequence[object] | Mapping[str, object]) -> list[A
     if db.connection is None:
         db.ensure_connection()
     raw = psycopg.Cursor(db.connection)  # Django's own kind fills the parameters in, so it cannot prepare
-    cursor = db.make_debug_cursor(raw) if db.queries_logged else db.make_cursor(raw)
+    cursor = db.make_cursor(raw)
     count = _statements[db.connection] = _statements.get(db.connection, 0) + 1
     if count % STATEMENTS_PER_PLAN == 0:
         with db.wrap_database_errors:

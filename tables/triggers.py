@@ -36,9 +36,11 @@ def refuse(table: str, actions: Sequence[str]) -> migrations.RunPython:
         for name, action in triggers.items():
             if editor.connection.vendor == "postgresql":
                 editor.execute(REFUSE)
-                body = "EXECUTE FUNCTION cutcard_refuse()"
+                # Not for each row: that would fetch and lock every bet once more as it is settled.
+                body = "FOR EACH STATEMENT EXECUTE FUNCTION cutcard_refuse()"
             else:
-                body = f"BEGIN SELECT RAISE(ABORT, '{table} refuses this {action.split()[0].lower()}'); END"
-            editor.execute(f"CREATE TRIGGER {name} BEFORE {action} ON {table} FOR EACH ROW {body}")
+                refusal = f"{table} refuses this {action.split()[0].lower()}"
+                body = f"FOR EACH ROW BEGIN SELECT RAISE(ABORT, '{refusal}'); END"
+            editor.execute(f"CREATE TRIGGER {name} BEFORE {action} ON {table} {body}")
 
     return migrations.RunPython(create, drop)

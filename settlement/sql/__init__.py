@@ -39,6 +39,7 @@ def run_prepared(name: str, /, **params: object) -> list[Any]:
 
 
 def _bind(name: str, params: dict[str, object]) -> tuple[str, dict[str, Any]]:
+    db = connections[DEFAULT_DB_ALIAS]
     values: dict[str, Any] = {}
     shapes = []
     for key, value in params.items():
@@ -46,18 +47,18 @@ def _bind(name: str, params: dict[str, object]) -> tuple[str, dict[str, Any]]:
             shapes.append((key, len(value), len(value[0])))
             values |= {f"{key}_{r}_{c}": cell for r, row in enumerate(value) for c, cell in enumerate(row)}
         elif isinstance(value, datetime):
-            values[key] = connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value(value)
+            values[key] = db.ops.adapt_datetimefield_value(value)
         else:
             values[key] = value
-    return _expand(name, tuple(shapes)), values
+    return _expand(name, tuple(shapes), db.features.has_select_for_update), values
 
 
 @lru_cache(maxsize=1024)
-def _expand(name: str, shapes: tuple[tuple[str, int, int], ...]) -> str:
+def _expand(name: str, shapes: tuple[tuple[str, int, int], ...], row_locks: bool) -> str:
     if name == "for_update":
-        return "FOR NO KEY UPDATE" if connections[DEFAULT_DB_ALIAS].features.has_select_for_update else ""
+        return "FOR NO KEY UPDATE" if row_locks else ""
     for key, rows, columns in shapes:
         if key == name:
             cells = (", ".join(f"%({key}_{r}_{c})s" for c in range(columns)) for r in range(rows))
             return ", ".join(f"({row})" for row in cells)
-    return re.sub(r"\{(\w+)\}", lambda inner: _expand(inner[1], shapes), STATEMENTS[name])
+    return re.sub(r"\{(\w+)\}", lambda inner: _expand(inner[1], shapes, row_locks), STATEMENTS[name])

@@ -1,23 +1,27 @@
+-- name: rates
+-- A row for each spot of the game. With a denominator of 0, the spot is refunded.
+WITH rate (spot, numerator, denominator) AS (VALUES {fractions})
+
+-- name: reason
+-- Why bet `b` is refunded, if it is.
+CASE WHEN b.placed_at >= %(cutoff)s THEN 'late' WHEN rate.denominator = 0 THEN %(unpriced)s ELSE '' END
+
+-- name: due
+-- What it should have returned. Integer division: the one place where money is rounded, and it is down.
+CASE WHEN b.placed_at >= %(cutoff)s OR rate.denominator = 0 THEN b.held
+    ELSE b.stake * rate.numerator / rate.denominator END
+
+-- name: is_changing
+b.round_id = %(round)s AND rate.spot = b.spot
+AND (b.returned IS NULL OR {due} <> b.returned OR {reason} <> b.refund_reason)
+
 -- name: changes
--- Every statement of a settlement starts with this. `change` is each bet that has not yet returned what
--- it should, and `movement` is what that means for wallets.
-WITH rate (spot, numerator, denominator) AS (VALUES {rates}),
-priced AS (
-    SELECT
-        b.id, b.player_id, b.operator_id, b.currency_id, b.spot, b.stake, b.held, b.returned, b.refund_reason,
-        CASE WHEN b.placed_at >= %(cutoff)s THEN 'late' WHEN rate.spot IS NULL THEN %(unpriced)s ELSE '' END
-            AS reason,
-        -- Integer division: the one place where money is rounded, and it is down.
-        CASE WHEN b.placed_at >= %(cutoff)s OR rate.spot IS NULL THEN b.held
-            ELSE b.stake * rate.numerator / rate.denominator END AS due
-    FROM settlement_bet b
-    LEFT JOIN rate ON rate.spot = b.spot
-    WHERE b.round_id = %(round)s
-),
+-- `change` is each bet that has not yet returned what it should, and `movement` is what that means for wallets.
+{rates},
 change AS NOT MATERIALIZED (
-    SELECT *, due - COALESCE(returned, 0) AS amount
-    FROM priced
-    WHERE returned IS NULL OR due <> returned OR reason <> refund_reason
+    SELECT b.*, {reason} AS reason, {due} AS due, {due} - COALESCE(b.returned, 0) AS amount
+    FROM settlement_bet b, rate
+    WHERE {is_changing}
 ),
 -- Without clawback, the house makes up a player's net loss. What it has made up before counts against a gain.
 goodwill AS (
@@ -78,7 +82,11 @@ WHERE bets <> 0 OR staked <> 0 OR revenue <> 0
 {changes}
 UPDATE settlement_wallet
 SET balance = balance + net.amount, in_play = in_play - net.released
-FROM (SELECT player_id, SUM(amount) AS amount, SUM(released) AS released FROM movement GROUP BY player_id) net
+FROM (
+    SELECT player_id, CAST(SUM(amount) AS bigint) AS amount, CAST(SUM(released) AS bigint) AS released
+    FROM (SELECT player_id, amount, released FROM movement ORDER BY player_id) in_order
+    GROUP BY player_id
+) net
 WHERE settlement_wallet.player_id = net.player_id AND (net.amount <> 0 OR net.released <> 0)
 
 -- name: post_collections
@@ -111,14 +119,14 @@ ORDER BY m.player_id, m.amount DESC, m.bet_id
 
 -- name: finish_bets
 -- Last, because it is what empties `change`.
-{changes}
-UPDATE settlement_bet
-SET returned = change.due,
-    refund_reason = change.reason,
-    status = CASE WHEN change.reason <> '' THEN 'refunded' WHEN change.due > change.held THEN 'won'
-        WHEN change.due < change.held THEN 'lost' ELSE 'push' END
-FROM change
-WHERE settlement_bet.id = change.id
+{rates}
+UPDATE settlement_bet AS b
+SET returned = {due},
+    refund_reason = {reason},
+    status = CASE WHEN {reason} <> '' THEN 'refunded' WHEN {due} > b.held THEN 'won'
+        WHEN {due} < b.held THEN 'lost' ELSE 'push' END
+FROM rate
+WHERE {is_changing}
 
 -- name: by_player
 {changes},

@@ -1,0 +1,48 @@
+"""How many statements each hot path takes. One more is a cost on every bet or event."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from cutcard import pipeline
+from tests.support.studio import BANKER_SIX, Bettor
+
+
+def statements(work):
+    """Less those that only one of the databases needs, and the savepoints that stand in for a transaction."""
+    with CaptureQueriesContext(connection) as captured:
+        work()
+    return sum("SAVEPOINT" not in query["sql"] and "advisory" not in query["sql"] for query in captured)
+
+
+def work_off(studio):
+    stream_id = studio.source_table.pk
+    return statements(lambda: pipeline.step(stream_id, limit=100, now=studio.clock()))
+
+
+@pytest.mark.parametrize("stakes", [{"banker": 100}, {"banker": 100, "tie": 100, "big": 100}])
+def test_a_slip_of_any_size(studio, alice, stakes):
+    studio.open()
+    round_ = studio.round
+    assert statements(lambda: alice.bet(round_, **stakes)) == 7
+
+
+def test_storing_a_card_and_applying_any_number(studio):
+    studio.open()
+    studio.close()
+    studio.workers_up = False
+    assert statements(lambda: studio.card("P1", "2C")) == 4
+    assert work_off(studio) == 6
+    studio.deal(BANKER_SIX)
+    assert work_off(studio) == 6
+
+
+@pytest.mark.parametrize("players", [1, 20])
+def test_settling_any_number_of_bets(studio, players):
+    studio.open()
+    for number in range(players):
+        Bettor(studio, f"player {number}").bet(banker=100, tie=100)
+    studio.close()
+    studio.workers_up = False
+    studio.result(BANKER_SIX)
+    assert work_off(studio) == 15
