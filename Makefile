@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: help run test lint format wheel-check ci
+.PHONY: help run test bench chaos lint format wheel-check ci
 
 help: ## List these tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -13,6 +14,13 @@ run: $(INSTALLED) ## Start the demo, with no service needed (PORT=8000)
 test: $(INSTALLED) ## Run the suite on SQLite, then on throwaway PostgreSQL and Redis
 	$(BIN)/pytest -q
 	$(BIN)/pytest -q --postgres
+
+bench: $(INSTALLED) ## Measure Cutcard beside its baselines, in under ten minutes (BENCH_JSON=file)
+	@$(PIP_INSTALL) --editable '.[bench]'
+	$(BIN)/python -m benchmarks $(SUITES) $(if $(BENCH_JSON),--json '$(BENCH_JSON)')
+
+chaos: $(INSTALLED) ## Break real processes and check the guarantees (SEED="1 2", FAULTS=40, WITHOUT=gate)
+	$(BIN)/python -m tests.chaos --seed $(or $(SEED),1) --faults $(or $(FAULTS),40) $(WITHOUT:%=--without %)
 
 lint: $(INSTALLED) ## Check style, types, layers and migrations
 	$(BIN)/ruff check .
@@ -34,5 +42,5 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Cutcard needs Python 3.11 or later. Try: make PYTHON=python3.11")'
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@echo "Installing into .venv; the first time takes a minute or two."
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	$(PIP_INSTALL) --editable '.[dev]'
 	@touch $@

@@ -27,7 +27,8 @@ def execute(sql: str, params: Sequence[object] | Mapping[str, object]) -> list[A
     db: Any = connections[DEFAULT_DB_ALIAS]
     if db.vendor != "postgresql" or db.queries_logged:  # Django cannot log a prepared statement
         with db.cursor() as cursor:
-            return list(cursor.execute(sql, params))
+            cursor.execute(sql, params)
+            return list(cursor) if cursor.description else []
 
     db.close_if_health_check_failed()
     if db.connection is None:

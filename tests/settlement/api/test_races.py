@@ -29,7 +29,7 @@ with_and_without_locks = pytest.mark.parametrize(
 def _locks(request, monkeypatch):
     if request.node.get_closest_marker("cooks_the_books"):
         monkeypatch.setattr(type(connection.features), "has_select_for_update", False)
-        monkeypatch.setattr(locks, "_call", lambda *_: True)
+        monkeypatch.setattr(locks, "_select", lambda *_: True)
 
 
 def on_its_own_connection(runner):
