@@ -4,7 +4,8 @@ from cutcard.settings import CUTCARD_HOME, DATABASE_URL, DATABASES
 RING_WORKERS = False  # tests drain by hand
 RATE_LIMITS = {"player": 0, "operator": 0, "source": 0}  # a test plays hours in a second
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-SERVESTATIC_AUTOREFRESH = True  # or every new test client would index all the static files
+# Or every new test client would index all the static files.
+SERVESTATIC_USE_FINDERS = SERVESTATIC_USE_STATIC_ROOT = False
 
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if not DATABASE_URL:
