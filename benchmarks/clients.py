@@ -1,4 +1,4 @@
-"""HTTP and WebSocket clients that are as light as can be, since they share the machine with what they measure."""
+"""HTTP and WebSocket clients that are kept light, since they share the machine with what they measure."""
 
 import asyncio
 import json
@@ -15,7 +15,8 @@ from benchmarks.report import require
 def post(path: str, token: str, body: object, key: str = "-") -> bytes:
     payload = json.dumps(body)
     return (
-        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\nIdempotency-Key: {key}\r\n"
+        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"
+        f"Idempotency-Key: {key}\r\n"
         f"Content-Type: application/json\r\nContent-Length: {len(payload)}\r\n\r\n{payload}"
     ).encode()
 

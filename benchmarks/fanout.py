@@ -32,13 +32,16 @@ async def _deal(port: int, token: str, dealer: Dealer) -> float:
     def hear(message: bytes) -> None:
         heard[message.split(b'"', 4)[3]] += 1
 
+    def all_subscribed() -> bool:
+        return heard[b"table.state"] >= len(sockets)
+
     progress(f"Opening {SOCKETS:,} sockets")
     sockets: list[clients.Socket] = []
     subscribe = {"op": "subscribe", "table": dealer.table}
     while len(sockets) < SOCKETS:
         auths = ({"op": "auth", "token": f"token-{len(sockets) + n + 1}"} for n in range(JOINING_AT_ONCE))
         sockets += await asyncio.gather(*(clients.Socket.open(port, hear, auth, subscribe) for auth in auths))
-        await clients.until(lambda: heard[b"table.state"] >= len(sockets), "the sockets to subscribe")
+        await clients.until(all_subscribed, "the sockets to subscribe")
 
     await clients.call(port, clients.post("/ingest/v1/events", token, dealer.close()))
     await clients.until(lambda: heard[b"round.close"] == SOCKETS, "every socket to hear the close")

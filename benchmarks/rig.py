@@ -29,9 +29,11 @@ from django.utils import timezone
 from rounds.binding import bind
 from tables.models import SourceTable
 from tables.staff import Act
+changes = {"margin_ms": 0, "max_bet_seconds": 600}
 for each in SourceTable.objects.all():
-    bind(each, code=each.name, changes={"margin_ms": 0, "max_bet_seconds": 600}, act=Act(None, timezone.now(), ""))
+    bind(each, code=each.name, changes=changes, act=Act(None, timezone.now(), ""))
 """
+BEHIND = "SELECT 1 FROM rounds_stream JOIN rounds_inbox USING (source_table_id) WHERE applied < received"
 _numbers = count(1)
 
 
@@ -87,8 +89,7 @@ class Rig(Installation):
         await clients.call(self.port, clients.post("/ingest/v1/events", self.token, events))
 
     async def drained(self) -> None:
-        behind = "SELECT COUNT(*) FROM rounds_stream JOIN rounds_inbox USING (source_table_id) WHERE applied < received"
-        await clients.until(lambda: not self.one(behind), "the workers", every_s=0.02)
+        await clients.until(lambda: not self.one(BEHIND), "the workers", every_s=0.02)
 
     async def open_round(self, *, bets: int = 0) -> int:
         """The first table's next round, with one bet by each of so many players."""

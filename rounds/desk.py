@@ -12,7 +12,7 @@ from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from rounds import views
 from rounds.games import GAMES
-from rounds.models import Event, Notice, Round, Stream
+from rounds.models import Event, Inbox, Notice, Round, Stream
 from tables import incidents, locks, prepared, push
 from tables.clocks import stamp
 from tables.models import Pause, Table
@@ -64,7 +64,7 @@ class Desk:
         self.now = now
         self.source_table = self.stream.source_table
         self.source = self.source_table.source
-        self.inbox = self.source_table.inbox
+        self.inbox: Inbox = self.source_table.inbox
         self.paused: bool = found.paused
         self.table: Table | None = getattr(self.source_table, "table", None)
         self._shown = views.last_shown(self.table) if self.table else None

@@ -13,7 +13,8 @@ from tests.support.installations import Installation
 from tests.support.servers import Postgres, Process, Redis, free_port, wait_for
 
 PLAYERS = """
-INSERT INTO auth_user (id, username, password, first_name, last_name, email, is_superuser, is_staff, is_active, date_joined)
+INSERT INTO auth_user
+    (id, username, password, first_name, last_name, email, is_superuser, is_staff, is_active, date_joined)
 SELECT n, n, '', '', '', '', FALSE, FALSE, TRUE, now() FROM generate_series(1, {players}) n;
 INSERT INTO authtoken_token (key, user_id, created) SELECT 'token-' || id, id, now() FROM auth_user;
 INSERT INTO baselines_wallet (user_id, balance) SELECT id, 100000000 FROM auth_user;

@@ -6,7 +6,7 @@ from settlement.models.accounts import Player
 
 
 class Adjustment(models.Model):
-    """Money moved by hand between the house and a wallet. Above the threshold it waits for a second person."""
+    """Money moved by hand between the house and a wallet. Above the threshold it needs a second person."""
 
     class State(models.TextChoices):
         PENDING = "pending", "awaiting approval"

@@ -1,4 +1,4 @@
-"""Who is in the demo: its staff, its studio and its players. Each is made once, and then left as it is found."""
+"""Who is in the demo: its staff, its studio and its players. Each is made once, and then left alone."""
 
 import secrets
 from collections.abc import Iterator
