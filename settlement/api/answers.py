@@ -156,8 +156,9 @@ def movement(entry: Entry) -> Movement:
 
 
 def player_movement(entry: Entry) -> PlayerMovement:
-    whose = {"external_id": entry.player.external_id, "currency": entry.currency_id}
-    return PlayerMovement(**asdict(movement(entry)), **whose)
+    return PlayerMovement(
+        **asdict(movement(entry)), external_id=entry.player.external_id, currency=entry.currency_id
+    )
 
 
 def contest_view(dispute: Dispute) -> ContestView:
