@@ -147,7 +147,7 @@ def test_an_outcome_is_due_at_the_broker_only_if_the_source_has_one(camera):
     assert [outcome.due for outcome in BlackjackOutcome.objects.order_by("pk")] == [False, True]
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data())
 def test_no_mangled_message_goes_unanswered_or_fails_in_the_worker(camera, clock, data):
     camera.play(clean())

@@ -120,7 +120,8 @@ def test_no_round_is_lost_while_the_consumer_is_stopped_or_when_it_is_killed(flo
     floor.outcome_of(unstored)
 
 
-def test_an_outcome_is_published_again_until_a_broker_has_acked_it(floor):
+def test_an_outcome_is_published_again_until_a_broker_has_acked_it(embedded, mosquitto):
+    floor = Floor(embedded, mosquitto)
     floor.broker.freeze()
     headers = {"Authorization": f"Bearer {floor.token}"}
     floor.installation.web.http.post("/ingest/v1/blackjack/BJ1", json=(unacked := clean()), headers=headers)
@@ -133,7 +134,8 @@ def test_an_outcome_is_published_again_until_a_broker_has_acked_it(floor):
     floor.outcome_of(afterwards)
 
 
-def test_an_edited_topic_is_picked_up_and_the_backlog_on_the_old_one_is_kept(floor):
+def test_an_edited_topic_is_picked_up_and_the_backlog_on_the_old_one_is_kept(embedded, mosquitto):
+    floor = Floor(embedded, mosquitto)
     with floor.database() as database:
         database.execute("UPDATE tables_source SET mqtt_url = ''")
         wait_for(lambda: floor.logged("Received DISCONNECT from cutcard"))
