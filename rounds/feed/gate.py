@@ -11,7 +11,7 @@ from tables.models import Source
 
 
 def pass_through(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsaved: list[Event]) -> None:
-    """Set the event's `place`, `stops` and `opens`, and move the gate."""
+    """Set the event's `place`, `stops`, `opens` and `bridges`, and move the gate."""
     opening = False
     match parsed:
         case schema.RoundEvent():
@@ -56,12 +56,13 @@ def _pass_snapshot(inbox: Inbox, event: Event, data: schema.SnapshotData, unsave
     elif shoe:
         event.place = _place_shoe(inbox, event, shoe)
 
-    names_another = data.round not in (None, inbox.round_number) or data.round_key not in (
-        None,
-        inbox.round_key,
-    )
+    event.bridges |= data.gap
+    labels = [(data.round, inbox.round_number), (data.round_key, inbox.round_key)]
+    matches = [theirs == ours for theirs, ours in labels if theirs is not None]
+    # After lost events, a snapshot that names no round may well be about the next one.
+    is_same_round = all(matches) if matches else not event.bridges
     played = max((entry.round for entry in data.history), default=0)
-    still_betting = data.shows_betting and not names_another and played < inbox.round_number
+    still_betting = data.shows_betting and is_same_round and played < inbox.round_number
     event.stops = not (event.place == Place.CURRENT and still_betting)
     if shoe == inbox.shoe and played > inbox.round_number:
         inbox.round_number, inbox.round_key = played, ""

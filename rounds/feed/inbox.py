@@ -174,8 +174,6 @@ class Batch:
         match parsed:
             case schema.TableInfo(data=info):
                 inbox.countdown = info.capabilities.countdown
-            case schema.Snapshot(data=snapshot):
-                event.bridges |= snapshot.gap
             case schema.RoundOpen():
                 deadline = window.deadline(event, parsed, _terms(event, parsed), countdown=inbox.countdown)
                 if deadline.cutoff <= self.now:

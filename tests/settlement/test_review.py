@@ -208,3 +208,21 @@ def test_a_result_that_is_waiting_for_a_worker_is_not_missing(table):
     studio.wait(700)
     pipeline.sweep(studio.clock())
     assert studio.round.status == "closed"
+
+
+@pytest.mark.parametrize(
+    ("unnamed", "lost", "gap", "goes_on"),
+    [
+        (["round", "roundKey"], 0, False, True),
+        (["round", "roundKey"], 9, False, False),
+        (["round", "roundKey"], 0, True, False),
+        (["round"], 9, True, True),
+        (["roundKey"], 9, True, True),
+    ],
+)
+def test_after_a_gap_betting_goes_on_only_if_the_snapshot_names_the_round(table, unnamed, lost, gap, goes_on):
+    """Otherwise it may be the next round that is betting, and this one's cards that were lost."""
+    studio = table("trusted")
+    studio.snapshot("betting", lost=lost, gap=gap, **dict.fromkeys(unnamed))
+    assert studio.alice.refusal(banker=1000) == (None if goes_on else "BETTING_CLOSED")
+    assert studio.round.status == ("betting" if goes_on else "held")
