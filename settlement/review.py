@@ -52,10 +52,7 @@ def _review(desk: Desk, claim: Claim, *, has_bets: bool) -> None:
             revisions.record_conflict(desk, revision, what)
             return
         revision.save()
-    # A result for a round that a snapshot has already filled in is no correction, if they pay the same.
-    corrects = revision.origin == Origin.CORRECTION or (
-        round_.is_finished and revision.origin != Origin.SNAPSHOT and not _confirms(claim)
-    )
+    corrects = _corrects(claim, has_bets=has_bets)
 
     if objection := _objection(desk, claim, has_bets=has_bets):
         _hold_back(desk, round_, objection, has_bets=has_bets, claim=claim)
@@ -76,6 +73,27 @@ def _review(desk: Desk, claim: Claim, *, has_bets: bool) -> None:
     settle.settle(desk, round_, revision)
 
 
+def _is_first(claim: Claim) -> bool:
+    return (
+        claim.revision.origin != Origin.CORRECTION
+        and not claim.round.is_finished
+        and all(other.origin == Origin.SNAPSHOT for other in claim.earlier)
+    )
+
+
+def _corrects(claim: Claim, *, has_bets: bool) -> bool:
+    """Whether it counts against the guardrails and the source hears its fate, whatever event brought it."""
+    round_, revision = claim.round, claim.revision
+    if revision.origin == Origin.CORRECTION:
+        return True
+    if revision.origin == Origin.SNAPSHOT:
+        return has_bets and not _is_first(claim)
+    if not round_.is_finished:
+        return False
+    # A result for a round that a snapshot has already filled in is no correction, if they pay the same.
+    return not _confirms(claim) or (has_bets and settle.preview(round_, revision).moved > 0)
+
+
 def _confirms(claim: Claim) -> bool:
     round_, revision = claim.round, claim.revision
     if revision.cancels or round_.status == Status.CANCELLED:
@@ -89,11 +107,7 @@ def _objection(desk: Desk, claim: Claim, *, has_bets: bool) -> Objection | None:
     round_, revision, trust = claim.round, claim.revision, desk.source.trust
     if revision.cancels and not round_.is_finished:
         return None
-    is_first = (
-        revision.origin != Origin.CORRECTION
-        and not round_.is_finished
-        and all(other.origin == Origin.SNAPSHOT for other in claim.earlier)
-    )
+    is_first = _is_first(claim)
     if revision.problem and not (is_first and trust == Trust.TRUSTED and revision.outcome):
         return Objection("RESULT_INCONSISTENT", f"{_name(claim)} cannot be true: {revision.problem}.")
     if not has_bets:

@@ -119,3 +119,35 @@ def test_once_tripped_on_a_held_round_later_revisions_join_the_dispute(table):
     studio.correct(PLAYER_NINE)
     studio.correct("4C 5H 4D 3S")  # a tie, which would move nothing
     assert (studio.round.status, studio.dispute.code) == ("held", "GUARDRAIL")
+
+
+def snapshot_mends_a_held_result(studio):
+    studio.result(ILLEGAL_DEAL)
+    studio.snapshot(history=[(studio.number, PLAYER_NINE)])
+
+
+def result_fills_in_a_snapshots_summary(studio):
+    studio.close()
+    summary = {"player": 9, "banker": 5, "winner": "P", "playerPair": False, "bankerPair": False}
+    studio.snapshot(history=[(studio.number, summary)])
+    studio.result(PLAYER_NINE)
+
+
+@pytest.mark.parametrize("revise", [snapshot_mends_a_held_result, result_fills_in_a_snapshots_summary])
+def test_whatever_revises_a_rounds_money_counts_as_a_correction(table, revise):
+    studio, alice = table("trusted")
+    studio.set_source(corrections_per_hour=1)
+    for _ in range(2):
+        studio.open()
+        alice.bet(big=1000)
+        revise(studio)
+    assert studio.notices == ["CORRECTION_APPLIED", "CORRECTION_DISPUTED"]
+    assert "Corrections in an hour" in tripped(studio)
+
+
+def test_a_result_that_pays_as_a_snapshots_summary_did_is_no_correction(table):
+    studio, alice = table("trusted")
+    studio.open()
+    alice.bet(player=1000)
+    result_fills_in_a_snapshots_summary(studio)
+    assert (studio.notices, alice.net) == ([], 1000)
