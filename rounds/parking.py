@@ -15,7 +15,10 @@ logger = logging.getLogger(__name__)
 
 
 def park(stream_id: int, error: Exception, *, now: datetime) -> None:
+    """Call it outside the `except`: a failure here would otherwise take the error's words to the log."""
     with open_desk(stream_id, now=now) as desk:
+        if desk.stream.parked_at:
+            return
         desk.stream.parked_at = now
         what = next((str(event) for event in desk.pending(1)), "The stream's upkeep")
         # The error's own words stay out of both, since they can quote a face-down card.

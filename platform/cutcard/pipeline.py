@@ -46,10 +46,10 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
             raise
         except Exception as error:
             # One at a time from here on, to find which event it is and to apply those before it.
-            failures, limit = failures + (limit == 1), 1
-            if failures == ATTEMPTS:
-                parking.park(stream_id, error, now=clock())
-                return
+            failures, limit, crash = failures + (limit == 1), 1, error
+        if failures == ATTEMPTS:
+            parking.park(stream_id, crash, now=clock())
+            return
     bell.ring([stream_id])
 
 
@@ -81,12 +81,24 @@ def sweep(now: datetime) -> None:
     bell.ring(streams_with_work(arrived_by=now - FORGOTTEN_AFTER))
 
     overdue = Round.objects.filter(status=Status.CLOSED, result_due_at__lte=now)
+    crashes = {}
     for stream_id in set(overdue.values_list("source_table", flat=True)):
-        with suppress(Busy), open_desk(stream_id, now=now, wait=False) as desk:
-            # The result may be among the events that are waiting.
-            if desk.is_up_to_date or desk.stream.parked_at:
-                for round_ in desk.rounds(status=Status.CLOSED, result_due_at__lte=now):
-                    review.hold_overdue(desk, round_)
+        try:
+            _hold_overdue(stream_id, now)
+        except PASSING_FAULTS:
+            raise
+        except Exception as error:
+            crashes[stream_id] = error
+    for stream_id, crash in crashes.items():
+        parking.park(stream_id, crash, now=now)
+
+
+def _hold_overdue(stream_id: int, now: datetime) -> None:
+    with suppress(Busy), open_desk(stream_id, now=now, wait=False) as desk:
+        # The result may be among the events that are waiting.
+        if desk.is_up_to_date or desk.stream.parked_at:
+            for round_ in desk.rounds(status=Status.CLOSED, result_due_at__lte=now):
+                review.hold_overdue(desk, round_)
 
 
 def _time_until_commit(event: Event) -> None:

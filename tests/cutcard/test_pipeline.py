@@ -1,11 +1,14 @@
+import traceback
+from unittest.mock import Mock
+
 import pytest
 from django.db import OperationalError
 
 from cutcard import pipeline
-from rounds import lifecycle
+from rounds import lifecycle, parking
 from rounds.feed import bell
 from rounds.models import Stream
-from settlement import settle, sql
+from settlement import review, settle, sql
 from tests.support.studio import BANKER_SIX
 
 
@@ -102,3 +105,34 @@ def test_a_long_backlog_gives_way_to_other_streams(studio, clock, rung, monkeypa
     pipeline.drain(studio.source_table.pk, clock)
 
     assert (stream_of(studio).applied, rung) == (studio.seq - 1, [studio.source_table.pk])
+
+
+def test_a_round_that_cannot_be_held_parks_its_stream_and_delays_no_other(make_studio, clock, monkeypatch):
+    studios = [make_studio(table=f"B{n}") for n in range(3)]
+    for studio in studios:
+        studio.open()
+        studio.close()
+    broken, hold = studios[1], review.hold_overdue
+
+    def crash_at_one_table(desk, round_):
+        if round_ == broken.round:
+            raise ZeroDivisionError
+        hold(desk, round_)
+
+    monkeypatch.setattr(review, "hold_overdue", crash_at_one_table)
+    clock.advance(700)
+    for _ in range(2):
+        pipeline.sweep(clock())
+
+    assert [studio.round.status for studio in studios] == ["held", "closed", "held"]
+    assert broken.source.incidents.get(code="EVENT_PARKED").count == 1
+
+
+def test_a_failure_to_park_does_not_carry_the_crashs_words_to_the_log(studio, clock, monkeypatch):
+    studio.workers_up = False
+    studio.open()
+    monkeypatch.setattr(lifecycle, "apply", Mock(side_effect=KeyError("a face-down card")))
+    monkeypatch.setattr(parking, "open_desk", Mock(side_effect=OperationalError))
+    with pytest.raises(OperationalError) as raised:
+        pipeline.drain(studio.source_table.pk, clock)
+    assert "KeyError" not in "".join(traceback.format_exception(raised.value))
