@@ -40,7 +40,7 @@ class Frame(NamedTuple):
 def split(body: bytes, *, lines: bool = False) -> list[Frame]:
     """One event, an array of them, or JSON Lines. Raises a Refusal that costs the whole request."""
     if len(body) > MAX_REQUEST_BYTES:
-        raise Refusal("REQUEST_TOO_LARGE", "A request may be at most 1 MiB.", 413)
+        raise Refusal("TOO_LARGE", "A request may be at most 1 MiB.", 413)
     body = body.removeprefix(BOM)
     if lines:
         pieces = [(f"Line {n}", line) for n, line in enumerate(body.splitlines(), 1) if line.strip()]

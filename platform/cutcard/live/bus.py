@@ -17,17 +17,9 @@ import redis
 import redis.asyncio
 from django.conf import settings
 
+from tables.push import Message
+
 logger = logging.getLogger(__name__)
-
-Message = tuple[str, bytes]  # a topic, and JSON that is ready to send
-
-
-def table_topic(code: str) -> str:
-    return f"table:{code}"
-
-
-def player_topic(player_id: int) -> str:
-    return f"player:{player_id}"
 
 
 class Listener(Protocol):

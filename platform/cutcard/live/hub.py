@@ -13,11 +13,12 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from cutcard.live.audience import NOTHING_YET, Audience, Text
-from cutcard.live.bus import Message, bus
+from cutcard.live.bus import bus
 from cutcard.live.client import Client
 from cutcard.metrics import totals
 from rounds import views
 from settlement import players
+from tables.push import Message
 
 logger = logging.getLogger(__name__)
 
