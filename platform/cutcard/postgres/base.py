@@ -3,11 +3,25 @@
 import select
 from typing import Any
 
+import psycopg
 from django.db.backends.postgresql import base
+from django.db.utils import DatabaseErrorWrapper
+from django.utils.functional import cached_property
+
+
+class ErrorWrapper(DatabaseErrorWrapper):
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        """Being hung up on after a freeze is an outage like any other. psycopg calls it an internal error."""
+        was_frozen = kind is psycopg.errors.IdleInTransactionSessionTimeout
+        super().__exit__(psycopg.OperationalError if was_frozen else kind, error, traceback)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     pool: Any
+
+    @cached_property
+    def wrap_database_errors(self) -> DatabaseErrorWrapper:
+        return ErrorWrapper(self)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         # The pool's own check costs each request a round trip, and sleeps between dead connections.
