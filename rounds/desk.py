@@ -122,6 +122,7 @@ class Desk:
             "table": self.source_table.name,
             "round": round_.pk,
             "key": round_.key,
+            "rev": round_.rev,
         }
         transaction.on_commit(lambda: logger.info(message, extra=about))
 

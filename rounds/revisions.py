@@ -116,7 +116,7 @@ def make_effective(desk: Desk, round_: Round, revision: Revision) -> None:
     round_.revision, round_.outcome, round_.rev = revision, revision.outcome, revision.rev or round_.rev
     round_.status = Status.CANCELLED if revision.cancels else Status.SETTLED
     round_.settled_at = round_.settled_at or desk.now
-    desk.log(f"The round is {round_.status} on {revision}.", round_)
+    desk.log(f"The round is {round_.status}.", round_)
     if round_.open_position or round_ == desk.stream.round or revision.origin != Origin.SNAPSHOT:
         kind = "round.cancel" if revision.cancels else "round.correct" if was_finished else "round.result"
         desk.announce(kind, round_)

@@ -38,10 +38,17 @@ class Cluster(Installation):
 
     def launch(self, kind, *arguments):
         process = kind(self.env, *arguments)
+        process.popen_options["env"] = self.env | {"LIVENESS_FILE": str(process.folder / "alive")}
         if self.without:
             command = [sys.executable, "-m", "tests.chaos.sabotaged", self.without, *process.arguments]
             process.command = lambda: command
         return self.enter_context(process)
+
+    def wait_until_working(self, process):
+        """One that is still starting has no work in hand, and just dies of SIGTERM."""
+        if type(process) is Cutcard:
+            (process.folder / "alive").unlink(missing_ok=True)
+            wait_for((process.folder / "alive").exists)
 
     @property
     def processes(self):

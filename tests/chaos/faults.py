@@ -53,6 +53,9 @@ class Saboteur:
 
     def apply(self, group):
         seconds = LONG_S if self.rng.random() < 0.1 else self.rng.uniform(1, 4)
+        restarting = {name: self.cluster.processes[name] for fault, name in group if fault == "restart"}
+        for process in restarting.values():
+            self.cluster.wait_until_working(process)
         with ExitStack() as stack:
             for fault, name in group:
                 for process in self.targets(name):
@@ -60,12 +63,10 @@ class Saboteur:
             if len(group) == 1 and group[0][0] in ("kill", "freeze"):
                 self.probe(group[0][1])
             time.sleep(seconds)
-        for fault, name in group:
-            if fault == "restart":
-                process = self.cluster.processes[name]
-                if status := process.popen.wait(timeout=60):
-                    self.violations.append(f"Asked to stop, {name} exited with {status}.")
-                process.start()
+        for name, process in restarting.items():
+            if status := process.popen.wait(timeout=60):
+                self.violations.append(f"Asked to stop, {name} exited with {status}.")
+            process.start()
 
     def probe(self, down):
         if not (expected := {"Redis": 200, "PostgreSQL": 503}.get(down)):

@@ -32,7 +32,8 @@ def run(*, seed, faults, without=None):
         chaos.play(faults)
         if chaos.violations:
             for name, process in cluster.processes.items():
-                print(f"--- The end of {name}'s log\n{process.log[-3000:]}")
+                errors = [line for line in process.log.splitlines() if '"exception"' in line]
+                print(*(f"{name}: {line}\n" for line in errors[-3:]), sep="", end="")
         return chaos.violations
 
 

@@ -79,7 +79,7 @@ def test_a_rounds_log_line_carries_its_table_and_round(studio, caplog):
         studio.result(BANKER_SIX)
     [record] = caplog.records
     assert (record.message, record.table, record.round) == (
-        "The round is settled on rev 1.",
+        "The round is settled.",
         "B001",
         studio.round.pk,
     )

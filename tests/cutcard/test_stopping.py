@@ -1,0 +1,36 @@
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import psycopg
+import pytest
+
+from tests.support.casino import Casino
+from tests.support.servers import wait_for
+from tests.support.studio import BANKER_SIX
+
+
+@contextmanager
+def stopped_midway(deployment, process):
+    """Whatever the block starts is made to wait for the wallets, and its process gets SIGTERM meanwhile."""
+    with psycopg.connect(deployment.env["DATABASE_URL"]) as connection:
+        connection.execute("SELECT 1 FROM settlement_wallet FOR UPDATE")
+        yield
+        wait_for(lambda: connection.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
+        process.popen.send_signal(signal.SIGTERM)
+        with pytest.raises(TimeoutError):
+            wait_for(lambda: not process.running, timeout_s=1)
+    assert process.popen.wait(timeout=60) == 0
+
+
+def test_sigterm_lets_a_bet_and_a_settlement_in_hand_finish(deployment):
+    with Casino(deployment) as casino, ThreadPoolExecutor() as threads:
+        slip = {"round": casino.open(), "bets": [{"spot": "banker", "stake": 1000}]}
+        with stopped_midway(deployment, deployment.web):
+            receipt = threads.submit(casino.call, casino.token, "POST", "bets", slip)
+        assert receipt.result()["balance"] == 99_000
+
+        deployment.web.start()
+        with stopped_midway(deployment, deployment.worker):
+            casino.result(BANKER_SIX)
+        assert casino.read("me")["balance"] == 100_950
