@@ -161,6 +161,11 @@ def versions() -> dict[str, int]:
     return dict(Table.objects.exclude(shown="").values_list("code", "version"))
 
 
+def last_versions(codes: set[str]) -> dict[str, int]:
+    """Of those tables that are unbound."""
+    return dict(Table.objects.filter(shown="", code__in=codes).values_list("code", "version"))
+
+
 def localise(state_message: bytes, scale: Fraction) -> bytes:
     """A published `table.state`, with its limits in one currency."""
     message = msgspec.json.decode(state_message)
@@ -190,7 +195,7 @@ def _spots(offer: Offer, scale: Fraction) -> list[SpotView]:
 
 def roads(table: Table) -> dict[str, object]:
     """The current shoe's effective results. Held and cancelled rounds are left out."""
-    shoe = Stream.objects.select_related("shoe").get(source_table__table=table).shoe
+    shoe = Stream.objects.select_related("shoe").get(source_table=table.source_table_id).shoe
     settled = Round.objects.filter(shoe=shoe, game=table.game, status=Status.SETTLED).order_by("number", "pk")
     game = GAMES[table.game]
     outcomes = [

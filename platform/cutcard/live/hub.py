@@ -132,6 +132,16 @@ class Hub:
                     for client in audience.behind(version):
                         if client.scale == scale:
                             audience.start(client, view.version, state)
+        await self.repair_unbound(self.audiences.keys() - versions.keys())
+
+    async def repair_unbound(self, codes: set[str]) -> None:
+        """There is no state left to send to those who missed a table's last one."""
+        if not codes:
+            return
+        for code, version in (await database_sync_to_async(views.last_versions)(codes)).items():
+            for client in self.audiences[code].behind(version):
+                client.error("NOT_FOUND", "The table has been unbound.", table=code)
+                self.audiences[code].followers[client] = version
 
     async def end_lapsed_sessions(self) -> None:
         if not (sessions := dict(self.sessions)):

@@ -71,6 +71,16 @@ def test_a_socket_is_told_what_it_did_wrong(casino):
     assert "Traceback" not in casino.installation.web.log
 
 
+def test_a_follower_who_missed_a_tables_unbinding_is_told(embedded):
+    with Casino(embedded) as casino:
+        socket = casino.connect(casino.token)
+        socket.ask(op="subscribe", table="B1")
+        # Embedded, another process has no way to push.
+        embedded.cutcard("bindtable", "Studio", "B1", "--code", "B9", "--rebind")
+        message = socket.next()
+        assert (message["code"], message["table"]) == ("NOT_FOUND", "B1")
+
+
 def test_every_process_carries_on_after_every_outage(deployment):
     with Casino(deployment) as casino:
         socket = casino.connect(casino.token)
