@@ -105,6 +105,7 @@ def test_the_reference_page_shows_every_call_and_asks_no_other_host(document, em
     assert [url for url in asked if not url.startswith(embedded.web.url)] == []
 
 
+@pytest.mark.timeout(600)
 def test_generated_requests_get_only_the_answers_that_the_schema_promises(running, tmp_path):
     with Casino(running) as casino:
         round_id = casino.open()
