@@ -50,10 +50,13 @@ movement AS (
 )
 
 -- name: lock_wallets
+-- The outer order is the order of locking. The inner one only lets the wallets be read page by page.
 WITH wanted (id) AS (VALUES {rounds})
 SELECT COUNT(*) FROM (
     SELECT 1 FROM settlement_wallet
-    WHERE player_id IN (SELECT player_id FROM settlement_bet WHERE round_id IN (SELECT id FROM wanted))
+    WHERE player_id IN (
+        SELECT DISTINCT player_id FROM settlement_bet WHERE round_id IN (SELECT id FROM wanted) ORDER BY player_id
+    )
     ORDER BY player_id
     {for_update}
 ) locked
@@ -93,9 +96,9 @@ WHERE settlement_wallet.player_id = net.player_id AND (net.amount <> 0 OR net.re
 {changes}
 INSERT INTO settlement_entry
     (player_id, currency_id, from_account, to_account, amount, cause, round_id, bet_id, created_at)
-SELECT player_id, currency_id, 'in_play', 'house', held, 'collection', %(round)s, id, %(now)s
-FROM change
-WHERE returned IS NULL AND reason = ''
+SELECT player_id, currency_id, 'in_play', 'house', released, 'collection', %(round)s, bet_id, %(now)s
+FROM movement
+WHERE cause = 'payout'
 
 -- name: post_movements
 -- The wallets have moved already, so each row's balance is the wallet's less the rows still to come.
