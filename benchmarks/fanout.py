@@ -10,6 +10,7 @@ from benchmarks.baselines.site import Site
 from benchmarks.report import Row, progress, require
 from benchmarks.rig import Rig
 from benchmarks.studio import CARDS, Dealer
+from cutcard.studio.steps import Event
 from tests.support.servers import Postgres, Redis
 
 SOCKETS, JOINING_AT_ONCE = 5_000, 100
@@ -17,16 +18,15 @@ SOCKETS, JOINING_AT_ONCE = 5_000, 100
 
 async def run(postgres: Postgres, redis: Redis) -> list[Row]:
     async with Rig(postgres, redis, players=SOCKETS) as rig:
-        await rig.open_round()
-        ours_s = await _deal(rig.port, rig.token, rig.dealers[0])
+        ours_s = await _deal(rig.port, rig.token, rig.dealers[0], rounds=3)
     with Site(postgres, redis) as site:
-        theirs_s = await _deal(site.serve(worker=True), "token-1", Dealer("B0000"))
+        theirs_s = await _deal(site.serve(worker=True), "token-1", Dealer("B0000"), rounds=1)
     against = "group_send on channels-redis"
     return [Row("fanout", ours_s * 1000, theirs_s * 1000, "ms", against, at_least=10, inverse=True)]
 
 
-async def _deal(port: int, token: str, dealer: Dealer) -> float:
-    """The median over a round's cards."""
+async def _deal(port: int, token: str, dealer: Dealer, *, rounds: int) -> float:
+    """The median over some rounds' cards."""
     heard: Counter[bytes] = Counter()
 
     def hear(message: bytes) -> None:
@@ -43,17 +43,20 @@ async def _deal(port: int, token: str, dealer: Dealer) -> float:
         sockets += await asyncio.gather(*(clients.Socket.open(port, hear, auth, subscribe) for auth in auths))
         await clients.until(all_subscribed, "the sockets to subscribe")
 
-    await clients.call(port, clients.post("/ingest/v1/events", token, dealer.close()))
-    await clients.until(lambda: heard[b"round.close"] == SOCKETS, "every socket to hear the close")
-    times_s = []
-    for pos in CARDS:
-        await asyncio.sleep(0.3)
+    async def deal(event: Event) -> float:
+        await asyncio.sleep(0.1)
         heard.clear()
-        started = time.perf_counter()
-        await clients.call(port, clients.post("/ingest/v1/events", token, dealer.card(pos)))
-        await clients.until(lambda: heard[b"card"] == SOCKETS, "every socket to hear the card")
-        times_s.append(time.perf_counter() - started)
-        progress(f"All had the card in {times_s[-1] * 1000:.0f} ms")
+        started, kind = time.perf_counter(), event["type"].encode()
+        await clients.call(port, clients.post("/ingest/v1/events", token, event))
+        await clients.until(lambda: heard[kind] == SOCKETS, f"every socket to hear the {event['type']}")
+        return time.perf_counter() - started
+
+    times_s = []
+    for _ in range(rounds):
+        await deal(dealer.open())
+        await deal(dealer.close())
+        times_s += [await deal(dealer.card(pos)) for pos in CARDS]
+    progress(f"All had each card in {', '.join(f'{seconds * 1000:.0f}' for seconds in times_s)} ms")
     require(not any(socket.transport.is_closing() for socket in sockets), "a socket was dropped")
     for socket in sockets:
         socket.transport.close()

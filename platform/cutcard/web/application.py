@@ -1,6 +1,7 @@
 """Sorts connections into lanes, so that no page holds up a bet, and no bet an ack."""
 
 import asyncio
+import gc
 from typing import Any
 
 from channels.routing import URLRouter
@@ -47,6 +48,10 @@ class Application:
 
     async def lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
+        # One message to thousands of sockets makes as many short-lived objects. At Python's own threshold
+        # they would set off a collection that walks every socket, with the message still half sent.
+        gc.freeze()
+        gc.set_threshold(50_000)
         hub = asyncio.create_task(self.hub.run())
         await send({"type": "lifespan.startup.complete"})
         await receive()
