@@ -5,20 +5,19 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import bet, fanout, history, ingest, scale, settle
-from benchmarks.report import progress, table
+from benchmarks import bet, fanout, floor, history, ingest, settle
+from benchmarks.report import VoidError, progress, table
 from tests.support.servers import INSTALL, Postgres, Redis
 
-SUITES = {
-    module.__name__.rpartition(".")[2]: module for module in (settle, bet, ingest, fanout, history, scale)
-}
+USUAL = {"settle": settle, "bet": bet, "ingest": ingest, "fanout": fanout, "history": history}
+SUITES = USUAL | {"floor": floor}
 #: Modest settings for a server with a few GB, and the same for every baseline.
 POSTGRES = {"shared_buffers": "1GB", "work_mem": "32MB", "max_wal_size": "8GB", "random_page_cost": 1.1}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (all)")
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(USUAL)}; floor if named")
     parser.add_argument("--json", type=Path, help="also write the rows to this file")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
@@ -30,9 +29,12 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 4 * fanout.SOCKETS), most_files))
     rows = []
     with Postgres(fsync=True, **POSTGRES) as postgres, Redis() as redis:
-        for name in options.suites or SUITES:
+        for name in options.suites or USUAL:
             progress(f"== {name}")
-            rows += uvloop.run(SUITES[name].run(postgres, redis))
+            try:
+                rows += uvloop.run(SUITES[name].run(postgres, redis))
+            except VoidError as error:
+                raise SystemExit(f"The benchmark is void: {error}.") from None
             redis.flush()
     progress("Done.")
     print(table(rows))

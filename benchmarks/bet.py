@@ -10,7 +10,9 @@ from benchmarks.report import Row, progress, require
 from benchmarks.rig import Rig
 from tests.support.servers import Postgres, Redis, find_program
 
-PLAYERS, WARM_UP, CONNECTIONS = 10_000, 500, 32
+PLAYERS, WARM_UP, CONNECTIONS = 10_000, 300, 32
+#: The baseline is slow, so it gets a sample of the same slips.
+SAMPLE = 2_500
 
 
 async def run(postgres: Postgres, redis: Redis) -> list[Row]:
@@ -23,8 +25,8 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
         await rig.audit()
 
     with Site(postgres, redis, players=len(slips)) as site:
-        theirs = await _burst("DRF and the ORM", site.serve(), slips)
-        require(site.count("baselines_bet") == len(slips), "the baseline's bets are missing")
+        theirs = await _burst("DRF and the ORM", site.serve(), slips[: WARM_UP + SAMPLE])
+        require(site.count("baselines_bet") == WARM_UP + SAMPLE, "the baseline's bets are missing")
         pgbench = _pgbench(site.env["DATABASE_URL"])
 
     ours_ms, their_ms = (1000 * clients.p99(load.latencies_s) for load in (ours, theirs))

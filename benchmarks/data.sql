@@ -18,7 +18,7 @@ ANALYZE;
 WITH wallet AS (
     UPDATE settlement_wallet
     SET balance = balance - (100 + mod(player_id, 901)), in_play = in_play + (100 + mod(player_id, 901))
-    WHERE player_id <= %(players)s
+    WHERE player_id BETWEEN %(first)s AND %(last)s
     RETURNING player_id, balance, 100 + mod(player_id, 901) AS stake, nextval('settlement_slip_id_seq') AS slip_id,
         nextval('settlement_bet_id_seq') AS bet_id
 ), slip AS (
@@ -28,7 +28,8 @@ WITH wallet AS (
     INSERT INTO settlement_bet
         (id, slip_id, player_id, operator_id, currency_id, round_id, spot, stake, held, placed_at, status, refund_reason)
     SELECT bet_id, slip_id, player_id, 1, 'FUN', %(round)s,
-        (%(spots)s::text[])[1 + mod(player_id + %(round)s, cardinality(%(spots)s::text[]))], stake, stake, now(), 'open', ''
+        (%(spots)s::text[])[1 + mod(player_id + %(round)s, cardinality(%(spots)s::text[]))], stake, stake,
+        (SELECT opened_at FROM rounds_round WHERE id = %(round)s), 'open', ''
     FROM wallet
 )
 INSERT INTO settlement_entry

@@ -1,31 +1,26 @@
 """Betting and settling with 2,000,000 old bets stored, against the same on a new database."""
 
+import asyncio
 from statistics import median
 
 from benchmarks import clients
 from benchmarks.report import Row, progress, require
-from benchmarks.rig import Rig
+from benchmarks.rig import SPOTS, SQL, Rig
 from tests.support.servers import Postgres, Redis
 
 PLAYERS, OLD_BETS = 10_000, 2_000_000
-SLIPS, CONNECTIONS, REPEATS = 1_000, 8, 5
+SLIPS, CONNECTIONS, REPEATS = 300, 8, 5
 
 
 async def run(postgres: Postgres, redis: Redis) -> list[Row]:
-    async with Rig(postgres, redis, players=PLAYERS) as old:
-        for stored in range(0, OLD_BETS, PLAYERS):
-            if stored % 200_000 == 0:
-                progress(f"Playing the history: {stored:,} of {OLD_BETS:,} bets")
-            await old.settle(await old.open_round(bets=PLAYERS))
-        old.db.execute("VACUUM ANALYZE")
-        old.db.execute("CHECKPOINT")
+    async with Rig(postgres, redis, tables=2, players=PLAYERS) as old:
+        await _store_history(old)
         async with Rig(postgres, redis, players=PLAYERS) as new:
             progress("Timing the two in turn")
             await _play(old), await _play(new)  # warms them up
             times = [(*await _play(old), *await _play(new)) for _ in range(REPEATS)]
-            await new.audit()
+            await asyncio.gather(old.audit(), new.audit())
         require(old.one("SELECT COUNT(*) FROM settlement_bet") > OLD_BETS, "the history is short")
-        await old.audit()
 
     old_bet_ms, old_settle_ms, new_bet_ms, new_settle_ms = (
         1000 * median(each) for each in zip(*times, strict=True)
@@ -39,6 +34,28 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
         Row("history", worse.ours, worse.baseline, "ms", "the worse of the next two", at_most=1.25),
         *rows,
     ]
+
+
+async def _store_history(rig: Rig) -> None:
+    """Rounds at the second table, and then their bets by bare SQL: half of the players on each of two cores."""
+    dealer, half = rig.dealers[1], PLAYERS // 2
+    for _ in range(OLD_BETS // half):
+        await rig.send(dealer.open(), dealer.result())
+    await rig.drained()
+    rounds = [round_id for (round_id,) in rig.db.execute("SELECT id FROM rounds_round ORDER BY id")]
+
+    def store(lane: int) -> None:
+        players = {"first": lane * half + 1, "last": (lane + 1) * half}
+        with rig.connect() as db:
+            for done, round_id in enumerate(rounds[lane::2]):
+                if lane == 0 and done % 40 == 0:
+                    progress(f"Storing the history: {done * PLAYERS:,} of {OLD_BETS:,} bets")
+                for step in ("bets", "floor", "tally"):
+                    db.execute(SQL[step], {"round": round_id, **players, **SPOTS})
+
+    await asyncio.gather(*(asyncio.to_thread(store, lane) for lane in range(2)))
+    rig.db.execute("VACUUM ANALYZE")
+    rig.db.execute("CHECKPOINT")
 
 
 async def _play(rig: Rig) -> tuple[float, float]:

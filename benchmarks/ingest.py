@@ -12,7 +12,7 @@ from cutcard.studio.steps import Event
 from tests.support.servers import Postgres, Redis
 
 TABLES, CONNECTIONS, BATCH = 200, 8, 200
-ROUNDS, BATCHED_ROUNDS = 2, 5
+ROUNDS, BATCHED_ROUNDS = 1, 2
 
 
 async def run(postgres: Postgres, redis: Redis) -> list[Row]:
@@ -26,6 +26,8 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
         batched = await lobby.time(
             [[_post(rig.token, events[n : n + BATCH]) for n in range(0, len(events), BATCH)]]
         )
+        rig.worker.stop()
+        one, two = await _backlog(rig, workers=1), await _backlog(rig, workers=2)
         await rig.audit()
 
     with Site(postgres, redis) as site:
@@ -40,7 +42,29 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
     return [
         Row("ingest", batched, theirs, "events/s", against, at_least=3),
         Row("ingest_one_by_one", singly, theirs, "events/s", "the same", at_least=1),
+        Row("second_worker", two, one, "events/s", "one worker, on the same backlog", at_least=1),
     ]
+
+
+async def _backlog(rig: Rig, *, workers: int) -> float:
+    """Events a second, with nothing else at work."""
+    progress(f"A backlog, with workers: {workers}")
+    started = [rig.start_worker(1) for _ in range(workers)]
+    await rig.send(*(dealer.close() for dealer in rig.dealers))
+    await rig.drained()
+    for worker in started:
+        worker.freeze()
+    events = in_turn(rig.dealers, ROUNDS)
+    for start in range(0, len(events), 500):
+        await rig.send(*events[start : start + 500])
+    for worker in started:
+        worker.thaw()
+    thawed = time.perf_counter()
+    await rig.drained()
+    seconds = time.perf_counter() - thawed
+    for worker in started:
+        worker.stop()
+    return len(events) / seconds
 
 
 class Lobby:

@@ -40,10 +40,14 @@ def progress(text: str) -> None:
     print(f"{minutes}:{seconds:02} {text}", file=sys.stderr, flush=True)
 
 
+class VoidError(Exception):
+    pass
+
+
 def require(condition: object, what: str) -> None:
     """A figure counts only if the work behind it was really done."""
     if not condition:
-        raise SystemExit(f"The benchmark is void: {what}.")
+        raise VoidError(what)
 
 
 def table(rows: Sequence[Row]) -> str:

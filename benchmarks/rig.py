@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -21,6 +22,7 @@ SQL = dict(
         r"(?ms)^-- name: (\w+)\n(.*?)(?=^-- name: |\Z)", Path(__file__).with_name("data.sql").read_text()
     )
 )
+SPOTS = {"spots": list(RETURNS), "returns": list(RETURNS.values())}
 #: Ours and the baselines' alike.
 WEB_PROCESSES = WORKER_PROCESSES = 2
 
@@ -34,17 +36,28 @@ for each in SourceTable.objects.all():
     bind(each, code=each.name, changes=changes, act=Act(None, timezone.now(), ""))
 """
 BEHIND = "SELECT 1 FROM rounds_stream JOIN rounds_inbox USING (source_table_id) WHERE applied < received"
+SETTINGS = {"SECRET_KEY": "for-benchmarks-only", "LOG_LEVEL": "warning"}
 _numbers = count(1)
+
+
+@cache
+def _template(postgres: Postgres, redis: Redis) -> str:
+    """Make the database that every rig copies, and return its source's token."""
+    with Installation(
+        DATABASE_URL=postgres.create_database("migrated"), REDIS_URL=redis.url(), **SETTINGS
+    ) as installation:
+        installation.cutcard("migrate")
+        installation.cutcard("addoperator", "Casino")
+        return installation.cutcard("addsource", "Studio")
 
 
 class Rig(Installation):
     def __init__(self, postgres: Postgres, redis: Redis, *, tables: int = 1, players: int = 1) -> None:
-        number = next(_numbers)
+        number, self.token = next(_numbers), _template(postgres, redis)
         super().__init__(
-            DATABASE_URL=postgres.create_database(f"cutcard_{number}"),
+            DATABASE_URL=postgres.create_database(f"cutcard_{number}", template="migrated"),
             REDIS_URL=redis.url(number % 16),
-            SECRET_KEY="for-benchmarks-only",
-            LOG_LEVEL="warning",
+            **SETTINGS,
         )
         self.players = players
         self.dealers = [Dealer(f"B{n:04}") for n in range(tables)]
@@ -62,21 +75,19 @@ class Rig(Installation):
 
     async def _set_up(self) -> None:
         progress(f"Starting Cutcard with {len(self.dealers):,} tables and {self.players:,} players")
-        self.cutcard("migrate")
-        self.token = self.cutcard("addsource", "Studio")
-        self.cutcard("addoperator", "Casino")
-        self.db = self.enter_context(
-            psycopg.connect(self.env["DATABASE_URL"], autocommit=True, cursor_factory=psycopg.ClientCursor)
-        )
-        self.db.execute(SQL["players"], {"players": self.players})
         self.worker = self.start_worker(WORKER_PROCESSES)
         self.start("beat")
+        self.db = self.enter_context(self.connect())
+        self.db.execute(SQL["players"], {"players": self.players})
         self.web = self.start("serve", "--workers", WEB_PROCESSES)
         self.port = int(self.web.url.rpartition(":")[2])
         for start in range(0, len(self.dealers), 500):
             await self.send(*(dealer.info() for dealer in self.dealers[start : start + 500]))
         await self.drained()
         self.python(BIND)
+
+    def connect(self) -> psycopg.Connection:
+        return psycopg.connect(self.env["DATABASE_URL"], autocommit=True, cursor_factory=psycopg.ClientCursor)
 
     def start_worker(self, processes: int) -> Cutcard:
         return self.start("worker", "--concurrency", processes)
@@ -97,7 +108,7 @@ class Rig(Installation):
         await self.drained()
         round_id: int = self.one("SELECT id FROM rounds_round WHERE key = %s", self.dealers[0].key)
         if bets:
-            self.db.execute(SQL["bets"], {"round": round_id, "players": bets, "spots": list(RETURNS)})
+            self.db.execute(SQL["bets"], {"round": round_id, "first": 1, "last": bets, **SPOTS})
         return round_id
 
     async def settle(self, round_id: int) -> float:

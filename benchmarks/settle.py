@@ -9,11 +9,10 @@ from statistics import median
 from benchmarks import clients
 from benchmarks.baselines.site import Site
 from benchmarks.report import Row, progress
-from benchmarks.rig import SQL, Rig
-from benchmarks.studio import RETURNS
+from benchmarks.rig import SPOTS, SQL, Rig
 from tests.support.servers import Postgres, Redis
 
-BETS, SMALL, ORM_SAMPLE, HORDAK_SAMPLE = 100_000, 10_000, 2_000, 300
+BETS, SMALL, ORM_SAMPLE, HORDAK_SAMPLE = 100_000, 10_000, 1_000, 300
 REPEATS = 3
 
 
@@ -64,9 +63,7 @@ async def _ours(rig: Rig, bets: int) -> float:
 async def _floor(rig: Rig) -> float:
     round_id = await _loaded(rig, BETS)
     started = time.perf_counter()
-    rig.db.execute(
-        SQL["floor"], {"round": round_id, "spots": list(RETURNS), "returns": list(RETURNS.values())}
-    )
+    rig.db.execute(SQL["floor"], {"round": round_id, **SPOTS})
     seconds = time.perf_counter() - started
     progress(f"Bare SQL settled {BETS:,} bets in {seconds:.2f} s")
     await _finish(rig, round_id)

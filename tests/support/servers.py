@@ -195,10 +195,10 @@ class Postgres(Server):
             return True
         return False
 
-    def create_database(self, name):
-        """Make an empty database, and return its URL."""
+    def create_database(self, name, *, template="template1"):
+        """Make a database, empty or as a copy of another, and return its URL."""
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f'CREATE DATABASE "{name}"')
+            connection.execute(f'CREATE DATABASE "{name}" TEMPLATE "{template}"')
         return self.url(name)
 
     def close(self):

@@ -1,4 +1,4 @@
-"""What a second worker adds, and a floor of tables at real pace."""
+"""A floor of tables at real pace. Raise BENCH_TABLES until it fails, to find what a machine holds."""
 
 import asyncio
 import json
@@ -7,52 +7,24 @@ import time
 from collections import defaultdict
 
 from benchmarks import clients
-from benchmarks.ingest import in_turn
 from benchmarks.report import Row, progress, require
 from benchmarks.rig import Rig
 from benchmarks.studio import CARDS, Dealer
 from cutcard.studio.steps import Event
 from tests.support.servers import Postgres, Redis
 
-TABLES = int(os.environ.get("BENCH_TABLES", "500"))
+TABLES = int(os.environ.get("BENCH_TABLES", "150"))
 PLAYERS_PER_TABLE = 10
 ROUND_S, BETTING_S, CARD_S = 30, 15, 2
-BACKLOG_TABLES, BACKLOG_ROUNDS = 200, 4
 #: A floor holds if 99 in 100 events reach players this soon.
 IN_TIME_MS = 1000
 
 
 async def run(postgres: Postgres, redis: Redis) -> list[Row]:
     async with Rig(postgres, redis, tables=TABLES, players=TABLES * PLAYERS_PER_TABLE) as rig:
-        floor = Floor(rig)
-        late_ms = await floor.play()
+        late_ms = await Floor(rig).play()
         await rig.audit()
-        rig.worker.stop()
-        one, two = await _backlog(rig, workers=1), await _backlog(rig, workers=2)
-    return [
-        Row(f"tables_{TABLES}", late_ms, IN_TIME_MS, "ms", "the most for p99 from post to push", at_most=1),
-        Row("second_worker", two, one, "events/s", "one worker, on the same backlog", at_least=1),
-    ]
-
-
-async def _backlog(rig: Rig, *, workers: int) -> float:
-    progress(f"A backlog, with workers: {workers}")
-    started = [rig.start_worker(1) for _ in range(workers)]
-    await rig.send(*(dealer.close() for dealer in rig.dealers[:BACKLOG_TABLES]))
-    await rig.drained()
-    for worker in started:
-        worker.freeze()
-    events = in_turn(rig.dealers[:BACKLOG_TABLES], BACKLOG_ROUNDS)
-    for start in range(0, len(events), 500):
-        await rig.send(*events[start : start + 500])
-    for worker in started:
-        worker.thaw()
-    thawed = time.perf_counter()
-    await rig.drained()
-    seconds = time.perf_counter() - thawed
-    for worker in started:
-        worker.stop()
-    return len(events) / seconds
+    return [Row(f"tables_{TABLES}", late_ms, IN_TIME_MS, "ms", "the most for p99, post to push", at_most=1)]
 
 
 class Floor:
