@@ -29,7 +29,7 @@ WITH wallet AS (
         (id, slip_id, player_id, operator_id, currency_id, round_id, spot, stake, held, placed_at, status, refund_reason)
     SELECT bet_id, slip_id, player_id, 1, 'FUN', %(round)s,
         (%(spots)s::text[])[1 + mod(player_id + %(round)s, cardinality(%(spots)s::text[]))], stake, stake,
-        (SELECT opened_at FROM rounds_round WHERE id = %(round)s), 'open', ''
+        (SELECT created_at FROM rounds_round WHERE id = %(round)s), 'open', ''
     FROM wallet
 )
 INSERT INTO settlement_entry

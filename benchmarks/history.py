@@ -37,7 +37,7 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
 
 
 async def _store_history(rig: Rig) -> None:
-    """Rounds at the second table, and then their bets by bare SQL: half of the players on each of two cores."""
+    """Rounds at the second table, then their bets by bare SQL, with half of the players on each core."""
     dealer, half = rig.dealers[1], PLAYERS // 2
     for _ in range(OLD_BETS // half):
         await rig.send(dealer.open(), dealer.result())
