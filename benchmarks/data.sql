@@ -17,9 +17,9 @@ ANALYZE;
 -- name: bets
 WITH wallet AS (
     UPDATE settlement_wallet
-    SET balance = balance - (100 + mod(player_id, 901)), in_play = in_play + (100 + mod(player_id, 901))
+    SET balance = balance - (100 + 25 * mod(player_id, 37)), in_play = in_play + (100 + 25 * mod(player_id, 37))
     WHERE player_id BETWEEN %(first)s AND %(last)s
-    RETURNING player_id, balance, 100 + mod(player_id, 901) AS stake, nextval('settlement_slip_id_seq') AS slip_id,
+    RETURNING player_id, balance, 100 + 25 * mod(player_id, 37) AS stake, nextval('settlement_slip_id_seq') AS slip_id,
         nextval('settlement_bet_id_seq') AS bet_id
 ), slip AS (
     INSERT INTO settlement_slip (id, player_id, key, fingerprint, round_id, balance_after)
@@ -29,7 +29,7 @@ WITH wallet AS (
         (id, slip_id, player_id, operator_id, currency_id, round_id, spot, stake, held, placed_at, status, refund_reason)
     SELECT bet_id, slip_id, player_id, 1, 'FUN', %(round)s,
         (%(spots)s::text[])[1 + mod(player_id + %(round)s, cardinality(%(spots)s::text[]))], stake, stake,
-        (SELECT created_at FROM rounds_round WHERE id = %(round)s), 'open', ''
+        (SELECT LEAST(now(), cutoff - interval '1 ms') FROM rounds_round WHERE id = %(round)s), 'open', ''
     FROM wallet
 )
 INSERT INTO settlement_entry
