@@ -54,11 +54,13 @@ def _template(postgres: Postgres, redis: Redis) -> str:
 class Rig(Installation):
     def __init__(self, postgres: Postgres, redis: Redis, *, tables: int = 1, players: int = 1) -> None:
         number, self.token = next(_numbers), _template(postgres, redis)
+        name = f"cutcard_{number}"
         super().__init__(
-            DATABASE_URL=postgres.create_database(f"cutcard_{number}", template="migrated"),
+            DATABASE_URL=postgres.create_database(name, template="migrated"),
             REDIS_URL=redis.url(number % 16),
             **SETTINGS,
         )
+        self.callback(postgres.drop_database, name)  # or its autovacuum would run during later rows
         self.players = players
         self.dealers = [Dealer(f"B{n:04}") for n in range(tables)]
 

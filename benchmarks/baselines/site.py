@@ -1,6 +1,5 @@
 """The baselines' own database and processes, on the same servers as Cutcard's."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -35,12 +34,13 @@ class Module(Process):
 class Site(Installation):
     def __init__(self, postgres: Postgres, redis: Redis, *, players: int = 1, apps: str = "") -> None:
         super().__init__(
-            DATABASE_URL=postgres.create_database(f"baseline_{os.urandom(4).hex()}"),
+            DATABASE_URL=postgres.create_database("baseline"),
             REDIS_URL=redis.url(),
             DJANGO_SETTINGS_MODULE="benchmarks.baselines.settings",
             BASELINE_APPS=apps,
             PYTHONPATH=str(Path(__file__).parents[2]),
         )
+        self.callback(postgres.drop_database, "baseline")
         self._run("django", "migrate")
         self._run("django", "migrate", "--run-syncdb")
         self.db = self.enter_context(psycopg.connect(self.env["DATABASE_URL"], autocommit=True))

@@ -201,6 +201,10 @@ class Postgres(Server):
             connection.execute(f'CREATE DATABASE "{name}" TEMPLATE "{template}"')
         return self.url(name)
 
+    def drop_database(self, name):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f'DROP DATABASE "{name}" WITH (FORCE)')
+
     def close(self):
         if self.running:
             self.stop()  # which frees its shared memory
