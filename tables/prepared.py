@@ -106,6 +106,23 @@ def update(row: Model, names: Iterable[str]) -> None:
     execute(sql, _values(row, fields))
 
 
+def insert_all(rows: Sequence[Model]) -> None:
+    """In one statement. Only for a single row is that statement the same each time, and worth keeping."""
+    if len(rows) == 1:
+        insert(rows[0])
+    elif rows:
+        type(rows[0])._default_manager.bulk_create(rows)
+
+
+def update_all(rows: Sequence[Model], names: Sequence[str]) -> None:
+    """Likewise, for rows that are locked. An upsert, as `bulk_update` builds a CASE for every value."""
+    if len(rows) == 1:
+        update(rows[0], names)
+    elif rows:
+        manager = type(rows[0])._default_manager
+        manager.bulk_create(rows, update_conflicts=True, unique_fields=["pk"], update_fields=names)
+
+
 @cache
 def _insert(model: type[Model]) -> tuple[str, list[Any]]:
     meta = model._meta

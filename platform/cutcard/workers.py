@@ -4,6 +4,7 @@ import logging
 import threading
 from typing import Any
 
+import billiard.pool
 from celery import beat, signals
 from celery.worker import state
 from celery.worker.consumer import Consumer
@@ -14,6 +15,10 @@ from cutcard.metrics import totals
 from tables import liveness
 
 logger = logging.getLogger(__name__)
+
+# Tenths of a second that a stopping child waits for its parent to read its last result. The parent does not
+# always do so, and billiard would wait half a minute. None of our tasks has a result.
+billiard.pool.GUARANTEE_MESSAGE_CONSUMPTION_RETRY_LIMIT = 10
 
 
 @signals.task_prerun.connect

@@ -62,8 +62,7 @@ def _shut(inboxes: list[Inbox]) -> None:
 
 
 def _save(inboxes: list[Inbox], *, gates_moved: list[int]) -> None:
-    for inbox in inboxes:
-        prepared.update(inbox, INBOX_STATE)
+    prepared.update_all(inboxes, INBOX_STATE)
     # This waits for the bets that have already passed the gate, and holds back the rest until we commit.
     locks.gates(gates_moved)
     stream_ids = [inbox.pk for inbox in inboxes]
@@ -80,8 +79,7 @@ def _store(source: Source, readings: list[Reading], now: datetime) -> list[Ack]:
     batch = Batch(source, now)
     acks = [batch.take(reading, inboxes.get(reading.table or "")) for reading in readings]
 
-    for event in batch.events:
-        prepared.insert(event)
+    prepared.insert_all(batch.events)
     for inbox in inboxes.values():
         inbox.last_event_at = now
     _save(list(inboxes.values()), gates_moved=[i.pk for i, at in was_open.items() if i.open_position != at])

@@ -37,6 +37,18 @@ def test_storing_a_card_and_applying_any_number(studio):
     assert work_off(studio) == 6
 
 
+@pytest.mark.parametrize("tables", [2, 6])
+def test_storing_cards_from_any_number_of_tables(studio, make_studio, tables):
+    studios = [studio, *(make_studio(table=f"C{n}", beside=studio) for n in range(1, tables))]
+    for each in studios:
+        each.open()
+    studio.workers_up = False
+    cards = [each.event("card", {"pos": "P1", "card": "2C"}) for each in studios]
+    assert statements(lambda: studio.post(*cards)) == 4
+    studio.work()
+    assert [each.round.status for each in studios] == ["closed"] * tables
+
+
 @pytest.mark.parametrize("players", [1, 20])
 def test_settling_any_number_of_bets(studio, players):
     studio.open()
