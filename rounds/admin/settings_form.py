@@ -1,6 +1,7 @@
 """A table's settings as a form. `rounds.terms` has their names and limits; this adds the words."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -45,7 +46,8 @@ class SpotLine(NamedTuple):
     edge_percent: float
 
 
-class SpotFields(NamedTuple):
+@dataclass
+class SpotFields:
     line: SpotLine
     enabled: BoundField
     min: BoundField
