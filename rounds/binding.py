@@ -32,6 +32,7 @@ def bind(
     game = source_table.game
     if not game:
         raise Refusal("GAME_UNKNOWN", f"{source_table} has not said which game it deals yet.")
+    Table(code=code).clean_fields(exclude={field.name for field in Table._meta.fields} - {"code"})
     table = _lock(code, also=source_table.pk) or Table(code=code, game=game)
     for other in (table, like):
         if other and other.game != game:
