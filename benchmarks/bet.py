@@ -12,22 +12,33 @@ from tests.support.servers import Postgres, Redis, find_program
 
 PLAYERS, WARM_UP, CONNECTIONS = 10_000, 300, 32
 #: The baseline is slow, so it gets a sample of the same slips.
-SAMPLE = 2_500
+SAMPLE = 4_000
+#: The two sides take turns, so that a slow spell on the machine falls on both.
+TURNS = 10
 
 
 async def run(postgres: Postgres, redis: Redis) -> list[Row]:
     async with Rig(postgres, redis, players=PLAYERS + WARM_UP) as rig:
-        round_id = await rig.open_round()
-        slips = rig.slips(round_id, range(1, PLAYERS + WARM_UP + 1))
-        ours = await _burst("Cutcard", rig.port, slips)
+        with Site(postgres, redis, players=rig.players) as site:
+            their_port, round_id = site.serve(), await rig.open_round()
+            slips = rig.slips(round_id, range(1, rig.players + 1))
+            for port in (rig.port, their_port):
+                await _burst(port, slips[PLAYERS:])
+            turns = []
+            for turn in range(TURNS):
+                progress(f"Betting on Cutcard and on the baseline: {turn + 1} of {TURNS}")
+                turns.append(
+                    (
+                        await _burst(rig.port, slips[turn:PLAYERS:TURNS]),
+                        await _burst(their_port, slips[turn:SAMPLE:TURNS]),
+                    )
+                )
+            ours, theirs = map(clients.Load.total, zip(*turns, strict=True))
+            require(site.count("baselines_bet") == WARM_UP + SAMPLE, "the baseline's bets are missing")
+            pgbench = _pgbench(site.env["DATABASE_URL"])
         await rig.settle(round_id)
         require(rig.one("SELECT COUNT(*) FROM settlement_bet") == len(slips), "bets are missing")
         await rig.audit()
-
-    with Site(postgres, redis, players=len(slips)) as site:
-        theirs = await _burst("DRF and the ORM", site.serve(), slips[: WARM_UP + SAMPLE])
-        require(site.count("baselines_bet") == WARM_UP + SAMPLE, "the baseline's bets are missing")
-        pgbench = _pgbench(site.env["DATABASE_URL"])
 
     ours_ms, their_ms = (1000 * clients.p99(load.latencies_s) for load in (ours, theirs))
     return [
@@ -39,10 +50,8 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
     ]
 
 
-async def _burst(who: str, port: int, slips: list[bytes]) -> clients.Load:
-    progress(f"Betting on {who}")
-    await clients.load(port, [iter(slips[:WARM_UP])] * CONNECTIONS)
-    return await clients.load(port, [iter(slips[WARM_UP:])] * CONNECTIONS)
+async def _burst(port: int, slips: list[bytes]) -> clients.Load:
+    return await clients.load(port, [iter(slips)] * CONNECTIONS)
 
 
 def _pgbench(url: str) -> float:

@@ -55,6 +55,10 @@ class Load:
     seconds: float
     latencies_s: list[float]
 
+    @classmethod
+    def total(cls, loads: Sequence[Self]) -> Self:
+        return cls(sum(load.seconds for load in loads), [each for load in loads for each in load.latencies_s])
+
     @property
     def rate(self) -> float:
         return len(self.latencies_s) / self.seconds

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import msgspec
-from django.db import transaction
+from django.db import connection, transaction
 from msgspec import Struct
 
 from rounds import terms as table_terms
@@ -107,27 +107,34 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     _add_exposure(terms, round_id, stakes, session.scale)
 
     balance_after = balance - sum(holds)
-    [(slip,)] = sql.run_prepared(
-        "insert_slip", **ids, key=key, fingerprint=fingerprint, balance_after=balance_after
-    )
-    rows = sql.Rows((place, *wager, holds[place]) for place, wager in enumerate(wagers))
-    inserted = sql.run_prepared(
-        "insert_bets",
+    bet_ids = _write_slip(
         **ids,
-        slip=slip,
-        wagers=rows,
         operator=session.operator_id,
         currency=session.currency,
+        key=key,
+        fingerprint=fingerprint,
+        wagers=sql.Rows((place, *wager, holds[place]) for place, wager in enumerate(wagers)),
+        held=sum(holds),
+        balance=balance,
+        balance_after=balance_after,
         now=now,
     )
-    sql.run_prepared("insert_stakes", **ids, slip=slip, balance=balance)
-    sql.run_prepared("debit_wallet", **ids, held=sum(holds))
     meters.count("bets", len(wagers))
     bets = [
         BetView(bet_id, round_id, *wager, held, "open", None, None, stamp(now))
-        for (bet_id,), wager, held in zip(sorted(inserted), wagers, holds, strict=True)
+        for bet_id, wager, held in zip(bet_ids, wagers, holds, strict=True)
     ]
     return Receipt(bets, balance_after)
+
+
+def _write_slip(**params: object) -> list[int]:
+    """The slip, its bets, their ledger rows and the debit. Returns the bets' ids, in the wagers' order."""
+    if connection.vendor == "postgresql":
+        bets = sql.run_prepared("write_slip", **params)
+    else:
+        steps = ("insert_slip", "insert_bets", "insert_stakes", "debit_wallet")
+        _, bets, _, _ = [sql.run_prepared(step, **params) for step in steps]
+    return sorted(bet_id for bet_id, *_ in bets)
 
 
 def _first_receipt(slip_id: int, fingerprint: str) -> Receipt:

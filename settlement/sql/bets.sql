@@ -10,12 +10,15 @@ WHERE player_id = %(player)s
 SELECT
     p.blocked OR COALESCE(p.excluded_until > %(now)s, FALSE),
     EXISTS (SELECT 1 FROM settlement_limit WHERE player_id = p.id AND amount IS NOT NULL),
-    (SELECT id FROM settlement_slip WHERE key = %(key)s AND player_id = p.id),
+    ({slip}),
     open_round.terms_id, open_round.number, staked.spot, staked.total
 FROM settlement_player p
 LEFT JOIN ({open_round}) open_round ON TRUE
 LEFT JOIN ({staked}) staked ON TRUE
 WHERE p.id = %(player)s
+
+-- name: slip
+SELECT id FROM settlement_slip WHERE key = CAST(%(key)s AS varchar) AND player_id = %(player)s
 
 -- name: open_round
 SELECT r.terms_id, r.number
@@ -44,19 +47,28 @@ VALUES (%(round)s, %(spot)s, %(micro_units)s)
 ON CONFLICT (round_id, spot) DO UPDATE SET micro_units = settlement_exposure.micro_units + excluded.micro_units
 RETURNING micro_units
 
+-- name: write_slip
+-- The next four in one round trip, on PostgreSQL. A step that is named for its table stands in for it, so
+-- the later ones read the rows that were just written, as they do when SQLite runs the four in turn.
+WITH settlement_slip AS ({insert_slip}),
+    settlement_bet AS ({insert_bets}),
+    stakes AS ({insert_stakes}),
+    debit AS ({debit_wallet})
+SELECT id FROM settlement_bet
+
 -- name: insert_slip
 INSERT INTO settlement_slip (player_id, key, fingerprint, round_id, balance_after)
 VALUES (%(player)s, %(key)s, %(fingerprint)s, %(round)s, %(balance_after)s)
-RETURNING id
+RETURNING id, player_id, key
 
 -- name: insert_bets
 WITH wager (place, spot, stake, held) AS (VALUES {wagers})
 INSERT INTO settlement_bet
     (slip_id, player_id, operator_id, currency_id, round_id, spot, stake, held, placed_at, status, refund_reason)
-SELECT %(slip)s, %(player)s, %(operator)s, %(currency)s, %(round)s, spot, stake, held, %(now)s, 'open', ''
+SELECT ({slip}), %(player)s, %(operator)s, %(currency)s, %(round)s, spot, stake, held, %(now)s, 'open', ''
 FROM wager
 ORDER BY place
-RETURNING id
+RETURNING id, slip_id, player_id, currency_id, round_id, held, placed_at
 
 -- name: insert_stakes
 INSERT INTO settlement_entry
@@ -65,7 +77,7 @@ SELECT
     player_id, currency_id, 'wallet', 'in_play', held, %(balance)s - SUM(held) OVER (ORDER BY id),
     'stake', round_id, id, placed_at
 FROM settlement_bet
-WHERE round_id = %(round)s AND player_id = %(player)s AND slip_id = %(slip)s
+WHERE round_id = %(round)s AND player_id = %(player)s AND slip_id = ({slip})
 ORDER BY id
 
 -- name: debit_wallet

@@ -24,7 +24,7 @@ def work_off(studio):
 def test_a_slip_of_any_size(studio, alice, stakes):
     studio.open()
     round_ = studio.round
-    assert statements(lambda: alice.bet(round_, **stakes)) == 7
+    assert statements(lambda: alice.bet(round_, **stakes)) == (4 if connection.vendor == "postgresql" else 7)
 
 
 def test_storing_a_card_and_applying_any_number(studio):

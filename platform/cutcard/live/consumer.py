@@ -58,7 +58,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
         with suppress(TimeoutError):
             async with asyncio.timeout(None) as deadline:
                 self.client = Client(deadline)
-                writer = asyncio.create_task(self.write())
+                writer = asyncio.create_task(self.write(send))
                 auth_timer = asyncio.get_running_loop().call_later(AUTH_WITHIN_S, self.stop_waiting)
                 try:
                     await super().__call__(scope, receive, send)
@@ -67,9 +67,10 @@ class LiveConsumer(AsyncWebsocketConsumer):
                     writer.cancel()
                     self.hub.forget(self.client)
 
-    async def write(self) -> None:
+    async def write(self, send: Any) -> None:
+        """Straight to the server: Channels' two layers of `send` are a twentieth of a broadcast's cost."""
         with suppress(OSError):  # the client has gone, which the reading side is about to find
-            await self.client.write(self.send)
+            await self.client.write(lambda text: send({"type": "websocket.send", "text": text}))
             await self.close(1008)
 
     @property
