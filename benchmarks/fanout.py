@@ -1,6 +1,7 @@
 """One card to 5,000 sockets, from posting it until the last has it."""
 
 import asyncio
+import os
 import time
 from collections import Counter
 from itertools import product
@@ -27,6 +28,9 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
             ]
             for crowd in crowds:
                 await crowd.gather()
+            # Or each write to a socket would stop its server to wake us, as no remote player can.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+            site.callback(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
             for _ in range(ROUNDS):
                 for crowd in crowds:
                     await crowd.hear(crowd.dealer.open())
