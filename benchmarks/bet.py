@@ -12,7 +12,7 @@ from tests.support.servers import Postgres, Redis, find_program
 
 PLAYERS, WARM_UP, CONNECTIONS = 10_000, 300, 32
 #: The baseline is slow, so it gets a sample of the same slips.
-SAMPLE = 4_000
+SAMPLE = 2_500
 #: The two sides take turns, so that a slow spell on the machine falls on both.
 TURNS = 10
 

@@ -9,7 +9,7 @@ from benchmarks.rig import SPOTS, SQL, Rig
 from tests.support.servers import Postgres, Redis
 
 PLAYERS, OLD_BETS = 10_000, 2_000_000
-SLIPS, CONNECTIONS, REPEATS = 300, 8, 9
+SLIPS, CONNECTIONS, REPEATS = 150, 8, 7
 
 
 async def run(postgres: Postgres, redis: Redis) -> list[Row]:
