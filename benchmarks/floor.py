@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 
 from benchmarks import clients
-from benchmarks.report import Row, progress, require
+from benchmarks.report import Row, VoidError, progress, require
 from benchmarks.rig import Rig
 from benchmarks.studio import CARDS, Dealer
 from cutcard.studio.steps import Event
@@ -80,18 +80,22 @@ class Floor:
 
         async def send(event: Event) -> dict:
             await connection.call(clients.post("/ingest/v1/events", self.rig.token, event))
-            while (message := await self.messages[dealer.table].get())["type"] != event["type"]:
-                pass
+            try:
+                async with asyncio.timeout(ROUND_S):
+                    while (message := await self.messages[dealer.table].get())["type"] != event["type"]:
+                        pass
+            except TimeoutError:  # a web process that is behind sends a fresh state in its place
+                raise VoidError("the floor fell behind, and an event was not pushed") from None
             self.delays.append((due, time.perf_counter() - due))  # from when it should have been sent
             return message
 
         for pause_s in (0, ROUND_S - BETTING_S - CARD_S * (len(CARDS) + 1)):
             await wait(pause_s)
-            opened = await asyncio.wait_for(send(dealer.open()), 60)
+            opened = await send(dealer.open())
             for slip in self.rig.slips(opened["data"]["round"]["id"], self._players(number)):
                 await wait(BETTING_S / PLAYERS_PER_TABLE)
                 await connection.call(slip)
-            await asyncio.wait_for(send(dealer.close()), 60)
+            await send(dealer.close())
             for pos in [*CARDS, None]:
                 await wait(CARD_S)
-                await asyncio.wait_for(send(dealer.card(pos) if pos else dealer.result()), 60)
+                await send(dealer.card(pos) if pos else dealer.result())

@@ -118,7 +118,7 @@ class Rig(Installation):
         await self.send(self.dealers[0].result())
         acked = time.perf_counter()
         status = "SELECT status FROM rounds_round WHERE id = %s"
-        await clients.until(lambda: self.one(status, round_id) == "settled", "settlement")
+        await clients.until(lambda: self.one(status, round_id) == "settled", "settlement", every_s=0.01)
         return time.perf_counter() - acked
 
     def slips(self, round_id: int, players: range) -> list[bytes]:
