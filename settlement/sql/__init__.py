@@ -1,4 +1,4 @@
-"""All of Cutcard's hand-written SQL: the hot paths, and the audit. It is the same on PostgreSQL and SQLite.
+"""All of Cutcard's hand-written SQL: the hot paths, and the audit. All but `write_slip` runs on SQLite too.
 
 Each statement in a `.sql` file here follows a `-- name:` line. `{name}` in a statement is another by that
 name, `{for_update}` is a row lock where there are any, and a `Rows` parameter fills its `{name}` with values.
