@@ -241,7 +241,10 @@ LIVE_BUS = "cutcard.live.bus"
 RING_WORKERS = not STANDALONE
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS = (
-    {"polling_interval": 0.01} if EMBEDDED else {**REDIS_TIMEOUTS, "max_retries": 0}
+    {"polling_interval": 0.01}
+    if EMBEDDED
+    # An emulated ack that Redis misses never frees its prefetch slot, and a worker with none left is deaf.
+    else {**REDIS_TIMEOUTS, "max_retries": 0, "ack_emulation": False}
 )
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
@@ -294,6 +297,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},  # at WARNING, every refused bet would be a line
+        "multiprocessing": {"handlers": ["stderr"], "propagate": False},  # tells of a worker's lost child
         **{app: {"level": LOG_LEVEL.upper()} for app in ("cutcard", "settlement", "rounds", "tables")},
     },
 }

@@ -9,6 +9,7 @@ from celery import beat, signals
 from celery.worker import state
 from celery.worker.consumer import Consumer
 from django.db import close_old_connections
+from kombu.transport.virtual import QoS
 
 from cutcard.celery import app
 from cutcard.metrics import totals
@@ -19,6 +20,9 @@ logger = logging.getLogger(__name__)
 # Tenths of a second that a stopping child waits for its parent to read its last result. The parent does not
 # always do so, and billiard would wait half a minute. None of our tasks has a result.
 billiard.pool.GUARANTEE_MESSAGE_CONSUMPTION_RETRY_LIMIT = 10
+# The sweeper makes up for the tasks that a worker had fetched ahead. Handing them back to a Redis that is
+# away would cost a timeout each, and end in a dump file.
+QoS.restore_at_shutdown = False
 
 
 @signals.task_prerun.connect

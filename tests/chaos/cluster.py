@@ -3,6 +3,7 @@
 import itertools
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -44,11 +45,17 @@ class Cluster(Installation):
             process.command = lambda: command
         return self.enter_context(process)
 
-    def wait_until_working(self, process):
-        """One that is still starting has no work in hand, and just dies of SIGTERM."""
+    def works(self, process):
+        """Whether it shows, within a minute, that it is doing its job and not merely running."""
         if type(process) is Cutcard:
             (process.folder / "alive").unlink(missing_ok=True)
-            wait_for((process.folder / "alive").exists)
+            sign = (process.folder / "alive").exists
+        else:
+            sign = process.reaches_services if type(process) is Web else process.ready
+        with suppress(TimeoutError):
+            wait_for(lambda: not process.running or sign())
+            return process.running
+        return False
 
     @property
     def processes(self):

@@ -1,5 +1,7 @@
 """What goes wrong. Each fault is a context, which ends with what a supervisor would do and no more."""
 
+import os
+import signal
 import time
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager, suppress
@@ -30,6 +32,7 @@ class Saboteur:
             *(("restart", name) for name in everything),
             # Mosquitto acks before it saves, so killing it loses rounds that Cutcard was never given.
             *(("kill", name) for name in [*everything, "every worker"] if name != "Mosquitto"),
+            ("kill_children", "every worker"),
             ("flush", "Redis"),
             ("cut", "Redis"),
             ("cut", "PostgreSQL"),
@@ -54,8 +57,10 @@ class Saboteur:
     def apply(self, group):
         seconds = LONG_S if self.rng.random() < 0.1 else self.rng.uniform(1, 4)
         restarting = {name: self.cluster.processes[name] for fault, name in group if fault == "restart"}
-        for process in restarting.values():
-            self.cluster.wait_until_working(process)
+        # A new process would hide an old one's failure to recover. And one still starting dies of SIGTERM.
+        self.expect_working(
+            process for fault, name in group if fault in ("kill", "restart") for process in self.targets(name)
+        )
         with ExitStack() as stack:
             for fault, name in group:
                 for process in self.targets(name):
@@ -67,6 +72,13 @@ class Saboteur:
             if status := process.popen.wait(timeout=60):
                 self.violations.append(f"Asked to stop, {name} exited with {status}.")
             process.start()
+
+    def expect_working(self, processes):
+        names = {process: name for name, process in self.cluster.processes.items()}
+        for process in processes:
+            if not self.cluster.works(process):
+                self.violations.append(f"{names[process]} {'is idle' if process.running else 'has died'}.")
+                print(f"The end of {names[process]}'s log:", *process.log.splitlines()[-20:], sep="\n")
 
     def probe(self, down):
         if not (expected := {"Redis": 200, "PostgreSQL": 503}.get(down)):
@@ -84,6 +96,13 @@ class Saboteur:
         process.kill()
         yield
         process.start()
+
+    @contextmanager
+    def kill_children(self, process):
+        """As a kernel does that is short of memory. The parent must replace them."""
+        for pid in process.children():
+            os.kill(pid, signal.SIGKILL)
+        yield
 
     @contextmanager
     def freeze(self, process):

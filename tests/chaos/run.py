@@ -70,9 +70,7 @@ class Chaos:
             self.expect("Every event is applied", lambda: not self.cluster.query(BEHIND))
             self.expect("Every outcome is published", lambda: self.camera.outcomes.keys() >= self.camera.sent)
             self.expect("The socket's copy of the lobby is the true one", self.watcher_agrees)
-        self.violations += [
-            f"{name} has died." for name, each in self.cluster.processes.items() if not each.running
-        ]
+        self.saboteur.expect_working(self.cluster.processes.values())
         self.violations += [
             *checks.events_took_effect_once(self.cluster, self.studio),
             *checks.bets_were_paid_once(self.cluster, self.studio, self.players),

@@ -37,8 +37,14 @@ class Web(Cutcard):
         self.http = httpx.Client(base_url=self.url, timeout=30, trust_env=False)
 
     def ready(self):
+        return self.answers("/healthz")
+
+    def reaches_services(self):
+        return self.answers("/readyz")
+
+    def answers(self, path):
         with suppress(httpx.TransportError):
-            return self.http.get("/healthz").is_success
+            return self.http.get(path).is_success
         return False
 
     def close(self):

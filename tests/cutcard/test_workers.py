@@ -1,0 +1,44 @@
+"""A worker comes back from an outage by itself, whatever it had in hand."""
+
+import json
+import os
+import signal
+
+import psycopg
+import redis
+
+from tests.support.casino import Casino
+from tests.support.servers import wait_for
+from tests.support.studio import BANKER_SIX
+
+
+def a_round_is_paid(casino):
+    slip = {"round": casino.open(), "bets": [{"spot": "banker", "stake": 1000}]}
+    casino.call(casino.token, "POST", "bets", slip)
+    casino.result(BANKER_SIX)
+    wait_for(lambda: casino.read("me")["balance"] != 99_000)
+    return casino.read("me")["balance"] == 100_950
+
+
+def test_a_worker_with_full_hands_outlives_redis(deployment):
+    """With no room for another task it is not reading from Redis, and so does not see it go."""
+    with Casino(deployment) as casino, redis.Redis.from_url(deployment.redis.url()) as broker:
+        with psycopg.connect(deployment.env["DATABASE_URL"]) as connection:
+            connection.execute("LOCK TABLE rounds_stream")
+            wait_for(lambda: broker.llen("celery") > 2)
+            deployment.redis.kill()
+        wait_for(lambda: "The broker is unavailable" in deployment.worker.log)
+        deployment.redis.start()
+
+        assert a_round_is_paid(casino)
+        assert "EMERGENCY DUMP" not in deployment.worker.log
+
+
+def test_a_worker_replaces_its_killed_children_and_logs_them(deployment):
+    with Casino(deployment) as casino:
+        wait_for(lambda: len(deployment.worker.children()) == 2)
+        for pid in deployment.worker.children():
+            os.kill(pid, signal.SIGKILL)
+
+        assert a_round_is_paid(casino)
+        assert any("SIGKILL" in json.loads(line)["message"] for line in deployment.worker.log.splitlines())
