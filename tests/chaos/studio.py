@@ -2,15 +2,15 @@
 
 import json
 import time
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from math import inf
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from cutcard.studio.blackjack_table import BlackjackTable
-from cutcard.studio.link import Link, Unavailable
+from cutcard.studio.link import Link
 from cutcard.studio.script import Script
 from rounds.games import GAMES
 
@@ -27,19 +27,12 @@ class Hasty(Script):
             yield replace(step, closes_in=30) if step.closes_in and step.envelope["round"] % 4 else step
 
 
-class Insistent(Link):
-    """The simulator leaves without its last acks if it must. The model needs them: they cancel rounds."""
-
-    def _leave(self, client, tables):
-        while True:
-            with suppress(Unavailable):
-                return super()._leave(client, tables)
-            time.sleep(0.1)
-
-
 class Studio:
     def __init__(self, cluster, transport, *, seed, on_stopped):
-        self.link = Insistent(cluster.webs[0].url, cluster.token, on_ack=self.hear, transport=transport)
+        # The model needs the acks of the parting cancels, however long they take.
+        self.link = Link(
+            cluster.webs[0].url, cluster.token, on_ack=self.hear, transport=transport, parting_seconds=inf
+        )
         self.scripts = [
             Hasty(GAMES[game], table, seed=seed, bet_seconds=2, pace=0.05, faults=True)
             for table, game in TABLES.items()

@@ -20,6 +20,8 @@ T = TypeVar("T")
 HEARTBEAT_SECONDS = 2.0
 RETRY_SECONDS = 0.5
 TIMEOUT_SECONDS = 10.0
+#: How long a stopped run goes on trying to cancel its rounds.
+PARTING_SECONDS = 2.0
 #: A table waits while this many of its events are unacked.
 BACKLOG = 100
 #: A request takes no more tables once it has this many events. With one more backlog, every event of
@@ -84,13 +86,14 @@ class Link:
         on_trouble: Callable[[str], None] = lambda message: None,
         transport: httpx.BaseTransport | None = None,
         retry_seconds: float = RETRY_SECONDS,
+        parting_seconds: float = PARTING_SECONDS,
     ) -> None:
         self._url, self._token = url.strip().rstrip("/"), token.strip()
         if not (self._token and self._token.isascii() and self._token.isprintable()):
             raise LinkError("That is not a source token. `cutcard addsource` prints one.")
         self._on_ack, self._on_trouble = on_ack, on_trouble
         self._transport = transport
-        self._retry_seconds = retry_seconds
+        self._retry_seconds, self._parting_seconds = retry_seconds, parting_seconds
         self._heartbeat_due = 0.0
         self._away = False
 
@@ -101,8 +104,7 @@ class Link:
             known = self.streams(client)
             tables = deque(_Table(script, known.get(script.table, 0)) for script in scripts)
             self._play(client, tables, stop)
-            with suppress(Unavailable):
-                self._leave(client, tables)
+            self._leave(client, tables)
 
     def connect(self) -> httpx.Client:
         headers = {"Authorization": f"Bearer {self._token}"}
@@ -150,6 +152,15 @@ class Link:
                 stop.wait(min(self._heartbeat_due, *(table.due for table in tables)) - time.monotonic())
 
     def _leave(self, client: httpx.Client, tables: deque[_Table]) -> None:
+        deadline = time.monotonic() + self._parting_seconds
+        while time.monotonic() < deadline:
+            with suppress(Unavailable):
+                self._cancel_rounds(client, tables)
+                return
+            time.sleep(self._retry_seconds)
+        self._on_trouble("Left without an answer: a round may still be in play.")
+
+    def _cancel_rounds(self, client: httpx.Client, tables: deque[_Table]) -> None:
         while self._send(client, tables):
             pass
         for table in tables:

@@ -1,7 +1,8 @@
 import json
 from collections import Counter, defaultdict
 from functools import partial
-from itertools import cycle
+from itertools import count, cycle
+from math import inf
 from threading import Event
 
 import httpx
@@ -154,16 +155,32 @@ def test_a_faulty_run_ends_with_every_round_opened_and_no_conflict(feed):
     assert feed.events("table.snapshot")
 
 
-def test_stopping_cancels_the_round_in_play(feed):
-    stop = Event()
+def stop_once_open(feed, *, failures, **options):
+    """After the stop, the feed answers its first `failures` requests with a 503."""
+    stop, failed = Event(), count(1)
 
-    def stop_once_open(event, ack):
+    def server(request):
+        return httpx.Response(503) if stop.is_set() and next(failed) <= failures else feed(request)
+
+    def hear(event, ack):
         if event["type"] == "round.open":
             stop.set()
 
-    run(feed, script(rounds=None, pace=0.001, bet_seconds=600), stop=stop, on_ack=stop_once_open)
+    run(server, script(rounds=None, pace=0.001, bet_seconds=600), stop=stop, on_ack=hear, **options)
+
+
+@pytest.mark.parametrize("failures", [0, 3])
+def test_stopping_cancels_the_round_in_play(feed, failures):
+    stop_once_open(feed, failures=failures, parting_seconds=inf)
     opened, cancelled = feed.events()[-2:]
     assert (cancelled["roundKey"], cancelled["data"]) == (opened["roundKey"], {"reason": "table_closed"})
+
+
+def test_stopping_gives_up_on_a_server_that_stays_away_and_says_so(feed):
+    said = []
+    stop_once_open(feed, failures=inf, parting_seconds=0.01, on_trouble=said.append)
+    assert feed.events()[-1]["type"] == "round.open"
+    assert said == ["Left without an answer: a round may still be in play."]
 
 
 def test_a_second_sender_on_the_table_ends_the_run(feed):
