@@ -64,6 +64,8 @@ services:
 
   postgres:
     image: postgres:15
+    # Or it would log a failed statement's text and the row that it refused.
+    command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
     environment:
       POSTGRES_USER: cutcard
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in docker/.env}

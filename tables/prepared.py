@@ -1,7 +1,8 @@
 """Queries that run for every event or bet, built once and planned once.
 
 For a query of a row or two, the ORM takes longer to write the SQL, and PostgreSQL to plan it, than either
-takes to run it. Here the SQL is kept, and on PostgreSQL sent as a prepared statement.
+takes to run it. Here the SQL is kept, and on PostgreSQL sent as a prepared statement. Its values then
+travel apart from its text, which keeps face-down cards out of the server's log when a statement fails.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -24,23 +25,38 @@ _statements: WeakKeyDictionary[object, int] = WeakKeyDictionary()
 
 def execute(sql: str, params: Sequence[object] | Mapping[str, object]) -> list[Any]:
     """Run a statement and return its rows."""
+    with _cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.fetchall() if _has_rows(cursor.cursor) else []
+
+
+def _execute_for_each(sql: str, fields: list[Any], rows: Sequence[Model]) -> None:
+    """psycopg sends them in one pipeline, which for a single row is more work than it saves."""
+    with _cursor() as cursor:
+        if len(rows) == 1:
+            cursor.execute(sql, _values(rows[0], fields))
+        else:
+            cursor.executemany(sql, [_values(row, fields) for row in rows])
+
+
+def _has_rows(raw: Any) -> bool:
+    """psycopg's `description` is slow to build."""
+    return (raw.rownumber if isinstance(raw, psycopg.Cursor) else raw.description) is not None
+
+
+def _cursor() -> Any:
     db: Any = connections[DEFAULT_DB_ALIAS]
     if db.vendor != "postgresql" or db.queries_logged:  # Django cannot log a prepared statement
-        with db.cursor() as cursor:
-            cursor.execute(sql, params)
-            return list(cursor) if cursor.description else []
+        return db.cursor()
 
     db.close_if_health_check_failed()
     if db.connection is None:
         db.ensure_connection()
-    raw = psycopg.Cursor(db.connection)  # Django's own kind fills the parameters in, so it cannot prepare
-    cursor = db.make_cursor(raw)
     count = _statements[db.connection] = _statements.get(db.connection, 0) + 1
     if count % STATEMENTS_PER_PLAN == 0:
         with db.wrap_database_errors:
             db.connection.execute("DISCARD PLANS")
-    cursor.execute(sql, params)
-    return [] if raw.rownumber is None else raw.fetchall()
+    return db.make_cursor(psycopg.Cursor(db.connection))  # Django's own kind fills the parameters in
 
 
 class Slot(Expression):
@@ -96,31 +112,25 @@ def _reader(queryset: Any) -> Callable[[Sequence[object]], list[Any]]:
 def insert(row: Model) -> None:
     """Like `row.save()` for a new row with an automatic id."""
     sql, fields = _insert(type(row))
-    [(row.pk,)] = execute(sql, _values(row, fields))
+    [(row.pk,)] = execute(f'{sql} RETURNING "{row._meta.pk.column}"', _values(row, fields))
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 def update(row: Model, names: Iterable[str]) -> None:
     """Like `row.save(update_fields=names)`."""
-    sql, fields = _update(type(row), tuple(names))
-    execute(sql, _values(row, fields))
+    update_all([row], names)
 
 
 def insert_all(rows: Sequence[Model]) -> None:
-    """In one statement. Only for a single row is that statement the same each time, and worth keeping."""
-    if len(rows) == 1:
-        insert(rows[0])
-    elif rows:
-        type(rows[0])._default_manager.bulk_create(rows)
+    """Like `bulk_create`, but the rows do not learn their ids."""
+    if rows:
+        _execute_for_each(*_insert(type(rows[0])), rows)
 
 
-def update_all(rows: Sequence[Model], names: Sequence[str]) -> None:
-    """Likewise, for rows that are locked. An upsert, as `bulk_update` builds a CASE for every value."""
-    if len(rows) == 1:
-        update(rows[0], names)
-    elif rows:
-        manager = type(rows[0])._default_manager
-        manager.bulk_create(rows, update_conflicts=True, unique_fields=["pk"], update_fields=names)
+def update_all(rows: Sequence[Model], names: Iterable[str]) -> None:
+    """Like `bulk_update`."""
+    if rows:
+        _execute_for_each(*_update(type(rows[0]), tuple(names)), rows)
 
 
 @cache
@@ -128,7 +138,7 @@ def _insert(model: type[Model]) -> tuple[str, list[Any]]:
     meta = model._meta
     fields = [field for field in meta.concrete_fields if not field.primary_key]
     columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({marks}) RETURNING "{meta.pk.column}"', fields
+    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({marks})', fields
 
 
 @cache

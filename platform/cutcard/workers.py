@@ -20,8 +20,8 @@ logger = logging.getLogger(__name__)
 # Tenths of a second that a stopping child waits for its parent to read its last result. The parent does not
 # always do so, and billiard would wait half a minute. None of our tasks has a result.
 billiard.pool.GUARANTEE_MESSAGE_CONSUMPTION_RETRY_LIMIT = 10
-# The sweeper makes up for the tasks that a worker had fetched ahead. Handing them back to a Redis that is
-# away would cost a timeout each, and end in a dump file.
+# The schedule comes round again for the tasks that a worker had fetched ahead. Handing them back to a Redis
+# that is away would cost a timeout each, and end in a dump file.
 QoS.restore_at_shutdown = False
 
 

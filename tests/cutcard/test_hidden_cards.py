@@ -5,7 +5,9 @@ import logging
 import re
 from html import unescape
 
+import psycopg
 import pytest
+from django.db import connection
 
 from cutcard import pipeline
 from rounds import lifecycle
@@ -124,3 +126,26 @@ def test_a_card_that_crashes_its_handler_is_in_no_log_and_on_no_page(
     pipeline.drain(studio.source_table.pk, clock)
     assert studio.incidents == ["EVENT_PARKED"]
     assert hands_in(caplog.text + "".join(back_office(staff_client("superuser")).values())) == set()
+
+
+@pytest.mark.postgres
+def test_no_card_is_in_the_text_of_a_statement_which_postgresql_would_log_if_it_failed(studio):
+    texts = []
+
+    def note_text(execute, sql, params, many, context):
+        cursor = context["cursor"].cursor
+        filled_in = isinstance(cursor, psycopg.ClientCursor) and not many
+        texts.append(cursor.mogrify(sql, params) if filled_in else sql)
+        return execute(sql, params, many, context)
+
+    studio.open()
+    hidden = [{"pos": pos, "card": card, "faceDown": True} for pos, card in CARDS.items() if pos != "F"]
+    with connection.execute_wrapper(note_text):
+        studio.send("card", hidden[0])
+        studio.post(*(studio.event("card", each) for each in hidden[1:]))
+        studio.wait(700)
+    assert len(studio.round.dealt) == len(hidden)
+    text = "\n".join(texts)
+    assert 'INSERT INTO "rounds_event"' in text
+    text += "\n".join(bytes.fromhex(digits).decode() for digits in re.findall(r"\\x([0-9a-f]+)", text))
+    assert hands_in(text) == set()

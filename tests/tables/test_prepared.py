@@ -45,6 +45,18 @@ def test_a_row_is_written_as_save_would_and_fails_as_it_would(db, clock):
         prepared.insert(Source(name="Studio"))
 
 
+@pytest.mark.parametrize("count", [0, 1, 3])
+def test_any_number_of_rows_are_written_at_once(db, count):
+    prepared.insert_all([Source(name=f"%s '{n}", clock_samples_ms=[n]) for n in range(count)])
+    sources = list(Source.objects.order_by("pk"))
+    for source in sources:
+        source.skew_ms, source.name = source.clock_samples_ms[0] * 2**40, "not to be saved"
+    prepared.update_all(sources, ["skew_ms"])
+    assert list(Source.objects.order_by("pk").values_list("name", "skew_ms")) == [
+        (f"%s '{n}", n * 2**40) for n in range(count)
+    ]
+
+
 @pytest.mark.postgres
 def test_a_plan_made_for_an_empty_table_does_not_outlive_a_burst(db, monkeypatch):
     monkeypatch.setattr(prepared, "STATEMENTS_PER_PLAN", 50)
