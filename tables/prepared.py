@@ -30,7 +30,7 @@ def execute(sql: str, params: Sequence[object] | Mapping[str, object]) -> list[A
         return cursor.fetchall() if _has_rows(cursor.cursor) else []
 
 
-def _execute_for_each(sql: str, fields: list[Any], rows: Sequence[Model]) -> None:
+def _execute_for_each(rows: Sequence[Model], sql: str, fields: list[Any]) -> None:
     """psycopg sends them in one pipeline, which for a single row is more work than it saves."""
     with _cursor() as cursor:
         if len(rows) == 1:
@@ -124,13 +124,13 @@ def update(row: Model, names: Iterable[str]) -> None:
 def insert_all(rows: Sequence[Model]) -> None:
     """Like `bulk_create`, but the rows do not learn their ids."""
     if rows:
-        _execute_for_each(*_insert(type(rows[0])), rows)
+        _execute_for_each(rows, *_insert(type(rows[0])))
 
 
 def update_all(rows: Sequence[Model], names: Iterable[str]) -> None:
     """Like `bulk_update`."""
     if rows:
-        _execute_for_each(*_update(type(rows[0]), tuple(names)), rows)
+        _execute_for_each(rows, *_update(type(rows[0]), tuple(names)))
 
 
 @cache

@@ -7,6 +7,7 @@ whatever we had not acked, and the database still has every outcome that the bro
 import logging
 import threading
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError, close_old_connections, connections
@@ -15,9 +16,9 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from rounds.models import BlackjackOutcome
 from rounds.vision import inbox
-from tables import brokers, incidents, liveness
+from rounds.vision.outbox import Outbox
+from tables import brokers, incidents, liveness, meters
 from tables.models import Source
 
 logger = logging.getLogger(__name__)
@@ -27,9 +28,8 @@ KEEPALIVE_S = 10
 SOURCES_EVERY_S = 0.5
 OUTBOX_EVERY_S = 0.1
 RETRY_S = 1
-#: A broker that is away for less, as in a restart, is no incident.
+#: A broker that is away for less, as in a restart, is no incident. One that stays for less is not back.
 INCIDENT_AFTER_S = 10
-MAX_UNACKED = 200
 
 
 class BrokerFault(Exception):
@@ -42,7 +42,7 @@ class Running(NamedTuple):
     stop: threading.Event
 
 
-def consume(stop: threading.Event) -> None:
+def consume(stop: threading.Event, each_turn: Callable[[], None] = lambda: None) -> None:
     """Keep the sessions in step with the sources, until `stop` is set."""
     sessions: dict[int, Running] = {}
     try:
@@ -54,6 +54,8 @@ def consume(stop: threading.Event) -> None:
                 stop.wait(RETRY_S)
             close_old_connections()
             liveness.show()
+            meters.count("mqtt_turns")
+            each_turn()
             stop.wait(SOURCES_EVERY_S)
     finally:
         for session in sessions.values():
@@ -84,35 +86,59 @@ def _settings(source: Source) -> tuple[str, ...]:
 
 def _stay_connected(source: Source, stop: threading.Event) -> None:
     about = {"source": source.name}
-    away_since, reported = None, False
+    outbox, outage = Outbox(source), Outage(source)
     while not stop.is_set():
-        connection = Connection(source)
         try:
-            try:
-                connection.run(stop)
-            except (BrokerFault, OSError) as fault:
-                if away_since is None or connection.subscribed:
-                    logger.warning("The MQTT broker is unavailable: %s", fault, extra=about)
-                    away_since, reported = time.monotonic(), False
-                if not reported and time.monotonic() - away_since >= INCIDENT_AFTER_S:
-                    text = f"Blackjack rounds are not being received from {source.mqtt_url}: {fault}."
-                    incidents.report("BROKER_UNAVAILABLE", text, about=source, now=timezone.now())
-                    reported = True
+            if fault := _run_to_fault(Connection(source, outbox, on_steady=outage.end), stop):
+                outage.note(fault)
         except (OperationalError, InterfaceError) as error:
             logger.warning("Rounds wait at the broker for the database: %s", _first_line(error), extra=about)
-        except Exception:
-            logger.exception("The MQTT session failed, and will start again.", extra=about)
         finally:
             connections.close_all()
         stop.wait(RETRY_S)
 
 
-class Connection:
-    """One connection to a source's broker. Packet ids mean nothing beyond it, so it is never reused."""
+def _run_to_fault(connection: "Connection", stop: threading.Event) -> str | None:
+    try:
+        connection.run(stop)
+    except (OperationalError, InterfaceError):
+        raise
+    except (BrokerFault, OSError) as fault:
+        return str(fault) or "no answer"
+    except Exception:
+        logger.exception("The MQTT session failed.", extra={"source": connection.source.name})
+        return "Cutcard's session keeps failing, and its log says why"
+    return None
+
+
+class Outage:
+    """A run of failed connections, which becomes an incident if it lasts."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.subscribed = False
+        self.since: float | None = None
+        self.reported = False
+
+    def note(self, fault: str) -> None:
+        source = self.source
+        if self.since is None:
+            logger.warning("The MQTT broker is unavailable: %s", fault, extra={"source": source.name})
+            self.since = time.monotonic()
+        if not self.reported and time.monotonic() - self.since >= INCIDENT_AFTER_S:
+            text = f"Blackjack rounds are not being received from {source.mqtt_url}: {fault}."
+            incidents.report("BROKER_UNAVAILABLE", text, about=source, now=timezone.now())
+            self.reported = True
+
+    def end(self) -> None:
+        self.since, self.reported = None, False
+
+
+class Connection:
+    """One connection to a source's broker. Packet ids mean nothing beyond it, so it is never reused."""
+
+    def __init__(self, source: Source, outbox: Outbox, *, on_steady: Callable[[], None]) -> None:
+        self.source, self.outbox, self.on_steady = source, outbox, on_steady
+        self.subscribed_at: float | None = None
         #: Outcomes that were published, by packet id; and those that the broker has since acked.
         self.unacked: dict[int, int] = {}
         self.acked: list[int] = []
@@ -132,8 +158,12 @@ class Connection:
             outbox_due = 0.0
             while not stop.is_set():
                 if self.client.loop(OUTBOX_EVERY_S):
+                    self.note_acked()
+                    self.outbox.note_hang_up(self.unacked.values(), now=timezone.now())
                     raise BrokerFault("the connection was lost")
-                if self.subscribed and time.monotonic() >= outbox_due:
+                if self.subscribed_at and time.monotonic() >= outbox_due:
+                    if time.monotonic() - self.subscribed_at >= INCIDENT_AFTER_S:
+                        self.on_steady()
                     self.note_acked()
                     self.publish()
                     close_old_connections()
@@ -169,7 +199,7 @@ class Connection:
     ) -> None:
         if granted[0].value != AT_LEAST_ONCE:
             raise BrokerFault(f"it did not grant QoS 1 on {self.source.mqtt_round_topic} ({granted[0]})")
-        self.subscribed = True
+        self.subscribed_at = time.monotonic()
         logger.info("Subscribed to %s.", self.source.mqtt_round_topic, extra={"source": self.source.name})
 
     def on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
@@ -179,9 +209,7 @@ class Connection:
         client.ack(message.mid, message.qos)
 
     def publish(self) -> None:
-        due = BlackjackOutcome.objects.filter(due=True, round__source_table__source=self.source)
-        due = due.exclude(pk__in=self.unacked.values()).order_by("pk")[: MAX_UNACKED - len(self.unacked)]
-        for pk, table, body in due.values_list("pk", "round__source_table__name", "body"):
+        for pk, table, body in self.outbox.next(self.unacked.values(), now=timezone.now()):
             topic = brokers.topic(self.source.mqtt_outcome_topic, table)
             self.unacked[self.client.publish(topic, body, AT_LEAST_ONCE).mid] = pk
 
@@ -190,7 +218,7 @@ class Connection:
 
     def note_acked(self) -> None:
         if self.acked:
-            BlackjackOutcome.objects.filter(pk__in=self.acked).update(due=False, published_at=timezone.now())
+            self.outbox.note_acked(self.acked, now=timezone.now())
             self.acked = []
 
 

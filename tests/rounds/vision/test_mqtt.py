@@ -6,15 +6,20 @@ import sqlite3
 import subprocess
 import threading
 from contextlib import closing
+from unittest.mock import Mock
 
 import psycopg
 import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from rounds.vision import mqtt
+from rounds.vision.outbox import Outbox
+from tables.models import Source
 from tests.support.installations import Deployment
 from tests.support.servers import Mosquitto, wait_for
-from tests.support.vision import clean, encode, overpaid
+from tests.support.vision import clean, encode, hand, overpaid, seat
+from tests.support.vision import message as round_of
 
 ROUNDS = "blackjack/BJ1/round/final"
 
@@ -181,3 +186,32 @@ def test_a_broker_with_tls_and_a_password_and_then_a_wrong_one(embedded):
         wait_for(lambda: floor.count("tables_incident WHERE code = 'BROKER_UNAVAILABLE'"))
     assert "refused the connection" in embedded.web.log
     assert "sesame" not in embedded.web.log
+
+
+@pytest.mark.usefixtures("mosquitto")
+def test_an_outcome_too_large_for_the_broker_is_an_incident_and_holds_up_no_other(embedded):
+    with Mosquitto("allow_anonymous true\nmax_packet_size 2048") as broker:
+        floor = Floor(embedded, broker)
+        large = round_of(*[seat(*[hand("2H 2S 2D 2C")] * 4)] * 7)
+        headers = {"Authorization": f"Bearer {floor.token}"}
+        embedded.web.http.post("/ingest/v1/blackjack/BJ1", json=large, headers=headers)
+        wait_for(lambda: floor.count("rounds_blackjackoutcome WHERE due"))
+        floor.publish(later := clean())
+        floor.outcome_of(later)
+        assert floor.count(
+            f"tables_incident WHERE code = 'OUTCOME_REFUSED' AND message LIKE '%{large['id']}%'"
+        )
+        wait_for(lambda: floor.count("rounds_blackjackoutcome WHERE due") == 1)
+
+
+@pytest.mark.postgres
+def test_a_session_that_keeps_failing_after_it_subscribes_is_an_incident(
+    transactional_db, mosquitto, monkeypatch
+):
+    monkeypatch.setattr(mqtt, "INCIDENT_AFTER_S", 1.5)
+    monkeypatch.setattr(Outbox, "next", Mock(side_effect=ZeroDivisionError))
+    source = Source.objects.create(name="casino", mqtt_url=mosquitto.url())
+    stop = threading.Event()
+    monkeypatch.setattr(mqtt.incidents, "report", report := Mock(side_effect=lambda *_, **__: stop.set()))
+    mqtt.consume(stop)
+    assert (report.call_args.args[0], report.call_args.kwargs["about"]) == ("BROKER_UNAVAILABLE", source)

@@ -1,0 +1,52 @@
+"""The outcomes that a source's broker has yet to ack, and which of them to publish next.
+
+MQTT 3.1.1 gives a broker one way to refuse a message, such as one that is too large: it hangs up. So the
+outcomes that were under way at a hang-up go again one at a time, and one that keeps causing it is set aside.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from datetime import datetime, timedelta
+
+from rounds.models import BlackjackOutcome
+from tables import incidents
+from tables.models import Source
+
+MAX_UNACKED = 200
+HANG_UPS = 3
+SET_ASIDE_FOR = timedelta(minutes=5)
+
+
+class Outbox:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        #: By outcome id, how many hang-ups it was under way for; and when to try those that are set aside.
+        self.hang_ups: Counter[int] = Counter()
+        self.retry_at: dict[int, datetime] = {}
+
+    def next(self, unacked: Collection[int], *, now: datetime) -> list[tuple[int, str, str]]:
+        """Each outcome's id, table and body."""
+        if any(pk in self.hang_ups for pk in unacked):
+            return []
+        self.retry_at = {pk: at for pk, at in self.retry_at.items() if at > now}
+        due = BlackjackOutcome.objects.filter(due=True, round__source_table__source=self.source)
+        due = due.exclude(pk__in=[*unacked, *self.retry_at]).order_by("pk")[: MAX_UNACKED - len(unacked)]
+        outcomes = list(due.values_list("pk", "round__source_table__name", "body"))
+        return outcomes[:1] if outcomes and outcomes[0][0] in self.hang_ups else outcomes
+
+    def note_acked(self, acked: Collection[int], *, now: datetime) -> None:
+        BlackjackOutcome.objects.filter(pk__in=acked).update(due=False, published_at=now)
+        for pk in acked:
+            del self.hang_ups[pk]
+
+    def note_hang_up(self, unacked: Collection[int], *, now: datetime) -> None:
+        self.hang_ups.update(unacked)
+        match list(unacked):
+            case [pk] if self.hang_ups[pk] >= HANG_UPS:
+                self.retry_at[pk] = now + SET_ASIDE_FOR
+                outcome = BlackjackOutcome.objects.get(pk=pk)
+                text = (
+                    f"The broker hangs up on the outcome of round {outcome.round.uuid}, which is "
+                    f"{len(outcome.body.encode()):,} bytes. Check its packet limit and its access rules."
+                )
+                incidents.report("OUTCOME_REFUSED", text, about=outcome.round.source_table, now=now)
