@@ -26,6 +26,8 @@ EMBEDDED_JOBS: list[Job] = [workers.work_in_threads, workers.keep_schedule, mqtt
 
 APPLICATION = "cutcard.asgi:application"
 UVICORN: dict[str, Any] = {
+    "http": "h11",  # httptools would read a URL or headers of any length
+    "h11_max_incomplete_event_size": 64 * 1024,
     "lifespan": "on",
     "log_config": None,
     "access_log": False,

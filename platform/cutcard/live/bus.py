@@ -117,17 +117,23 @@ class RedisBus:
 
     async def listen(self, listener: Listener, subscribed: Callable[[], None]) -> None:
         while True:
-            with self.tolerating_failure():
-                async with self.async_redis.pubsub() as pubsub:
-                    await pubsub.subscribe(self.channel)
-                    # A connection that died in silence is found out by a ping that goes unanswered.
-                    while item := await pubsub.get_message(timeout=2) or await self.ping(pubsub):
-                        if item["type"] == "subscribe":
-                            subscribed()
-                        elif item["type"] == "message":
-                            listener.deliver(msgspec.msgpack.decode(item["data"], type=list[Message]))
-                        await asyncio.sleep(0)  # a backlog is read without ever waiting: let sockets write
+            try:
+                with self.tolerating_failure():
+                    await self.subscribe(listener, subscribed)
+            except Exception:
+                logger.exception("The subscription to live messages failed, and will start again.")
             await asyncio.sleep(0.25)
+
+    async def subscribe(self, listener: Listener, subscribed: Callable[[], None]) -> None:
+        async with self.async_redis.pubsub() as pubsub:
+            await pubsub.subscribe(self.channel)
+            # A connection that died in silence is found out by a ping that goes unanswered.
+            while item := await pubsub.get_message(timeout=2) or await self.ping(pubsub):
+                if item["type"] == "subscribe":
+                    subscribed()
+                elif item["type"] == "message":
+                    listener.deliver(msgspec.msgpack.decode(item["data"], type=list[Message]))
+                await asyncio.sleep(0)  # a backlog is read without ever waiting: let sockets write
 
     @staticmethod
     async def ping(pubsub: redis.asyncio.client.PubSub) -> Any:

@@ -1,10 +1,11 @@
 """This process's sockets: who follows what, and keeping each of them true to the database."""
 
 import asyncio
+import gc
 import logging
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 
 import msgspec
@@ -97,13 +98,14 @@ class Hub:
     # Messages
 
     def deliver(self, messages: Sequence[Message]) -> None:
-        for topic, payload in messages:
-            kind, _, name = topic.partition(":")
-            if kind == "table":
-                self.deliver_to_table(name, payload)
-            else:
-                for client in self.players.get(int(name), ()):
-                    client.push(payload.decode())
+        with no_collection_until_written():
+            for topic, payload in messages:
+                kind, _, name = topic.partition(":")
+                if kind == "table":
+                    self.deliver_to_table(name, payload)
+                else:
+                    for client in self.players.get(int(name), ()):
+                        client.push(payload.decode())
 
     def deliver_to_table(self, code: str, payload: bytes) -> None:
         heading = msgspec.json.decode(payload, type=Heading)
@@ -151,6 +153,16 @@ class Hub:
         for client, session in sessions.items():
             if session.token_id not in live and client in self.sessions:
                 client.end("TOKEN_ENDED", "The token has expired or been revoked.")
+
+
+@contextmanager
+def no_collection_until_written() -> Iterator[None]:
+    """Waking thousands of sockets would set off a collection that walks them all, in mid-broadcast."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        asyncio.get_running_loop().call_soon(gc.enable)  # which queues behind the writers that were woken
 
 
 def text_of(heading: Heading, payload: bytes) -> Text:

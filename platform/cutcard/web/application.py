@@ -48,10 +48,7 @@ class Application:
 
     async def lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
-        # One message to thousands of sockets makes as many short-lived objects. At Python's own threshold
-        # they would set off a collection that walks every socket, with the message still half sent.
-        gc.freeze()
-        gc.set_threshold(50_000)
+        gc.freeze()  # what was imported is here to stay, and need not be walked again
         hub = asyncio.create_task(self.hub.run())
         await send({"type": "lifespan.startup.complete"})
         await receive()

@@ -21,14 +21,13 @@ from django.http import HttpResponse
 from django.utils.module_loading import import_string
 
 from cutcard.web import problems
-from cutcard.web.pulse import database_answers
+from cutcard.web.pulse import outwait
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 
 UPLOAD_S = 30
-PATIENCE_S = 1
 
 
 class Lane:
@@ -83,12 +82,7 @@ class ApiLane(Lane):
 
     async def serve(self, scope: Scope, body: bytes, send: Send) -> None:
         work = asyncio.get_running_loop().run_in_executor(self.threads, self.handler.handle, scope, body)
-        # No timeout in a driver can tell a frozen server from a long wait for a lock. A new connection can.
-        while not (await asyncio.wait([work], timeout=PATIENCE_S))[0]:
-            if not await database_answers() and work.cancel():
-                await respond(send, problems.unavailable())
-                return
-        await respond(send, work.result())
+        await respond(send, work.result() if await outwait(work) else problems.unavailable())
 
 
 class ApiHandler(BaseHandler):

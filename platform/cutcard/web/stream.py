@@ -16,6 +16,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from cutcard.web.gateway import Receive, Scope, Send
+from cutcard.web.pulse import outwait
 from rounds.feed import framing
 from rounds.feed.conversation import Conversation, error
 from tables import problems, sources
@@ -83,12 +84,11 @@ class StreamDoor:
 
     async def call(self, function: Callable[[datetime], T]) -> T:
         on_a_thread = DatabaseSyncToAsync(function, thread_sensitive=False, executor=self.threads)
-        try:
-            return await on_a_thread(timezone.now())
-        except (OperationalError, InterfaceError):
-            raise Refusal(
-                "UNAVAILABLE", "The database is not answering. Connect again shortly.", 503
-            ) from None
+        work = asyncio.ensure_future(on_a_thread(timezone.now()))
+        with suppress(OperationalError, InterfaceError):
+            if await outwait(work):
+                return work.result()
+        raise Refusal("UNAVAILABLE", "The database is not answering. Connect again shortly.", 503)
 
 
 async def say(send: Send, replies: Iterable[object]) -> None:

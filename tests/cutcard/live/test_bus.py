@@ -74,3 +74,13 @@ async def test_an_outage_raises_nothing_and_the_listener_is_told_when_it_is_over
     bus.publish([("table:B1", b"after")])
     while await listener.messages.get() != ("table:B1", b"after"):
         pass
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("bus", ["redis"], indirect=True)
+async def test_an_unreadable_message_is_logged_and_the_next_one_arrives(bus, listener, caplog):
+    bus.redis.publish(bus.channel, "hello")
+    await listener.subscriptions.acquire()
+    bus.publish([("table:B1", b"after")])
+    assert await listener.messages.get() == ("table:B1", b"after")
+    assert "will start again" in caplog.text

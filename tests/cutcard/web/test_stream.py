@@ -59,9 +59,10 @@ def test_a_studio_streams_and_hears_acks_and_notices_until_its_token_ends(runnin
     assert "Traceback" not in running.web.log
 
 
-def test_nothing_is_acked_while_the_database_is_away(deployment):
+@pytest.mark.parametrize("fault", ["stop", "freeze"])
+def test_nothing_is_acked_while_the_database_is_away(deployment, fault):
     token = deployment.cutcard("addsource", "Studio")
     with dial(deployment, token) as connection:
-        deployment.postgres.stop()
+        getattr(deployment.postgres, fault)()
         assert Socket(connection).last_words() == "UNAVAILABLE"
     assert refusal(deployment, token) == (503, "UNAVAILABLE")
