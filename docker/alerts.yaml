@@ -20,6 +20,18 @@ groups:
         labels: { severity: page }
         annotations:
           summary: An event has waited {{ $value | humanizeDuration }}. Check the workers and beat.
+      - alert: CutcardNotSweeping
+        expr: rate(cutcard_sweeps_total[2m]) == 0
+        for: 30s
+        labels: { severity: page }
+        annotations:
+          summary: Beat or every worker has stopped, and with it staff alerts and the hourly audit.
+      - alert: CutcardMqttConsumerDown
+        expr: rate(cutcard_mqtt_turns_total[2m]) == 0 and cutcard_mqtt_sources > 0
+        for: 30s
+        labels: { severity: page }
+        annotations:
+          summary: Blackjack rounds are waiting at the broker, because `cutcard mqtt` has stopped.
       - alert: CutcardStreamParked
         expr: cutcard_parked_streams > 0
         labels: { severity: page }

@@ -10,6 +10,8 @@ x-cutcard: &cutcard
     REDIS_URL: redis://redis/0
     SECRET_KEY: ${SECRET_KEY:?set it in docker/.env}
     LIVENESS_FILE: /tmp/alive
+    # A proxy on this machine arrives from the gateway of Docker's network.
+    FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-172.16.0.0/12,192.168.0.0/16}
   env_file: .env
   init: true
   read_only: true

@@ -3,6 +3,8 @@
 import os
 import re
 import secrets
+from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ import django_stubs_ext
 import environ
 from corsheaders.defaults import default_headers
 from django.core.exceptions import ImproperlyConfigured
+from redis.connection import parse_url as redis_url_config
 
 from cutcard.backoffice.settings import *  # noqa: F403
 
@@ -31,6 +34,15 @@ def matching(name: str, default: str, pattern: str, rule: str) -> str:
     if not re.fullmatch(pattern, value):
         raise ImproperlyConfigured(f"{name} must be {rule}, not {value!r}.")
     return value
+
+
+def parsed(name: str, parse: Callable[[str], Any], scheme: str, example: str) -> Any:
+    """The parser's own complaint would quote part of a password."""
+    url: str = env.str(name)
+    with suppress(ValueError):
+        if re.match(f"({scheme})://", url):
+            return parse(url)
+    raise ImproperlyConfigured(f"{name} must look like {example}, with any password percent-encoded.")
 
 
 # How this process runs. The command line chooses the role: see cutcard.cli.
@@ -196,9 +208,10 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 database: dict[str, Any]
 if DATABASE_URL:
-    if not DATABASE_URL.startswith(("postgres://", "postgresql://")):
-        raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host:5432/name.")
-    database = env.db_url_config(DATABASE_URL) | {"ENGINE": "cutcard.postgres"}
+    database = parsed(
+        "DATABASE_URL", env.db_url_config, "postgres(ql)?", "postgres://user:password@host:5432/name"
+    )
+    database["ENGINE"] = "cutcard.postgres"
     database["OPTIONS"] = {
         "connect_timeout": 2,
         "tcp_user_timeout": 10_000,
@@ -233,19 +246,22 @@ DATABASES = {"default": database}
 
 # Celery. The database is the queue, so a task is only a wake-up call, and losing one is harmless.
 
-if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://")):
-    raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
+if REDIS_URL:
+    parsed("REDIS_URL", redis_url_config, "rediss?", "redis://host:6379/0")
 REDIS_TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 1}
 
 LIVE_BUS = "cutcard.live.bus"
 RING_WORKERS = not STANDALONE
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
-CELERY_BROKER_TRANSPORT_OPTIONS = (
-    {"polling_interval": 0.01}
-    if EMBEDDED
+REDIS_TRANSPORT = {
+    **REDIS_TIMEOUTS,
+    "max_retries": 0,
+    "health_check_interval": 5,  # finds a connection that died in silence
     # An emulated ack that Redis misses never frees its prefetch slot, and a worker with none left is deaf.
-    else {**REDIS_TIMEOUTS, "max_retries": 0, "ack_emulation": False}
-)
+    "ack_emulation": False,
+}
+CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.01} if EMBEDDED else REDIS_TRANSPORT
+CELERY_BROKER_CHANNEL_ERROR_RETRY = True  # or a Redis that is read-only during a failover ends the worker
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_PUBLISH_RETRY = False
@@ -268,10 +284,11 @@ CELERY_BEAT_SCHEDULE = {
 ALERT_TIMEOUT_SECONDS = EMAIL_TIMEOUT = 5
 DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "cutcard@localhost")
 EMAIL_HOST = ""
-if EMAIL_URL := env.str("EMAIL_URL", ""):
-    if not EMAIL_URL.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
-        raise ImproperlyConfigured("EMAIL_URL must look like smtp+tls://user:password@host:587.")
-    vars().update({name: value for name, value in env.email_url_config(EMAIL_URL).items() if value})
+if "EMAIL_URL" in env:
+    mail = parsed(
+        "EMAIL_URL", env.email_url_config, r"smtp(\+tls|\+ssl)?", "smtp+tls://user:password@host:587"
+    )
+    vars().update({name: value for name, value in mail.items() if value})
 
 # Upkeep
 

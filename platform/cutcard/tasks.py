@@ -11,7 +11,7 @@ from cutcard.celery import app
 from settlement import retention
 from settlement.alerts import queue as queue_alerts
 from settlement.audit import differences
-from tables import alerts, incidents
+from tables import alerts, incidents, meters
 
 
 @app.task(name="cutcard.drain")
@@ -22,6 +22,7 @@ def drain(stream_id: int) -> None:
 @app.task(name="cutcard.sweep")
 def sweep() -> None:
     pipeline.sweep(timezone.now())
+    meters.count("sweeps")
 
 
 @app.task(name="cutcard.audit")

@@ -79,7 +79,9 @@ def work_in_threads(stop: threading.Event) -> None:
     worker = app.WorkController(pool="threads", concurrency=2, prefetch_multiplier=0, **WORKER_OPTIONS)
     thread = threading.Thread(target=worker.start, name="celery")
     thread.start()
-    stop.wait()
+    while not stop.wait(1):
+        if not thread.is_alive():  # Celery logs what killed it, and raises nothing
+            raise RuntimeError("The embedded worker has ended.")
     # An exit status: this is how Celery's own signal handlers ask.
     state.should_stop = 0  # type: ignore[assignment]
     app.send_task("cutcard.sweep")  # its loop looks at that only between messages

@@ -72,6 +72,15 @@ def test_a_bad_setting_stops_the_start_and_is_named(installation, variables, cau
     assert cause in one_line_failure(installation.run("serve", **variables))
 
 
+@pytest.mark.parametrize(
+    ("name", "scheme"), [("DATABASE_URL", "postgres"), ("REDIS_URL", "redis"), ("EMAIL_URL", "smtp")]
+)
+def test_a_slash_in_a_password_is_explained_and_not_quoted(installation, name, scheme):
+    url = {name: f"{scheme}://cutcard:hunter/hunter@127.0.0.1/0"}
+    line = one_line_failure(installation.run("check", SECRET_KEY=SECRET_KEY, **url))
+    assert (name in line, "percent-encoded" in line, "hunter" in line) == (True, True, False)
+
+
 def test_an_unreachable_database_is_one_line_without_its_password(installation):
     url = f"postgres://cutcard:hunter2@127.0.0.1:{free_port()}/cutcard"
     line = one_line_failure(installation.run("migrate", DATABASE_URL=url, SECRET_KEY=SECRET_KEY))

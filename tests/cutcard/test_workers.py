@@ -2,13 +2,18 @@
 
 import json
 import os
+import re
 import signal
+import threading
+from unittest.mock import Mock
 
 import psycopg
+import pytest
 import redis
 
+from cutcard import workers
 from tests.support.casino import Casino
-from tests.support.servers import wait_for
+from tests.support.servers import Redis, wait_for
 from tests.support.studio import BANKER_SIX
 
 
@@ -42,3 +47,21 @@ def test_a_worker_replaces_its_killed_children_and_logs_them(deployment):
 
         assert a_round_is_paid(casino)
         assert any("SIGKILL" in json.loads(line)["message"] for line in deployment.worker.log.splitlines())
+
+
+def test_a_worker_outlives_a_redis_that_is_demoted_for_a_while(deployment):
+    with (
+        Casino(deployment) as casino,
+        Redis() as other,
+        redis.Redis.from_url(deployment.redis.url()) as broker,
+    ):
+        broker.replicaof("127.0.0.1", other.port)
+        wait_for(lambda: re.search("ResponseError|ReadOnlyError", deployment.worker.log))
+        broker.replicaof("NO", "ONE")
+        assert a_round_is_paid(casino)
+
+
+def test_an_embedded_worker_that_dies_is_a_failed_job_which_the_server_starts_again(monkeypatch):
+    monkeypatch.setattr(workers.app, "WorkController", Mock())
+    with pytest.raises(RuntimeError, match="has ended"):
+        workers.work_in_threads(threading.Event())

@@ -80,6 +80,7 @@ def _sources(now: datetime) -> Iterator[Metric]:
         limit.add_metric([source.name], source.max_skew_ms / 1000)
         silent.add_metric([source.name], source.is_silent(now))
     yield from (skew, limit, silent)
+    yield _gauge("mqtt_sources", "Sources that have a broker.", Source.objects.exclude(mqtt_url="").count())
 
 
 def _casework(now: datetime) -> Iterator[Metric]:
@@ -95,6 +96,12 @@ def _casework(now: datetime) -> Iterator[Metric]:
 def _activity(counts: dict[str, float]) -> Iterator[Metric]:
     yield _gauge("sockets", "Players' sockets that are open.", counts.get("sockets", 0))
     yield CounterMetricFamily("cutcard_bets", "Bets accepted.", counts.get("bets", 0))
+    yield CounterMetricFamily(
+        "cutcard_sweeps", "Sweeps, which need beat and a worker.", counts.get("sweeps", 0)
+    )
+    yield CounterMetricFamily(
+        "cutcard_mqtt_turns", "Turns of the MQTT consumer.", counts.get("mqtt_turns", 0)
+    )
     refusals = CounterMetricFamily("cutcard_refused_slips", "Slips refused.", labels=["code"])
     for name, amount in sorted(counts.items()):
         if name.startswith("refused:"):

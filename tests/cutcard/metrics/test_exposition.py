@@ -73,6 +73,17 @@ def test_a_real_installation_counts_bets_refusals_settlements_and_sockets(runnin
         assert unserved == (set() if "REDIS_URL" in running.env else {"cutcard_redis_up"})
 
 
+def test_the_sweeper_and_the_mqtt_consumer_are_seen_to_turn(running):
+    def turns(name):
+        return figures(running.web.http.get("/metrics", headers=AUTHORIZED))[f"{name}_total",]
+
+    assert wait_for(lambda: turns("sweeps"))
+    if "REDIS_URL" in running.env:
+        assert turns("mqtt_turns") == 0
+        running.start("mqtt")
+    assert wait_for(lambda: turns("mqtt_turns"))
+
+
 def test_a_rounds_log_line_carries_its_table_and_round(studio, caplog):
     studio.open()
     with caplog.at_level(logging.INFO, "rounds"):

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
+from cutcard.metrics import totals
 from cutcard.server import on_stop_signal
 from rounds.vision.mqtt import consume
 
@@ -22,4 +23,4 @@ class Command(BaseCommand):
         stop = threading.Event()
         on_stop_signal(stop.set)
         logger.info("The MQTT consumer is starting.")
-        consume(stop)
+        consume(stop, each_turn=totals.report)
