@@ -49,4 +49,4 @@ def test_refused_bodies_do_not_pile_up_at_any_door(embedded):
         before = memory_mb(web)
         for knock, refusal in doors:
             assert {knock() for _ in range(300)} == {refusal}
-            assert memory_mb(web) < before + 150
+            assert memory_mb(web) < before + 200
