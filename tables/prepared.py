@@ -25,38 +25,23 @@ _statements: WeakKeyDictionary[object, int] = WeakKeyDictionary()
 
 def execute(sql: str, params: Sequence[object] | Mapping[str, object]) -> list[Any]:
     """Run a statement and return its rows."""
-    with _cursor() as cursor:
-        cursor.execute(sql, params)
-        return cursor.fetchall() if _has_rows(cursor.cursor) else []
-
-
-def _execute_for_each(rows: Sequence[Model], sql: str, fields: list[Any]) -> None:
-    """psycopg sends them in one pipeline, which for a single row is more work than it saves."""
-    with _cursor() as cursor:
-        if len(rows) == 1:
-            cursor.execute(sql, _values(rows[0], fields))
-        else:
-            cursor.executemany(sql, [_values(row, fields) for row in rows])
-
-
-def _has_rows(raw: Any) -> bool:
-    """psycopg's `description` is slow to build."""
-    return (raw.rownumber if isinstance(raw, psycopg.Cursor) else raw.description) is not None
-
-
-def _cursor() -> Any:
     db: Any = connections[DEFAULT_DB_ALIAS]
     if db.vendor != "postgresql" or db.queries_logged:  # Django cannot log a prepared statement
-        return db.cursor()
+        with db.cursor() as cursor:
+            cursor.execute(sql, params)
+            return list(cursor) if cursor.description else []
 
     db.close_if_health_check_failed()
     if db.connection is None:
         db.ensure_connection()
+    raw = psycopg.Cursor(db.connection)  # Django's own kind fills the parameters in, so it cannot prepare
+    cursor = db.make_cursor(raw)
     count = _statements[db.connection] = _statements.get(db.connection, 0) + 1
     if count % STATEMENTS_PER_PLAN == 0:
         with db.wrap_database_errors:
             db.connection.execute("DISCARD PLANS")
-    return db.make_cursor(psycopg.Cursor(db.connection))  # Django's own kind fills the parameters in
+    cursor.execute(sql, params)
+    return [] if raw.rownumber is None else raw.fetchall()
 
 
 class Slot(Expression):
@@ -112,25 +97,37 @@ def _reader(queryset: Any) -> Callable[[Sequence[object]], list[Any]]:
 def insert(row: Model) -> None:
     """Like `row.save()` for a new row with an automatic id."""
     sql, fields = _insert(type(row))
-    [(row.pk,)] = execute(f'{sql} RETURNING "{row._meta.pk.column}"', _values(row, fields))
+    [(row.pk,)] = execute(sql, _values(row, fields))
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 def update(row: Model, names: Iterable[str]) -> None:
     """Like `row.save(update_fields=names)`."""
-    update_all([row], names)
+    sql, fields = _update(type(row), tuple(names))
+    execute(sql, _values(row, fields))
 
 
 def insert_all(rows: Sequence[Model]) -> None:
-    """Like `bulk_create`, but the rows do not learn their ids."""
-    if rows:
-        _execute_for_each(rows, *_insert(type(rows[0])))
+    """Like `bulk_create`, which on PostgreSQL would write the values into the statement's text.
+
+    Nor will `executemany` do: its pipeline disarms the timeout that frees a frozen process's locks.
+    """
+    if len(rows) == 1:
+        insert(rows[0])
+    elif rows and connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
+        sql, fields = _insert_columns(type(rows[0]))
+        execute(sql, [list(column) for column in zip(*(_values(row, fields) for row in rows), strict=True)])
+    elif rows:
+        type(rows[0])._default_manager.bulk_create(rows)
 
 
-def update_all(rows: Sequence[Model], names: Iterable[str]) -> None:
-    """Like `bulk_update`."""
-    if rows:
-        _execute_for_each(rows, *_update(type(rows[0]), tuple(names)))
+def update_all(rows: Sequence[Model], names: Sequence[str]) -> None:
+    """For locked rows that hold no secret. An upsert, as `bulk_update` builds a CASE for every value."""
+    if len(rows) == 1:
+        update(rows[0], names)
+    elif rows:
+        manager = type(rows[0])._default_manager
+        manager.bulk_create(rows, update_conflicts=True, unique_fields=["pk"], update_fields=names)
 
 
 @cache
@@ -138,7 +135,18 @@ def _insert(model: type[Model]) -> tuple[str, list[Any]]:
     meta = model._meta
     fields = [field for field in meta.concrete_fields if not field.primary_key]
     columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({marks})', fields
+    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({marks}) RETURNING "{meta.pk.column}"', fields
+
+
+@cache
+def _insert_columns(model: type[Model]) -> tuple[str, list[Any]]:
+    """Takes an array for each column."""
+    _, fields = _insert(model)
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    # Without their lengths, since a cast would cut short what the column would refuse.
+    kinds = [field.db_type(connections[DEFAULT_DB_ALIAS]).partition("(")[0] for field in fields]
+    arrays = ", ".join(f"%s::{kind}[]" for kind in kinds)
+    return f'INSERT INTO "{model._meta.db_table}" ({columns}) SELECT * FROM unnest({arrays})', fields
 
 
 @cache

@@ -134,8 +134,8 @@ def test_no_card_is_in_the_text_of_a_statement_which_postgresql_would_log_if_it_
 
     def note_text(execute, sql, params, many, context):
         cursor = context["cursor"].cursor
-        filled_in = isinstance(cursor, psycopg.ClientCursor) and not many
-        texts.append(cursor.mogrify(sql, params) if filled_in else sql)
+        for each in params if many else [params]:
+            texts.append(cursor.mogrify(sql, each) if isinstance(cursor, psycopg.ClientCursor) else sql)
         return execute(sql, params, many, context)
 
     studio.open()

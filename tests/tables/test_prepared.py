@@ -1,9 +1,11 @@
 import pytest
-from django.db import IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError, OperationalError, connection, transaction
 
+from cutcard.postgres.base import hung_up
 from rounds.models import Round, Stream
 from tables import prepared
 from tables.models import Source
+from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX
 
 
@@ -55,6 +57,25 @@ def test_any_number_of_rows_are_written_at_once(db, count):
     assert list(Source.objects.order_by("pk").values_list("name", "skew_ms")) == [
         (f"%s '{n}", n * 2**40) for n in range(count)
     ]
+
+
+@pytest.mark.postgres
+def test_rows_written_at_once_are_refused_and_not_cut_short(db):
+    with pytest.raises(DataError), transaction.atomic():
+        prepared.insert_all([Source(name="short"), Source(name="long" * 100)])
+
+
+@pytest.mark.postgres
+def test_a_process_that_freezes_after_writing_rows_at_once_loses_its_locks(transactional_db):
+    @transaction.atomic
+    def write_and_freeze():
+        prepared.execute("SET LOCAL idle_in_transaction_session_timeout = 200", [])
+        prepared.insert_all([Source(name="one"), Source(name="two")])
+        wait_for(lambda: hung_up(connection.connection.fileno()))
+
+    with pytest.raises(OperationalError):
+        write_and_freeze()
+    connection.close()
 
 
 @pytest.mark.postgres
