@@ -4,9 +4,9 @@ MQTT 3.1.1 gives a broker one way to refuse a message, such as one that is too l
 outcomes that were under way at a hang-up go again one at a time, and one that keeps causing it is set aside.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from rounds.models import BlackjackOutcome
 from tables import incidents
@@ -14,25 +14,29 @@ from tables.models import Source
 
 MAX_UNACKED = 200
 HANG_UPS = 3
-SET_ASIDE_FOR = timedelta(minutes=5)
+RETRY_EVERY = timedelta(minutes=5)
 
 
 class Outbox:
     def __init__(self, source: Source) -> None:
         self.source = source
-        #: By outcome id, how many hang-ups it was under way for; and when to try those that are set aside.
+        #: By outcome id, how many hang-ups it was under way for.
         self.hang_ups: Counter[int] = Counter()
-        self.retry_at: dict[int, datetime] = {}
+        #: Those that are set aside take turns, when nothing else waits, so that they starve no other.
+        self.set_aside: deque[int] = deque()
+        self.retry_at = datetime.min.replace(tzinfo=UTC)
 
     def next(self, unacked: Collection[int], *, now: datetime) -> list[tuple[int, str, str]]:
         """Each outcome's id, table and body."""
         if any(pk in self.hang_ups for pk in unacked):
             return []
-        self.retry_at = {pk: at for pk, at in self.retry_at.items() if at > now}
         due = BlackjackOutcome.objects.filter(due=True, round__source_table__source=self.source)
-        due = due.exclude(pk__in=[*unacked, *self.retry_at]).order_by("pk")[: MAX_UNACKED - len(unacked)]
-        outcomes = list(due.values_list("pk", "round__source_table__name", "body"))
-        return outcomes[:1] if outcomes and outcomes[0][0] in self.hang_ups else outcomes
+        rows = due.order_by("pk").values_list("pk", "round__source_table__name", "body")
+        if outcomes := list(rows.exclude(pk__in=[*unacked, *self.set_aside])[: MAX_UNACKED - len(unacked)]):
+            return outcomes[:1] if outcomes[0][0] in self.hang_ups else outcomes
+        if self.set_aside and not unacked and now >= self.retry_at:
+            return list(rows.filter(pk=self.set_aside.popleft()))
+        return []
 
     def note_acked(self, acked: Collection[int], *, now: datetime) -> None:
         BlackjackOutcome.objects.filter(pk__in=acked).update(due=False, published_at=now)
@@ -43,7 +47,8 @@ class Outbox:
         self.hang_ups.update(unacked)
         match list(unacked):
             case [pk] if self.hang_ups[pk] >= HANG_UPS:
-                self.retry_at[pk] = now + SET_ASIDE_FOR
+                self.set_aside.append(pk)
+                self.retry_at = now + RETRY_EVERY
                 outcome = BlackjackOutcome.objects.get(pk=pk)
                 text = (
                     f"The broker hangs up on the outcome of round {outcome.round.uuid}, which is "
