@@ -20,14 +20,16 @@ def idempotency():
 
 
 def manual_ack():
-    """A camera's message is acked first and stored if possible."""
+    """A camera's message is acked whether or not it was stored, all through an outage of the database."""
     from contextlib import suppress
 
     from django.db import Error
 
     from rounds.vision import inbox
+    from rounds.vision.mqtt import Connection
 
-    inbox.receive = suppressing(inbox.receive, suppress(Error))
+    for owner, name in [(inbox, "receive"), (Connection, "publish"), (Connection, "note_acked")]:
+        setattr(owner, name, suppressing(getattr(owner, name), suppress(Error)))
 
 
 def suppressing(function, context):
