@@ -66,7 +66,8 @@ def test_rows_written_at_once_are_refused_and_not_cut_short(db):
 
 
 @pytest.mark.postgres
-def test_a_process_that_freezes_after_writing_rows_at_once_loses_its_locks(transactional_db):
+@pytest.mark.django_db(transaction=True, serialized_rollback=True)
+def test_a_process_that_freezes_after_writing_rows_at_once_loses_its_locks():
     @transaction.atomic
     def write_and_freeze():
         prepared.execute("SET LOCAL idle_in_transaction_session_timeout = 200", [])

@@ -205,9 +205,8 @@ def test_an_outcome_too_large_for_the_broker_is_an_incident_and_holds_up_no_othe
 
 
 @pytest.mark.postgres
-def test_a_session_that_keeps_failing_after_it_subscribes_is_an_incident(
-    transactional_db, mosquitto, monkeypatch
-):
+@pytest.mark.django_db(transaction=True, serialized_rollback=True)
+def test_a_session_that_keeps_failing_after_it_subscribes_is_an_incident(mosquitto, monkeypatch):
     monkeypatch.setattr(mqtt, "INCIDENT_AFTER_S", 1.5)
     monkeypatch.setattr(Outbox, "next", Mock(side_effect=ZeroDivisionError))
     source = Source.objects.create(name="casino", mqtt_url=mosquitto.url())
