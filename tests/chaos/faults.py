@@ -30,8 +30,7 @@ class Saboteur:
         kinds = [
             *(("freeze", name) for name in [*everything, "every worker"]),
             *(("restart", name) for name in everything),
-            # Mosquitto acks before it saves, so killing it loses rounds that Cutcard was never given.
-            *(("kill", name) for name in [*everything, "every worker"] if name != "Mosquitto"),
+            *(("kill", name) for name in [*everything, "every worker"]),
             ("kill_children", "every worker"),
             ("flush", "Redis"),
             ("cut", "Redis"),
@@ -93,6 +92,8 @@ class Saboteur:
 
     @contextmanager
     def kill(self, process):
+        if process is self.cluster.mosquitto:
+            process.freeze_once_saved()  # or it could lose a round that Cutcard was never given
         process.kill()
         yield
         process.start()

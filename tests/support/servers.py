@@ -5,6 +5,7 @@ Use one as a context manager: it is up inside the block, and gone without trace 
 
 import os
 import pwd
+import re
 import shutil
 import signal
 import socket
@@ -226,24 +227,33 @@ class Redis(Server):
 
 
 class Mosquitto(Server):
+    """Set up as `docker/mosquitto.conf` has it, but for its address, its folder and who may connect."""
+
     programs = ("mosquitto",)
 
     def __init__(self, access="allow_anonymous true"):
         super().__init__()
         self.drop_root()
-        (self.folder / "mosquitto.conf").write_text(
-            f"listener {self.port} 127.0.0.1\n"
-            f"{access}\n"
-            "log_type all\n"
-            "max_queued_messages 0\n"
-            "persistence true\n"
-            f"persistence_location {self.folder}/\n"
-            "autosave_interval 1\n"
-            "autosave_on_changes true\n"
-        )
+        shipped = (Path(__file__).parents[2] / "docker/mosquitto.conf").read_text()
+        shipped = re.sub(r"(?m)^(listener|persistence_location|allow_anonymous|password_file) .*", "", shipped)
+        own = [f"listener {self.port} 127.0.0.1", f"persistence_location {self.folder}/", "log_type all"]
+        (self.folder / "mosquitto.conf").write_text("\n".join([shipped, *own, access, ""]))
 
     def command(self):
         return [find_program("mosquitto"), "-c", "mosquitto.conf"]
 
     def url(self):
         return f"mqtt://127.0.0.1:{self.port}"
+
+    def freeze_once_saved(self):
+        """It acks before it saves. Stop it at a moment when all that it has acked is on disk."""
+
+        def frozen_and_saved():
+            self.thaw()
+            time.sleep(0.05)
+            self.freeze()
+            unsaved = self.log.rpartition("Saving in-memory database")[2]
+            saving = (self.folder / "mosquitto.db.new").exists()
+            return not (saving or re.search("Received (PUBLISH|SUBSCRIBE)", unsaved))
+
+        wait_for(frozen_and_saved)

@@ -125,9 +125,20 @@ def test_no_round_is_lost_while_the_consumer_is_stopped_or_when_it_is_killed(flo
     floor.outcome_of(unstored)
 
 
+def test_the_shipped_broker_saves_a_round_that_it_has_sent_to_a_stalled_consumer(embedded, mosquitto):
+    floor = Floor(embedded, mosquitto)
+    floor.consumer.freeze()
+    floor.publish(in_flight := clean())
+    floor.broker.freeze_once_saved()
+    for process in (floor.broker, floor.consumer):
+        process.kill()
+        process.start()
+    floor.outcome_of(in_flight)
+
+
 def test_an_outcome_is_published_again_until_a_broker_has_acked_it(embedded, mosquitto):
     floor = Floor(embedded, mosquitto)
-    floor.broker.freeze()
+    floor.broker.freeze_once_saved()
     headers = {"Authorization": f"Bearer {floor.token}"}
     floor.installation.web.http.post("/ingest/v1/blackjack/BJ1", json=(unacked := clean()), headers=headers)
     wait_for(lambda: floor.count("rounds_blackjackoutcome WHERE due"))
