@@ -11,9 +11,9 @@ from celery.worker.consumer import Consumer
 from django.db import close_old_connections
 from kombu.transport.virtual import QoS
 
+from cutcard import liveness
 from cutcard.celery import app
 from cutcard.metrics import totals
-from tables import liveness
 
 logger = logging.getLogger(__name__)
 

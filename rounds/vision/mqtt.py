@@ -18,7 +18,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from rounds.vision import inbox
 from rounds.vision.outbox import Outbox
-from tables import brokers, incidents, liveness, meters
+from tables import brokers, incidents, meters
 from tables.models import Source
 
 logger = logging.getLogger(__name__)
@@ -53,7 +53,6 @@ def consume(stop: threading.Event, each_turn: Callable[[], None] = lambda: None)
                 logger.warning("The database is unavailable: %s", _first_line(error))
                 stop.wait(RETRY_S)
             close_old_connections()
-            liveness.show()
             meters.count("mqtt_turns")
             each_turn()
             stop.wait(SOURCES_EVERY_S)

@@ -235,7 +235,9 @@ class Mosquitto(Server):
         super().__init__()
         self.drop_root()
         shipped = (Path(__file__).parents[2] / "docker/mosquitto.conf").read_text()
-        shipped = re.sub(r"(?m)^(listener|persistence_location|allow_anonymous|password_file) .*", "", shipped)
+        shipped = re.sub(
+            r"(?m)^(listener|persistence_location|allow_anonymous|password_file) .*", "", shipped
+        )
         own = [f"listener {self.port} 127.0.0.1", f"persistence_location {self.folder}/", "log_type all"]
         (self.folder / "mosquitto.conf").write_text("\n".join([shipped, *own, access, ""]))
 

@@ -5,8 +5,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from cutcard.metrics import totals
 from cutcard.server import on_stop_signal
+from cutcard.workers import report_in
 from rounds.vision.mqtt import consume
 
 logger = logging.getLogger(__name__)
@@ -23,4 +23,4 @@ class Command(BaseCommand):
         stop = threading.Event()
         on_stop_signal(stop.set)
         logger.info("The MQTT consumer is starting.")
-        consume(stop, each_turn=totals.report)
+        consume(stop, each_turn=report_in)
