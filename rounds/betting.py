@@ -46,12 +46,6 @@ def await_result(round_: Round, *, since: datetime) -> None:
     round_.result_due_at = since + timedelta(seconds=window.terms_of(round_).result_timeout_seconds)
 
 
-def stop(desk: Desk, round_: Round, at: datetime) -> None:
-    """A stopping event, which happened `at`."""
-    window.note_stop(round_, at)
-    close(desk, round_)
-
-
 def close(desk: Desk, round_: Round | None) -> None:
     """Take no more bets. Those already placed stand."""
     if round_ and round_.status == Status.BETTING:

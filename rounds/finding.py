@@ -18,9 +18,12 @@ class Mislabelled(Exception):
 
 
 def find_shoe(desk: Desk, key: str) -> Shoe:
-    """The gate has created every shoe that an event names."""
+    """The gate has created every shoe that an event names, unless its round key had come before."""
     current = desk.stream.shoe
-    return current if current and current.key == key else desk.source_table.shoes.get(key=key)
+    shoe = current if current and current.key == key else desk.source_table.shoes.filter(key=key).first()
+    if shoe is None:
+        raise Mislabelled("ROUND_KEY_REUSED", f"This round's key has come before, and not in shoe {key}.")
+    return shoe
 
 
 def find_round(desk: Desk, game: str, shoe: str, number: int, key: str) -> Round | None:

@@ -1,10 +1,11 @@
 """What each event does to its table, shoe and round. It moves no money: it returns what needs review."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import msgspec
 
-from rounds import betting, revisions, snapshots
+from rounds import betting, revisions, snapshots, window
 from rounds.desk import Desk
 from rounds.feed import framing, schema
 from rounds.finding import Mislabelled, find_round, find_shoe, start_round
@@ -21,23 +22,22 @@ class Effects:
     claims: list[Claim] = field(default_factory=list)
     #: A round that was betting when events were lost, so that nobody knows which of its bets were in time.
     cutoff_unknown: Round | None = None
+    #: Finished rounds whose betting turns out to have ended sooner, and when.
+    missed_cutoffs: dict[Round, datetime] = field(default_factory=dict)
 
 
 def apply(desk: Desk, event: Event) -> Effects:
-    """An ignored or rejected event does nothing here: the gate has already done all that it calls for."""
-    effects = Effects()
+    effects, latest = Effects(), desk.stream.round
+    still_betting = event.type == "table.snapshot" and not event.stops
+    if event.bridges and latest and latest.open_position and not latest.stopped_at and not still_betting:
+        effects.cutoff_unknown = latest
+        betting.close(desk, latest)
     if event.status != Event.Ack.ACCEPTED:
-        return effects
+        return effects  # the gate has already done all that it calls for
     parsed = schema.parse(framing.decode(bytes(event.body)))
     assert isinstance(parsed, schema.TableEvent)
-
-    if latest := desk.stream.round:
-        still_betting = isinstance(parsed, schema.Snapshot) and not event.stops
-        if event.bridges and latest.open_position and not latest.stopped_at and not still_betting:
-            effects.cutoff_unknown = latest
-            betting.close(desk, latest)
-        if event.stops:
-            betting.stop(desk, latest, event.time(parsed.sent_at))
+    if latest and event.stops:
+        _stop(desk, latest, event.time(parsed.sent_at), effects)
 
     shoe = parsed.data.shoe if isinstance(parsed, schema.Snapshot) else getattr(parsed, "shoe", None)
     if shoe and event.place == Place.LATER and not (desk.stream.shoe and desk.stream.shoe.key == shoe):
@@ -49,7 +49,7 @@ def apply(desk: Desk, event: Event) -> Effects:
             raise Mislabelled(
                 "GAME_MISMATCH", f"{desk.table} is a {desk.table.game} table, not {parsed.game}."
             )
-        effects.claims = _apply(desk, event, parsed)
+        effects.claims = _apply(desk, event, parsed, effects)
     except Mislabelled as fault:
         desk.fault(event.seq, fault.code, f"{fault.message} The {parsed.type} was not applied.")
         betting.close(desk, latest if event.place != Place.EARLIER else None)
@@ -63,11 +63,11 @@ def apply(desk: Desk, event: Event) -> Effects:
     return effects
 
 
-def _apply(desk: Desk, event: Event, parsed: schema.TableEvent) -> list[Claim]:
+def _apply(desk: Desk, event: Event, parsed: schema.TableEvent, effects: Effects) -> list[Claim]:
     stream = desk.stream
     match parsed:
         case schema.RoundEvent():
-            return _apply_to_round(desk, event, parsed)
+            return _apply_to_round(desk, event, parsed, effects)
         case schema.Snapshot():
             return snapshots.apply(desk, event, parsed)
         case schema.TableInfo(data=info):
@@ -93,7 +93,7 @@ def _apply(desk: Desk, event: Event, parsed: schema.TableEvent) -> list[Claim]:
     return []
 
 
-def _apply_to_round(desk: Desk, event: Event, parsed: schema.RoundEvent) -> list[Claim]:
+def _apply_to_round(desk: Desk, event: Event, parsed: schema.RoundEvent, effects: Effects) -> list[Claim]:
     label = (parsed.game, parsed.shoe, parsed.round, parsed.round_key)
     round_ = find_round(desk, *label)
     if isinstance(parsed, schema.RoundOpen):
@@ -101,12 +101,12 @@ def _apply_to_round(desk: Desk, event: Event, parsed: schema.RoundEvent) -> list
         return []
 
     round_ = round_ or start_round(desk, event, *label)
-    betting.stop(desk, round_, event.time(parsed.sent_at))
+    _stop(desk, round_, event.time(parsed.sent_at), effects)
     match parsed:
         case schema.RoundResult() | schema.RoundCorrect():
-            return revisions.take_result(desk, round_, parsed)
+            return revisions.take_result(desk, round_, parsed, arrived_at=event.arrived_at)
         case schema.RoundCancel():
-            return revisions.take_cancel(desk, round_, parsed)
+            return revisions.take_cancel(desk, round_, parsed, arrived_at=event.arrived_at)
         case _ if round_.is_finished:
             pass
         case schema.CardDealt() if len(round_.dealt) >= MAX_CARD_EVENTS:
@@ -117,6 +117,12 @@ def _apply_to_round(desk: Desk, event: Event, parsed: schema.RoundEvent) -> list
         case schema.Reveal(data=reveal):
             revisions.reveal(desk, round_, reveal.hands)
     return []
+
+
+def _stop(desk: Desk, round_: Round, at: datetime, effects: Effects) -> None:
+    if missed := window.note_stop(round_, at):
+        effects.missed_cutoffs[round_] = missed
+    betting.close(desk, round_)
 
 
 def _open(desk: Desk, event: Event, opening: schema.RoundOpen, round_: Round | None) -> None:

@@ -6,7 +6,8 @@ from django.db import transaction
 
 from rounds import betting
 from rounds.desk import Desk, open_desk
-from rounds.models import Round
+from rounds.feed import inbox
+from rounds.models import Inbox, Round
 from tables.models import Pause, Source, Table
 from tables.staff import Act
 
@@ -31,6 +32,8 @@ def resume(*, act: Act, table: Table | None = None, source: Source | None = None
         for row in Pause.objects.filter(table=table, source=source):
             act.log("resume", table or source or row, before={"paused": True}, after={"paused": False})
             row.delete()
+            # A round that opened during the pause may still be waiting for a worker.
+            inbox.shut_gates(Inbox.objects.filter(pk__in=_streams(table, source)))
     _tell_players(table, source, act.now)
 
 
@@ -55,12 +58,16 @@ def after_hold(desk: Desk, held: Round) -> None:
 
 
 def _tell_players(table: Table | None, source: Source | None, now: datetime) -> None:
+    for stream_id in _streams(table, source):
+        with open_desk(stream_id, now=now) as desk:
+            desk.announce("table.status")
+            betting.tend(desk)
+
+
+def _streams(table: Table | None, source: Source | None) -> list[int]:
     tables = Table.objects.exclude(source_table=None)
     if table:
         tables = tables.filter(pk=table.pk)
     if source:
         tables = tables.filter(source_table__source=source)
-    for stream_id in tables.values_list("source_table", flat=True):
-        with open_desk(stream_id, now=now) as desk:
-            desk.announce("table.status")
-            betting.tend(desk)
+    return list(tables.values_list("source_table", flat=True))

@@ -1,6 +1,7 @@
 """Recording what a source says about how a round ended. Whether it takes effect is `settlement.review`'s."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -20,6 +21,9 @@ class Claim:
     round: Round
     revision: Revision
     earlier: list[Revision]
+    arrived_at: datetime
+    #: It is from a snapshot that came after lost events and named no shoe, so it may be another round's.
+    shoe_unknown: bool = False
 
 
 def judge(round_: Round, result: Any, *, complete: bool, origin: Origin, **fields: Any) -> Revision:
@@ -51,7 +55,9 @@ def _of(round_id: int) -> QuerySet[Revision]:
     return Revision.objects.filter(round=round_id).order_by("pk")
 
 
-def take_result(desk: Desk, round_: Round, event: schema.RoundResult | schema.RoundCorrect) -> list[Claim]:
+def take_result(
+    desk: Desk, round_: Round, event: schema.RoundResult | schema.RoundCorrect, *, arrived_at: datetime
+) -> list[Claim]:
     data = event.data
     revision = judge(
         round_,
@@ -73,10 +79,10 @@ def take_result(desk: Desk, round_: Round, event: schema.RoundResult | schema.Ro
         desk.notice(event.seq, "REVISION_STALE", f"Rev {data.rev} of {round_} came after rev {highest}.")
         return []
     prepared.insert(revision)
-    return [Claim(round_, revision, earlier)]
+    return [Claim(round_, revision, earlier, arrived_at)]
 
 
-def take_cancel(desk: Desk, round_: Round, event: schema.RoundCancel) -> list[Claim]:
+def take_cancel(desk: Desk, round_: Round, event: schema.RoundCancel, *, arrived_at: datetime) -> list[Claim]:
     earlier = of(round_)
     standing = [other for other in earlier if not other.conflict]
     if standing and standing[-1].origin == Origin.CANCEL:
@@ -85,7 +91,7 @@ def take_cancel(desk: Desk, round_: Round, event: schema.RoundCancel) -> list[Cl
     revision = Revision.objects.create(
         round=round_, origin=Origin.CANCEL, seq=event.seq, reason=reason, created_at=desk.now
     )
-    return [Claim(round_, revision, earlier)]
+    return [Claim(round_, revision, earlier, arrived_at)]
 
 
 def record_conflict(desk: Desk, revision: Revision, what: str) -> None:
@@ -106,6 +112,23 @@ def same_result(round_: Round, a: Revision, b: Revision) -> bool:
         round_.rulebook.judge(round_.read(r.result), complete=r.complete, rules=rules) for r in (a, b)
     )
     return not (first.problem or second.problem) and bool(first.outcome == second.outcome)
+
+
+def only_repeats(claim: Claim) -> bool:
+    """Whether it says again, whole or as a summary, what a revision before it was reviewed for."""
+    revision = claim.revision
+    return any(
+        same_result(claim.round, revision, other)
+        or (not (revision.complete or revision.cancels) and _is_part(revision.result, other.result))
+        for other in claim.earlier
+        if not other.conflict
+    )
+
+
+def _is_part(part: object, whole: object) -> bool:
+    if isinstance(part, dict) and isinstance(whole, dict):
+        return all(_is_part(value, whole.get(key)) for key, value in part.items())
+    return part == whole
 
 
 def make_effective(desk: Desk, round_: Round, revision: Revision) -> None:

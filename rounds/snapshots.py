@@ -19,7 +19,7 @@ def apply(desk: Desk, event: Event, snapshot: schema.Snapshot) -> list[Claim]:
         known = {r.number: r for r in desk.rounds(shoe=find_shoe(desk, shoe), game=snapshot.game)}
         for number, result in sorted({entry.round: entry.result for entry in data.history}.items()):
             round_ = known.get(number) or start_round(desk, event, snapshot.game, shoe, number, None)
-            claims += _take_entry(desk, round_, result, event.seq)
+            claims += _take_entry(desk, event, round_, result, shoe_unknown=event.bridges and not data.shoe)
     desk.announce("table.state")
     return claims
 
@@ -38,10 +38,12 @@ def _catch_up(desk: Desk, event: Event, snapshot: schema.Snapshot, label: tuple[
             round_.cutoff, round_.cutoff_term = deadline
 
 
-def _take_entry(desk: Desk, round_: Round, result: object, seq: int) -> list[Claim]:
+def _take_entry(
+    desk: Desk, event: Event, round_: Round, result: object, *, shoe_unknown: bool
+) -> list[Claim]:
     complete = round_.rulebook.has_all_cards(result)
     revision = revisions.judge(
-        round_, result, complete=complete, origin=Origin.SNAPSHOT, seq=seq, created_at=desk.now
+        round_, result, complete=complete, origin=Origin.SNAPSHOT, seq=event.seq, created_at=desk.now
     )
     if _agrees(revision.result, round_.outcome):
         return []
@@ -49,7 +51,7 @@ def _take_entry(desk: Desk, round_: Round, result: object, seq: int) -> list[Cla
     if _repeats(revision, earlier):
         return []
     betting.close(desk, round_)
-    return [Claim(round_, revision, earlier)]
+    return [Claim(round_, revision, earlier, event.arrived_at, shoe_unknown)]
 
 
 def _repeats(revision: Revision, earlier: list[Revision]) -> bool:

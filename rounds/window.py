@@ -29,18 +29,21 @@ def deadline(
     return Deadline(_less_margin(end, terms), term)
 
 
-def note_stop(round_: Round, at: datetime) -> None:
-    """A stopping event: the first can bring the cutoff forward, past bets that are then late.
+def note_stop(round_: Round, at: datetime) -> datetime | None:
+    """A stopping event. The earliest in time can put the cutoff before bets, which are then late.
 
-    Once money has moved the cutoff is fixed, so that a late bet stays late and no other becomes so.
+    Once money has moved the cutoff is fixed, and this returns the one that the round should have had.
     """
-    if round_.stopped_at or round_.is_finished:
-        return
+    if round_.stopped_at and round_.stopped_at <= at:
+        return None
     round_.stopped_at = at
-    if round_.cutoff:
-        cutoff = _less_margin(at, terms_of(round_))
-        if cutoff < round_.cutoff:
-            round_.cutoff, round_.cutoff_term = cutoff, Round.Term.STOPPING_EVENT
+    cutoff = _less_margin(at, terms_of(round_))
+    if round_.cutoff is None or round_.cutoff <= cutoff:
+        return None
+    if round_.is_finished:
+        return cutoff
+    round_.cutoff, round_.cutoff_term = cutoff, Round.Term.STOPPING_EVENT
+    return None
 
 
 def terms_of(round_: Round) -> TableTerms:

@@ -32,7 +32,7 @@ def of(source: Source) -> Guardrails:
 
 
 def tripped(source: Source, round_: Round, preview: Preview, now: datetime) -> list[str]:
-    """Each guardrail that this correction would trip, with its figures."""
+    """Each guardrail that this correction would trip, with its figures. `now` is when it arrived."""
     limits = of(source)
     since = min(filter(None, [round_.held_at, round_.settled_at]), default=now)
     automatic = Correction.objects.filter(decision=None)

@@ -1,5 +1,7 @@
 """Trust: whether what a source says takes effect by itself, or waits for finance."""
 
+from datetime import datetime
+
 from rounds import pausing, revisions
 from rounds.desk import Desk
 from rounds.lifecycle import Effects
@@ -8,8 +10,9 @@ from rounds.revisions import Claim
 from settlement import guardrails, settle
 from settlement.disputes import cases
 from settlement.disputes.cases import Objection
-from settlement.models import Correction
+from settlement.models import Bet, Correction
 from tables import locks
+from tables.clocks import stamp
 from tables.models import Trust
 
 CUTOFF_UNKNOWN = Objection(
@@ -31,6 +34,8 @@ def review(desk: Desk, effects: Effects) -> bool:
     if (round_ := effects.cutoff_unknown) and round_ in with_bets and not round_.is_finished:
         round_.cutoff_unknown = True
         _hold_back(desk, round_, CUTOFF_UNKNOWN, has_bets=True)
+    for round_, cutoff in effects.missed_cutoffs.items():
+        _refer_late_bets(desk, round_, cutoff)
     for claim in effects.claims:
         _review(desk, claim, has_bets=claim.round in with_bets)
     return bool(with_bets)
@@ -41,6 +46,15 @@ def hold_overdue(desk: Desk, round_: Round) -> None:
     objection = Objection("RESULT_MISSING", f"No result came for {round_} in the time that its table allows.")
     desk.incident(objection.code, objection.message)
     _hold_back(desk, round_, objection, has_bets=settle.has_bets(round_))
+
+
+def _refer_late_bets(desk: Desk, round_: Round, cutoff: datetime) -> None:
+    if count := Bet.objects.filter(round=round_, placed_at__gte=cutoff, refund_reason="").count():
+        message = (
+            f"An event that came after settlement shows that betting should have ended at {stamp(cutoff)}. "
+            f"Bets placed from then on were settled as if in time: {count:,} in all."
+        )
+        cases.refer(round_, Objection("LATE_BETS_SETTLED", message), revision=None, now=desk.now)
 
 
 def _review(desk: Desk, claim: Claim, *, has_bets: bool) -> None:
@@ -114,6 +128,8 @@ def _objection(desk: Desk, claim: Claim, *, has_bets: bool) -> Objection | None:
         return None
     if cases.waits_for_finance(round_):
         return Objection("DISPUTE_OPEN", f"{_name(claim)} came while this dispute was open.")
+    if claim.shoe_unknown:
+        return Objection("SNAPSHOT_ONLY", "The result is from a snapshot that does not say of which shoe.")
     if revision.origin == Origin.SNAPSHOT and trust != Trust.TRUSTED:
         return Objection("SNAPSHOT_ONLY", "The result is known only from a snapshot's history.")
     return None if is_first else _objection_to_correction(desk, claim)
@@ -121,7 +137,7 @@ def _objection(desk: Desk, claim: Claim, *, has_bets: bool) -> Objection | None:
 
 def _objection_to_correction(desk: Desk, claim: Claim) -> Objection | None:
     round_, revision, name = claim.round, claim.revision, _name(claim)
-    if not round_.is_finished and any(revisions.same_result(round_, revision, r) for r in claim.earlier):
+    if not round_.is_finished and revisions.only_repeats(claim):
         return Objection("REPEATS_HELD_RESULT", f"{name} only repeats a result that was held.")
 
     # What is measured here must still be so when the money moves.
@@ -138,7 +154,7 @@ def _objection_to_correction(desk: Desk, claim: Claim) -> Objection | None:
         return Objection("AFTER_DECISION", f"{name} would move money after finance decided the round.")
     if desk.source.trust == Trust.MANUAL:
         return Objection("MANUAL_TRUST", f"{name} needs review, because the source's trust level is manual.")
-    if trips := guardrails.tripped(desk.source, round_, preview, desk.now):
+    if trips := guardrails.tripped(desk.source, round_, preview, claim.arrived_at):
         return Objection("GUARDRAIL", f"{name} tripped a guardrail. {' '.join(trips)}", needs_finance=True)
     return None
 

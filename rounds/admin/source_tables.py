@@ -83,7 +83,10 @@ class SourceTableAdmin(PagesAdmin):
             request,
             permission="tables.change_sourcetable",
             title=f"Restart the stream of {source_table}",
-            intro="For a source that has lost its counter. Stored events stay; the open round stops betting.",
+            intro=(
+                "For a source that has lost its counter, or whose rounds keep opening out of order. "
+                "Stored events stay. The open round stops betting, and any bets on it wait for finance."
+            ),
             facts={"Last seq": source_table.inbox.last_seq},
             perform=perform,
             back=url_of(source_table),

@@ -7,7 +7,6 @@ so no backlog can reopen a round. What the gate makes of an event is stored on i
 
 from rounds.feed import schema
 from rounds.models import Event, Inbox, Place, Shoe
-from tables.models import Source
 
 
 def pass_through(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsaved: list[Event]) -> None:
@@ -18,10 +17,10 @@ def pass_through(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsav
             event.round_key = parsed.round_key
             event.place = _place_round(inbox, event, parsed.shoe, parsed.round, unsaved)
             opening = isinstance(parsed, schema.RoundOpen)
-            event.stops = event.place == Place.LATER or (event.place == Place.CURRENT and not opening)
-            # A key that has come back under another shoe or number may be this round's card, mislabelled.
-            if event.place == Place.EARLIER and event.round_key == inbox.round_key:
-                shut(inbox)
+            # By key alone: under another shoe or number it may still be this round's card, mislabelled.
+            event.stops = event.round_key == inbox.round_key and not (
+                opening and event.place == Place.CURRENT
+            )
         case schema.ShoeEvent():
             event.place = _place_shoe(inbox, event, parsed.shoe)
             event.stops = event.place == Place.LATER
@@ -42,10 +41,9 @@ def shut(inbox: Inbox) -> None:
     inbox.open_position = None
 
 
-def open_inboxes(source: Source) -> list[Inbox]:
-    """Lock the source's inboxes whose gates are open."""
-    inboxes = Inbox.objects.filter(source_table__source=source, open_position__isnull=False)
-    return list(inboxes.select_for_update(of=["self"], no_key=True).order_by("pk"))
+def forget_place(inbox: Inbox) -> None:
+    """The next round with a new key becomes the latest, whatever its shoe and number."""
+    inbox.shoe, inbox.round_number, inbox.round_key = "", 0, ""
 
 
 def _pass_snapshot(inbox: Inbox, event: Event, data: schema.SnapshotData, unsaved: list[Event]) -> None:
@@ -68,28 +66,37 @@ def _pass_snapshot(inbox: Inbox, event: Event, data: schema.SnapshotData, unsave
         inbox.round_number, inbox.round_key = played, ""
 
 
-def _place_shoe(inbox: Inbox, event: Event, shoe: str) -> Place:
-    if shoe == inbox.shoe:
+def _place_shoe(inbox: Inbox, event: Event, key: str) -> Place:
+    if key == inbox.shoe:
         return Place.CURRENT
-    _, is_new = Shoe.objects.get_or_create(
-        source_table_id=inbox.pk, key=shoe, defaults={"started_at": event.arrived_at}
-    )
-    if not is_new:
+    shoe, _ = Shoe.objects.get_or_create(source_table_id=inbox.pk, key=key)
+    # A correction looks back, so a shoe that it is the first to name was dealt before we listened.
+    if inbox.shoe and (shoe.started_at or event.type == "round.correct"):
         return Place.EARLIER
-    inbox.shoe, inbox.round_number, inbox.round_key = shoe, 0, ""
+    Shoe.objects.filter(pk=shoe.pk, started_at=None).update(started_at=event.arrived_at)
+    inbox.shoe, inbox.round_number, inbox.round_key = key, 0, ""
     return Place.LATER
 
 
 def _place_round(inbox: Inbox, event: Event, shoe: str, number: int, unsaved: list[Event]) -> Place:
-    if _place_shoe(inbox, event, shoe) == Place.EARLIER or number < inbox.round_number:
-        return Place.EARLIER
+    """Only a new key moves the gate on. One wrong label would otherwise leave every true round behind it."""
     if event.round_key == inbox.round_key:
-        return Place.CURRENT if number == inbox.round_number else Place.EARLIER
+        return Place.CURRENT if (shoe, number) == (inbox.shoe, inbox.round_number) else Place.EARLIER
+    if _was_seen(event, unsaved):
+        if _is_ahead(inbox, shoe, number):
+            shut(inbox)  # it may be the key that is wrong
+        return Place.EARLIER
     # A misdealt round can be played again under its old number and a new key.
-    if number == inbox.round_number and _was_seen(event, unsaved):
+    if _place_shoe(inbox, event, shoe) == Place.EARLIER or number < inbox.round_number:
         return Place.EARLIER
     inbox.round_number, inbox.round_key = number, event.round_key
     return Place.LATER
+
+
+def _is_ahead(inbox: Inbox, shoe: str, number: int) -> bool:
+    if shoe == inbox.shoe:
+        return number > inbox.round_number
+    return not Shoe.objects.filter(source_table_id=inbox.pk, key=shoe).exists()
 
 
 def _was_seen(event: Event, unsaved: list[Event]) -> bool:

@@ -40,18 +40,25 @@ def heartbeat(source: Source, beat: schema.Heartbeat, *, now: datetime) -> Sourc
 def hear(source: Source, *, now: datetime) -> None:
     """A source that comes back from silence does not bring its open rounds back with it."""
     if source.is_silent(now):
-        with transaction.atomic():
-            _shut(gate.open_inboxes(source))
+        shut_gates(Inbox.objects.filter(source_table__source=source))
     clocks.hear(source, now)
 
 
 @transaction.atomic
+def shut_gates(inboxes: QuerySet[Inbox]) -> None:
+    """No round that these streams have opened so far takes another bet, whatever the workers have seen."""
+    still_open = inboxes.filter(open_position__isnull=False)
+    _shut(list(still_open.select_for_update(of=["self"], no_key=True).order_by("pk")))
+
+
+@transaction.atomic
 def restart(stream_id: int, *, act: Act) -> None:
-    """For a source that has lost its counter: its next event starts a new chain. Stored events stay."""
+    """For a source that has lost its counter or its place: it starts a new chain. Stored events stay."""
     inbox = Inbox.objects.select_for_update(no_key=True).get(pk=stream_id)
     act.log("restart stream", inbox.source_table, before={"last_seq": inbox.last_seq}, after={"last_seq": 0})
     inbox.epoch += 1
     inbox.last_seq = 0
+    gate.forget_place(inbox)
     _shut([inbox])
 
 
@@ -116,7 +123,8 @@ class Batch:
             )
             return self._reject(reading, inbox, reading.fault or gap)
 
-        event = self._append(inbox, reading, link.seq, bridges=not in_order)
+        restarted = inbox.last_seq == 0 and inbox.epoch > 0
+        event = self._append(inbox, reading, link.seq, bridges=restarted or not in_order)
         if reading.event is None:
             event.status, event.error = Event.Ack.REJECTED, msgspec.to_builtins(reading.fault)
             return self._reject(reading, inbox, reading.fault)

@@ -350,7 +350,7 @@ class Migration(migrations.Migration):
                 ("cutoff_unknown", models.BooleanField(default=False)),
                 (
                     "stopped_at",
-                    models.DateTimeField(help_text="The time of its first stopping event.", null=True),
+                    models.DateTimeField(help_text="The time of its earliest stopping event.", null=True),
                 ),
                 ("result_due_at", models.DateTimeField(null=True)),
                 ("dealt", models.JSONField(default=list)),
@@ -473,7 +473,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("key", models.CharField(max_length=64)),
-                ("started_at", models.DateTimeField()),
+                (
+                    "started_at",
+                    models.DateTimeField(help_text="Null if only corrections have named it.", null=True),
+                ),
                 (
                     "source_table",
                     models.ForeignKey(

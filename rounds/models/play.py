@@ -13,7 +13,7 @@ from tables.models import Source, SourceTable, Table, Terms
 class Shoe(models.Model):
     source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="shoes", db_index=False)
     key = models.CharField(max_length=64)
-    started_at = models.DateTimeField()
+    started_at = models.DateTimeField(null=True, help_text="Null if only corrections have named it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source_table", "key"], name="one_shoe_per_key")]
@@ -62,7 +62,7 @@ class Round(models.Model):
     cutoff = models.DateTimeField(null=True)
     cutoff_term = models.CharField(max_length=16, choices=Term, blank=True)
     cutoff_unknown = models.BooleanField(default=False)
-    stopped_at = models.DateTimeField(null=True, help_text="The time of its first stopping event.")
+    stopped_at = models.DateTimeField(null=True, help_text="The time of its earliest stopping event.")
     result_due_at = models.DateTimeField(null=True)
 
     #: `[pos, card, face down]` for each `card` event, in order. Players get `rounds.views.cards` instead.

@@ -34,7 +34,7 @@ def decide(
     if not act.reason.strip():
         raise Refusal("REASON_REQUIRED", "A decision needs a reason.", 400)
     with _open_case(dispute, act.now) as (desk, round_):
-        _require_current(round_, basis)
+        _require_current(desk, round_, basis)
         pending = dispute.decisions.filter(state=State.PENDING)
         pending.exclude(basis=basis).update(state=State.LAPSED)
         if pending.exists():
@@ -66,7 +66,7 @@ def approve(decision: Decision, *, act: Act) -> None:
         _require_pending(decision)
         if act.by == decision.by:
             raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your decision.", 403)
-        _require_current(round_, decision.basis)
+        _require_current(desk, round_, decision.basis)
         decision.second, decision.second_at = act.by, act.now
         _apply(desk, round_, decision, option_of(round_, decision, act.now), act)
 
@@ -108,7 +108,11 @@ def _open_case(dispute: Dispute, now: datetime) -> Iterator[tuple[Desk, Round]]:
         yield desk, round_
 
 
-def _require_current(round_: Round, basis: str) -> None:
+def _require_current(desk: Desk, round_: Round, basis: str) -> None:
+    waiting = desk.source_table.events.filter(position__gt=desk.stream.applied, round_key=round_.key)
+    # A parked stream may wait for days, and its players should not.
+    if waiting.exists() and not desk.stream.parked_at:
+        raise Refusal("STALE_PREVIEW", "News of this round is waiting for a worker. Look again in a moment.")
     if basis != choices.basis(round_):
         raise Refusal("STALE_PREVIEW", "The round has changed since that preview. Look at it again.")
 

@@ -3,6 +3,7 @@
 import pytest
 
 from rounds import lifecycle
+from rounds.feed import inbox
 from tests.support.events import DEALER, VIDEO
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, TIE, Bettor, cards_of, result_of
 
@@ -130,6 +131,50 @@ class TestRounds:
         studio.number = 1
         studio.open()
         assert (alice.refusal(banker=100), studio.notices) == ("BETTING_CLOSED", ["ROUND_OUT_OF_ORDER"])
+
+    @pytest.mark.parametrize(
+        "labels",
+        [
+            {"round": 3, "roundKey": "B001-S1-3"},
+            {"round": 9, "roundKey": "B001-S2-1"},
+            {"shoe": "S3", "roundKey": "B001-S2-1"},
+            {"shoe": "S3", "roundKey": "B001-S1-3"},
+            {"shoe": "S3", "round": 70},
+        ],
+    )
+    def test_one_misplaced_correction_leaves_this_shoe_and_the_next_taking_bets(self, studio, alice, labels):
+        play(studio, TIE, TIE, TIE)
+        studio.new_shoe()
+        play(studio, TIE)
+        studio.correct(PLAYER_NINE, **labels)
+        for shoe in ("S2", "S3"):
+            studio.open()
+            assert (alice.refusal(banker=100), table(alice)["shoe"]) == (None, shoe)
+            studio.new_shoe()
+
+    def test_a_key_that_made_no_round_and_returns_with_an_unknown_shoe_is_an_incident(self, studio):
+        studio.number += 1
+        studio.card("D", "7H", game="dragontiger")
+        studio.close(shoe="S9", roundKey=studio.key)
+        assert studio.incidents == ["GAME_MISMATCH", "ROUND_KEY_REUSED"]
+
+    @pytest.mark.parametrize("slip", [{"round": 120}, {"shoe": "S9"}])
+    def test_a_restart_frees_a_table_from_a_round_that_never_was(self, studio, alice, slip):
+        play(studio, TIE)
+        studio.close(**slip)
+        studio.open()
+        assert alice.refusal(banker=100) == "BETTING_CLOSED"
+        inbox.restart(studio.source_table.pk, act=studio.act())
+        studio.open()
+        assert (alice.refusal(banker=100), table(alice)["shoe"]) == (None, "S1")
+
+    def test_no_round_opens_again_after_a_restart(self, studio, alice, clock):
+        studio.open()
+        studio.card("P1", "9H")
+        inbox.restart(studio.source_table.pk, act=studio.act())
+        studio.workers_up = False
+        studio.send("round.open", {"closesAt": clock.stamp(20)})
+        assert studio.source_table.inbox.open_position is None
 
 
 class TestRevisions:

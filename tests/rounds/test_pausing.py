@@ -30,6 +30,15 @@ def test_a_studio_cannot_undo_a_pause(studio, alice, scope):
     assert views.last_shown(studio.table).status == "paused"
 
 
+def test_a_round_that_opened_in_a_pause_takes_no_bets_if_a_worker_meets_it_after(studio, alice, scope):
+    studio.workers_up = False
+    pausing.pause(act=studio.act(), **scope)
+    studio.open()
+    pausing.resume(act=studio.act(), **scope)
+    studio.work()
+    assert alice.refusal(banker=1000) == "BETTING_CLOSED"
+
+
 def test_bets_start_again_with_the_round_after_a_resume(studio, alice, scope):
     studio.open()
     pausing.pause(act=studio.act(), **scope)

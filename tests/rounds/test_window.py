@@ -100,6 +100,8 @@ STOPS = {
     "its key under an earlier number": lambda studio: studio.card("F", "7H", round=1, roundKey=studio.key),
     "its key under another shoe": lambda studio: studio.card("F", "7H", shoe="S9", roundKey=studio.key),
     "its number under another key": lambda studio: studio.card("F", "7H", roundKey="another"),
+    "a later number under an old key": lambda studio: studio.card("F", "7H", round=3, roundKey="B001-S1-1"),
+    "a new shoe under an old key": lambda studio: studio.card("F", "7H", shoe="S9", roundKey="B001-S1-1"),
     "another game": lambda studio: studio.card("D", "7H", game="dragontiger"),
 }
 
@@ -138,6 +140,7 @@ class TestGate:
         [
             lambda studio: studio.result(BANKER_SIX, round=1, shoe="S1"),
             lambda studio: studio.close(round=1),
+            lambda studio: studio.correct(BANKER_SIX, round=70, shoe="S0"),
             lambda studio: studio.send("shoe.end", {"rounds": 1}, shoe="S1"),
             lambda studio: studio.send("something.new"),
             lambda studio: studio.send("dealer.change", {"dealer": {"id": "1", "name": "Ana"}}),
@@ -193,6 +196,50 @@ class TestLateBets:
         studio.close(ts=closed_at)
         studio.result(BANKER_SIX)
         assert (alice.bets[0].refund_reason, studio.round.cutoff_term) == ("late", "stopping_event")
+
+    @pytest.mark.parametrize("first", ["close", "open"])
+    def test_the_earliest_stop_counts_though_a_later_one_came_first(self, studio, alice, clock, first):
+        studio.open()
+        dealt_at = clock.stamp(5)
+        clock.advance(7)
+        alice.bet(banker=1000)
+        clock.advance(2)
+        getattr(studio, first)()
+        studio.card("P1", "2C", ts=dealt_at, round=1)
+        studio.result(BANKER_SIX, round=1)
+        assert (alice.net, alice.bets[0].refund_reason) == (0, "late")
+
+    @pytest.mark.parametrize("label", [{"shoe": "S1"}, {"shoe": "S9"}, {"round": 9}])
+    def test_a_card_with_the_rounds_key_counts_whatever_its_other_labels(self, studio, alice, clock, label):
+        studio.open()
+        studio.new_shoe()
+        studio.open()
+        dealt_at = clock.stamp(3)
+        clock.advance(5)
+        alice.bet(banker=1000)
+        studio.card("P1", "2C", ts=dealt_at, roundKey=studio.key, **label)
+        studio.result(BANKER_SIX)
+        assert (alice.net, alice.bets[0].refund_reason) == (0, "late")
+
+    def test_an_old_rounds_event_with_a_wrong_number_makes_no_bet_late(self, studio, alice, clock):
+        studio.open()
+        studio.open()
+        alice.bet(banker=1000)
+        studio.correct(PLAYER_NINE, round=3, roundKey="B001-S1-1", ts=clock.stamp(-60))
+        studio.result(BANKER_SIX)
+        assert (alice.net, studio.incidents) == (950, ["ROUND_KEY_REUSED"])
+
+    @pytest.mark.parametrize(("dealt_after_s", "code"), [(5, "LATE_BETS_SETTLED"), (8.001, None)])
+    def test_finance_is_asked_about_bets_that_prove_late_after_settlement(
+        self, studio, alice, clock, dealt_after_s, code
+    ):
+        studio.open()
+        dealt_at = clock.stamp(dealt_after_s)
+        clock.advance(7)
+        alice.bet(banker=1000)
+        studio.result(BANKER_SIX)
+        studio.card("P1", "2C", ts=dealt_at)
+        assert (alice.net, studio.dispute and studio.dispute.code) == (950, code)
 
     def test_a_close_dated_ahead_counts_from_its_arrival(self, studio, clock):
         studio.open()

@@ -41,6 +41,16 @@ def test_time(table, trust, limit, result, past):
     assert f"{limit + 1:,} s" in tripped(studio) if past else not tripped(studio)
 
 
+def test_time_runs_to_a_corrections_arrival_however_long_it_waits_for_a_worker(table):
+    studio, alice = table("guarded")
+    first_result(studio, alice)
+    studio.workers_up = False
+    studio.correct(PLAYER_NINE)
+    studio.clock.advance(660)
+    studio.work()
+    assert (alice.net, tripped(studio)) == (1000, None)
+
+
 @pytest.mark.parametrize(("trust", "limit"), [("guarded", 1_000_000), ("trusted", 10_000_000)])
 @pytest.mark.parametrize(("result", "moves"), [(BANKER_SIX, 2), (ILLEGAL_DEAL, 1)], ids=["settled", "held"])
 @pytest.mark.parametrize("past", [0, 1])

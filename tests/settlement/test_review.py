@@ -4,6 +4,7 @@ import pytest
 
 from cutcard import pipeline
 from rounds import views
+from rounds.feed import inbox
 from settlement.disputes import cases, choices, decisions
 from settlement.models import Dispute
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor, cards_of, result_of
@@ -11,6 +12,8 @@ from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor, cards_of,
 LEVELS = ("manual", "guarded", "trusted")
 WRONG_SUMMARY = result_of(BANKER_SIX, winner="P")
 ILLEGAL_DEAL = result_of(BANKER_SIX, cards=cards_of("2C 4H 3D 2S"))
+SUMMARY = {name: value for name, value in result_of(BANKER_SIX).items() if name != "cards"}
+EXTRA_CARD = result_of(BANKER_SIX, cards=cards_of(f"{BANKER_SIX} KD"))
 BANKER_SIX_OTHER_SUIT = "2D 4H 3D 2S 10S"
 
 # What becomes of the round, of Alice's money, and whether finance is asked.
@@ -83,6 +86,15 @@ TRUST_TABLE = {
         play(("card", "P1", "KS"), ("result", BANKER_SIX), ("correct", BANKER_SIX)),
         *(HELD, HELD, HELD),
     ),
+    "a correction that repeats it without the cards": (
+        play(("card", "P1", "KS"), ("result", BANKER_SIX), ("correct", SUMMARY, False)),
+        *(HELD, HELD, HELD),
+    ),
+    "a correction that drops a card": (play(("result", EXTRA_CARD), ("correct", BANKER_SIX)), HELD, WON, WON),
+    "a correction that repeats a conflict": (
+        play(("result", ILLEGAL_DEAL), ("result", BANKER_SIX), ("correct", BANKER_SIX)),
+        *(HELD, WON, WON),
+    ),
     "a result after a cancel": (play(("cancel",), ("result", BANKER_SIX)), *[REFUNDED_BUT_DISPUTED] * 3),
     "a push after a cancel": (play(("cancel",), ("result", TIE)), *[REFUNDED_BUT_DISPUTED] * 3),
     "a correction after a cancel": (play(("cancel",), ("correct", BANKER_SIX)), *[REFUNDED_BUT_DISPUTED] * 3),
@@ -122,6 +134,24 @@ def test_the_trust_table(table, row, level):
     studio = table(LEVELS[level])
     story(studio)
     assert standing(studio) == fates[level]
+
+
+@pytest.mark.parametrize(("lost", "fate"), [(0, WON), (6, HELD)])
+def test_after_a_gap_a_history_that_names_no_shoe_may_be_the_next_shoes(table, lost, fate):
+    studio = table("trusted")
+    studio.close()
+    studio.snapshot(history=[(1, BANKER_SIX)], lost=lost, shoe=None)
+    assert standing(studio) == fate
+
+
+@pytest.mark.parametrize("first", ["round.close", "something.new", "card"])
+def test_a_restart_may_hide_when_betting_ended(table, first):
+    studio = table("trusted")
+    inbox.restart(studio.source_table.pk, act=studio.act())
+    studio.seq = 0
+    studio.stop(first)
+    studio.result(BANKER_SIX)
+    assert (standing(studio), studio.dispute.code) == (HELD, "CUTOFF_UNKNOWN")
 
 
 def test_a_held_round_shows_no_result_and_the_table_plays_on(table):

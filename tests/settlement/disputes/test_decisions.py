@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 from django.db import connection
 
+from rounds import parking
 from settlement.disputes import cases, casework, choices, decisions
 from settlement.models import Correction, Currency, Decision, Dispute, Entry
 from tables.models import StaffAction
@@ -290,3 +291,19 @@ def test_later_revisions_join_the_dispute_and_keep_its_owner(studio, corrected, 
     studio.correct(TIE)
     assert (studio.dispute, studio.dispute.owner) == (corrected, staff("fay"))
     assert len(studio.dispute.cause.splitlines()) == 2
+
+
+@pytest.mark.parametrize("parked", [False, True])
+def test_a_decision_waits_for_the_rounds_acked_events_unless_they_are_parked(studio, alice, decide, parked):
+    studio.open()
+    alice.bet(banker=1000)
+    studio.wait(20)
+    studio.wait(700)
+    studio.workers_up = False
+    studio.close()
+    if parked:
+        parking.park(studio.source_table.pk, KeyError(), now=studio.clock())
+    else:
+        assert refused(decide, "void") == "STALE_PREVIEW"
+        studio.work()
+    assert decide("void").state == "applied"
