@@ -139,7 +139,7 @@ def _open(desk: Desk, event: Event, opening: schema.RoundOpen, round_: Round | N
 
     if not is_new:
         betting.set_deadline(desk, round_, event, opening)
-    elif event.opens:
+    elif event.place == Place.LATER:
         betting.open_betting(desk, round_, event, opening)
     else:
         desk.fault(

@@ -32,7 +32,7 @@ def pass_through(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsav
 
     if event.stops:
         shut(inbox)
-    if opening and event.place == Place.LATER and event.round_key:
+    if opening and event.place == Place.LATER and event.round_key not in ("", inbox.barred_key):
         event.opens = True
         inbox.open_position = event.position
 

@@ -162,6 +162,7 @@ class Batch:
         assert fault
         if inbox:
             gate.shut(inbox)
+            inbox.barred_key = reading.stops_round or inbox.barred_key
         if fault.code != "SEQUENCE_GAP":
             where = f" at {fault.path}" if fault.path else ""
             message = f"Event {reading.seq or 'with no seq'}{where}: {fault.message}."

@@ -10,6 +10,8 @@ from rounds.feed.framing import Frame
 from rounds.games.base import BadShape
 from rounds.games.shape import convert
 
+STOPPING = ("round.close", "card", "reveal", "round.result", "round.correct", "round.cancel")
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -21,6 +23,12 @@ class Reading:
     link: schema.Link | None
     event: schema.TableEvent | schema.UnknownEvent | None = None
     fault: Fault | None = None
+
+    @property
+    def stops_round(self) -> str | None:
+        """The key of the round whose betting it says is over, however faulty it is otherwise."""
+        fields = self.frame.value if isinstance(self.frame.value, dict) else {}
+        return _if_valid(fields.get("roundKey"), schema.RoundKey) if fields.get("type") in STOPPING else None
 
 
 def read(frame: Frame) -> Reading:

@@ -34,6 +34,7 @@ class Migration(migrations.Migration):
                 ("round_number", models.PositiveIntegerField(default=0)),
                 ("round_key", models.CharField(blank=True, max_length=128)),
                 ("open_position", models.BigIntegerField(null=True)),
+                ("barred_key", models.CharField(blank=True, max_length=128)),
             ],
             options={
                 "verbose_name_plural": "inboxes",

@@ -135,6 +135,19 @@ class TestGate:
         studio.number = 1
         assert (studio.round.status, alice.refusal(player=100)) == ("betting", CLOSED)
 
+    @pytest.mark.parametrize("card", ["9H", "no card"])
+    def test_an_open_that_is_resent_after_its_rounds_card_opens_nothing(self, studio, alice, clock, card):
+        studio.number += 1
+        lost = studio.event("round.open", {"closesAt": clock.stamp(20)})
+        assert studio.card("P1", card)["status"] == "rejected"
+        studio.post(lost)
+        assert (alice.refusal(player=100), studio.notices) == (CLOSED, [])
+
+    def test_a_rejected_open_can_be_sent_again(self, studio, alice, clock):
+        assert studio.open(closesAt="soon")["status"] == "rejected"
+        studio.send("round.open", {"closesAt": clock.stamp(20)})
+        assert alice.refusal(player=100) is None
+
     @pytest.mark.parametrize(
         "bystander",
         [
