@@ -24,8 +24,8 @@ TIMEOUT_SECONDS = 10.0
 PARTING_SECONDS = 2.0
 #: A table waits while this many of its events are unacked.
 BACKLOG = 100
-#: A request takes no more tables once it has this many events. With one more backlog, every event of
-#: it sent twice, that is still under the feed's limit of 500.
+#: The most events that a request takes from one table, and the count at which it takes no more tables.
+#: Twice this is still under the feed's limit of 500.
 BATCH = 200
 
 
@@ -177,7 +177,7 @@ class Link:
         """One request, with the tables taking turns to go first. False if there was nothing to send."""
         batch: list[Event] = []
         for _ in range(len(tables)):
-            batch += tables[0].stream.outgoing()
+            batch += tables[0].stream.outgoing()[:BATCH]
             tables.rotate(-1)
             if len(batch) >= BATCH:
                 break

@@ -131,7 +131,7 @@ def test_lost_events_are_bridged_by_a_snapshot_that_has_their_result(feed):
     assert [event["round"] for event in feed.events("round.result")] == [1, 3]
 
 
-@pytest.mark.parametrize(("forgotten", "snapshots"), [(30, 0), (1200, 1)])
+@pytest.mark.parametrize(("forgotten", "snapshots"), [(30, 0), (800, 0), (1200, 1)])
 def test_a_server_back_from_a_backup_gets_what_it_missed_or_a_snapshot(feed, forgotten, snapshots):
     restores = [forgotten]
 
