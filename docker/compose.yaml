@@ -17,6 +17,7 @@ x-cutcard: &cutcard
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
+  logging: { driver: local } # which rotates; the default grows until the disk is full
   restart: unless-stopped
   stop_grace_period: 60s
   depends_on:

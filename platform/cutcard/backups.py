@@ -17,6 +17,8 @@ def back_up(file: Path) -> None:
     """One moment's copy, taken while tables play. The file appears only once it is whole."""
     if file.exists():
         raise CommandError(f"{file} exists already.")
+    if not file.parent.is_dir():
+        raise CommandError(f"There is no folder {file.parent}.")
     if not connection.introspection.table_names():
         raise CommandError("The database is empty. Are DATABASE_URL and CUTCARD_HOME what the server uses?")
     draft = file.with_name(f"{file.name}.partial")

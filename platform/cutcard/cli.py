@@ -3,17 +3,19 @@
 import argparse
 import os
 import sys
+from importlib.metadata import version
 
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line, get_commands
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import InterfaceError, OperationalError, ProgrammingError
 from psycopg.errors import UndefinedTable
 
 from cutcard import home
 
 STANDALONE = {"odds", "blackjack", "simulate", "makemigrations", "spectacular", "help", "version"}
+OWN_APPS = ("cutcard", "settlement", "rounds", "tables")
 LEAVE_UNMIGRATED = {"backup", "restore", "check", "migrate", "showmigrations", "sqlmigrate"}
 
 
@@ -23,7 +25,12 @@ def main() -> None:
     os.environ["CUTCARD_ROLE"] = role(command, arguments)
     try:
         prepare(command)
-        execute_from_command_line(["cutcard", command, *arguments])
+        if command in ("version", "--version"):
+            print(version("cutcard"))
+        elif command in ("help", "--help", "-h") and not arguments:
+            print(overview())
+        else:
+            execute_from_command_line(["cutcard", command, *arguments])
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
@@ -65,6 +72,14 @@ def prepare(command: str) -> None:
         settings.SECRET_KEY = home.secret_key()
     if not settings.DATABASE_URL and command not in LEAVE_UNMIGRATED:
         home.migrate()
+
+
+def overview() -> str:
+    """Django's own list would bury these among its commands, and describe none."""
+    own = {name: load_command_class(app, name) for name, app in get_commands().items() if app in OWN_APPS}
+    lines = [f"  {name:19}{own[name].help.partition('. ')[0].rstrip('.')}" for name in sorted(own)]
+    more = "Django's commands work too, such as migrate and createsuperuser: see `cutcard help --commands`."
+    return "\n".join(["Usage: cutcard COMMAND [--help]", "", *lines, "", more])
 
 
 def explain(error: Exception) -> str | None:

@@ -34,6 +34,10 @@ def secret_key() -> str:
 def migrate() -> None:
     """Create the database or bring it up to date, in silence: standard output may be a token's."""
     with locked("setup"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if not is_migrated():
             call_command("migrate", interactive=False, verbosity=0)
+
+
+def is_migrated() -> bool:
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())

@@ -8,12 +8,15 @@ from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
 import django_stubs_ext
 import environ
 from corsheaders.defaults import default_headers
 from django.core.exceptions import ImproperlyConfigured
+from psycopg import ProgrammingError
+from psycopg.conninfo import make_conninfo
 from redis.connection import parse_url as redis_url_config
 
 from cutcard.backoffice.settings import *  # noqa: F403
@@ -183,6 +186,9 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
 # Security
 
 ALLOWED_HOSTS = listed("ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
+for host in ALLOWED_HOSTS:
+    if re.search(r"/|:[0-9]+$", host):
+        raise ImproperlyConfigured(f"ALLOWED_HOSTS takes names with no scheme or port, not {host!r}.")
 CSRF_TRUSTED_ORIGINS = listed("CSRF_TRUSTED_ORIGINS")
 SECURE_COOKIES = matching("SECURE_COOKIES", str(not DEMO), "true|false|1|0", "true or false")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_COOKIES in ("true", "1")
@@ -211,6 +217,10 @@ if DATABASE_URL:
     database = parsed(
         "DATABASE_URL", env.db_url_config, "postgres(ql)?", "postgres://user:password@host:5432/name"
     )
+    try:
+        make_conninfo(**database.get("OPTIONS", {}))
+    except ProgrammingError as error:
+        raise ImproperlyConfigured(f"DATABASE_URL has an {error}") from None
     database["ENGINE"] = "cutcard.postgres"
     database["OPTIONS"] = {
         "connect_timeout": 2,
@@ -248,6 +258,10 @@ DATABASES = {"default": database}
 
 if REDIS_URL:
     parsed("REDIS_URL", redis_url_config, "rediss?", "redis://host:6379/0")
+    if not re.fullmatch("/?[0-9]*", urlsplit(REDIS_URL).path):
+        raise ImproperlyConfigured("REDIS_URL names its database by number, as in redis://host:6379/0.")
+    if not DATABASE_URL:  # or a worker would take production's tasks to a new SQLite file
+        raise ImproperlyConfigured("DATABASE_URL must be set when REDIS_URL is.")
 REDIS_TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 1}
 
 LIVE_BUS = "cutcard.live.bus"
@@ -294,6 +308,8 @@ if "EMAIL_URL" in env:
 
 METRICS_TOKEN = env.ENVIRON.get("METRICS_TOKEN", "")
 LIVENESS_FILE = env.str("LIVENESS_FILE", "")
+if LIVENESS_FILE and not Path(LIVENESS_FILE).parent.is_dir():
+    raise ImproperlyConfigured(f"LIVENESS_FILE is in {Path(LIVENESS_FILE).parent}, which is not a folder.")
 EVENT_RETENTION_DAYS = int(
     matching("EVENT_RETENTION_DAYS", "0", "[0-9]{1,5}", "days, or 0 to keep every event")
 )

@@ -1,5 +1,8 @@
 """Celery's doors. A task carries no work, only the news that there may be some."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from itertools import islice
 
@@ -13,19 +16,33 @@ from settlement.alerts import queue as queue_alerts
 from settlement.audit import differences
 from tables import alerts, incidents, meters
 
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def _through_outages() -> Iterator[None]:
+    """The task will come again. Celery would log a page of traceback for each, twice a second."""
+    try:
+        yield
+    except pipeline.PASSING_FAULTS as error:
+        logger.warning("The database is unavailable: %s", str(error).partition("\n")[0])
+
 
 @app.task(name="cutcard.drain")
+@_through_outages()
 def drain(stream_id: int) -> None:
     pipeline.drain(stream_id)
 
 
 @app.task(name="cutcard.sweep")
+@_through_outages()
 def sweep() -> None:
     pipeline.sweep(timezone.now())
     meters.count("sweeps")
 
 
 @app.task(name="cutcard.audit")
+@_through_outages()
 def audit() -> None:
     if found := list(islice(differences(), 10)):
         message = "\n".join(["The books do not add up. `cutcard audit` names every difference.", *found])
@@ -33,6 +50,7 @@ def audit() -> None:
 
 
 @app.task(name="cutcard.prune")
+@_through_outages()
 def prune() -> None:
     """A minute at most, so that a first run on years of events keeps no worker from its tables for long."""
     if settings.EVENT_RETENTION_DAYS:
@@ -43,6 +61,7 @@ def prune() -> None:
 
 
 @app.task(name="cutcard.alert")
+@_through_outages()
 def alert() -> None:
     queue_alerts(timezone.now())
     alerts.deliver(timezone.now)

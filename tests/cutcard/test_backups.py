@@ -64,3 +64,7 @@ def test_a_backup_taken_mid_round_restores_whole_and_passes_the_audit(running, e
 def test_a_home_that_was_never_used_is_not_backed_up_as_if_it_were(installation, tmp_path):
     assert "empty" in refusal(installation, "backup", tmp_path / "backup")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_missing_folder_is_named(installation):
+    assert "There is no folder nightly." in refusal(installation, "backup", "nightly/cutcard.dump")

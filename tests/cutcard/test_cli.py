@@ -1,13 +1,15 @@
 import os
+import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 from cutcard.cli import role
-from tests.support.servers import free_port
+from tests.support.servers import Postgres, Redis, free_port
 
 SECRET_KEY = "0123456789abcdef" * 4
 
@@ -41,8 +43,31 @@ def test_each_command_gets_only_what_it_needs(line, expected):
 
 def test_help_needs_no_secret_and_creates_nothing(installation):
     result = installation.run("--help", DATABASE_URL="nonsense")
-    assert "serve" in result.stdout
+    assert re.search(r"addsource +Add a source", result.stdout)
     assert os.listdir(installation.home) == []
+
+
+def test_the_version_is_cutcards_and_not_djangos(installation):
+    assert installation.cutcard("--version") == version("cutcard")
+
+
+def test_an_audit_of_no_books_says_so(installation):
+    assert "The ledger is empty" in installation.run("audit").stderr
+
+
+@pytest.mark.postgres
+def test_a_server_is_not_ready_until_its_database_is_migrated(installation):
+    with Postgres() as postgres, Redis() as redis:
+        installation.env |= {
+            "DATABASE_URL": postgres.url(),
+            "REDIS_URL": redis.url(),
+            "SECRET_KEY": SECRET_KEY,
+        }
+        web = installation.start("serve")
+        answer = web.http.get("/readyz")
+        assert (answer.status_code, "cutcard migrate" in answer.text) == (503, True)
+        installation.cutcard("migrate")
+        assert web.reaches_services()
 
 
 def test_two_first_commands_share_one_new_home(installation):
@@ -62,6 +87,12 @@ def test_two_first_commands_share_one_new_home(installation):
     [
         ({"REDIS_URL": "redis://127.0.0.1:1"}, "SECRET_KEY must be set"),
         ({"DATABASE_URL": "mysql://x", "SECRET_KEY": SECRET_KEY}, "DATABASE_URL must look like"),
+        ({"DATABASE_URL": "postgres://x/y?sslmod=require", "SECRET_KEY": SECRET_KEY}, 'option "sslmod"'),
+        ({"REDIS_URL": "redis://127.0.0.1:1", "SECRET_KEY": SECRET_KEY}, "DATABASE_URL must be set"),
+        ({"REDIS_URL": "redis://127.0.0.1:1/cutcard", "SECRET_KEY": SECRET_KEY}, "its database by number"),
+        ({"ALLOWED_HOSTS": "[::1],https://example.com"}, "'https://example.com'"),
+        ({"ALLOWED_HOSTS": "example.com:8000"}, "no scheme or port"),
+        ({"LIVENESS_FILE": "missing/alive"}, "LIVENESS_FILE"),
         ({"BUSINESS_TIME_ZONE": "Manila"}, "BUSINESS_TIME_ZONE"),
         ({"API_THREADS": "many"}, "API_THREADS"),
         ({"LOG_LEVEL": "loud"}, "LOG_LEVEL"),

@@ -10,8 +10,9 @@ from unittest.mock import Mock
 import psycopg
 import pytest
 import redis
+from django.db import OperationalError
 
-from cutcard import workers
+from cutcard import pipeline, tasks, workers
 from tests.support.casino import Casino
 from tests.support.servers import Redis, wait_for
 from tests.support.studio import BANKER_SIX
@@ -65,3 +66,9 @@ def test_an_embedded_worker_that_dies_is_a_failed_job_which_the_server_starts_ag
     monkeypatch.setattr(workers.app, "WorkController", Mock())
     with pytest.raises(RuntimeError, match="has ended"):
         workers.work_in_threads(threading.Event())
+
+
+def test_a_task_that_meets_an_outage_logs_one_line(monkeypatch, caplog):
+    monkeypatch.setattr(pipeline, "drain", Mock(side_effect=OperationalError("refused\nIs it running?")))
+    tasks.drain(1)
+    assert caplog.messages == ["The database is unavailable: refused"]

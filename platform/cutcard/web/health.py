@@ -1,9 +1,15 @@
+import threading
+
 from django.conf import settings
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from redis import Redis, RedisError
 
+from cutcard import home
 from cutcard.web import problems
+
+#: Reading the migrations is slow, and once is enough.
+_migrated = threading.Event()
 
 
 def healthz(request: HttpRequest | None = None) -> HttpResponse:
@@ -12,9 +18,12 @@ def healthz(request: HttpRequest | None = None) -> HttpResponse:
 
 
 def readyz(request: HttpRequest) -> HttpResponse:
-    """The database and the broker answer."""
+    """The database is migrated, and it and the broker answer."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1")
+    if not (_migrated.is_set() or home.is_migrated()):
+        return problems.unavailable("The database is not set up: run `cutcard migrate`.")
+    _migrated.set()
     if settings.REDIS_URL:
         try:
             with Redis.from_url(settings.REDIS_URL, **settings.REDIS_TIMEOUTS) as redis:

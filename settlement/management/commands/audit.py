@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from settlement import audit
+from settlement.models import Entry
 
 
 class Command(BaseCommand):
@@ -15,4 +16,6 @@ class Command(BaseCommand):
             found += 1
         if found:
             raise CommandError(f"The audit found {found} difference{'s' * (found > 1)}.")
+        if not Entry.objects.exists():
+            self.stderr.write("The ledger is empty. Are DATABASE_URL and CUTCARD_HOME what the server uses?")
         self.stdout.write("The audit is clean.")

@@ -1,4 +1,5 @@
 import shlex
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -23,7 +24,7 @@ round reaches finance, large enough to need two people.
 
 The data is kept in {home}. To prove its books, at any time:
 
-  CUTCARD_HOME={quoted_home} cutcard audit
+  CUTCARD_HOME={quoted_home} {cutcard} audit
 
 Ctrl-C stops the demo.
 """
@@ -48,6 +49,7 @@ class Command(BaseCommand):
             demo.url = url
             home = str(settings.CUTCARD_HOME)
             places = {"url": url, "home": home, "quoted_home": shlex.quote(home)}
+            places["cutcard"] = shlex.join([sys.executable, "-m", "cutcard"])  # which may not be on the PATH
             self.stdout.write(WELCOME.format(logins=logins, unbound=UNBOUND_TABLE, **places))
             self.stdout.flush()
 
