@@ -4,7 +4,7 @@ from rounds import betting, revisions, window
 from rounds.desk import Desk
 from rounds.feed import schema
 from rounds.finding import find_round, find_shoe, start_round
-from rounds.models import Event, Origin, Revision, Round, Status
+from rounds.models import Event, Origin, Place, Revision, Round, Status
 from rounds.revisions import Claim
 
 
@@ -12,6 +12,8 @@ def apply(desk: Desk, event: Event, snapshot: schema.Snapshot) -> list[Claim]:
     data = snapshot.data
     desk.stream.status = data.status
     shoe = data.shoe or (desk.stream.shoe and desk.stream.shoe.key)
+    names_latest_round = bool(event.round_key) and event.place == Place.CURRENT
+    shoe_unknown = event.bridges and not (data.shoe or names_latest_round)
     claims = []
     if shoe:
         if data.round and data.round_key:
@@ -19,7 +21,7 @@ def apply(desk: Desk, event: Event, snapshot: schema.Snapshot) -> list[Claim]:
         known = {r.number: r for r in desk.rounds(shoe=find_shoe(desk, shoe), game=snapshot.game)}
         for number, result in sorted({entry.round: entry.result for entry in data.history}.items()):
             round_ = known.get(number) or start_round(desk, event, snapshot.game, shoe, number, None)
-            claims += _take_entry(desk, event, round_, result, shoe_unknown=event.bridges and not data.shoe)
+            claims += _take_entry(desk, event, round_, result, shoe_unknown=shoe_unknown)
     desk.announce("table.state")
     return claims
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rounds import terms as table_terms
 from rounds.feed import schema
-from rounds.models import Event, Round
+from rounds.models import Event, Round, Status
 from rounds.terms import TableTerms
 
 
@@ -32,15 +32,18 @@ def deadline(
 def note_stop(round_: Round, at: datetime) -> datetime | None:
     """A stopping event. The earliest in time can put the cutoff before bets, which are then late.
 
-    Once money has moved the cutoff is fixed, and this returns the one that the round should have had.
+    Once bets are paid the cutoff is fixed, and this returns the one that the round should have had.
     """
-    if round_.stopped_at and round_.stopped_at <= at:
+    terms = terms_of(round_)
+    # A time from well before the round shows only that the source's clock has jumped.
+    earliest = round_.created_at - timedelta(seconds=terms.max_bet_seconds)
+    if round_.stopped_at and not earliest <= at < round_.stopped_at:
         return None
     round_.stopped_at = at
-    cutoff = _less_margin(at, terms_of(round_))
+    cutoff = _less_margin(at, terms)
     if round_.cutoff is None or round_.cutoff <= cutoff:
         return None
-    if round_.is_finished:
+    if round_.status == Status.SETTLED:
         return cutoff
     round_.cutoff, round_.cutoff_term = cutoff, Round.Term.STOPPING_EVENT
     return None

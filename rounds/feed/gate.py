@@ -8,6 +8,8 @@ so no backlog can reopen a round. What the gate makes of an event is stored on i
 from rounds.feed import schema
 from rounds.models import Event, Inbox, Place, Shoe
 
+MOST_BARRED = 10
+
 
 def pass_through(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsaved: list[Event]) -> None:
     """Set the event's `place`, `stops`, `opens` and `bridges`, and move the gate."""
@@ -15,8 +17,10 @@ def pass_through(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsav
     match parsed:
         case schema.RoundEvent():
             event.round_key = parsed.round_key
-            event.place = _place_round(inbox, event, parsed.shoe, parsed.round, unsaved)
             opening = isinstance(parsed, schema.RoundOpen)
+            if opening:
+                _follow_restart(inbox, event, parsed, unsaved)
+            event.place = _place_round(inbox, event, parsed.shoe, parsed.round, unsaved)
             # By key alone: under another shoe or number it may still be this round's card, mislabelled.
             event.stops = event.round_key == inbox.round_key and not (
                 opening and event.place == Place.CURRENT
@@ -32,7 +36,7 @@ def pass_through(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsav
 
     if event.stops:
         shut(inbox)
-    if opening and event.place == Place.LATER and event.round_key not in ("", inbox.barred_key):
+    if opening and event.place == Place.LATER and event.round_key not in ("", *inbox.barred_keys):
         event.opens = True
         inbox.open_position = event.position
 
@@ -41,9 +45,17 @@ def shut(inbox: Inbox) -> None:
     inbox.open_position = None
 
 
-def forget_place(inbox: Inbox) -> None:
-    """The next round with a new key becomes the latest, whatever its shoe and number."""
-    inbox.shoe, inbox.round_number, inbox.round_key = "", 0, ""
+def bar(inbox: Inbox, round_key: str) -> None:
+    """The round has had a stopping event rejected. Its open may yet be resent, and must open nothing."""
+    if round_key not in inbox.barred_keys:
+        inbox.barred_keys = [*inbox.barred_keys, round_key][-MOST_BARRED:]
+
+
+def _follow_restart(inbox: Inbox, event: Event, opening: schema.RoundEvent, unsaved: list[Event]) -> None:
+    """The first new round to open after a restart is the latest, whatever shoe and number came before."""
+    is_fresh = inbox.restarted_at and inbox.restarted_at <= event.time(opening.sent_at)
+    if is_fresh and not _was_seen(event, unsaved):
+        inbox.shoe, inbox.round_number, inbox.round_key, inbox.restarted_at = "", 0, "", None
 
 
 def _pass_snapshot(inbox: Inbox, event: Event, data: schema.SnapshotData, unsaved: list[Event]) -> None:
@@ -70,8 +82,11 @@ def _place_shoe(inbox: Inbox, event: Event, key: str) -> Place:
     if key == inbox.shoe:
         return Place.CURRENT
     shoe, _ = Shoe.objects.get_or_create(source_table_id=inbox.pk, key=key)
-    # A correction looks back, so a shoe that it is the first to name was dealt before we listened.
-    if inbox.shoe and (shoe.started_at or event.type == "round.correct"):
+    if inbox.shoe and shoe.started_at:
+        return Place.EARLIER
+    # These look back, so a shoe that one is the first to name was most likely dealt before we listened.
+    if inbox.shoe and event.type in ("round.correct", "round.cancel"):
+        shut(inbox)
         return Place.EARLIER
     Shoe.objects.filter(pk=shoe.pk, started_at=None).update(started_at=event.arrived_at)
     inbox.shoe, inbox.round_number, inbox.round_key = key, 0, ""
@@ -96,7 +111,7 @@ def _place_round(inbox: Inbox, event: Event, shoe: str, number: int, unsaved: li
 def _is_ahead(inbox: Inbox, shoe: str, number: int) -> bool:
     if shoe == inbox.shoe:
         return number > inbox.round_number
-    return not Shoe.objects.filter(source_table_id=inbox.pk, key=shoe).exists()
+    return not Shoe.objects.filter(source_table_id=inbox.pk, key=shoe, started_at__isnull=False).exists()
 
 
 def _was_seen(event: Event, unsaved: list[Event]) -> bool:

@@ -57,8 +57,7 @@ def restart(stream_id: int, *, act: Act) -> None:
     inbox = Inbox.objects.select_for_update(no_key=True).get(pk=stream_id)
     act.log("restart stream", inbox.source_table, before={"last_seq": inbox.last_seq}, after={"last_seq": 0})
     inbox.epoch += 1
-    inbox.last_seq = 0
-    gate.forget_place(inbox)
+    inbox.last_seq, inbox.restarted_at = 0, act.now
     _shut([inbox])
 
 
@@ -162,7 +161,8 @@ class Batch:
         assert fault
         if inbox:
             gate.shut(inbox)
-            inbox.barred_key = reading.stops_round or inbox.barred_key
+            if reading.stops_round:
+                gate.bar(inbox, reading.stops_round)
         if fault.code != "SEQUENCE_GAP":
             where = f" at {fault.path}" if fault.path else ""
             message = f"Event {reading.seq or 'with no seq'}{where}: {fault.message}."

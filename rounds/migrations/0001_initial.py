@@ -34,7 +34,8 @@ class Migration(migrations.Migration):
                 ("round_number", models.PositiveIntegerField(default=0)),
                 ("round_key", models.CharField(blank=True, max_length=128)),
                 ("open_position", models.BigIntegerField(null=True)),
-                ("barred_key", models.CharField(blank=True, max_length=128)),
+                ("barred_keys", models.JSONField(default=list)),
+                ("restarted_at", models.DateTimeField(null=True)),
             ],
             options={
                 "verbose_name_plural": "inboxes",
@@ -476,7 +477,9 @@ class Migration(migrations.Migration):
                 ("key", models.CharField(max_length=64)),
                 (
                     "started_at",
-                    models.DateTimeField(help_text="Null if only corrections have named it.", null=True),
+                    models.DateTimeField(
+                        help_text="Null if only corrections and cancels have named it.", null=True
+                    ),
                 ),
                 (
                     "source_table",

@@ -27,8 +27,9 @@ class Inbox(models.Model):
     round_number = models.PositiveIntegerField(default=0)
     round_key = models.CharField(max_length=128, blank=True)
     open_position = models.BigIntegerField(null=True)
-    #: The last round to have a stopping event rejected. Its open may yet be resent, and must open nothing.
-    barred_key = models.CharField(max_length=128, blank=True)
+    barred_keys = models.JSONField(default=list)
+    #: Set from a restart until the next round opens.
+    restarted_at = models.DateTimeField(null=True)
 
     class Meta:
         verbose_name_plural = "inboxes"

@@ -13,7 +13,9 @@ from tables.models import Source, SourceTable, Table, Terms
 class Shoe(models.Model):
     source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="shoes", db_index=False)
     key = models.CharField(max_length=64)
-    started_at = models.DateTimeField(null=True, help_text="Null if only corrections have named it.")
+    started_at = models.DateTimeField(
+        null=True, help_text="Null if only corrections and cancels have named it."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source_table", "key"], name="one_shoe_per_key")]

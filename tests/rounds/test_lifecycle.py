@@ -152,6 +152,12 @@ class TestRounds:
             assert (alice.refusal(banker=100), table(alice)["shoe"]) == (None, shoe)
             studio.new_shoe()
 
+    def test_a_cancel_for_a_shoe_before_we_listened_does_not_start_it(self, studio, alice):
+        play(studio, TIE)
+        studio.cancel(shoe="S0", round=70)
+        studio.open()
+        assert (alice.refusal(banker=100), table(alice)["shoe"]) == (None, "S1")
+
     def test_a_key_that_made_no_round_and_returns_with_an_unknown_shoe_is_an_incident(self, studio):
         studio.number += 1
         studio.card("D", "7H", game="dragontiger")
@@ -167,6 +173,22 @@ class TestRounds:
         inbox.restart(studio.source_table.pk, act=studio.act())
         studio.open()
         assert (alice.refusal(banker=100), table(alice)["shoe"]) == (None, "S1")
+
+    def test_old_events_that_are_resent_after_a_restart_change_nothing(self, studio, alice, clock):
+        long_ago = clock.stamp()
+        play(studio, TIE)
+        studio.new_shoe()
+        studio.open()
+        alice.bet(banker=1000)
+        studio.close()
+        inbox.restart(studio.source_table.pk, act=studio.act())
+        studio.send("round.open", shoe="S1", round=9, ts=long_ago)
+        for shoe in ("S1", "S2"):
+            studio.send("shoe.start", shoe=shoe, ts=long_ago)
+        studio.result(BANKER_SIX)
+        assert (alice.net, table(alice)["shoe"]) == (950, "S2")
+        studio.open()
+        assert alice.refusal(banker=100) is None
 
     def test_no_round_opens_again_after_a_restart(self, studio, alice, clock):
         studio.open()

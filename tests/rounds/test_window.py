@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from cutcard import pipeline
+from tables.clocks import stamp
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, Bettor, result_of
 
 CLOSED = "BETTING_CLOSED"
@@ -102,6 +103,7 @@ STOPS = {
     "its number under another key": lambda studio: studio.card("F", "7H", roundKey="another"),
     "a later number under an old key": lambda studio: studio.card("F", "7H", round=3, roundKey="B001-S1-1"),
     "a new shoe under an old key": lambda studio: studio.card("F", "7H", shoe="S9", roundKey="B001-S1-1"),
+    "a cancel in an unknown shoe": lambda studio: studio.cancel(shoe="S9"),
     "another game": lambda studio: studio.card("D", "7H", game="dragontiger"),
 }
 
@@ -140,6 +142,7 @@ class TestGate:
         studio.number += 1
         lost = studio.event("round.open", {"closesAt": clock.stamp(20)})
         assert studio.card("P1", card)["status"] == "rejected"
+        studio.correct(BANKER_SIX, shoe="S0")
         studio.post(lost)
         assert (alice.refusal(player=100), studio.notices) == (CLOSED, [])
 
@@ -153,7 +156,6 @@ class TestGate:
         [
             lambda studio: studio.result(BANKER_SIX, round=1, shoe="S1"),
             lambda studio: studio.close(round=1),
-            lambda studio: studio.correct(BANKER_SIX, round=70, shoe="S0"),
             lambda studio: studio.send("shoe.end", {"rounds": 1}, shoe="S1"),
             lambda studio: studio.send("something.new"),
             lambda studio: studio.send("dealer.change", {"dealer": {"id": "1", "name": "Ana"}}),
@@ -253,6 +255,21 @@ class TestLateBets:
         studio.result(BANKER_SIX)
         studio.card("P1", "2C", ts=dealt_at)
         assert (alice.net, studio.dispute and studio.dispute.code) == (950, code)
+
+    def test_a_clock_that_jumps_back_after_the_close_makes_no_bet_late(self, studio, alice, clock):
+        studio.open()
+        alice.bet(banker=1000)
+        studio.close()
+        studio.result(BANKER_SIX, ts=clock.stamp(-3600))
+        studio.send("round.open", round=2, ts=clock.stamp(-3600))
+        assert (alice.net, studio.dispute) == (950, None)
+
+    def test_a_cancelled_round_still_learns_its_cutoff_in_case_a_result_is_accepted(self, studio, clock):
+        studio.open()
+        dealt_at = clock()
+        studio.cancel()
+        studio.card("P1", "2C", ts=stamp(dealt_at))
+        assert studio.round.cutoff == dealt_at - timedelta(seconds=1)
 
     def test_a_close_dated_ahead_counts_from_its_arrival(self, studio, clock):
         studio.open()

@@ -136,11 +136,11 @@ def test_the_trust_table(table, row, level):
     assert standing(studio) == fates[level]
 
 
-@pytest.mark.parametrize(("lost", "fate"), [(0, WON), (6, HELD)])
-def test_after_a_gap_a_history_that_names_no_shoe_may_be_the_next_shoes(table, lost, fate):
+@pytest.mark.parametrize(("lost", "phase", "fate"), [(0, "idle", WON), (6, "idle", HELD), (6, "result", WON)])
+def test_after_a_gap_a_history_that_names_no_shoe_may_be_the_next_shoes(table, lost, phase, fate):
     studio = table("trusted")
     studio.close()
-    studio.snapshot(history=[(1, BANKER_SIX)], lost=lost, shoe=None)
+    studio.snapshot(phase, [(1, BANKER_SIX)], lost=lost, shoe=None)
     assert standing(studio) == fate
 
 
