@@ -28,6 +28,7 @@ MAX_DENOMINATION = 10**8
 
 FINAL_PHASES = ("ROUND_OVER", "ROUND_CANCELED")
 LEGACY_SURRENDER = "SURRENDER"
+CARD_MISSING = "PLAYER_CARD_MISSING"
 
 # msgspec gives the place of an error only as the end of its text.
 _PLACE = re.compile(r" - at (?:`key` in )?`\$\.?([^`]*)`\Z")

@@ -7,14 +7,18 @@ from fractions import Fraction
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rounds.games import blackjack
 from rounds.games.blackjack import BlackjackRules, DealerHand, Hand, Result, Settlement
 from rounds.vision.chips import worth
 from rounds.vision.findings import Finding, diagnostics, doubtful_cards
-from rounds.vision.message import ChipStack, Message, Player
+from rounds.vision.message import CARD_MISSING, LEGACY_SURRENDER, ChipStack, Message, Player
 from rounds.vision.payout import Bet, Payout, check_payout, wrong_payout
 from rounds.vision.readings import hand_of, in_order_seen, labels, with_fixes
+
+#: Before the camera starts to look for payouts.
+PAID_ON_THE_SPOT = ("blackjack", "even_money")
 
 
 class DealerOutcome(Struct, frozen=True):
@@ -92,10 +96,13 @@ def work_out(
         if player.stacks
     ]
     findings = [*diagnostics(message), *_dealer_faults(dealer, seats), *doubts]
+    any_hand_may_be_wrong = _has_unowned_diagnostic(message, seats)
     outcomes = []
     for seat in seats:
         cards_are_sure = not any(doubt.seat in (None, seat.number) for doubt in doubts)
         outcome = seat.outcome(reliable=cards_are_sure and message.has_chip_stacks)
+        if outcome.payout.verdict != "match" and (any_hand_may_be_wrong or _was_paid_on_the_spot(outcome)):
+            outcome = replace(outcome, payout=replace(outcome.payout, verdict="unknown"))
         outcomes.append(outcome)
         findings += seat.findings(outcome.payout)
     return Outcome(
@@ -173,8 +180,22 @@ class _Seat:
         if self.player.payout_stacks:
             # The feed does not see insurance, which is paid in just this case.
             return not (self.dealer.blackjack and self.dealer.shows_ace)
-        # These two are paid on the spot, before the camera starts to look for payouts.
-        return not any(hand.outcome in ("blackjack", "even_money") for hand in hands)
+        return not any(hand.outcome in PAID_ON_THE_SPOT for hand in hands)
+
+
+def _has_unowned_diagnostic(message: Message, seats: Sequence[_Seat]) -> bool:
+    """These two say that some hand is not as it was read, and not which."""
+    reported = {diagnostic.type for diagnostic in message.diagnostics}
+    hands = [hand for seat in seats for hand in seat.hands()]
+    return (CARD_MISSING in reported and not any(hand.card_missing for hand in hands)) or (
+        LEGACY_SURRENDER in reported and not any(hand.settled_early == "surrender" for hand in hands)
+    )
+
+
+def _was_paid_on_the_spot(seat: SeatOutcome) -> bool:
+    """Whether all that is short is a blackjack's winnings, beside a side bet that was paid afterwards."""
+    bets = [bet for hand in seat.hands if hand.outcome in PAID_ON_THE_SPOT for bet in (hand, hand.back_bet)]
+    return -seat.payout.excess == sum(bet.net or 0 for bet in bets if bet) > 0
 
 
 def _dealer_faults(dealer: DealerHand, seats: Sequence[_Seat]) -> Iterator[Finding]:

@@ -22,7 +22,7 @@ BODY_SHOWN = 64 * 1024
 
 @admin.register(BlackjackRound)
 class BlackjackRoundAdmin(PagesAdmin):
-    row_views = ("fix", "retry")
+    row_views = ("fix", "rule", "retry")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[BlackjackRound]:
         return BlackjackRound.objects.select_related("source_table__source", "table", "outcome")
@@ -46,11 +46,15 @@ class BlackjackRoundAdmin(PagesAdmin):
             findings=round_.findings.select_related("dispute").order_by("pk"),
             revisions=round_.outcomes.select_related("by").order_by("rev"),
             rules=terms.flatten(terms.load(round_.terms_id)) if round_.terms_id else {},
+            unruled=findings.unruled(round_),
             may_decide=request.user.has_perm(DECIDE),
         )
 
     def fix(self, request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
         return findings.fix_card(request, round_, back=url_of(round_))
+
+    def rule(self, request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
+        return findings.rule_without_dispute(request, round_)
 
     def retry(self, request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
         def perform(act: Act, values: object) -> str:

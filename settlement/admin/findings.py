@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 
 from rounds import terms
@@ -36,6 +37,20 @@ class FixForm(ReasonForm):
             whose, doubt = f"Seat {seat}" if seat else "Dealer", " (doubtful)" * card.is_doubtful(least)
             choices.append((address, f"{whose}: {face(card.label)}{doubt}"))
         self.fields["address"].choices = choices  # type: ignore[attr-defined]
+
+
+class RulingForm(ReasonForm):
+    finding = forms.ModelChoiceField[BlackjackFinding](None, empty_label=None)
+    ruling = forms.ChoiceField(choices=Ruling.choices, widget=forms.RadioSelect)
+
+    def __init__(self, round_: BlackjackRound, data: Any) -> None:
+        super().__init__(data)
+        self.fields["finding"].queryset = unruled(round_)  # type: ignore[attr-defined]
+
+
+def unruled(round_: BlackjackRound) -> QuerySet[BlackjackFinding]:
+    """Those that became incidents, and so have no dispute to be decided on."""
+    return round_.findings.filter(dispute=None, ruling="", cleared_in=None).order_by("pk")
 
 
 def case(request: HttpRequest, dispute: Dispute) -> HttpResponse:
@@ -75,6 +90,24 @@ def fix_card(request: HttpRequest, round_: BlackjackRound, *, back: str) -> Http
         back=back,
         button="Fix the card",
         round=round_,
+    )
+
+
+def rule_without_dispute(request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
+    def perform(act: Act, values: dict[str, Any]) -> str:
+        findings.rule(values["finding"], Ruling(values["ruling"]), act=act)
+        return f"The finding is {values['ruling']}."
+
+    return operation(
+        request,
+        permission=DECIDE,
+        title="Confirm or dismiss a finding",
+        intro="A mispay that is dismissed is taken out of the report. The published outcome stays.",
+        facts={"Round": round_},
+        form=partial(RulingForm, round_),
+        perform=perform,
+        back=url_of(round_),
+        button="Save the ruling",
     )
 
 

@@ -19,7 +19,7 @@ LOOKING = "board|finance_search|report_.*|.*_changelist|.*_change|settlement_dis
 ROUNDS = "board|rounds_.*_change(list)?"
 ALLOWED = {
     "Table admin": f"{OWN}|{ROUNDS}|tables_(?!staffaction).*|rounds_blackjackround_retry",
-    "Finance": f"{OWN}|{ROUNDS}|tables_table_change(list)?|settlement_.*|finance_.*|report_.*|.*round_fix",
+    "Finance": f"{OWN}|{ROUNDS}|tables_table_change(list)?|(settlement|finance|report)_.*|.*_(fix|rule)",
     "Auditor": f"{OWN}|{LOOKING}",
     "superuser": ".*",
     None: OWN,

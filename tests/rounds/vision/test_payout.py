@@ -80,3 +80,27 @@ def test_one_seats_doubtful_card_does_not_excuse_another_seat():
     doubtful = seat(hand([card("KH", certainty=0.1), card("QC")], bet=25))
     outcome = outcome_of(message(doubtful, seat(hand(WINS, bet=25), paid=50)))
     assert [each.payout.verdict for each in outcome.seats] == ["unknown", "overpaid"]
+
+
+@pytest.mark.parametrize(
+    ("diagnostic", "third_hand", "verdict"),
+    [
+        ("PLAYER_CARD_MISSING", hand(LOSES, bet=25), "unknown"),
+        ("PLAYER_CARD_MISSING", hand("KH", bet=25), "overpaid"),
+        ("SURRENDER", hand(LOSES, bet=25), "unknown"),
+        ("SURRENDER", hand(LOSES, bet=25, surrendered=True), "overpaid"),
+        ("UNEXPECTED_CARD", hand(LOSES, bet=25), "overpaid"),
+    ],
+)
+def test_no_dealer_is_accused_while_some_hand_is_known_to_be_misread(diagnostic, third_hand, verdict):
+    seats = [seat(hand(WINS, bet=25), paid=25), seat(hand(LOSES, bet=25), paid=25), seat(third_hand)]
+    outcome = outcome_of(message(*seats, diagnostics=[{"type": diagnostic}]))
+    assert [each.payout.verdict for each in outcome.seats[:2]] == ["match", verdict]
+
+
+@pytest.mark.parametrize(
+    ("paid", "verdict"), [(55, "match"), (25, "unknown"), (20, "underpaid"), (30, "underpaid")]
+)
+def test_a_blackjack_may_have_been_paid_before_its_side_bet(paid, verdict):
+    flush = seat(hand("AH KH", bet=20), side_bets={"21+3": 5}, paid=paid)
+    assert outcome_of(message(flush, dealer="7H KD")).seats[0].payout.verdict == verdict

@@ -11,7 +11,7 @@ from rounds.models import BlackjackRound, VisionMessage
 from settlement.models import Dispute
 from tables.admin.pages import url_of
 from tests.support.mutation import mutations
-from tests.support.vision import clean, hand, message, overpaid, seat
+from tests.support.vision import Camera, clean, hand, message, overpaid, seat
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -61,6 +61,18 @@ def test_finance_alone_rules_on_a_finding(camera, staff_client, action, ruling):
         in staff_client("Finance").post(url, {"reason": "Seen."}, follow=True).text
     )
     assert (round_.findings.get().ruling, camera.open_disputes) == (ruling, [])
+
+
+def test_finance_can_dismiss_a_mispay_that_became_an_incident(db, clock, staff_client):
+    round_ = Camera(clock, trust="trusted").play(message(seat(hand("KH QD", bet=25))))
+    finance, url = staff_client("Finance"), url_of(round_, "rule")
+    assert (url in finance.get(url_of(round_)).text, sum(row.mispays for row in round_.payouts.all())) == (
+        True,
+        1,
+    )
+    ruling = {"finding": round_.findings.get().pk, "ruling": "dismissed", "reason": "It was paid."}
+    page = finance.post(url, ruling, follow=True)
+    assert (url in page.text, sum(row.mispays for row in round_.payouts.all())) == (False, 0)
 
 
 def test_the_timeline_follows_frames_and_marks_a_step_back(camera, staff_client):
