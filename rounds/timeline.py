@@ -16,7 +16,7 @@ from django.db.models.functions import Coalesce
 
 from rounds.feed import framing, schema
 from rounds.games.base import BadShape
-from rounds.models import Event, Round, Status
+from rounds.models import Event, Place, Round, Status
 from rounds.models.play import IN_PLAY
 
 OVER = (Status.HELD, Status.SETTLED, Status.CANCELLED)
@@ -123,7 +123,8 @@ def read(stream_id: int, events: Iterable[Event]) -> list[Line]:
         round_ = by_key.get(str(line.labels[-1]))
         if round_ and line.labels == (round_.shoe.key, round_.number, round_.key):
             line.round, line.readable = round_, is_over(round_)
-        else:
+        # A card for a round that a later one has followed may be that later one's, mislabelled.
+        if line.round is None or (line.event.type == "card" and line.event.place == Place.EARLIER):
             line.readable = all_over_until is not None and line.event.arrived_at < all_over_until
     return lines
 

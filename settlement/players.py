@@ -84,3 +84,7 @@ def _scale(decimals: int, multiplier: str) -> Fraction:
 
 def live_tokens(token_ids: Iterable[int], now: datetime) -> set[int]:
     return set(PlayerToken.live(now).only("pk").in_bulk(list(token_ids)))
+
+
+def scales() -> dict[str, Fraction]:
+    return {currency.code: currency.scale for currency in Currency.objects.all()}

@@ -6,11 +6,10 @@ Each change takes the wallet's lock, as a bet does, so no bet is taken on the ol
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F, Q, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import F, Sum
 
 from settlement.ledger import lock_wallet
-from settlement.models import Bet, Limit, Player
+from settlement.models import Bet, Limit, Player, Wallet
 from tables.clocks import stamp
 from tables.problems import Refusal
 
@@ -25,13 +24,12 @@ MAX_EXCLUSION = timedelta(days=36_500)
 
 
 def used(limit: Limit, now: datetime) -> int:
-    """An open bet counts as losing all that it holds. A refunded one does not count."""
+    """An open bet, however old, counts as losing all that it holds. A refunded one does not count."""
     bets = Bet.objects.filter(player_id=limit.player_id, placed_at__gt=now - PERIODS[limit.period])
     if limit.kind == Limit.Kind.STAKE:
-        total = Sum("stake", filter=~Q(status=Bet.Status.REFUNDED), default=0)
-    else:
-        total = Sum(F("held") - Coalesce("returned", 0), default=0)
-    return int(bets.aggregate(total=total)["total"])
+        return int(bets.exclude(status=Bet.Status.REFUNDED).aggregate(total=Sum("stake", default=0))["total"])
+    lost = bets.exclude(returned=None).aggregate(total=Sum(F("held") - F("returned"), default=0))["total"]
+    return int(lost) + Wallet.objects.get(player=limit.player_id).in_play
 
 
 def check(player_id: int, *, stake: int, held: int, now: datetime) -> None:

@@ -28,7 +28,9 @@ def _table(code: str) -> Table:
 
 def _round(round_id: int) -> Round:
     # A table that has just been bound shows the round that was then under way.
-    public = Q(table__isnull=False) | Q(source_table__table__isnull=False)
+    public = Q(table__isnull=False) | Q(
+        source_table__table__isnull=False, source_table__stream__round=round_id
+    )
     if round_ := Round.objects.filter(public, pk=round_id).select_related("shoe").first():
         return round_
     raise not_found("round")

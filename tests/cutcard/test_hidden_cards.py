@@ -113,6 +113,14 @@ def test_a_round_with_no_result_that_stands_shows_its_cards_to_staff_alone(
     assert hands_in(page.text) == {"F", "B", "P1", "P2", "P3"}
 
 
+def test_a_card_that_comes_under_the_last_rounds_labels_is_not_shown_with_that_round(studio, staff_client):
+    studio.open()
+    studio.cancel()
+    studio.open()
+    studio.card("B-1", CARDS["B-1"], face_down=True, round=1)
+    assert hands_in("".join(back_office(staff_client("superuser")).values())) == set()
+
+
 def test_a_card_that_crashes_its_handler_is_in_no_log_and_on_no_page(
     studio, clock, monkeypatch, staff_client, caplog
 ):

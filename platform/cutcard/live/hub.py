@@ -45,6 +45,7 @@ class Hub:
             bus.listen(self, subscribed=self.suspect.set),
             keep_doing(self.repair_tables, sooner_if=self.suspect),
             keep_doing(self.end_lapsed_sessions),
+            keep_doing(self.follow_multipliers),
             keep_doing(lambda: bus.announce(self.player_ids())),
             keep_doing(lambda: asyncio.to_thread(totals.report, sockets=len(self.sessions))),
         )
@@ -153,6 +154,18 @@ class Hub:
         for client, session in sessions.items():
             if session.token_id not in live and client in self.sessions:
                 client.end("TOKEN_ENDED", "The token has expired or been revoked.")
+
+    async def follow_multipliers(self) -> None:
+        """Finance can change one, and with it every table's limits in that currency."""
+        if not self.sessions:
+            return
+        scales = await database_sync_to_async(players.scales)()
+        for client, session in self.sessions.items():
+            if (scale := scales.get(session.currency, client.scale)) != client.scale:
+                client.scale = scale
+                for audience in self.audiences.values():
+                    if client in audience.followers:
+                        audience.followers[client] = NOTHING_YET  # so that the next repair sends a state
 
 
 @contextmanager

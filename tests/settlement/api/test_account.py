@@ -114,6 +114,15 @@ def test_a_loss_limit_counts_all_that_an_open_bet_holds_less_winnings(make_studi
     assert [alice.refusal(p1_equal=900 + alice.net + more) for more in (1, 0)] == ["LIMIT_REACHED", None]
 
 
+def test_an_open_bet_counts_against_a_loss_limit_however_long_it_is_held(studio, alice, clock):
+    set_limit(alice, 1000)
+    studio.open()
+    alice.bet(player=1000)
+    clock.advance(2 * DAY_S)
+    studio.open()
+    assert alice.refusal(player=100) == "LIMIT_REACHED"
+
+
 @pytest.mark.parametrize(("period", "days"), [("day", 1), ("week", 7), ("month", 30)])
 def test_a_bet_counts_for_the_whole_period_after_it(studio, alice, clock, period, days):
     set_limit(alice, 1000, period=period)

@@ -228,3 +228,16 @@ def test_a_bet_on_no_round_or_a_closed_one_is_refused(studio, alice):
 
     assert problem(alice.api.post("bets", body, key="k")) == (409, "BETTING_CLOSED")
     assert problem(alice.api.post("bets", body | {"round": 2**53}, key="k")) == (404, "INVALID_REQUEST")
+
+
+def test_binding_a_table_does_not_publish_the_shoes_that_it_rehearsed(make_studio):
+    alice = Bettor(studio := make_studio(bind=False), "alice")
+    studio.open()
+    rehearsed = studio.round
+    studio.new_shoe()
+    studio.open()
+    studio.bind()
+    assert [alice.api.get(f"rounds/{each.pk}").status_code for each in (rehearsed, studio.round)] == [
+        404,
+        200,
+    ]
