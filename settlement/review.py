@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from django.utils.timezone import localtime
+
 from rounds import pausing, revisions
 from rounds.desk import Desk
 from rounds.lifecycle import Effects
@@ -12,7 +14,6 @@ from settlement.disputes import cases
 from settlement.disputes.cases import Objection
 from settlement.models import Bet, Correction
 from tables import locks
-from tables.clocks import stamp
 from tables.models import Trust
 
 CUTOFF_UNKNOWN = Objection(
@@ -50,8 +51,9 @@ def hold_overdue(desk: Desk, round_: Round) -> None:
 
 def _refer_late_bets(desk: Desk, round_: Round, cutoff: datetime) -> None:
     if count := Bet.objects.filter(round=round_, placed_at__gte=cutoff, refund_reason="").count():
+        when = localtime(cutoff).time().isoformat("milliseconds")
         message = (
-            f"An event that came after settlement shows that betting should have ended at {stamp(cutoff)}. "
+            f"An event that came after settlement shows that betting should have ended at {when}. "
             f"Bets placed from then on were settled as if in time: {count:,} in all."
         )
         cases.refer(round_, Objection("LATE_BETS_SETTLED", message), revision=None, now=desk.now)
