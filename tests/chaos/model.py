@@ -46,12 +46,11 @@ def rounds(acked, clocks):
         if "roundKey" not in event or link not in clocks:
             continue
         round_ = found.setdefault(event["roundKey"], Round())
-        if event["type"] != "round.open" and round_.cutoff is None:
+        if event["type"] != "round.open" and round_.ending is None:
             arrived_at, skew_ms = clocks[link]
             stopped = min(arrived_at, datetime.fromisoformat(event["ts"]) + timedelta(milliseconds=skew_ms))
-            round_.cutoff = stopped - timedelta(
-                milliseconds=MARGIN_MS, microseconds=stopped.microsecond % 1000
-            )
+            cutoff = stopped - timedelta(milliseconds=MARGIN_MS, microseconds=stopped.microsecond % 1000)
+            round_.cutoff = min(cutoff, round_.cutoff or cutoff)
         if event["type"] in ("round.result", "round.correct", "round.cancel"):
             round_.ending = event
     return found
