@@ -5,8 +5,11 @@ round. It is cleared in the transaction that stores a stopping event, and a posi
 so no backlog can reopen a round. What the gate makes of an event is stored on it, and workers follow that.
 """
 
+from django.db.models import QuerySet
+
 from rounds.feed import schema
 from rounds.models import Event, Inbox, Place, Shoe
+from tables.prepared import compiled
 
 MOST_BARRED = 10
 
@@ -116,7 +119,10 @@ def _is_ahead(inbox: Inbox, shoe: str, number: int) -> bool:
 
 def _was_seen(event: Event, unsaved: list[Event]) -> bool:
     stream_id, key = event.source_table_id, event.round_key
-    return (
-        any((other.source_table_id, other.round_key) == (stream_id, key) for other in unsaved)
-        or Event.objects.filter(source_table_id=stream_id, round_key=key).exclude(round_key="").exists()
-    )
+    in_batch = any((other.source_table_id, other.round_key) == (stream_id, key) for other in unsaved)
+    return in_batch or bool(_an_event_of(stream_id, key))
+
+
+@compiled
+def _an_event_of(stream_id: int, round_key: str) -> QuerySet[Event, tuple[str]]:
+    return Event.objects.filter(source_table=stream_id, round_key=round_key).values_list("round_key")[:1]

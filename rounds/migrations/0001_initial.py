@@ -607,11 +607,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="event",
-            index=models.Index(
-                condition=models.Q(("round_key", ""), _negated=True),
-                fields=["source_table", "round_key"],
-                name="event_by_round",
-            ),
+            index=models.Index(fields=["source_table", "round_key"], name="event_by_round"),
         ),
         migrations.AddConstraint(
             model_name="event",

@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from django.db import models
-from django.db.models import Q
 
 from rounds.models.play import Round, Shoe
 from tables.clocks import on_our_clock
@@ -99,11 +98,7 @@ class Event(models.Model):
             models.UniqueConstraint(fields=["source_table", "position"], name="one_event_per_position"),
             models.UniqueConstraint(fields=["source_table", "epoch", "seq"], name="one_event_per_seq"),
         ]
-        indexes = [
-            models.Index(
-                fields=["source_table", "round_key"], condition=~Q(round_key=""), name="event_by_round"
-            )
-        ]
+        indexes = [models.Index(fields=["source_table", "round_key"], name="event_by_round")]
 
     def __str__(self) -> str:
         return f"{self.type or 'event'} {self.seq}"
