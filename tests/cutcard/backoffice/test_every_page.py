@@ -17,9 +17,10 @@ from tests.support.back_office import MARKUP, Floor, pages
 OWN = "index|security|new_app|new_recovery_codes|password_change|password_change_done"
 LOOKING = "board|finance_search|report_.*|.*_changelist|.*_change|settlement_dispute_movements"
 ROUNDS = "board|rounds_.*_change(list)?"
+FINDINGS = "rounds_blackjackround_(fix|rule)"
 ALLOWED = {
     "Table admin": f"{OWN}|{ROUNDS}|tables_(?!staffaction).*|rounds_blackjackround_retry",
-    "Finance": f"{OWN}|{ROUNDS}|tables_table_change(list)?|(settlement|finance|report)_.*|.*_(fix|rule)",
+    "Finance": f"{OWN}|{ROUNDS}|tables_table_change(list)?|settlement_.*|finance_.*|report_.*|{FINDINGS}",
     "Auditor": f"{OWN}|{LOOKING}",
     "superuser": ".*",
     None: OWN,
