@@ -13,6 +13,7 @@ from django.db import InterfaceError, OperationalError, ProgrammingError
 from psycopg.errors import UndefinedTable
 
 from cutcard import home
+from tables.outages import first_line
 
 STANDALONE = {"odds", "blackjack", "simulate", "makemigrations", "spectacular", "help", "version"}
 OWN_APPS = ("cutcard", "settlement", "rounds", "tables")
@@ -84,12 +85,11 @@ def overview() -> str:
 
 def explain(error: Exception) -> str | None:
     """One line for a fault in the surroundings. A fault in the program keeps its traceback."""
-    first_line = str(error).partition("\n")[0]
     match error:
         case ProgrammingError(__cause__=UndefinedTable()):
             return "the database is not set up: run `cutcard migrate`."
         case OperationalError() | InterfaceError():
-            return f"the database is unavailable: {first_line}"
+            return f"the database is unavailable: {first_line(error)}"
         case ImproperlyConfigured() | OSError():
-            return first_line
+            return first_line(error)
     return None

@@ -15,6 +15,7 @@ from settlement import retention
 from settlement.alerts import queue as queue_alerts
 from settlement.audit import differences
 from tables import alerts, incidents, meters
+from tables.outages import log_outage
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ def _through_outages() -> Iterator[None]:
     try:
         yield
     except pipeline.PASSING_FAULTS as error:
-        logger.warning("The database is unavailable: %s", str(error).partition("\n")[0])
+        log_outage(logger, error)
 
 
 @app.task(name="cutcard.drain")

@@ -20,6 +20,7 @@ from rounds.vision import inbox
 from rounds.vision.outbox import Outbox
 from tables import brokers, incidents, meters
 from tables.models import Source
+from tables.outages import first_line, log_outage
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def consume(stop: threading.Event, each_turn: Callable[[], None] = lambda: None)
             try:
                 _follow_sources(sessions)
             except (OperationalError, InterfaceError) as error:
-                logger.warning("The database is unavailable: %s", _first_line(error))
+                log_outage(logger, error)
                 stop.wait(RETRY_S)
             close_old_connections()
             meters.count("mqtt_turns")
@@ -91,7 +92,7 @@ def _stay_connected(source: Source, stop: threading.Event) -> None:
             if fault := _run_to_fault(Connection(source, outbox, on_steady=outage.end), stop):
                 outage.note(fault)
         except (OperationalError, InterfaceError) as error:
-            logger.warning("Rounds wait at the broker for the database: %s", _first_line(error), extra=about)
+            logger.warning("Rounds wait at the broker for the database: %s", first_line(error), extra=about)
         finally:
             connections.close_all()
         stop.wait(RETRY_S)
@@ -219,7 +220,3 @@ class Connection:
         if self.acked:
             self.outbox.note_acked(self.acked, now=timezone.now())
             self.acked = []
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]

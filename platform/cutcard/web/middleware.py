@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.http.request import split_domain_port
 
 from cutcard.web import problems
+from tables.outages import log_outage
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ class ProblemMiddleware:
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if not isinstance(exception, OperationalError | InterfaceError):
             return None
-        logger.warning("The database is unavailable: %s", str(exception).partition("\n")[0])
+        log_outage(logger, exception)
         return problems.unavailable()
 
 

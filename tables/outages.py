@@ -1,0 +1,11 @@
+"""What every process says when the database is away."""
+
+from logging import Logger
+
+
+def first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
+
+
+def log_outage(logger: Logger, error: Exception) -> None:
+    logger.warning("The database is unavailable: %s", first_line(error))
