@@ -2,8 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# A process for each core. System tests spend much of their time waiting, so they take more.
+TEST_PROCESSES ?= auto
+SYSTEM_TEST_PROCESSES ?= 5
+PYTEST := $(BIN)/pytest -q
 
-.PHONY: help run test bench chaos lint format wheel-check ci
+# Without cached bytecode, every process that a test starts would compile Cutcard again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: help install run test test-system bench chaos lint format wheel-check ci
 
 help: ## List these tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -11,16 +18,19 @@ help: ## List these tasks
 run: $(INSTALLED) ## Start the demo, with no service needed (PORT=8000)
 	@exec $(BIN)/cutcard demo $(if $(PORT),--port $(PORT))
 
-test: $(INSTALLED) ## Run the suite on SQLite, then on throwaway PostgreSQL and Redis
-	$(BIN)/pytest -q
-	$(BIN)/pytest -q --postgres
+test: $(INSTALLED) ## Run the tests on throwaway PostgreSQL, then on SQLite those whose SQL differs
+	$(PYTEST) -n $(TEST_PROCESSES) --dist worksteal --ignore tests/system
+	$(PYTEST) -n $(TEST_PROCESSES) --dist worksteal --ignore tests/system --sqlite -m both_databases
+
+test-system: $(INSTALLED) ## Run the tests that start real processes: commands, servers and a browser
+	$(PYTEST) -n $(SYSTEM_TEST_PROCESSES) --dist loadgroup tests/system
 
 bench: $(INSTALLED) ## Measure Cutcard beside its baselines, in under ten minutes (BENCH_JSON=file)
 	@$(PIP_INSTALL) --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(SUITES) $(if $(BENCH_JSON),--json '$(BENCH_JSON)')
 
 chaos: $(INSTALLED) ## Break real processes and check the guarantees (SEED="1 2", FAULTS=40, WITHOUT=gate)
-	$(BIN)/python -m tests.chaos --seed $(or $(SEED),1) --faults $(or $(FAULTS),40) $(WITHOUT:%=--without %)
+	$(BIN)/python -m tests.system.chaos --seed $(or $(SEED),1) --faults $(or $(FAULTS),40) $(WITHOUT:%=--without %)
 
 lint: $(INSTALLED) ## Check style, types, layers and migrations
 	$(BIN)/ruff check .
@@ -34,9 +44,14 @@ format: $(INSTALLED) ## Fix what ruff can
 	$(BIN)/ruff format .
 
 wheel-check: $(INSTALLED) ## Run the demo from a wheel and from a git URL, in a new environment
-	$(BIN)/python -m tests.wheel_check
+	$(BIN)/python -m tests.system.wheel_check
 
-ci: lint test wheel-check ## Run everything that CI runs
+ci: $(INSTALLED) ## Run everything that CI runs
+	$(MAKE) --jobs 2 lint wheel-check
+	$(MAKE) test
+	$(MAKE) test-system
+
+install: $(INSTALLED) ## Set up .venv, which every other task does if it must
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Cutcard needs Python 3.11 or later. Try: make PYTHON=python3.11")'

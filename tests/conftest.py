@@ -1,8 +1,14 @@
+import gc
+from pathlib import Path
+
 import pytest
+from django.conf import settings as django_settings
+from django.db import connections
 from hypothesis import settings
 
-from tests.support.installations import Deployment, Embedded, Installation
-from tests.support.servers import INSTALL, Mosquitto, Postgres, Redis
+from tests.support import migrated, process_guard
+from tests.support.plugin import POSTGRES_PORT, REDIS_PORT, TEST_DATABASE
+from tests.support.servers import Redis
 from tests.support.vision import Camera
 
 pytest_plugins = ["tests.support.studio", "tests.support.browser", "tests.support.casino"]
@@ -11,40 +17,52 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, databas
 settings.load_profile("repeatable")
 
 
-@pytest.fixture
-def installation():
-    """An empty home in which to run `cutcard ...`."""
-    with Installation() as installation:
-        yield installation
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would go through every imported module again
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A server that this pytest process's tests share, each with a database of its own. Never stop it."""
+    with process_guard.exempt(lambda: migrated.postgres(port=POSTGRES_PORT)) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis_server():
+    """A server that this pytest process's tests share. Never stop it."""
+    with process_guard.exempt(lambda: Redis(port=REDIS_PORT)) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def renew_database(request):
+    """A function that replaces Django's database with a new copy of the migrated one."""
+    if django_settings.DATABASE_URL:
+        request.getfixturevalue("redis_server")
+        server = request.getfixturevalue("postgres")
+
+    def renew():
+        connections.close_all()
+        if django_settings.DATABASE_URL:
+            server.drop_database(TEST_DATABASE)
+            server.create_database(TEST_DATABASE, template=migrated.TEMPLATE)
+        else:
+            for file in Path(django_settings.CUTCARD_HOME).glob("cutcard.sqlite3*"):
+                file.unlink()
+            migrated.copy_sqlite(django_settings.CUTCARD_HOME)
+
+    renew()
+    return renew
 
 
 @pytest.fixture
-def embedded():
-    with Embedded() as embedded:
-        yield embedded
-        print(embedded.web.log)  # which pytest shows if the test failed
-
-
-@pytest.fixture
-def deployment():
-    """Production in small, on servers of its own that a test may kill."""
-    with Postgres() as postgres, Redis() as redis, Deployment(postgres, redis) as deployment:
-        yield deployment
-        print(deployment.web.log, deployment.worker.log, deployment.beat.log, sep="\n")
-
-
-@pytest.fixture(params=["embedded", pytest.param("deployment", marks=pytest.mark.postgres)])
-def running(request):
-    """`embedded` in the SQLite pass, and `deployment` in the PostgreSQL pass."""
-    return request.getfixturevalue(request.param)
-
-
-@pytest.fixture
-def mosquitto():
-    if Mosquitto.missing():
-        pytest.skip(f"mosquitto not found. To install: {INSTALL}")
-    with Mosquitto() as mosquitto:
-        yield mosquitto
+def django_db_setup(renew_database, request):
+    """In place of pytest-django's, which migrates. Most tests roll back; one that commits is cleared away."""
+    yield
+    mark = request.node.get_closest_marker("django_db")
+    if (mark and mark.kwargs.get("transaction")) or "transactional_db" in request.fixturenames:
+        renew_database()
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 from cutcard.settings import *  # noqa: F403
-from cutcard.settings import CUTCARD_HOME, DATABASE_URL, DATABASES
+from cutcard.settings import DATABASE_URL, DATABASES
 
 RING_WORKERS = False  # tests drain by hand
 RATE_LIMITS = {"player": 0, "operator": 0, "source": 0}  # a test plays hours in a second
@@ -9,6 +9,5 @@ SERVESTATIC_USE_FINDERS = SERVESTATIC_USE_STATIC_ROOT = False
 
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if not DATABASE_URL:
-    # A file, so that threads share it; unsynced, because it is thrown away.
-    DATABASES["default"]["TEST"] = {"NAME": str(CUTCARD_HOME / "test.sqlite3")}
+    # Unsynced, because it is thrown away.
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"

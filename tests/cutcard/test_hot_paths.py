@@ -7,6 +7,8 @@ from django.test.utils import CaptureQueriesContext
 from cutcard import pipeline
 from tests.support.studio import BANKER_SIX, Bettor
 
+pytestmark = pytest.mark.both_databases
+
 
 def statements(work):
     """Less those that only one of the databases needs, and the savepoints that stand in for a transaction."""

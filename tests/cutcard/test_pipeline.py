@@ -11,6 +11,8 @@ from rounds.models import Stream
 from settlement import review, settle, sql
 from tests.support.studio import BANKER_SIX
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def rung(monkeypatch):

@@ -5,7 +5,7 @@ from cutcard.postgres.base import hung_up
 from tables.models import Source
 from tests.support.servers import wait_for
 
-pytestmark = [pytest.mark.postgres, pytest.mark.django_db(transaction=True, serialized_rollback=True)]
+pytestmark = [pytest.mark.postgres, pytest.mark.django_db(transaction=True)]
 
 
 def freeze_in_a_transaction():

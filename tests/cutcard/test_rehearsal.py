@@ -1,7 +1,6 @@
 """`cutcard check`."""
 
 import json
-import os
 from datetime import UTC, datetime
 
 import pytest
@@ -12,18 +11,10 @@ from cutcard.studio.script import Script
 from rounds.games import GAMES
 from rounds.logfile import documents
 from rounds.terms import BadSetting
-from tests.support.events import every_event, example
+from tests.support.events import every_event, example, log_of
 from tests.support.studio import result_of
 
 FIVE_FACES = "7H  KS QD JC JS KH  4C 6D 10S 9C 10H  2D 8S QC AH 2C  7D 3H KD 5C 5D"
-
-
-def log_of(*events):
-    chained = (
-        each | {"seq": n, "prev": n - 1} if isinstance(each, dict) else each
-        for n, each in enumerate(events, 1)
-    )
-    return "\n".join(each if isinstance(each, str) else json.dumps(each) for each in chained)
 
 
 def errors(log, **changes):
@@ -93,19 +84,3 @@ def test_a_wrong_setting_is_refused_before_any_event(changes):
 def test_the_ends_of_the_calendar_and_odd_names_crash_nothing(db, ts):
     log = log_of(*(event | {"ts": ts, "table": ".."} for event in every_event(["niuniu"])))
     assert len(Rehearsal({}).play(documents(log.encode()))) == 13
-
-
-def test_the_command_reads_standard_input_and_touches_no_data(installation):
-    good = log_of(example("round.open"), example("round.close"))
-    result = installation.run("check", "-", "--json", stdin=good, DATABASE_URL="nonsense")
-    ack = {"line": 2, "table": "T1", "seq": 2, "status": "accepted", "lastSeq": 2, "notices": []}
-    assert (result.returncode, json.loads(result.stdout.splitlines()[1])) == (0, ack)
-
-    result = installation.run("check", "-", stdin=good.replace('"betSeconds": 20', '"betSeconds": 0'))
-    assert (result.returncode, os.listdir(installation.home)) == (1, [])
-    assert result.stdout.splitlines() == [
-        "line 1: T1 seq 1 round.open: rejected",
-        "  INVALID_EVENT at data.betSeconds: betSeconds must be an integer of 1 to 600",
-        "line 2: T1 seq 2 round.close: accepted",
-    ]
-    assert "1 of 2, the first on line 1" in result.stderr

@@ -6,6 +6,8 @@ from rounds.models import Stream
 from tables.models import Incident, StaffAction
 from tests.support.studio import BANKER_SIX
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def crash(studio, alice, clock, monkeypatch):

@@ -8,6 +8,8 @@ from cutcard import pipeline
 from tables.clocks import stamp
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, Bettor, result_of
 
+pytestmark = pytest.mark.both_databases
+
 CLOSED = "BETTING_CLOSED"
 
 

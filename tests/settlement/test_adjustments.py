@@ -11,6 +11,8 @@ from tables.models import StaffAction
 from tables.problems import Refusal
 from tests.support.studio import Bettor
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def adjust(studio, alice, staff):
@@ -83,7 +85,7 @@ def test_an_impossible_adjustment_leaves_no_trace(adjust, amount, reason):
 
 
 @pytest.mark.postgres
-@pytest.mark.django_db(transaction=True, serialized_rollback=True)
+@pytest.mark.django_db(transaction=True)
 def test_a_form_sent_twice_at_once_posts_once(alice, adjust, staff):
     key, start = uuid4(), threading.Barrier(4)
     staff("fay")

@@ -12,6 +12,8 @@ from settlement.models import Bet, Entry, Player, Slip, Tally, Transfer, Wallet
 from tables.models import Incident, StaffAction, Terms
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, result_of
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def books(studio, alice):

@@ -7,6 +7,8 @@ from tests.support.back_office import text_of
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
 from tests.support.vision import clean, overpaid
 
+pytestmark = pytest.mark.both_databases
+
 
 def row_of(studio):
     return next(row for row in board.read(studio.clock()).rows if row.stream.pk == studio.source_table.pk)

@@ -7,6 +7,8 @@ import pytest
 from settlement.models import Currency
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, Bettor, cards_of, result_of
 
+pytestmark = pytest.mark.both_databases
+
 ILLEGAL_DEAL = result_of(BANKER_SIX, cards=cards_of("2C 4H 3D 2S"))
 
 

@@ -9,6 +9,8 @@ from settlement import audit
 from settlement.disputes import choices, decisions
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor, result_of
 
+pytestmark = pytest.mark.both_databases
+
 WINNERS = {BANKER_SIX: "banker", PLAYER_NINE: "player", TIE: "tie"}
 VOID = "void"
 FUNDS = 10**9

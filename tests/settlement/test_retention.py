@@ -10,6 +10,8 @@ from settlement.disputes.cases import contest
 from settlement.models import Bet, Entry
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
 
+pytestmark = pytest.mark.both_databases
+
 DAY = 86_400
 
 

@@ -9,6 +9,8 @@ from settlement import settle
 from settlement.models import Currency, Entry, Tally
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, TIE, Bettor, result_of
 
+pytestmark = pytest.mark.both_databases
+
 SUMMARY = {"player": 5, "banker": 6, "winner": "B", "playerPair": False, "bankerPair": False}
 
 

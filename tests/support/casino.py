@@ -14,6 +14,12 @@ from tests.support.servers import wait_for
 from tests.support.studio import result_of
 
 CAPABILITIES = {"cardByCard": True, "countdown": True, "snapshot": True}
+#: Two commands in one process, because starting one is most of what a command costs.
+SIGN_UP = """
+from django.core.management import call_command
+call_command("addsource", "Studio", "--trust", "{trust}")
+call_command("addoperator", "Casino")
+"""
 
 
 class Socket:
@@ -46,8 +52,7 @@ class Casino(ExitStack):
         super().__init__()
         self.installation, self.http = installation, installation.web.http
         self.seqs, self.games, self.numbers = {}, {}, {}
-        self.source_token = installation.cutcard("addsource", "Studio", "--trust", trust)
-        self.key = installation.cutcard("addoperator", "Casino")
+        self.source_token, self.key = installation.python(SIGN_UP.format(trust=trust)).split()
         self.token = self.add_player("alice")
         self.bind("B1")
 

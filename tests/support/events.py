@@ -1,6 +1,7 @@
 """One valid event of each type, with every optional field."""
 
 import copy
+import json
 
 from rounds.games import GAMES
 from tests.support.studio import BANKER_SIX, NIUNIU, POSITIONS, result_of
@@ -42,3 +43,11 @@ def _data(game):
         "round.cancel": {"reason": "misdeal", "note": "A card fell"},
         "shoe.end": {"rounds": 2},
     }
+
+
+def log_of(*events):
+    chained = (
+        each | {"seq": n, "prev": n - 1} if isinstance(each, dict) else each
+        for n, each in enumerate(events, 1)
+    )
+    return "\n".join(each if isinstance(each, str) else json.dumps(each) for each in chained)

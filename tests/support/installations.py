@@ -11,6 +11,13 @@ import httpx
 from tests.support.servers import Process, free_port
 
 CUTCARD = [sys.executable, "-m", "cutcard"]
+#: The same, less the garbage collector, which takes a third of a short command's time.
+QUICK_CUTCARD = [
+    sys.executable,
+    "-c",
+    "import atexit, gc, runpy; gc.disable(); atexit.register(gc.freeze);"
+    "runpy.run_module('cutcard', run_name='__main__')",
+]
 NOT_INHERITED = ("CUTCARD_ROLE", "DATABASE_URL", "DJANGO_SETTINGS_MODULE", "REDIS_URL", "SECRET_KEY")
 
 
@@ -55,6 +62,8 @@ class Web(Cutcard):
 class Installation(ExitStack):
     """A home and an environment. Whatever is started in it ends with its `with` block."""
 
+    short_command = CUTCARD
+
     def __init__(self, **variables):
         super().__init__()
         self.home = self.enter_context(tempfile.TemporaryDirectory(prefix="cutcard-home-"))
@@ -63,7 +72,7 @@ class Installation(ExitStack):
 
     def run(self, *arguments, stdin=None, **variables):
         """Run `cutcard ...` to its end, and return the CompletedProcess."""
-        command = [*CUTCARD, *map(str, arguments)]
+        command = [*self.short_command, *map(str, arguments)]
         env = self.env | variables
         return subprocess.run(command, env=env, cwd=self.home, input=stdin, capture_output=True, text=True)
 
@@ -83,7 +92,13 @@ class Installation(ExitStack):
         return self.enter_context(kind(self.env, *arguments))
 
 
-class Embedded(Installation):
+class QuickInstallation(Installation):
+    """For tests, which time nothing. Servers and workers still run exactly as in production."""
+
+    short_command = QUICK_CUTCARD
+
+
+class Embedded(QuickInstallation):
     """`cutcard serve`, with no services."""
 
     def __enter__(self):
@@ -94,13 +109,15 @@ class Embedded(Installation):
         return self
 
 
-class Deployment(Installation):
+class Deployment(QuickInstallation):
     """A web server, a worker and beat, on the given PostgreSQL and Redis servers."""
 
-    def __init__(self, postgres, redis, **variables):
-        self.postgres, self.redis = postgres, redis
+    def __init__(self, postgres, redis, *, template=None, **variables):
+        """`template` names a migrated database to copy. Without one, a new database is migrated."""
+        self.postgres, self.redis, self.template = postgres, redis, template
+        name = f"cutcard_{os.urandom(4).hex()}"
         super().__init__(
-            DATABASE_URL=postgres.create_database(f"cutcard_{os.urandom(4).hex()}"),
+            DATABASE_URL=postgres.create_database(name, template=template or "template1"),
             REDIS_URL=redis.url(),
             SECRET_KEY=os.urandom(32).hex(),
             **variables,
@@ -109,7 +126,8 @@ class Deployment(Installation):
     def __enter__(self):
         with ExitStack() as on_failure:
             on_failure.push(self)
-            self.cutcard("migrate")
+            if not self.template:
+                self.cutcard("migrate")
             self.worker = self.start("worker", "--concurrency", 2)
             self.beat = self.start("beat")
             self.web = self.start("serve")

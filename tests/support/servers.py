@@ -5,6 +5,7 @@ Use one as a context manager: it is up inside the block, and gone without trace 
 
 import os
 import pwd
+import random
 import re
 import shutil
 import signal
@@ -12,6 +13,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,12 +21,31 @@ import psycopg
 import redis
 
 INSTALL = "apt-get install postgresql redis-server mosquitto, or brew install postgresql redis mosquitto"
+#: Below the ports that the system gives to outgoing connections.
+PORTS = range(20_000, 32_000)
+
+_claims = deque()
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that stays free while its server starts or restarts, however many tests run at once.
+
+    Holding the UDP port of the same number tells other test processes that it is taken.
+    """
+    while len(_claims) > 64:
+        _claims.popleft().close()
+    for port in random.SystemRandom().sample(PORTS, 100):
+        claim = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            claim.bind(("127.0.0.1", port))
+            with socket.socket() as probe:
+                probe.bind(("127.0.0.1", port))
+        except OSError:
+            claim.close()
+        else:
+            _claims.append(claim)
+            return port
+    raise OSError(f"No free port in {PORTS}")
 
 
 def wait_for(condition, *, timeout_s=60):
@@ -148,9 +169,9 @@ class Process:
 
 
 class Server(Process):
-    def __init__(self):
+    def __init__(self, *, port=None):
         super().__init__()
-        self.port = free_port()
+        self.port = port or free_port()
 
     def ready(self):
         with socket.socket() as probe:
@@ -168,8 +189,9 @@ class Postgres(Server):
     programs = ("initdb", "postgres")
     stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
 
-    def __init__(self, *, fsync=False, **parameters):
-        super().__init__()
+    def __init__(self, *, fsync=False, port=None, copy_of=None, **parameters):
+        """`copy_of` is a stopped server's data folder, to start from in place of an empty one."""
+        super().__init__(port=port)
         self.drop_root()
         self.parameters = {
             "port": self.port,
@@ -180,6 +202,9 @@ class Postgres(Server):
             "fsync": "on" if fsync else "off",
             **parameters,
         }
+        if copy_of:
+            subprocess.run(["cp", "-Rp", copy_of, self.folder / "data"], check=True)
+            return
         options = ["--username=cutcard", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"]
         initdb = [find_program("initdb"), *options, "data"]
         subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, **self.popen_options)
@@ -204,7 +229,7 @@ class Postgres(Server):
 
     def drop_database(self, name):
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f'DROP DATABASE "{name}" WITH (FORCE)')
+            connection.execute(f'DROP DATABASE IF EXISTS "{name}" WITH (FORCE)')
 
     def close(self):
         if self.running:

@@ -1,13 +1,10 @@
 import base64
 from datetime import UTC, datetime
 
-import pytest
 from django_otp.oath import totp
 from playwright.sync_api import expect
 
 from tables.clocks import stamp
-
-pytestmark = pytest.mark.sqlite
 
 
 def confirm(page, button, reason):

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.chaos.run import run
 from tests.support.servers import INSTALL, Mosquitto
+from tests.system.chaos.run import run
 
 pytestmark = [
     pytest.mark.postgres,

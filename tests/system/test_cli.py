@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cutcard.cli import role
-from tests.support.servers import Postgres, Redis, free_port
+from tests.support.servers import free_port
 
 SECRET_KEY = "0123456789abcdef" * 4
 
@@ -18,27 +17,6 @@ def one_line_failure(result):
     assert (result.returncode, result.stdout) == (1, "")
     (line,) = result.stderr.splitlines()
     return line
-
-
-@pytest.mark.parametrize(
-    ("line", "expected"),
-    [
-        ("odds --json", "standalone"),
-        ("serve --help", "standalone"),
-        ("--version", "standalone"),
-        ("check log.jsonl", "standalone"),
-        ("check --json -", "standalone"),
-        ("check --set margin_ms=5 log.jsonl", "standalone"),
-        ("check", "command"),
-        ("check --deploy --fail-level WARNING", "command"),
-        ("check --database default -t models", "command"),
-        ("serve --port 1", "web"),
-        ("demo", "demo"),
-    ],
-)
-def test_each_command_gets_only_what_it_needs(line, expected):
-    command, *arguments = line.split()
-    assert role(command, arguments) == expected
 
 
 def test_help_needs_no_secret_and_creates_nothing(installation):
@@ -55,19 +33,17 @@ def test_an_audit_of_no_books_says_so(installation):
     assert "The ledger is empty" in installation.run("audit").stderr
 
 
-@pytest.mark.postgres
-def test_a_server_is_not_ready_until_its_database_is_migrated(installation):
-    with Postgres() as postgres, Redis() as redis:
-        installation.env |= {
-            "DATABASE_URL": postgres.url(),
-            "REDIS_URL": redis.url(),
-            "SECRET_KEY": SECRET_KEY,
-        }
-        web = installation.start("serve")
-        answer = web.http.get("/readyz")
-        assert (answer.status_code, "cutcard migrate" in answer.text) == (503, True)
-        installation.cutcard("migrate")
-        assert web.reaches_services()
+def test_a_server_is_not_ready_until_its_database_is_migrated(installation, postgres, redis_server):
+    installation.env |= {
+        "DATABASE_URL": postgres.create_database("unmigrated"),
+        "REDIS_URL": redis_server.url(),
+        "SECRET_KEY": SECRET_KEY,
+    }
+    web = installation.start("serve")
+    answer = web.http.get("/readyz")
+    assert (answer.status_code, "cutcard migrate" in answer.text) == (503, True)
+    installation.cutcard("migrate")
+    assert web.reaches_services()
 
 
 def test_two_first_commands_share_one_new_home(installation):
@@ -130,3 +106,10 @@ def test_the_defaults_pass_the_deployment_checks(installation):
 def test_a_home_has_one_server_and_a_port_has_one_listener(embedded):
     assert "Another server" in one_line_failure(embedded.run("serve", "--port", 0))
     assert "--port" in one_line_failure(embedded.run("serve", "--port", embedded.web.http.base_url.port))
+
+
+def test_the_mail_server_comes_from_the_environment(installation):
+    code = "from django.conf import settings as s; print(s.EMAIL_HOST, s.EMAIL_PORT, s.EMAIL_USE_TLS)"
+    shown = installation.run("shell", "--no-imports", "-c", code, EMAIL_URL="smtp+tls://u:p@localhost:587")
+    assert shown.stdout.split() == ["localhost", "587", "True"]
+    assert "EMAIL_URL must look like" in installation.run("check", EMAIL_URL="localhost").stderr

@@ -1,4 +1,3 @@
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.casino import Casino
@@ -6,7 +5,6 @@ from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
 
 
-@pytest.mark.sqlite
 def test_two_people_resolve_a_dispute(embedded, staff_page):
     with Casino(embedded) as casino:
         slip = {"round": casino.open(), "bets": [{"spot": "banker", "stake": 80_000}]}

@@ -1,4 +1,4 @@
-"""The main job on real processes: embedded in one pass, and on PostgreSQL, Redis and Celery in the other."""
+"""The main job on real processes: embedded, and on PostgreSQL, Redis and Celery."""
 
 from tests.support.studio import BANKER_SIX, cards_of
 

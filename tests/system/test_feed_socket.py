@@ -60,7 +60,8 @@ def test_a_studio_streams_and_hears_acks_and_notices_until_its_token_ends(runnin
 
 
 @pytest.mark.parametrize("fault", ["stop", "freeze"])
-def test_nothing_is_acked_while_the_database_is_away(deployment, fault):
+def test_nothing_is_acked_while_the_database_is_away(killable_deployment, fault):
+    deployment = killable_deployment
     token = deployment.cutcard("addsource", "Studio")
     with dial(deployment, token) as connection:
         getattr(deployment.postgres, fault)()

@@ -61,12 +61,22 @@ def test_bettors_are_not_even_read_when_nobody_is_connected(bus):
 @pytest.mark.parametrize("bus", ["redis"], indirect=True)
 @pytest.mark.parametrize(("fault", "cure"), [("kill", "start"), ("freeze", "thaw")])
 async def test_an_outage_raises_nothing_and_the_listener_is_told_when_it_is_over(
-    redis, bus, listener, fault, cure
+    redis, bus, listener, fault, cure, monkeypatch
 ):
+    gave_up = asyncio.Event()
+
+    async def ping(pubsub):
+        answer = await RedisBus.ping(pubsub)
+        if not answer:
+            gave_up.set()
+        return answer
+
+    monkeypatch.setattr(bus, "ping", ping)
     getattr(redis, fault)()
     bus.publish([("table:B1", b"lost")])
     assert bus.listening([1]) == set()
-    await asyncio.sleep(5 if fault == "freeze" else 0)  # until the listener's ping has gone unanswered
+    if fault == "freeze":
+        await gave_up.wait()
     getattr(redis, cure)()
     await listener.subscriptions.acquire()
     while bus.resting:

@@ -1,4 +1,4 @@
-"""The live socket from the outside: real processes, embedded in one pass and in production in the other."""
+"""The live socket from the outside: real processes, both embedded and as in production."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -90,7 +90,8 @@ def test_a_follower_who_missed_a_tables_unbinding_is_told(embedded):
         assert (message["code"], message["table"]) == ("NOT_FOUND", "B1")
 
 
-def test_every_process_carries_on_after_every_outage(deployment):
+def test_every_process_carries_on_after_every_outage(killable_deployment):
+    deployment = killable_deployment
     with Casino(deployment) as casino:
         socket = casino.connect(casino.token)
         socket.ask(op="subscribe", table="B1")

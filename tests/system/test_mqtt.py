@@ -165,7 +165,8 @@ def test_an_edited_topic_is_picked_up_and_the_backlog_on_the_old_one_is_kept(emb
     assert floor.count("rounds_visionmessage") == 3
 
 
-def test_rounds_wait_at_the_broker_while_the_database_is_away(deployment, mosquitto):
+def test_rounds_wait_at_the_broker_while_the_database_is_away(killable_deployment, mosquitto):
+    deployment = killable_deployment
     floor = Floor(deployment, mosquitto)
     deployment.postgres.stop()
     floor.publish(meanwhile := clean())
@@ -216,7 +217,7 @@ def test_an_outcome_too_large_for_the_broker_is_an_incident_and_holds_up_no_othe
 
 
 @pytest.mark.postgres
-@pytest.mark.django_db(transaction=True, serialized_rollback=True)
+@pytest.mark.django_db(transaction=True)
 def test_a_session_that_keeps_failing_after_it_subscribes_is_an_incident(mosquitto, monkeypatch):
     monkeypatch.setattr(mqtt, "INCIDENT_AFTER_S", 1.5)
     monkeypatch.setattr(Outbox, "next", Mock(side_effect=ZeroDivisionError))

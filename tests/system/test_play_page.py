@@ -6,9 +6,12 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import migrated
 from tests.support.casino import Casino
 from tests.support.installations import Embedded
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, cards_of
+
+pytestmark = pytest.mark.xdist_group("play_page")  # in one process, so that `house` is built once
 
 VIDEO = "https://video.example.com/D1.m3u8"
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -16,7 +19,9 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 
 @pytest.fixture(scope="module")
 def house():
-    with Embedded() as embedded, Casino(embedded, trust="trusted") as casino:
+    embedded = Embedded()
+    migrated.copy_sqlite(embedded.home)
+    with embedded, Casino(embedded, trust="trusted") as casino:
         casino.bind("D1", "dragontiger", video=[{"protocol": "hls", "auth": "none", "url": VIDEO}])
         casino.bind("N1", "niuniu", name="<b>Bull</b>")
         yield casino

@@ -1,10 +1,7 @@
-import importlib
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from types import SimpleNamespace
 
-import billiard.pool
 import psycopg
 import pytest
 
@@ -37,12 +34,3 @@ def test_sigterm_lets_a_bet_and_a_settlement_in_hand_finish(deployment):
         with stopped_midway(deployment, deployment.worker):
             casino.result(BANKER_SIX)
         assert casino.read("me")["balance"] == 100_950
-
-
-def test_a_stopping_child_soon_gives_up_on_a_parent_that_reads_no_results(monkeypatch):
-    importlib.import_module("cutcard.workers")
-    slept_s = []
-    monkeypatch.setattr(billiard.pool.time, "sleep", slept_s.append)
-    child = SimpleNamespace(on_ready_counter=SimpleNamespace(value=0))
-    assert not billiard.pool.Worker._ensure_messages_consumed(child, completed=1)
-    assert sum(slept_s) == pytest.approx(1)

@@ -4,15 +4,10 @@ import json
 import os
 import re
 import signal
-import threading
-from unittest.mock import Mock
 
 import psycopg
-import pytest
 import redis
-from django.db import OperationalError
 
-from cutcard import pipeline, tasks, workers
 from tests.support.casino import Casino
 from tests.support.servers import Redis, wait_for
 from tests.support.studio import BANKER_SIX
@@ -26,8 +21,9 @@ def a_round_is_paid(casino):
     return casino.read("me")["balance"] == 100_950
 
 
-def test_a_worker_with_full_hands_outlives_redis(deployment):
+def test_a_worker_with_full_hands_outlives_redis(killable_deployment):
     """With no room for another task it is not reading from Redis, and so does not see it go."""
+    deployment = killable_deployment
     with Casino(deployment) as casino, redis.Redis.from_url(deployment.redis.url()) as broker:
         with psycopg.connect(deployment.env["DATABASE_URL"]) as connection:
             connection.execute("LOCK TABLE rounds_stream")
@@ -50,7 +46,8 @@ def test_a_worker_replaces_its_killed_children_and_logs_them(deployment):
         assert any("SIGKILL" in json.loads(line)["message"] for line in deployment.worker.log.splitlines())
 
 
-def test_a_worker_outlives_a_redis_that_is_demoted_for_a_while(deployment):
+def test_a_worker_outlives_a_redis_that_is_demoted_for_a_while(killable_deployment):
+    deployment = killable_deployment
     with (
         Casino(deployment) as casino,
         Redis() as other,
@@ -60,15 +57,3 @@ def test_a_worker_outlives_a_redis_that_is_demoted_for_a_while(deployment):
         wait_for(lambda: re.search("ResponseError|ReadOnlyError", deployment.worker.log))
         broker.replicaof("NO", "ONE")
         assert a_round_is_paid(casino)
-
-
-def test_an_embedded_worker_that_dies_is_a_failed_job_which_the_server_starts_again(monkeypatch):
-    monkeypatch.setattr(workers.app, "WorkController", Mock())
-    with pytest.raises(RuntimeError, match="has ended"):
-        workers.work_in_threads(threading.Event())
-
-
-def test_a_task_that_meets_an_outage_logs_one_line(monkeypatch, caplog):
-    monkeypatch.setattr(pipeline, "drain", Mock(side_effect=OperationalError("refused\nIs it running?")))
-    tasks.drain(1)
-    assert caplog.messages == ["The database is unavailable: refused"]

@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.support.installations import Installation, Web
 from tests.support.servers import wait_for
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 SHIPPED = {"platform/cutcard": "cutcard", "templates": "cutcard/templates"} | {
     app: app for app in ("settlement", "rounds", "tables")
 }
@@ -26,7 +26,7 @@ def install_wheel(folder):
     venv.create(folder / "venv", with_pip=True)
     pip(folder, "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
     (wheel,) = folder.glob("*.whl")
-    pip(folder, "install", "--constraint", ROOT / "constraints.txt", wheel)
+    pip(folder, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", wheel)
     return wheel
 
 

@@ -203,11 +203,3 @@ def test_a_removed_channel_hears_no_more(webhook, admin, studio):
 )
 def test_an_address_must_suit_its_kind(admin, kind, address):
     assert "Enter a valid" in text_of(add(admin, kind, address))
-
-
-@pytest.mark.sqlite
-def test_the_mail_server_comes_from_the_environment(installation):
-    code = "from django.conf import settings as s; print(s.EMAIL_HOST, s.EMAIL_PORT, s.EMAIL_USE_TLS)"
-    shown = installation.run("shell", "--no-imports", "-c", code, EMAIL_URL="smtp+tls://u:p@localhost:587")
-    assert shown.stdout.split() == ["localhost", "587", "True"]
-    assert "EMAIL_URL must look like" in installation.run("check", EMAIL_URL="localhost").stderr

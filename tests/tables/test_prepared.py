@@ -8,6 +8,8 @@ from tables.models import Source
 from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX
 
+pytestmark = pytest.mark.both_databases
+
 
 def fields(row):
     return {field.attname: getattr(row, field.attname) for field in row._meta.concrete_fields}
@@ -66,7 +68,7 @@ def test_rows_written_at_once_are_refused_and_not_cut_short(db):
 
 
 @pytest.mark.postgres
-@pytest.mark.django_db(transaction=True, serialized_rollback=True)
+@pytest.mark.django_db(transaction=True)
 def test_a_process_that_freezes_after_writing_rows_at_once_loses_its_locks():
     @transaction.atomic
     def write_and_freeze():

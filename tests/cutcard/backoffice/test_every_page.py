@@ -115,6 +115,7 @@ def test_no_page_makes_more_queries_as_the_data_grows(floor, staff_client):
     assert {name: (before[name], count) for name, count in counts() if count > before[name]} == {}
 
 
+@pytest.mark.both_databases
 def test_nonsense_in_an_address_or_a_form_is_never_a_crash(floor, staff_client):
     client = staff_client("superuser")
     for page in pages():
@@ -147,6 +148,7 @@ def test_no_model_has_djangos_generic_forms(staff_client):
         )
 
 
+@pytest.mark.both_databases
 def test_the_database_itself_keeps_the_staff_log(floor):
     for change in (lambda: StaffAction.objects.update(reason=""), StaffAction.objects.all().delete):
         with pytest.raises(DatabaseError), transaction.atomic():

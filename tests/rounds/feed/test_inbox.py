@@ -18,6 +18,8 @@ from tests.support.events import DEALS, every_event, example
 from tests.support.mutation import mutations
 from tests.support.studio import BANKER_SIX, Bettor, result_of
 
+pytestmark = pytest.mark.both_databases
+
 DEALER = {"dealer": {"id": "7", "name": "Ana"}}
 
 

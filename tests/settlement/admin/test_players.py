@@ -4,6 +4,8 @@ from settlement.models import Adjustment
 from tests.support.pages import hidden, said, text_of
 from tests.support.studio import BANKER_SIX, Bettor
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def fay(staff_client):

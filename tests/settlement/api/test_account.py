@@ -5,6 +5,8 @@ from settlement.models import Dispute
 from tests.support.api import problem
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, Bettor
 
+pytestmark = pytest.mark.both_databases
+
 DAY_S = 24 * 60 * 60
 DAILY_LOSS = {"kind": "loss", "period": "day"}
 

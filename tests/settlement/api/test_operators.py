@@ -7,6 +7,8 @@ from settlement.models import Currency
 from tests.support.api import Api, problem
 from tests.support.studio import BANKER_SIX, Bettor
 
+pytestmark = pytest.mark.both_databases
+
 ALICE = "operator/players/alice"
 
 

@@ -5,6 +5,8 @@ from settlement.models import Currency, RefusedBet
 from tests.support.api import problem
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, TIE, Bettor, cards_of, result_of
 
+pytestmark = pytest.mark.both_databases
+
 
 def slip(studio, **stakes):
     return {"round": studio.round.pk, "bets": [{"spot": spot, "stake": n} for spot, n in stakes.items()]}

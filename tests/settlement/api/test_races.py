@@ -16,7 +16,7 @@ from tables import locks
 from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX, Bettor
 
-pytestmark = [pytest.mark.postgres, pytest.mark.django_db(transaction=True, serialized_rollback=True)]
+pytestmark = [pytest.mark.postgres, pytest.mark.django_db(transaction=True)]
 
 RUNNERS = 6
 with_and_without_locks = pytest.mark.parametrize(

@@ -12,6 +12,8 @@ from tables.models import StaffAction
 from tables.problems import Refusal
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor, result_of
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def decide(studio, staff):
@@ -228,7 +230,7 @@ def test_a_new_revision_makes_a_pending_decision_lapse(studio, large, decide, st
 
 
 @pytest.mark.postgres
-@pytest.mark.django_db(transaction=True, serialized_rollback=True)
+@pytest.mark.django_db(transaction=True)
 def test_of_simultaneous_decisions_one_is_applied(studio, alice, corrected, staff):
     basis, act, start = choices.basis(studio.round), studio.act(staff("fay")), threading.Barrier(4)
 

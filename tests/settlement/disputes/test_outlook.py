@@ -4,6 +4,8 @@ from settlement import settle
 from settlement.disputes import choices, decisions, outlook
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.mark.parametrize("goodwill_before", [False, True])
 def test_the_outlook_without_clawback_is_what_settlement_would_do(studio, alice, bob, staff, goodwill_before):

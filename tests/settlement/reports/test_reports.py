@@ -13,6 +13,8 @@ from tests.support.pages import rows_of, said, text_of
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor
 from tests.support.vision import Camera, clean, overpaid
 
+pytestmark = pytest.mark.both_databases
+
 MONDAY, TUESDAY = "2026-03-02", "2026-03-03"
 
 

@@ -3,10 +3,10 @@
 import argparse
 import sys
 
-from tests.chaos.run import run
-from tests.chaos.sabotaged import SAFEGUARDS
+from tests.system.chaos.run import run
+from tests.system.chaos.sabotaged import SAFEGUARDS
 
-parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
+parser = argparse.ArgumentParser(prog="python -m tests.system.chaos", description=__doc__)
 parser.add_argument("--seed", type=int, nargs="+", default=[1], help="one run for each")
 parser.add_argument("--faults", type=int, default=40, help="in each run (40)")
 parser.add_argument("--without", choices=SAFEGUARDS, help="take a safeguard out, to see the checks fail")

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from tests.chaos import model
+from tests.system.chaos import model
 
 EVENTS = """
 SELECT t.name, e.seq, e.body, e.arrived_at, e.skew_ms

@@ -9,18 +9,18 @@ from pathlib import Path
 import httpx
 import psycopg
 
-from tests.support.installations import Cutcard, Installation, Web
+from tests.support.installations import Cutcard, QuickInstallation, Web
 from tests.support.servers import Mosquitto, Postgres, Redis, wait_for
 
 #: High enough that every correction applies by itself, which keeps the model simple.
 GUARDRAILS = "correction_money = 1e11, corrections_per_round = 100, corrections_per_hour = 100000"
 
 
-class Cluster(Installation):
+class Cluster(QuickInstallation):
     def __init__(self, *, without=None):
         super().__init__(SECRET_KEY=os.urandom(32).hex())
         self.without = without
-        self.env.setdefault("PYTHONPATH", str(Path(__file__).parents[2]))
+        self.env.setdefault("PYTHONPATH", str(Path(__file__).parents[3]))
 
     def start_up(self):
         self.postgres = self.enter_context(Postgres(fsync=True))
@@ -41,7 +41,7 @@ class Cluster(Installation):
         process = kind(self.env, *arguments)
         process.popen_options["env"] = self.env | {"LIVENESS_FILE": str(process.folder / "alive")}
         if self.without:
-            command = [sys.executable, "-m", "tests.chaos.sabotaged", self.without, *process.arguments]
+            command = [sys.executable, "-m", "tests.system.chaos.sabotaged", self.without, *process.arguments]
             process.command = lambda: command
         return self.enter_context(process)
 

@@ -11,8 +11,8 @@ import httpx
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 
-from tests.chaos.model import SPOTS
-from tests.chaos.studio import TABLES
+from tests.system.chaos.model import SPOTS
+from tests.system.chaos.studio import TABLES
 
 
 @dataclass

@@ -5,13 +5,13 @@ import time
 from contextlib import contextmanager
 from random import Random
 
-from tests.chaos import checks
-from tests.chaos.cluster import Balancer, Cluster
-from tests.chaos.faults import Saboteur
-from tests.chaos.model import MARGIN_MS
-from tests.chaos.players import Cheat, Player, Watcher
-from tests.chaos.studio import CAMERA_TABLE, TABLES, Camera, Studio
 from tests.support.servers import wait_for
+from tests.system.chaos import checks
+from tests.system.chaos.cluster import Balancer, Cluster
+from tests.system.chaos.faults import Saboteur
+from tests.system.chaos.model import MARGIN_MS
+from tests.system.chaos.players import Cheat, Player, Watcher
+from tests.system.chaos.studio import CAMERA_TABLE, TABLES, Camera, Studio
 
 PLAYERS = 6
 BEHIND = "SELECT 1 FROM rounds_stream JOIN rounds_inbox USING (source_table_id) WHERE applied < received"
