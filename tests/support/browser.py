@@ -9,6 +9,8 @@ from django_otp import DEVICE_ID_SESSION_KEY
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 30_000
+#: The headless shell is Chromium without its own windows, and opens a page in a quarter of the time.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 @pytest.fixture
@@ -34,9 +36,9 @@ def staff_client(db):
 @pytest.fixture
 def browser():
     """One for each test: while Playwright's event loop runs, neither asyncio tests nor the ORM can."""
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not path:
-        pytest.skip("Chromium not found. To install: sudo apt-get install chromium")
+        pytest.skip("Chromium not found. To install: sudo apt-get install chromium-headless-shell")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as browser:
         yield browser

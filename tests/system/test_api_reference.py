@@ -73,7 +73,7 @@ def test_generated_requests_get_only_the_answers_that_the_schema_promises(runnin
             key=casino.key,
             spare_key=running.cutcard("addoperator", "Spare"),
             round_id=round_id,
-            open_round_id=casino.open(),
+            open_round_id=casino.open(seconds=500),  # to outlast the run, on a busy machine too
         )
     (tmp_path / "schemathesis.toml").write_text(settings)
     options = "--seed 1 --max-examples 8 --phases examples,coverage,fuzzing --generation-database none"

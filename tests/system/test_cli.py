@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import migrated
 from tests.support.servers import free_port
 
 SECRET_KEY = "0123456789abcdef" * 4
@@ -109,6 +110,7 @@ def test_a_home_has_one_server_and_a_port_has_one_listener(embedded):
 
 
 def test_the_mail_server_comes_from_the_environment(installation):
+    migrated.copy_sqlite(installation.home)
     code = "from django.conf import settings as s; print(s.EMAIL_HOST, s.EMAIL_PORT, s.EMAIL_USE_TLS)"
     shown = installation.run("shell", "--no-imports", "-c", code, EMAIL_URL="smtp+tls://u:p@localhost:587")
     assert shown.stdout.split() == ["localhost", "587", "True"]
