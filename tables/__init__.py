@@ -1,0 +1,5 @@
+"""The catalogue: sources, tables, trust, clocks, incidents and the staff log."""
+
+from common import deprecation
+
+deprecation.install()

@@ -1,0 +1,5 @@
+"""Every way into Cutcard, and the wiring. Nothing imports this package."""
+
+from common import deprecation
+
+deprecation.install()

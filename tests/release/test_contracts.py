@@ -1,6 +1,7 @@
 """Everything that a release promised is still there, and the same. Additions are free."""
 
 import inspect
+import re
 import warnings
 from importlib import import_module
 
@@ -51,6 +52,8 @@ def released_calls(parameters):
 def signature_fault(function, parameters):
     """Return why a call written for the released parameters would now go wrong, or None."""
     signature = inspect.signature(function)
+    for old, new in getattr(function, "old_parameters", {}).items():
+        parameters = re.sub(rf"\b{old}\b", new, parameters)
     for args, kwargs in released_calls(parameters):
         try:
             bound = signature.bind(*args, **kwargs)

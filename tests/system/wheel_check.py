@@ -12,7 +12,7 @@ from tests.support.servers import wait_for
 
 ROOT = Path(__file__).resolve().parents[2]
 SHIPPED = {"platform/cutcard": "cutcard", "templates": "cutcard/templates"} | {
-    app: app for app in ("settlement", "rounds", "tables")
+    app: app for app in ("settlement", "rounds", "tables", "common")
 }
 
 
