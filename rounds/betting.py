@@ -4,11 +4,11 @@ from datetime import datetime, timedelta
 
 from django.db.models import F, Q
 
+from common import locks
 from rounds import window
 from rounds.desk import Desk
 from rounds.feed import schema
 from rounds.models import Event, Round, Status, Stream
-from tables import locks
 from tables.models.sources import SILENT_AFTER
 
 

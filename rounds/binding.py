@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from django.db import transaction
 from django.db.models import Q
 
+from common import locks
+from common.errors import Refusal
 from rounds import betting, terms
 from rounds.desk import open_desk
 from rounds.feed import bell
 from rounds.models import Round
-from tables import locks
 from tables.models import SourceTable, Table
-from tables.problems import Refusal
 from tables.staff import Act
 
 

@@ -10,11 +10,12 @@ import msgspec
 from django.db import transaction
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
+from common import locks, prepared, push
+from common.times import stamp
 from rounds import views
 from rounds.games import GAMES
 from rounds.models import Event, Inbox, Notice, Round, Stream
-from tables import incidents, locks, prepared, push
-from tables.clocks import stamp
+from tables import incidents
 from tables.models import Pause, Table
 
 logger = logging.getLogger(__name__)

@@ -2,10 +2,10 @@
 
 from django.db.models import QuerySet
 
+from common import prepared
 from rounds import betting
 from rounds.desk import Desk
 from rounds.models import Event, Place, Round, Shoe
-from tables import prepared
 
 
 class Mislabelled(Exception):

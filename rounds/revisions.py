@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 from django.db.models import QuerySet
 
+from common import prepared
 from rounds import views, window
 from rounds.desk import Desk
 from rounds.feed import schema
 from rounds.models import Origin, Revision, Round, Status
-from tables import prepared
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from common.errors import Refusal
 from rounds.games import GAMES
 from rounds.games.base import Rules
 from rounds.games.blackjack import BlackjackRules
 from tables.models import Terms
-from tables.problems import Refusal
 
 # With a stake of at most 10**12 minor units, these keep a payout's arithmetic inside 64 bits.
 MAX_ODDS, ODDS_PLACES = Decimal(1000), 3

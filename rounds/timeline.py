@@ -14,8 +14,8 @@ import msgspec
 from django.db.models import Q, Subquery
 from django.db.models.functions import Coalesce
 
+from common.parsing import BadShape
 from rounds.feed import framing, schema
-from rounds.games.base import BadShape
 from rounds.models import Event, Place, Round, Status
 from rounds.models.play import IN_PLAY
 

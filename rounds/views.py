@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from common.times import stamp
 from rounds import terms
 from rounds.games import GAMES
 from rounds.models import Round, Status, Stream
-from tables.clocks import stamp
 from tables.models import Table
 
 #: A currency's minor units in one base unit. Limits are published in hundredths and scaled per player.

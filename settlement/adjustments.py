@@ -5,9 +5,9 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 
+from common.errors import Refusal
 from settlement import ledger
 from settlement.models import Account, Adjustment, Cause, Player, Wallet
-from tables.problems import Refusal
 from tables.staff import Act
 
 State = Adjustment.State

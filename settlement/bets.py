@@ -12,6 +12,9 @@ import msgspec
 from django.db import connection, transaction
 from msgspec import Struct
 
+from common import counters, locks
+from common.errors import Refusal
+from common.times import Clock, stamp
 from rounds import terms as table_terms
 from rounds.games import GAMES
 from rounds.terms import TableTerms
@@ -20,10 +23,7 @@ from settlement import protection, sql
 from settlement.models import Bet, RefusedBet, Slip
 from settlement.players import Session
 from settlement.views import BetView, bet_view
-from tables import locks, meters
-from tables.clocks import Clock, stamp
 from tables.models.sources import SILENT_AFTER
-from tables.problems import Refusal
 
 #: With `rounds.terms.MAX_ODDS`, this keeps a payout's arithmetic inside 64 bits.
 MAX_STAKE = 10**12
@@ -60,7 +60,7 @@ def record_refusal(
     key: str,
     now: datetime,
 ) -> None:
-    meters.count(f"refused:{refusal.code}")
+    counters.count(f"refused:{refusal.code}")
     RefusedBet.objects.create(
         player_id=session.player_id,
         round_id=round_id,
@@ -119,7 +119,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
         balance_after=balance_after,
         now=now,
     )
-    meters.count("bets", len(wagers))
+    counters.count("bets", len(wagers))
     bets = [
         BetView(bet_id, round_id, *wager, held, "open", None, None, stamp(now))
         for bet_id, wager, held in zip(bet_ids, wagers, holds, strict=True)

@@ -5,9 +5,9 @@ from datetime import datetime
 import msgspec
 from django.db import transaction
 
+from common import push
+from common.errors import Refusal
 from settlement.models import Account, Cause, Entry, Player, Transfer, Wallet
-from tables import push
-from tables.problems import Refusal
 
 #: Well inside what a JavaScript client can count exactly.
 MAX_BALANCE = 10**15

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from django.db import transaction
 
+from common.errors import Refusal
 from settlement.models import Currency, Operator, OperatorKey, Player
-from tables.problems import Refusal
 from tables.staff import Act
 
 

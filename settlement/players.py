@@ -9,9 +9,9 @@ from functools import lru_cache
 
 from django.db import transaction
 
+from common.errors import Refusal
 from settlement import sql
 from settlement.models import Currency, Operator, OperatorKey, Player, PlayerToken, Wallet
-from tables.problems import Refusal
 from tables.staff import Act
 
 TOKEN_LIFE = timedelta(hours=12)

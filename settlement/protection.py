@@ -8,10 +8,10 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import F, Sum
 
+from common.errors import Refusal
+from common.times import stamp
 from settlement.ledger import lock_wallet
 from settlement.models import Bet, Limit, Player, Wallet
-from tables.clocks import stamp
-from tables.problems import Refusal
 
 #: Periods roll, so that a limit cannot be spent twice around a midnight.
 PERIODS: dict[str, timedelta] = {

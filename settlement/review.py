@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.utils.timezone import localtime
 
+from common import locks
 from rounds import pausing, revisions
 from rounds.desk import Desk
 from rounds.lifecycle import Effects
@@ -13,7 +14,6 @@ from settlement import guardrails, settle
 from settlement.disputes import cases
 from settlement.disputes.cases import Objection
 from settlement.models import Bet, Correction
-from tables import locks
 from tables.models import Trust
 
 CUTOFF_UNKNOWN = Objection(

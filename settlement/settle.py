@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from common.prepared import compiled
 from rounds import revisions, window
 from rounds.desk import Desk
 from rounds.models import Revision, Round
 from settlement import sql, views
 from settlement.models import Bet, Currency, Player
-from tables.prepared import compiled
 
 STEPS = ("tally", "move_wallets", "post_collections", "post_movements", "finish_bets")
 

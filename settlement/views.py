@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Struct
 
+from common import push
+from common.times import stamp
 from settlement.models import Bet, Wallet
-from tables import push
-from tables.clocks import stamp
 
 PLAYERS_PER_BATCH = 500
 

@@ -12,9 +12,9 @@ from django.conf import settings
 from django.core.mail import send_mail
 from django.db import transaction
 
-from tables.clocks import stamp
+from common.errors import Refusal
+from common.times import stamp
 from tables.models import Alert, AlertChannel
-from tables.problems import Refusal
 from tables.staff import Act
 
 logger = logging.getLogger(__name__)

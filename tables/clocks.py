@@ -1,14 +1,11 @@
 """A source's clock against ours."""
 
-from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 
 from tables import incidents
 from tables.models import Source
-
-Clock = Callable[[], datetime]
 
 SAMPLES = 20
 MILLISECOND = timedelta(milliseconds=1)
@@ -16,11 +13,6 @@ MILLISECOND = timedelta(milliseconds=1)
 HEARING_STEP = timedelta(milliseconds=100)
 #: A time further off than this means the same to us, and could run off the calendar.
 HORIZON = timedelta(days=365)
-
-
-def stamp(moment: datetime) -> str:
-    """UTC with milliseconds: the one form that times take on the wire."""
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def on_our_clock(theirs: datetime, *, skew_ms: int, near: datetime) -> datetime:

@@ -4,7 +4,7 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 from django.utils import timezone
 
-from tables.problems import Refusal
+from common.errors import Refusal
 from tables.staff import Act
 
 

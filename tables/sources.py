@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import QuerySet
 
+from common.errors import Refusal
+from common.prepared import compiled
 from tables.models import Source, SourceToken
-from tables.prepared import compiled
-from tables.problems import Refusal
 from tables.staff import Act
 
 

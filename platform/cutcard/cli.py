@@ -12,8 +12,8 @@ from django.core.management import execute_from_command_line, get_commands, load
 from django.db import InterfaceError, OperationalError, ProgrammingError
 from psycopg.errors import UndefinedTable
 
+from common.outages import first_line
 from cutcard import home
-from tables.outages import first_line
 
 STANDALONE = {"odds", "blackjack", "simulate", "makemigrations", "spectacular", "help", "version"}
 OWN_APPS = ("cutcard", "settlement", "rounds", "tables")

@@ -11,6 +11,9 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
+from common import counters
+from common.prepared import compiled
+from common.times import Clock
 from rounds import betting, lifecycle, parking
 from rounds.desk import Busy, open_desk
 from rounds.feed import bell
@@ -18,9 +21,6 @@ from rounds.models import Event, Round, Status, Stream
 from rounds.vision.revisions import streams_with_work
 from settlement import review
 from settlement.disputes import findings
-from tables import meters
-from tables.clocks import Clock
-from tables.prepared import compiled
 
 #: A backlog is worked off this many events to a transaction.
 EVENTS_PER_STEP = 100
@@ -102,7 +102,7 @@ def _hold_overdue(stream_id: int, now: datetime) -> None:
 
 
 def _time_until_commit(event: Event) -> None:
-    transaction.on_commit(lambda: meters.settled_in((timezone.now() - event.arrived_at).total_seconds()))
+    transaction.on_commit(lambda: counters.settled_in((timezone.now() - event.arrived_at).total_seconds()))
 
 
 @compiled

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from common.errors import Refusal
+from common.json_files import BadDocument, Document
 from cutcard import pipeline
 from rounds import binding, terms
 from rounds.feed import discovery, framing, inbox, schema
 from rounds.feed.acks import Ack, Fault
 from rounds.feed.reading import read
 from rounds.games import GAMES
-from rounds.logfile import BadDocument, Document
 from rounds.models import Notice
 from tables.models import Source
-from tables.problems import Refusal
 from tables.staff import Act
 
 #: Our own clock never reads a time so near the calendar's ends that sums with it would run off.

@@ -226,7 +226,7 @@ if DATABASE_URL:
         "connect_timeout": 2,
         "tcp_user_timeout": 10_000,
         "keepalives_idle": 5,
-        "prepare_threshold": 0,  # which only `tables.prepared` acts on
+        "prepare_threshold": 0,  # which only `common.prepared` acts on
         # A frozen process must not sit on a round's or a wallet's lock.
         "options": "-c idle_in_transaction_session_timeout=10s",
         **database.get("OPTIONS", {}),

@@ -9,13 +9,14 @@ from itertools import islice
 from django.conf import settings
 from django.utils import timezone
 
+from common import counters
+from common.outages import log_outage
 from cutcard import pipeline
 from cutcard.celery import app
 from settlement import retention
 from settlement.alerts import queue as queue_alerts
 from settlement.audit import differences
-from tables import alerts, incidents, meters
-from tables.outages import log_outage
+from tables import alerts, incidents
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ def drain(stream_id: int) -> None:
 @_through_outages()
 def sweep() -> None:
     pipeline.sweep(timezone.now())
-    meters.count("sweeps")
+    counters.count("sweeps")
 
 
 @app.task(name="cutcard.audit")

@@ -6,6 +6,7 @@ from itertools import chain
 
 import msgspec
 
+from common.errors import Refusal
 from rounds.feed import framing, inbox
 from rounds.feed.framing import Frame
 from rounds.feed.http import admit, answer_heartbeat
@@ -13,7 +14,6 @@ from rounds.feed.streams import notice_views, streams
 from rounds.models import Notice
 from tables import sources
 from tables.models import Source
-from tables.problems import Refusal
 
 Reply = dict[str, object]
 

@@ -6,10 +6,10 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import QuerySet
 
+from common.errors import Refusal
+from common.prepared import compiled
 from rounds.models import Inbox, Stream
 from tables.models import Source, SourceTable
-from tables.prepared import compiled
-from tables.problems import Refusal
 
 MAX_SOURCE_TABLES = 1000
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from tables.problems import Refusal
+from common.errors import Refusal
 
 MAX_REQUEST_BYTES = 1024 * 1024
 MAX_EVENTS = 500

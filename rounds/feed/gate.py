@@ -7,9 +7,9 @@ so no backlog can reopen a round. What the gate makes of an event is stored on i
 
 from django.db.models import QuerySet
 
+from common.prepared import compiled
 from rounds.feed import schema
 from rounds.models import Event, Inbox, Place, Shoe
-from tables.prepared import compiled
 
 MOST_BARRED = 10
 

@@ -10,14 +10,14 @@ from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
+from common import errors, throttling
+from common.errors import Refusal
+from common.parsing import BadShape, convert
+from common.times import stamp
 from rounds.feed import framing, inbox, json_schema, schema
 from rounds.feed.streams import streams
-from rounds.games.base import BadShape
-from rounds.games.shape import convert
-from tables import problems, sources, throttle
-from tables.clocks import stamp
+from tables import sources
 from tables.models import Source
-from tables.problems import Refusal
 
 View = Callable[..., HttpResponse]
 
@@ -25,7 +25,7 @@ View = Callable[..., HttpResponse]
 def admit(token: str, now: datetime) -> Source:
     """The caller, within its rate limit. All of a source's tokens and doors share that."""
     source = sources.authenticate(token, now)
-    throttle.spend("source", f"source {source.pk}")
+    throttling.spend("source", f"source {source.pk}")
     return source
 
 
@@ -37,7 +37,7 @@ def door(method: str) -> Callable[[Callable[..., object]], View]:
         @wraps(answer)
         def view(request: HttpRequest, **path: str) -> HttpResponse:
             if request.method != method:
-                response = problems.response(Refusal("METHOD_NOT_ALLOWED", f"Use {method}.", 405))
+                response = errors.response(Refusal("METHOD_NOT_ALLOWED", f"Use {method}.", 405))
                 response["Allow"] = method
                 return response
             now = timezone.now()
@@ -45,7 +45,7 @@ def door(method: str) -> Callable[[Callable[..., object]], View]:
                 source = admit(sources.bearer(request.headers.get("Authorization", "")), now)
                 body = msgspec.json.encode(answer(request, source, now, **path))
             except Refusal as refusal:
-                return problems.response(refusal)
+                return errors.response(refusal)
             return HttpResponse(body, content_type="application/json")
 
         return view

@@ -8,12 +8,13 @@ import msgspec
 from django.db import transaction
 from django.db.models import QuerySet
 
+from common import locks, prepared
 from rounds import terms, window
 from rounds.feed import bell, discovery, framing, gate, schema
 from rounds.feed.acks import Ack, Fault
 from rounds.feed.reading import Reading, read
 from rounds.models import Event, Inbox, Place, Round
-from tables import clocks, incidents, locks, prepared
+from tables import clocks, incidents
 from tables.models import Source, Table
 from tables.staff import Act
 

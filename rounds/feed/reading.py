@@ -4,11 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from common.parsing import BadShape, convert
 from rounds.feed import schema
 from rounds.feed.acks import Fault
 from rounds.feed.framing import Frame
-from rounds.games.base import BadShape
-from rounds.games.shape import convert
 
 STOPPING = ("round.close", "card", "reveal", "round.result", "round.correct", "round.cancel")
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from common.parsing import BadShape, convert
 from rounds.games import GAMES
-from rounds.games.base import BadShape, Game
+from rounds.games.base import Game
 from rounds.games.cards import Card
-from rounds.games.shape import convert
 
 VERSION = 1
 

@@ -15,15 +15,6 @@ R = TypeVar("R", bound=msgspec.Struct)
 PayTable = Mapping[str, Fraction]
 
 
-class BadShape(ValueError):
-    """A result that is not shaped like this game's. `path` is dotted, from the result: `cards.P1`."""
-
-    def __init__(self, path: str, message: str) -> None:
-        super().__init__(message)
-        self.path = path
-        self.message = message
-
-
 class Dealt(NamedTuple):
     """One `card` event."""
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from rounds.games.base import BadShape, Dealt, Game, Odds, R, Rules, Verdict
+from common.parsing import BadShape, convert
+from rounds.games.base import Dealt, Game, Odds, R, Rules, Verdict
 from rounds.games.payouts import Chances, Fates, odds_of
-from rounds.games.shape import convert
 
 
 class Shape(msgspec.Struct, frozen=True, omit_defaults=True):

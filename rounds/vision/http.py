@@ -6,13 +6,13 @@ from uuid import UUID
 import msgspec
 from django.http import HttpRequest
 
+from common.errors import Refusal
+from common.parsing import convert
 from rounds.feed.http import door
 from rounds.feed.schema import Name
-from rounds.games.shape import convert
 from rounds.models import BlackjackRound
 from rounds.vision import inbox
 from tables.models import Source
-from tables.problems import Refusal
 
 
 @door("POST")

@@ -9,16 +9,15 @@ from uuid import UUID
 import msgspec
 from django.db import transaction
 
+from common.errors import Refusal
+from common.parsing import BadShape, convert
 from rounds.feed import bell, discovery, framing, schema
 from rounds.feed.acks import Fault
-from rounds.games.base import BadShape
 from rounds.games.blackjack import GAME
-from rounds.games.shape import convert
 from rounds.models import BlackjackRound, Inbox, VisionMessage
 from rounds.vision.message import MAX_BYTES, BadMessage, Message, decode, id_in
 from tables import incidents
 from tables.models import Source, SourceTable, Table
-from tables.problems import Refusal
 
 Kind = VisionMessage.Kind
 

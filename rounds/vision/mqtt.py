@@ -16,11 +16,12 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from common import counters
+from common.outages import first_line, log_outage
 from rounds.vision import inbox
 from rounds.vision.outbox import Outbox
-from tables import brokers, incidents, meters
+from tables import brokers, incidents
 from tables.models import Source
-from tables.outages import first_line, log_outage
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def consume(stop: threading.Event, each_turn: Callable[[], None] = lambda: None)
                 log_outage(logger, error)
                 stop.wait(RETRY_S)
             close_old_connections()
-            meters.count("mqtt_turns")
+            counters.count("mqtt_turns")
             each_turn()
             stop.wait(SOURCES_EVERY_S)
     finally:

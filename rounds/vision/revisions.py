@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
+from common.errors import Refusal
 from rounds import terms
 from rounds.desk import Desk, open_desk
 from rounds.feed import bell
@@ -19,7 +20,6 @@ from rounds.vision import mispays
 from rounds.vision.outcome import Outcome, work_out
 from rounds.vision.readings import BadFix, placed_cards, with_fixes
 from tables.models import Table
-from tables.problems import Refusal
 from tables.staff import Act
 
 logger = logging.getLogger(__name__)

@@ -10,6 +10,7 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 
+from common.errors import Refusal
 from rounds import revisions
 from rounds.games.cards import DECK, rank, suit
 from rounds.models import Round
@@ -22,7 +23,6 @@ from settlement.disputes.choices import Choice, Option
 from settlement.models import Bet, Decision, Dispute
 from tables.admin.base import ReasonForm, act_of, require
 from tables.admin.pages import url_of
-from tables.problems import Refusal
 
 PLAYERS_SHOWN = 20
 RELATED_SHOWN = 10

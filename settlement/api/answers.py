@@ -6,9 +6,9 @@ from typing import Generic, Literal, TypeVar
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from common.times import stamp
 from settlement import protection
 from settlement.models import Cause, Dispute, Entry, Limit, OperatorKey, Player
-from tables.clocks import stamp
 
 T = TypeVar("T")
 

@@ -14,17 +14,17 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from common import errors, throttling
+from common.errors import Refusal
 from settlement import players
 from settlement.models import OperatorKey, Player
-from tables import problems, throttle
-from tables.problems import Refusal
 from tables.sources import bearer
 
 
 class Bearer(BaseAuthentication):
     """Refuses rather than abstains: no route has a second way in."""
 
-    caller: ClassVar[throttle.Caller]
+    caller: ClassVar[throttling.Caller]
     wanted: ClassVar[str]
     find: ClassVar[Callable[[str, datetime], object]]
 
@@ -34,7 +34,7 @@ class Bearer(BaseAuthentication):
         if found is None:
             detail = f"Send {self.wanted} that has not ended, as `Authorization: Bearer <token>`."
             raise Refusal("UNAUTHENTICATED", detail, 401)
-        throttle.spend(self.caller, token)
+        throttling.spend(self.caller, token)
         return None, found
 
 
@@ -65,7 +65,7 @@ class Door(APIView):
         if isinstance(exc, MethodNotAllowed):
             exc = Refusal("METHOD_NOT_ALLOWED", f"Use {' or '.join(self.allowed_methods)}.", 405)
         if isinstance(exc, Refusal):
-            return problems.response(exc)
+            return errors.response(exc)
         raise exc
 
 

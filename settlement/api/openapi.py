@@ -13,12 +13,12 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 
+from common.errors import CONTENT_TYPE, Refusal
 from rounds.games import GAMES
 from settlement.api import doors, paging, reading
 from settlement.api.errors import ERRORS, EVERYWHERE
 from settlement.api.examples import EXAMPLES
 from settlement.api.fields import FIELDS, Json
-from tables import problems
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -87,7 +87,7 @@ def describe(
     for status, these in sorted(codes.items()):
         schema = {"allOf": [_schema(Problem), {"properties": {"code": {"enum": these}}}]}
         meanings = "\n".join(f"- `{code}`: {ERRORS[code].meaning}" for code in these)
-        responses[status, problems.CONTENT_TYPE] = OpenApiResponse(schema, meanings)
+        responses[status, CONTENT_TYPE] = OpenApiResponse(schema, meanings)
 
     def decorate(method: F) -> F:
         summary, _, description = inspect.cleandoc(method.__doc__ or "").partition("\n\n")
@@ -136,9 +136,9 @@ def complete(result: Json, **_: object) -> Json:
 
 
 def _add_problem_examples(status: int, response: Json) -> None:
-    if content := response.get("content", {}).get(problems.CONTENT_TYPE):
+    if content := response.get("content", {}).get(CONTENT_TYPE):
         content["examples"] = {
-            code: {"value": problems.Refusal(code, ERRORS[code].meaning, status).as_problem()}
+            code: {"value": Refusal(code, ERRORS[code].meaning, status).as_problem()}
             for code in re.findall(r"(?m)^- `(\w+)`", response["description"])
         }
     if status in (429, 503):

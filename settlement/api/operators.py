@@ -9,14 +9,14 @@ from msgspec import UNSET
 from msgspec.structs import asdict
 from rest_framework.request import Request
 
+from common.errors import Refusal
+from common.times import stamp
 from settlement import ledger, operators, players, protection, statements
 from settlement.api import answers, bodies, paging, reading
 from settlement.api.answers import Page, PlayerView
 from settlement.api.doors import OperatorDoor, not_found, reply
 from settlement.api.openapi import IDEMPOTENCY_KEY, LIMIT, PAGED, describe, query
 from settlement.models import Currency, OperatorKey, PlayerToken
-from tables.clocks import stamp
-from tables.problems import Refusal
 from tables.staff import Act
 
 

@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.utils import timezone
 from rest_framework.request import Request
 
+from common.errors import Refusal
 from rounds import views
 from rounds.models import Round
 from settlement import bets
@@ -17,7 +18,6 @@ from settlement.disputes.cases import contest
 from settlement.models import Bet
 from settlement.views import BetView, bet_view
 from tables.models import Table
-from tables.problems import Refusal
 
 
 def _table(code: str) -> Table:

@@ -6,10 +6,9 @@ from urllib.parse import parse_qsl
 
 from rest_framework.request import Request
 
+from common.errors import Refusal
+from common.parsing import BadShape, convert
 from rounds.feed import framing
-from rounds.games.base import BadShape
-from rounds.games.shape import convert
-from tables.problems import Refusal
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import QuerySet, Sum
 
+from common.errors import Refusal
 from rounds.models import Revision, Round, Status
 from settlement import settle
 from settlement.models import Bet, Currency, Decision, Dispute, Player
-from tables.problems import Refusal
 
 #: A source that keeps sending revisions cannot grow one dispute's text without end.
 MAX_CAUSE_LINES = 50

@@ -3,8 +3,8 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from common.errors import Refusal
 from settlement.models import Dispute, Note
-from tables.problems import Refusal
 from tables.staff import Act
 
 

@@ -8,13 +8,13 @@ from datetime import datetime
 import msgspec
 from django.conf import settings
 
+from common.errors import Refusal
+from common.parsing import BadShape
 from rounds import revisions, window
-from rounds.games.base import BadShape
 from rounds.models import Origin, Revision, Round, Status
 from settlement import settle
 from settlement.disputes import cases
 from settlement.models import Bet, Decision
-from tables.problems import Refusal
 
 Choice = Decision.Choice
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
+from common import locks
+from common.errors import Refusal
 from rounds import revisions
 from rounds.desk import Desk, open_desk
 from rounds.models import Round
@@ -11,8 +13,6 @@ from settlement import settle
 from settlement.disputes import cases, choices
 from settlement.disputes.choices import Choice, Option
 from settlement.models import Correction, Decision, Dispute
-from tables import locks
-from tables.problems import Refusal
 from tables.staff import Act
 
 State = Decision.State

@@ -4,6 +4,7 @@ import math
 from datetime import datetime
 from fractions import Fraction
 
+from common.errors import Refusal
 from rounds.desk import Desk, open_desk
 from rounds.models import BlackjackFinding, BlackjackRound
 from rounds.vision import mispays, revisions
@@ -12,7 +13,6 @@ from rounds.vision.findings import WRONG_PAYOUTS, goes_to_finance
 from rounds.vision.payout import currency_of
 from rounds.vision.revisions import Revised
 from settlement.models import Currency, Dispute
-from tables.problems import Refusal
 from tables.staff import Act
 
 #: Beyond any real table, and far enough inside 64 bits for a queue of them to be added up.

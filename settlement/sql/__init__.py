@@ -13,7 +13,7 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 
-from tables import prepared
+from common import prepared
 
 STATEMENTS: dict[str, str] = {
     name: re.sub(r"(?m)^\s*--.*\n", "", text).strip()

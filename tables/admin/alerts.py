@@ -11,11 +11,11 @@ from django.urls import reverse
 from django.utils.decorators import method_decorator
 from django.views.decorators.http import require_POST
 
+from common.errors import Refusal
 from tables import alerts
 from tables.admin.base import act_of, operation, page, require
 from tables.admin.pages import PagesAdmin
 from tables.models import AlertChannel
-from tables.problems import Refusal
 from tables.staff import Act
 
 LIST = "admin:tables_alertchannel_changelist"

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from tables.problems import Refusal
+from common.errors import Refusal
 from tables.staff import Act
 
 

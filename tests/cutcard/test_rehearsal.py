@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from common.json_files import documents
 from cutcard.rehearsal import Rehearsal
 from cutcard.studio.faults import Fault
 from cutcard.studio.script import Script
 from rounds.games import GAMES
-from rounds.logfile import documents
 from rounds.terms import BadSetting
 from tests.support.events import every_event, example, log_of
 from tests.support.studio import result_of

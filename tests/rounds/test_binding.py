@@ -1,9 +1,9 @@
 import pytest
 from django.core.exceptions import ValidationError
 
+from common.errors import Refusal
 from rounds import binding, terms, views
 from tables.models import SourceTable, StaffAction, Table
-from tables.problems import Refusal
 from tests.support import bus
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor
 

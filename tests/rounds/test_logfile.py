@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rounds.logfile import BadDocument, documents
+from common.json_files import BadDocument, documents
 
 A, B, C = {"n": 1, "cards": ["AS"]}, {"n": 2, "name": "Zoë \u2028]"}, {"n": 3}
 

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
+from common.times import stamp
 from cutcard import pipeline
-from tables.clocks import stamp
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, Bettor, result_of
 
 pytestmark = pytest.mark.both_databases

@@ -5,10 +5,10 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 
+from common.errors import Refusal
 from settlement import adjustments
 from settlement.models import Adjustment, Currency, Entry
 from tables.models import StaffAction
-from tables.problems import Refusal
 from tests.support.studio import Bettor
 
 pytestmark = pytest.mark.both_databases

@@ -9,7 +9,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from tables.clocks import stamp
+from common.times import stamp
 from tests.support.servers import wait_for
 from tests.support.studio import result_of
 

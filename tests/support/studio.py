@@ -19,6 +19,8 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
+from common.errors import Refusal
+from common.times import stamp
 from cutcard import pipeline
 from rounds import binding
 from rounds.games import GAMES, niuniu
@@ -26,9 +28,7 @@ from rounds.games.base import Rules
 from rounds.models import Notice, Round, Stream
 from settlement import audit, ledger, players
 from settlement.models import Bet, Currency, Operator, Wallet
-from tables.clocks import stamp
 from tables.models import Incident, Source, SourceTable, Table
-from tables.problems import Refusal
 from tables.sources import add_source
 from tables.staff import Act
 from tests.support import bus

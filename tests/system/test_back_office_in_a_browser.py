@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from django_otp.oath import totp
 from playwright.sync_api import expect
 
-from tables.clocks import stamp
+from common.times import stamp
 
 
 def confirm(page, button, reason):

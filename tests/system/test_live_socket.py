@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from tables.clocks import stamp
+from common.times import stamp
 from tests.support.casino import Casino
 
 ROUND = {"shoe": "S1", "round": 1, "roundKey": "S1-1"}

@@ -9,7 +9,7 @@ from django_otp.models import Device
 from django_otp.plugins.otp_static.models import StaticDevice, StaticToken
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from tables.problems import Refusal
+from common.errors import Refusal
 from tables.staff import Act
 
 RECOVERY_CODES = 10

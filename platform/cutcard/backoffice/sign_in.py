@@ -18,9 +18,9 @@ from django.views.decorators.cache import never_cache
 from django_otp.models import Device
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
+from common.errors import Refusal
 from cutcard.backoffice import factors
 from tables.admin.base import act_of, page
-from tables.problems import Refusal
 
 #: The secret on offer belongs to one session, so nobody else with the password can read it beforehand.
 ENROLLING = "enrolling_device"

@@ -13,10 +13,10 @@ from django.urls import reverse
 from django_otp.plugins.otp_static.models import StaticDevice
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
+from common.errors import Refusal
 from cutcard.backoffice import factors
 from tables.admin.base import ReasonForm, operation, page
 from tables.admin.pages import PagesAdmin, history_of, url_of
-from tables.problems import Refusal
 from tables.staff import Act
 
 CHANGE = "auth.change_user"

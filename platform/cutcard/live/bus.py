@@ -17,7 +17,7 @@ import redis
 import redis.asyncio
 from django.conf import settings
 
-from tables.push import Message
+from common.push import Message
 
 logger = logging.getLogger(__name__)
 

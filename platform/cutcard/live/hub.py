@@ -13,13 +13,13 @@ from channels.db import database_sync_to_async
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
+from common.push import Message
 from cutcard.live.audience import NOTHING_YET, Audience, Text
 from cutcard.live.bus import bus
 from cutcard.live.client import Client
 from cutcard.metrics import totals
 from rounds import views
 from settlement import players
-from tables.push import Message
 
 logger = logging.getLogger(__name__)
 

@@ -13,11 +13,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
+from common import counters
 from cutcard.metrics import totals
 from cutcard.web import problems
 from rounds.models import BlackjackRound, Event, Stream
 from settlement.models import Dispute
-from tables import meters
 from tables.models import Incident, Source
 from tables.sources import bearer
 
@@ -110,7 +110,7 @@ def _activity(counts: dict[str, float]) -> Iterator[Metric]:
     yield HistogramMetricFamily(
         "cutcard_settlement_seconds",
         "From the arrival of a result, correction or cancel for a round with bets, to its commit.",
-        [(floatToGoString(b), counts.get(f"settled_within:{b}", 0)) for b in meters.SETTLEMENT_BUCKETS_S],  # type: ignore[no-untyped-call]
+        [(floatToGoString(b), counts.get(f"settled_within:{b}", 0)) for b in counters.SETTLEMENT_BUCKETS_S],  # type: ignore[no-untyped-call]
         counts.get("settlement_seconds", 0),
     )
 

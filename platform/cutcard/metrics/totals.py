@@ -9,7 +9,7 @@ from uuid import uuid4
 import redis
 from django.conf import settings
 
-from tables import meters
+from common import counters
 
 COUNTS, SOCKETS = "cutcard:counts", "cutcard:sockets:"
 #: A web process that has not reported for this long is gone, and its sockets with it.
@@ -21,7 +21,7 @@ _embedded: Counter[str] = Counter()
 
 def report(*, sockets: int | None = None) -> None:
     """Hand in this process's counts. If Redis is away they are lost: they are not books."""
-    counts: Any = meters.take()
+    counts: Any = counters.take()
     if settings.EMBEDDED:
         _embedded.update(counts)
         if sockets is not None:

@@ -9,12 +9,12 @@ import httpx
 import msgspec
 from django.utils import timezone
 
+from common.errors import Refusal
 from cutcard.studio import demo_cast
 from rounds.games import GAMES
 from rounds.views import TableView
 from settlement import players
 from settlement.models import PlayerToken
-from tables.problems import Refusal
 
 NAMES = ("amara", "bao", "carlos", "dmitri", "esra", "farah", "goro", "hana")
 # Money is in minor units.

@@ -7,8 +7,8 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.http.request import split_domain_port
 
+from common.outages import log_outage
 from cutcard.web import problems
-from tables.outages import log_outage
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views import defaults
 from django.views.decorators.csrf import csrf_exempt
 
-from tables.problems import Refusal, response
+from common.errors import Refusal, response
 
 API_PREFIXES = ("/api/", "/ingest/")
 

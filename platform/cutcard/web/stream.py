@@ -15,12 +15,13 @@ from channels.db import DatabaseSyncToAsync
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
+from common import errors
+from common.errors import Refusal
 from cutcard.web.gateway import Receive, Scope, Send
 from cutcard.web.pulse import outwait
 from rounds.feed import framing
 from rounds.feed.conversation import Conversation, error
-from tables import problems, sources
-from tables.problems import Refusal
+from tables import sources
 
 T = TypeVar("T")
 
@@ -98,7 +99,7 @@ async def say(send: Send, replies: Iterable[object]) -> None:
 
 async def deny(send: Send, refusal: Refusal) -> None:
     """Answer the handshake with the problem that the HTTP door would give."""
-    response = problems.response(refusal)
+    response = errors.response(refusal)
     headers = [(name.encode(), value.encode()) for name, value in response.items()]
     await send({"type": "websocket.http.response.start", "status": refusal.status, "headers": headers})
     await send({"type": "websocket.http.response.body", "body": response.content})

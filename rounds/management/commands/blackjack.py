@@ -4,8 +4,8 @@ from typing import Any, Literal, get_args, get_origin
 import msgspec
 from django.core.management.base import BaseCommand, CommandError
 
+from common.json_files import BadDocument, documents, read
 from rounds.games.blackjack import BlackjackRules
-from rounds.logfile import BadDocument, documents, read
 from rounds.vision.message import BadMessage, decode
 from rounds.vision.outcome import work_out
 

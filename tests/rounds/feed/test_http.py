@@ -5,9 +5,9 @@ from django.test import Client
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from common import throttling
 from rounds.feed import discovery, streams
 from rounds.models import Event
-from tables import throttle
 from tables.models import SourceToken
 from tests.support.api import problem
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
@@ -142,9 +142,9 @@ def test_a_sources_tokens_share_its_rate_limit_and_no_other_source_does(
         headers={"Authorization": f"Bearer {SourceToken.issue(source=studio.source, now=studio.clock())}"}
     )
     settings.RATE_LIMITS = settings.RATE_LIMITS | {"source": 1}
-    monkeypatch.setattr(throttle, "_buckets", throttle.Buckets(10))
-    monkeypatch.setattr(throttle.time, "monotonic", lambda: 0)
-    assert {studio.http.get("/ingest/v1/streams").status_code for _ in range(throttle.BURST_S)} == {200}
+    monkeypatch.setattr(throttling, "_buckets", throttling.Buckets(10))
+    monkeypatch.setattr(throttling.time, "monotonic", lambda: 0)
+    assert {studio.http.get("/ingest/v1/streams").status_code for _ in range(throttling.BURST_S)} == {200}
     refused = second.get("/ingest/v1/streams")
     assert (problem(refused), refused["Retry-After"]) == ((429, "RATE_LIMITED"), "1")
     assert other.http.get("/ingest/v1/streams").status_code == 200

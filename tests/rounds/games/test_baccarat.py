@@ -4,8 +4,9 @@ from itertools import product
 import msgspec
 import pytest
 
+from common.parsing import BadShape
 from rounds.games import GAMES
-from rounds.games.base import BadShape, Dealt, Rules
+from rounds.games.base import Dealt, Rules
 
 GAME, RULES = GAMES["baccarat"], Rules()
 CARD = ["KS", "AS", *(f"{n}S" for n in range(2, 10))]  # by value

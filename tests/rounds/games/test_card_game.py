@@ -6,8 +6,9 @@ from random import Random
 import msgspec
 import pytest
 
+from common.parsing import BadShape
 from rounds.games import GAMES
-from rounds.games.base import BadShape, Dealt, Rules, Verdict
+from rounds.games.base import Dealt, Rules, Verdict
 from rounds.games.cards import DECK
 
 RULES = Rules()

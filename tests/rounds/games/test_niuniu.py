@@ -4,8 +4,9 @@ from itertools import combinations, combinations_with_replacement
 import msgspec
 import pytest
 
+from common.parsing import BadShape
 from rounds.games import GAMES
-from rounds.games.base import BadShape, Dealt, Rules
+from rounds.games.base import Dealt, Rules
 from rounds.games.cards import RANKS
 from rounds.games.niuniu import deal_order
 from rounds.games.niuniu_hands import strength

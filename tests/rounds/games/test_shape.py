@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import Meta
 
+from common.parsing import BadShape, convert
 from rounds.games import GAMES
-from rounds.games.base import BadShape, Rules
+from rounds.games.base import Rules
 from rounds.games.cards import DECK, Card
-from rounds.games.shape import convert
 
 
 class Video(msgspec.Struct):

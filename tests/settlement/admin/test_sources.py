@@ -2,10 +2,10 @@ import re
 
 import pytest
 
+from common.errors import Refusal
 from settlement import guardrails
 from tables import sources
 from tables.models import Source, StaffAction
-from tables.problems import Refusal
 from tests.support.back_office import text_of
 
 TOPICS = {"mqtt_round_topic": "in/{table}", "mqtt_outcome_topic": "out/{table}"}

@@ -5,10 +5,10 @@ import re
 import pytest
 from django.test import Client
 
+from common import throttling
 from settlement.api.doors import OperatorDoor, PlayerDoor
 from settlement.api.urls import urlpatterns
 from settlement.models import OperatorKey, PlayerToken
-from tables import throttle
 from tests.support.api import Api, problem
 
 PUBLIC = {"schema", "docs"}
@@ -71,11 +71,11 @@ def test_a_bad_query_is_named(alice, query):
 
 def test_a_credential_that_runs_away_is_slowed_and_no_other_is(alice, bob, operator, settings, monkeypatch):
     now_s = 0
-    monkeypatch.setattr(throttle, "time", type("Time", (), {"monotonic": lambda: now_s}))
+    monkeypatch.setattr(throttling, "time", type("Time", (), {"monotonic": lambda: now_s}))
     settings.RATE_LIMITS = {"player": 2, "operator": 3}
 
     for api, route, rate in [(alice.api, "me", 2), (operator, "operator/keys", 3)]:
-        assert {api.get(route).status_code for _ in range(rate * throttle.BURST_S)} == {200}
+        assert {api.get(route).status_code for _ in range(rate * throttling.BURST_S)} == {200}
         refused = api.get(route, **{"X-Forwarded-For": "192.0.2.1"})
         assert (problem(refused), refused["Retry-After"]) == ((429, "RATE_LIMITED"), "1")
         assert bob.api.get("me").status_code == 200

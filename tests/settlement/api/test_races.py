@@ -10,9 +10,9 @@ from functools import partial
 import pytest
 from django.db import connection, transaction
 
+from common import locks
 from settlement import ledger, statements
 from settlement.models import Bet
-from tables import locks
 from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX, Bettor
 

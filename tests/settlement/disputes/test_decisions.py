@@ -5,11 +5,11 @@ from decimal import Decimal
 import pytest
 from django.db import connection
 
+from common.errors import Refusal
 from rounds import parking
 from settlement.disputes import cases, casework, choices, decisions
 from settlement.models import Correction, Currency, Decision, Dispute, Entry
 from tables.models import StaffAction
-from tables.problems import Refusal
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor, result_of
 
 pytestmark = pytest.mark.both_databases

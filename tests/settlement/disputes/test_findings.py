@@ -1,11 +1,11 @@
 import pytest
 from django.db.models import Sum
 
+from common.errors import Refusal
 from rounds.models import SeatPayout
 from settlement.disputes import findings
 from settlement.models import Currency, Dispute, Entry
 from tables.models import StaffAction
-from tables.problems import Refusal
 from tests.support.vision import UNREAD, Camera, card, clean, hand, message, overpaid, seat
 
 SECOND_CARD = "seat/1/hand/0/card/1"

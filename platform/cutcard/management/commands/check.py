@@ -9,8 +9,9 @@ from django.core.management import CommandError, CommandParser
 from django.core.management.commands import check
 from django.db import connection
 
+from common import json_files
 from cutcard.rehearsal import Answer, Rehearsal
-from rounds import logfile, terms
+from rounds import terms
 
 PROGRESS_EVERY = 2000
 
@@ -48,13 +49,13 @@ class Command(check.Command):
             rehearsal = Rehearsal(terms.parse_assignments(options["set"]))
         except terms.BadSetting as bad:
             raise CommandError(f"--set {bad.detail}.") from None
-        data = logfile.read(files[0])
+        data = json_files.read(files[0])
 
         logging.disable(logging.WARNING)  # each incident would be logged, and is in the report anyway
         with connection.schema_editor() as editor:  # in memory, and seconds quicker than migrating
             for model in apps.get_models():
                 editor.create_model(model)
-        answers = rehearsal.play(self.with_progress(logfile.documents(data)))
+        answers = rehearsal.play(self.with_progress(json_files.documents(data)))
         for answer in answers:
             self.stdout.write(as_json(answer) if options["json"] else as_text(answer))
         self.stdout.flush()
@@ -67,7 +68,7 @@ class Command(check.Command):
             )
         return self.stderr.write(f"Events with errors: none of {len(answers)}.", str)
 
-    def with_progress(self, documents: Iterator[logfile.Document]) -> Iterator[logfile.Document]:
+    def with_progress(self, documents: Iterator[json_files.Document]) -> Iterator[json_files.Document]:
         for count, document in enumerate(documents, start=1):
             if count % PROGRESS_EVERY == 0:
                 self.stderr.write(f"{count:,} events so far.", str)

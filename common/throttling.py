@@ -11,7 +11,7 @@ from typing import Literal
 
 from django.conf import settings
 
-from tables.problems import Refusal
+from common.errors import Refusal
 
 Caller = Literal["player", "operator", "source"]
 

@@ -7,7 +7,15 @@ from typing import TypeVar
 import msgspec
 from msgspec import inspect
 
-from rounds.games.base import BadShape
+
+class BadShape(ValueError):
+    """A result that is not shaped like this game's. `path` is dotted, from the result: `cards.P1`."""
+
+    def __init__(self, path: str, message: str) -> None:
+        super().__init__(message)
+        self.path = path
+        self.message = message
+
 
 T = TypeVar("T")
 

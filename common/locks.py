@@ -19,7 +19,7 @@ from enum import IntEnum
 
 from django.db import DEFAULT_DB_ALIAS, connections
 
-from tables import prepared
+from common import prepared
 
 
 class Kind(IntEnum):
