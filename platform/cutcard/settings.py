@@ -179,7 +179,7 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
     "TITLE": "Cutcard",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
-    "POSTPROCESSING_HOOKS": ["settlement.api.openapi.complete"],
+    "POSTPROCESSING_HOOKS": ["cutcard.api.openapi.document.complete"],
     "SORT_OPERATIONS": False,
 }
 

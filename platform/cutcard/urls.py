@@ -7,7 +7,7 @@ from cutcard.metrics import exposition
 from cutcard.web import health, play, problems
 
 urlpatterns = [
-    path("api/v1/", include("settlement.api.urls")),
+    path("api/v1/", include("cutcard.api.urls")),
     path("ingest/v1/", include("rounds.feed.urls")),
     re_path(r"^(?:api|ingest)/", problems.not_found),
     path("healthz", health.healthz),

@@ -10,10 +10,10 @@ import pytest
 from django.db import connection
 
 from cutcard import pipeline
+from cutcard.api.urls import urlpatterns
 from rounds import lifecycle
 from rounds.games.cards import rank, suit
 from rounds.templatetags.cards import SUITS
-from settlement.api.urls import urlpatterns
 from settlement.models import OperatorKey
 from tests.support import bus
 from tests.support.api import Api

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from settlement.api import reference
+from cutcard.api.openapi import views
 from tests.support.casino import Casino
 from tests.support.studio import BANKER_SIX
 
@@ -48,7 +48,7 @@ def test_the_schema_is_valid_and_made_without_a_warning(installation):
 
 
 def test_the_reference_page_shows_every_call_and_asks_no_other_host(embedded, new_page):
-    routes = json.loads(reference.document())["paths"].values()
+    routes = json.loads(views.document())["paths"].values()
     page, asked = new_page(embedded.web.url), []
     page.on("request", lambda request: asked.append(request.url))
 

@@ -6,8 +6,8 @@ import pytest
 from django.test import Client
 
 from common import throttling
-from settlement.api.doors import OperatorDoor, PlayerDoor
-from settlement.api.urls import urlpatterns
+from cutcard.api.base_views import OperatorDoor, PlayerDoor
+from cutcard.api.urls import urlpatterns
 from settlement.models import OperatorKey, PlayerToken
 from tests.support.api import Api, problem
 

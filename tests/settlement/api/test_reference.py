@@ -5,8 +5,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from settlement.api import reference
-from settlement.api.errors import ERRORS
+from cutcard.api.error_codes import ERRORS
+from cutcard.api.openapi import views
 from tests.support.studio import BANKER_SIX, NIUNIU
 
 ROOT = Path(__file__).parents[3]
@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[3]
 
 @pytest.fixture(scope="module")
 def document():
-    return json.loads(reference.document())
+    return json.loads(views.document())
 
 
 def operations(document):

@@ -14,9 +14,9 @@ def idempotency():
     """A slip that is sent again is taken again."""
     from uuid import uuid4
 
-    from settlement.api import reading
+    from cutcard.api import parsing
 
-    reading.idempotency_key = lambda request: uuid4().hex
+    parsing.idempotency_key = lambda request: uuid4().hex
 
 
 def manual_ack():

@@ -14,11 +14,11 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 
 from common.errors import CONTENT_TYPE, Refusal
+from cutcard.api import authentication, paging, parsing
+from cutcard.api.error_codes import ERRORS, EVERYWHERE
+from cutcard.api.openapi.examples import EXAMPLES
+from cutcard.api.openapi.fields import FIELDS, Json
 from rounds.games import GAMES
-from settlement.api import doors, paging, reading
-from settlement.api.errors import ERRORS, EVERYWHERE
-from settlement.api.examples import EXAMPLES
-from settlement.api.fields import FIELDS, Json
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -39,7 +39,7 @@ TAGS = [
 _components: Json = {}
 
 
-def query(name: str, description: str, *, least: int = 0, most: int = reading.MAX_ID) -> OpenApiParameter:
+def query(name: str, description: str, *, least: int = 0, most: int = parsing.MAX_ID) -> OpenApiParameter:
     return OpenApiParameter(
         name, {"type": "integer", "minimum": least, "maximum": most}, description=description
     )
@@ -49,7 +49,7 @@ LIMIT = query("limit", f"Rows a page: {paging.DEFAULT_LIMIT} unless given.", lea
 PAGED = (LIMIT, query("cursor", "Follow `next`, which sets this."))
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key",
-    {"type": "string", "pattern": f"^{reading.KEY_PATTERN}$"},
+    {"type": "string", "pattern": f"^{parsing.KEY_PATTERN}$"},
     OpenApiParameter.HEADER,
     required=True,
     description="New for each intent, and the same for each retry of it. A UUID will do.",
@@ -146,14 +146,14 @@ def _add_problem_examples(status: int, response: Json) -> None:
 
 
 class PlayerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class, name = doors.PlayerBearer, "playerToken"
+    target_class, name = authentication.PlayerBearer, "playerToken"
 
     def get_security_definition(self, auto_schema: AutoSchema) -> Json:
         return {"type": "http", "scheme": "bearer", "description": "From the operator. It starts with `pl_`."}
 
 
 class OperatorScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class, name = doors.OperatorBearer, "operatorKey"
+    target_class, name = authentication.OperatorBearer, "operatorKey"
 
     def get_security_definition(self, auto_schema: AutoSchema) -> Json:
         return {"type": "http", "scheme": "bearer", "description": "For a server. It starts with `op_`."}

@@ -7,8 +7,8 @@ from django.db.models import Model, QuerySet, Subquery
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-from settlement.api import reading
-from settlement.api.answers import Page
+from cutcard.api import parsing
+from cutcard.api.responses import Page
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
@@ -18,7 +18,7 @@ MAX_LIMIT = 1000
 
 
 def limit(request: Request) -> int:
-    return reading.number(request, "limit", least=1, most=MAX_LIMIT) or DEFAULT_LIMIT
+    return parsing.number(request, "limit", least=1, most=MAX_LIMIT) or DEFAULT_LIMIT
 
 
 def link(request: Request, name: str, value: int) -> str:
@@ -27,7 +27,7 @@ def link(request: Request, name: str, value: int) -> str:
 
 def page(request: Request, rows: QuerySet[M], view: Callable[[M], T], *, by: str | None = None) -> Page[T]:
     """In order of id, or first of the field `by` where that is what the index holds."""
-    size, cursor = limit(request), reading.number(request, "cursor")
+    size, cursor = limit(request), parsing.number(request, "cursor")
     if cursor is not None and by:
         edge = Subquery(rows.filter(pk=cursor).values(by))
         rows = rows.filter(**{f"{by}__lte": edge}).exclude(**{by: edge, "pk__gte": cursor})

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from settlement.api import account, operators, play, reference
+from cutcard.api import account, operators, play
+from cutcard.api.openapi import views
 
 app_name = "api"
 urlpatterns = [
@@ -26,6 +27,6 @@ urlpatterns = [
     path("operator/transactions", operators.Transactions.as_view()),
     path("operator/keys", operators.Keys.as_view()),
     path("operator/keys/<int:id>", operators.OneKey.as_view()),
-    path("schema", reference.Schema.as_view(), name="schema"),
-    path("docs", reference.Docs.as_view()),
+    path("schema", views.Schema.as_view(), name="schema"),
+    path("docs", views.Docs.as_view()),
 ]

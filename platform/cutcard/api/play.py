@@ -6,14 +6,14 @@ from django.utils import timezone
 from rest_framework.request import Request
 
 from common.errors import Refusal
+from cutcard.api import paging, parsing, requests, responses
+from cutcard.api.base_views import PlayerDoor, not_found, reply
+from cutcard.api.openapi.document import IDEMPOTENCY_KEY, PAGED, describe, query
+from cutcard.api.openapi.roads import Roads
+from cutcard.api.responses import Page
 from rounds import views
 from rounds.models import Round
 from settlement import bets
-from settlement.api import answers, bodies, paging, reading
-from settlement.api.answers import Page
-from settlement.api.doors import PlayerDoor, not_found, reply
-from settlement.api.openapi import IDEMPOTENCY_KEY, PAGED, describe, query
-from settlement.api.roads import Roads
 from settlement.disputes.cases import contest
 from settlement.models import Bet
 from settlement.views import BetView, bet_view
@@ -80,8 +80,8 @@ class OneRound(PlayerDoor):
 class RoundDisputes(PlayerDoor):
     @describe(
         "contest_round",
-        {201: answers.ContestView, 200: answers.ContestView},
-        body=bodies.NewContest,
+        {201: responses.ContestView, 200: responses.ContestView},
+        body=requests.NewContest,
         errors=["NOT_FOUND", "ROUND_IN_PLAY"],
     )
     def post(self, request: Request, id: int) -> HttpResponse:
@@ -90,9 +90,9 @@ class RoundDisputes(PlayerDoor):
         A player contests a round once. Asking again gives 200 and the first contest.
         """
         round_ = _round(id)
-        message = reading.body(request, bodies.NewContest).message
+        message = parsing.body(request, requests.NewContest).message
         dispute, is_new = contest(self.player(), round_, message=message, now=timezone.now())
-        return reply(answers.contest_view(dispute), 201 if is_new else 200)
+        return reply(responses.contest_view(dispute), 201 if is_new else 200)
 
 
 class Bets(PlayerDoor):
@@ -100,14 +100,14 @@ class Bets(PlayerDoor):
     def get(self, request: Request) -> HttpResponse:
         """List the player's bets."""
         theirs = Bet.objects.filter(player=self.session.player_id)
-        if (round_id := reading.number(request, "round")) is not None:
+        if (round_id := parsing.number(request, "round")) is not None:
             theirs = theirs.filter(round=round_id)
         return reply(paging.page(request, theirs, bet_view, by="placed_at"))
 
     @describe(
         "place_bets",
         {201: bets.Receipt},
-        body=bodies.Slip,
+        body=requests.Slip,
         parameters=[IDEMPOTENCY_KEY],
         errors=[
             ("INVALID_REQUEST", 404),
@@ -130,8 +130,8 @@ class Bets(PlayerDoor):
         """
         key = ""
         try:
-            key = reading.idempotency_key(request)
-            slip = reading.body(request, bodies.Slip)
+            key = parsing.idempotency_key(request)
+            slip = parsing.body(request, requests.Slip)
         except Refusal as refusal:
             bets.record_refusal(self.session, refusal, round_id=None, wagers=[], key=key, now=timezone.now())
             raise

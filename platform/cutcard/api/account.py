@@ -8,22 +8,22 @@ from django.utils import timezone
 from msgspec.structs import asdict
 from rest_framework.request import Request
 
+from cutcard.api import paging, parsing, requests, responses
+from cutcard.api.base_views import PlayerDoor, reply
+from cutcard.api.openapi.document import PAGED, describe
+from cutcard.api.responses import Page
 from settlement import protection, statements
-from settlement.api import answers, bodies, paging, reading
-from settlement.api.answers import Page
-from settlement.api.doors import PlayerDoor, reply
-from settlement.api.openapi import PAGED, describe
 from settlement.models import Dispute, PlayerToken
 
 
 class Me(PlayerDoor):
-    @describe("get_me", {200: answers.Me})
+    @describe("get_me", {200: responses.Me})
     def get(self, request: Request) -> HttpResponse:
         """Read the player's balance.
 
         `in_play` is what open bets hold. It has already left `balance`.
         """
-        return reply(answers.me(self.player()))
+        return reply(responses.me(self.player()))
 
 
 class Token(PlayerDoor):
@@ -35,65 +35,67 @@ class Token(PlayerDoor):
 
 
 class Transactions(PlayerDoor):
-    @describe("list_my_transactions", {200: Page[answers.Movement]}, parameters=PAGED)
+    @describe("list_my_transactions", {200: Page[responses.Movement]}, parameters=PAGED)
     def get(self, request: Request) -> HttpResponse:
         """List the player's statement."""
         theirs = statements.movements().filter(player=self.session.player_id)
-        return reply(paging.page(request, theirs, answers.movement))
+        return reply(paging.page(request, theirs, responses.movement))
 
 
 class Disputes(PlayerDoor):
-    @describe("list_my_disputes", {200: Page[answers.ContestView]}, parameters=PAGED)
+    @describe("list_my_disputes", {200: Page[responses.ContestView]}, parameters=PAGED)
     def get(self, request: Request) -> HttpResponse:
         """List the player's contests, with their answers."""
         theirs = Dispute.objects.filter(player=self.session.player_id)
-        return reply(paging.page(request, theirs, answers.contest_view))
+        return reply(paging.page(request, theirs, responses.contest_view))
 
 
 class Limits(PlayerDoor):
-    @describe("get_my_limits", {200: answers.Protection})
+    @describe("get_my_limits", {200: responses.Protection})
     def get(self, request: Request) -> HttpResponse:
         """Read the player's limits and exclusion."""
-        return reply(answers.protection_of(self.player(), timezone.now()))
+        return reply(responses.protection_of(self.player(), timezone.now()))
 
-    @describe("set_my_limits", {200: answers.Protection}, body=bodies.NewLimits)
+    @describe("set_my_limits", {200: responses.Protection}, body=requests.NewLimits)
     def put(self, request: Request) -> HttpResponse:
         """Set limits.
 
         A stricter limit holds at once. A looser one, or a removal, is `pending` until it is confirmed, which
         it can be after 24 hours.
         """
-        limits = reading.body(request, bodies.NewLimits).limits
+        limits = parsing.body(request, requests.NewLimits).limits
         player, now = self.player(), timezone.now()
         with transaction.atomic():
             for limit in limits:
                 protection.set_limit(player, **asdict(limit), now=now)
-        return reply(answers.protection_of(player, now))
+        return reply(responses.protection_of(player, now))
 
 
 class LimitConfirmation(PlayerDoor):
     @describe(
         "confirm_my_limit",
-        {200: answers.Protection},
-        body=bodies.WhichLimit,
+        {200: responses.Protection},
+        body=requests.WhichLimit,
         errors=["COOLING_OFF", "NOTHING_TO_CONFIRM"],
     )
     def post(self, request: Request) -> HttpResponse:
         """Confirm a looser limit."""
-        which = reading.body(request, bodies.WhichLimit)
+        which = parsing.body(request, requests.WhichLimit)
         player, now = self.player(), timezone.now()
         protection.confirm_limit(player, kind=which.kind, period=which.period, now=now)
-        return reply(answers.protection_of(player, now))
+        return reply(responses.protection_of(player, now))
 
 
 class Exclusion(PlayerDoor):
-    @describe("exclude_me", {201: answers.Protection}, body=bodies.Exclusion, errors=["EXCLUSION_IN_FORCE"])
+    @describe(
+        "exclude_me", {201: responses.Protection}, body=requests.Exclusion, errors=["EXCLUSION_IN_FORCE"]
+    )
     def post(self, request: Request) -> HttpResponse:
         """Exclude the player from betting.
 
         Nobody can shorten it. Open bets still settle, and money can still be withdrawn.
         """
-        days = reading.body(request, bodies.Exclusion).days
+        days = parsing.body(request, requests.Exclusion).days
         player, now = self.player(), timezone.now()
         protection.exclude(player, until=now + timedelta(days=days), now=now)
-        return reply(answers.protection_of(player, now), 201)
+        return reply(responses.protection_of(player, now), 201)

@@ -1,49 +1,21 @@
 """What every route shares: who is calling, how often, and the shape of a yes and a no."""
 
-from collections.abc import Callable, Iterable
-from datetime import datetime
-from typing import Any, ClassVar, cast
+from collections.abc import Iterable
+from typing import Any, cast
 
 import msgspec
 from django.http import HttpResponse
-from django.utils import timezone
-from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from common import errors, throttling
+from common import errors
 from common.errors import Refusal
+from cutcard.api.authentication import OperatorBearer, PlayerBearer
 from settlement import players
 from settlement.models import OperatorKey, Player
-from tables.sources import bearer
-
-
-class Bearer(BaseAuthentication):
-    """Refuses rather than abstains: no route has a second way in."""
-
-    caller: ClassVar[throttling.Caller]
-    wanted: ClassVar[str]
-    find: ClassVar[Callable[[str, datetime], object]]
-
-    def authenticate(self, request: Request) -> tuple[None, object]:
-        token = bearer(request.META.get("HTTP_AUTHORIZATION", ""))
-        found = type(self).find(token, timezone.now())
-        if found is None:
-            detail = f"Send {self.wanted} that has not ended, as `Authorization: Bearer <token>`."
-            raise Refusal("UNAUTHENTICATED", detail, 401)
-        throttling.spend(self.caller, token)
-        return None, found
-
-
-class PlayerBearer(Bearer):
-    caller, wanted, find = "player", "a player token", players.authenticate
-
-
-class OperatorBearer(Bearer):
-    caller, wanted, find = "operator", "an operator key", players.authenticate_operator
 
 
 class OneFormat(DefaultContentNegotiation):

@@ -11,11 +11,11 @@ from rest_framework.request import Request
 
 from common.errors import Refusal
 from common.times import stamp
+from cutcard.api import paging, parsing, requests, responses
+from cutcard.api.base_views import OperatorDoor, not_found, reply
+from cutcard.api.openapi.document import IDEMPOTENCY_KEY, LIMIT, PAGED, describe, query
+from cutcard.api.responses import Page, PlayerView
 from settlement import ledger, operators, players, protection, statements
-from settlement.api import answers, bodies, paging, reading
-from settlement.api.answers import Page, PlayerView
-from settlement.api.doors import OperatorDoor, not_found, reply
-from settlement.api.openapi import IDEMPOTENCY_KEY, LIMIT, PAGED, describe, query
 from settlement.models import Currency, OperatorKey, PlayerToken
 from tables.staff import Act
 
@@ -30,33 +30,36 @@ def _act(key: OperatorKey) -> Act:
 
 class Players(OperatorDoor):
     @describe(
-        "add_player", {201: PlayerView, 200: PlayerView}, body=bodies.NewPlayer, errors=["CURRENCY_MISMATCH"]
+        "add_player",
+        {201: PlayerView, 200: PlayerView},
+        body=requests.NewPlayer,
+        errors=["CURRENCY_MISMATCH"],
     )
     def post(self, request: Request) -> HttpResponse:
         """Add a player.
 
         A player who is there already gives 200, so this can be called at every launch.
         """
-        new = reading.body(request, bodies.NewPlayer)
+        new = parsing.body(request, requests.NewPlayer)
         currencies, now = Currency.objects.in_bulk(), timezone.now()
         if new.currency not in currencies:
-            raise reading.invalid(f"currency must be one of {', '.join(sorted(currencies))}.")
+            raise parsing.invalid(f"currency must be one of {', '.join(sorted(currencies))}.")
         player, is_new = players.register(
             self.key.operator, external_id=new.external_id, currency=currencies[new.currency], now=now
         )
-        return reply(answers.player_view(player, now), 201 if is_new else 200)
+        return reply(responses.player_view(player, now), 201 if is_new else 200)
 
 
 class OnePlayer(OperatorDoor):
     @describe("get_player", {200: PlayerView}, errors=["NOT_FOUND"])
     def get(self, request: Request, external_id: str) -> HttpResponse:
         """Read a player's balance and limits."""
-        return reply(answers.player_view(self.player(external_id), timezone.now()))
+        return reply(responses.player_view(self.player(external_id), timezone.now()))
 
     @describe(
         "change_player",
         {200: PlayerView},
-        body=bodies.PlayerChange,
+        body=requests.PlayerChange,
         errors=["NOT_FOUND", "EXCLUSION_IN_FORCE"],
     )
     def patch(self, request: Request, external_id: str) -> HttpResponse:
@@ -65,7 +68,7 @@ class OnePlayer(OperatorDoor):
         A block can be lifted, and an exclusion cannot. Limits follow the same rules as a player's own.
         """
         player = self.player(external_id)
-        change, now = reading.body(request, bodies.PlayerChange), timezone.now()
+        change, now = parsing.body(request, requests.PlayerChange), timezone.now()
         with transaction.atomic():
             if change.blocked is not UNSET:
                 protection.set_blocked(player, change.blocked)
@@ -73,29 +76,29 @@ class OnePlayer(OperatorDoor):
                 protection.exclude(player, until=change.excluded_until, now=now)
             for limit in change.limits:
                 protection.set_limit(player, **asdict(limit), now=now)
-        return reply(answers.player_view(player, now))
+        return reply(responses.player_view(player, now))
 
 
 class LimitConfirmation(OperatorDoor):
     @describe(
         "confirm_player_limit",
         {200: PlayerView},
-        body=bodies.WhichLimit,
+        body=requests.WhichLimit,
         errors=["NOT_FOUND", "COOLING_OFF", "NOTHING_TO_CONFIRM"],
     )
     def post(self, request: Request, external_id: str) -> HttpResponse:
         """Confirm a player's looser limit."""
         player = self.player(external_id)
-        which, now = reading.body(request, bodies.WhichLimit), timezone.now()
+        which, now = parsing.body(request, requests.WhichLimit), timezone.now()
         protection.confirm_limit(player, kind=which.kind, period=which.period, now=now)
-        return reply(answers.player_view(player, now))
+        return reply(responses.player_view(player, now))
 
 
 class Transfers(OperatorDoor):
     @describe(
         "transfer",
-        {201: answers.TransferView},
-        body=bodies.NewTransfer,
+        {201: responses.TransferView},
+        body=requests.NewTransfer,
         parameters=[IDEMPOTENCY_KEY],
         errors=["NOT_FOUND", "IDEMPOTENCY_CONFLICT", "INSUFFICIENT_FUNDS", "ABOVE_MAXIMUM"],
     )
@@ -104,21 +107,21 @@ class Transfers(OperatorDoor):
 
         The same key and amount give the first answer again, with the balance as it was then.
         """
-        player, key = self.player(external_id), reading.idempotency_key(request)
-        amount = reading.body(request, bodies.NewTransfer).amount
+        player, key = self.player(external_id), parsing.idempotency_key(request)
+        amount = parsing.body(request, requests.NewTransfer).amount
         made = ledger.transfer(player, amount=amount, key=key, now=timezone.now())
-        return reply(answers.TransferView(made.pk, made.balance_after), 201)
+        return reply(responses.TransferView(made.pk, made.balance_after), 201)
 
 
 class Tokens(OperatorDoor):
-    @describe("issue_token", {201: answers.Token}, body=bodies.NewToken, errors=["NOT_FOUND"])
+    @describe("issue_token", {201: responses.Token}, body=requests.NewToken, errors=["NOT_FOUND"])
     def post(self, request: Request, external_id: str) -> HttpResponse:
         """Issue a player token, or rotate the player's tokens."""
         player = self.player(external_id)
-        new = reading.body(request, bodies.NewToken)
+        new = parsing.body(request, requests.NewToken)
         life, overlap = timedelta(seconds=new.life_seconds), _overlap(new.overlap_seconds)
         token, expires_at = players.issue_token(player, now=timezone.now(), life=life, overlap=overlap)
-        return reply(answers.Token(token, stamp(expires_at)), 201)
+        return reply(responses.Token(token, stamp(expires_at)), 201)
 
     @describe("revoke_tokens", {204: None}, errors=["NOT_FOUND"])
     def delete(self, request: Request, external_id: str) -> HttpResponse:
@@ -130,7 +133,7 @@ class Tokens(OperatorDoor):
 class Transactions(OperatorDoor):
     @describe(
         "list_transactions",
-        {200: answers.Movements},
+        {200: responses.Movements},
         parameters=[query("after", "The last `cursor`, or the id of the last row that you have."), LIMIT],
     )
     def get(self, request: Request) -> HttpResponse:
@@ -138,28 +141,30 @@ class Transactions(OperatorDoor):
 
         Oldest first. No row is ever skipped or repeated, however many are being written meanwhile.
         """
-        after = reading.number(request, "after") or 0
+        after = parsing.number(request, "after") or 0
         batch = statements.follow(self.key.operator_id, after=after, limit=paging.limit(request))
         more = paging.link(request, "after", batch.cursor) if batch.has_more else None
-        return reply(answers.Movements(list(map(answers.player_movement, batch.entries)), more, batch.cursor))
+        return reply(
+            responses.Movements(list(map(responses.player_movement, batch.entries)), more, batch.cursor)
+        )
 
 
 class Keys(OperatorDoor):
-    @describe("list_keys", {200: Page[answers.KeyView]}, parameters=PAGED)
+    @describe("list_keys", {200: Page[responses.KeyView]}, parameters=PAGED)
     def get(self, request: Request) -> HttpResponse:
         """List your keys that have not ended."""
         keys = OperatorKey.live(timezone.now()).filter(operator=self.key.operator_id)
-        return reply(paging.page(request, keys, answers.key_view))
+        return reply(paging.page(request, keys, responses.key_view))
 
-    @describe("issue_key", {201: answers.IssuedKey}, body=bodies.NewKey)
+    @describe("issue_key", {201: responses.IssuedKey}, body=requests.NewKey)
     def post(self, request: Request) -> HttpResponse:
         """Issue another key, or rotate your keys.
 
         The key is shown this once.
         """
-        overlap = _overlap(reading.body(request, bodies.NewKey).overlap_seconds)
+        overlap = _overlap(parsing.body(request, requests.NewKey).overlap_seconds)
         key = operators.issue_key(self.key.operator, overlap=overlap, act=_act(self.key))
-        return reply(answers.IssuedKey(key), 201)
+        return reply(responses.IssuedKey(key), 201)
 
 
 class OneKey(OperatorDoor):

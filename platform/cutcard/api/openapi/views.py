@@ -8,7 +8,7 @@ from django.shortcuts import render
 from drf_spectacular.generators import SchemaGenerator
 from rest_framework.request import Request
 
-from settlement.api.doors import Door
+from cutcard.api.base_views import Door
 
 #: Swagger UI sets styles on elements, and draws its icons from `data:` URLs.
 POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"

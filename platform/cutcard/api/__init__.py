@@ -1,0 +1,1 @@
+"""The REST API for players and operators."""

@@ -1,0 +1,39 @@
+"""Find the player or the operator from a request's bearer token, and apply their rate limit."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import ClassVar
+
+from django.utils import timezone
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.request import Request
+
+from common import throttling
+from common.errors import Refusal
+from settlement import players
+from tables.sources import bearer
+
+
+class Bearer(BaseAuthentication):
+    """Refuses rather than abstains: no route has a second way in."""
+
+    caller: ClassVar[throttling.Caller]
+    wanted: ClassVar[str]
+    find: ClassVar[Callable[[str, datetime], object]]
+
+    def authenticate(self, request: Request) -> tuple[None, object]:
+        token = bearer(request.META.get("HTTP_AUTHORIZATION", ""))
+        found = type(self).find(token, timezone.now())
+        if found is None:
+            detail = f"Send {self.wanted} that has not ended, as `Authorization: Bearer <token>`."
+            raise Refusal("UNAUTHENTICATED", detail, 401)
+        throttling.spend(self.caller, token)
+        return None, found
+
+
+class PlayerBearer(Bearer):
+    caller, wanted, find = "player", "a player token", players.authenticate
+
+
+class OperatorBearer(Bearer):
+    caller, wanted, find = "operator", "an operator key", players.authenticate_operator
