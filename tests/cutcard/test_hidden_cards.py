@@ -11,9 +11,9 @@ from django.db import connection
 
 from cutcard import pipeline
 from cutcard.api.urls import urlpatterns
+from cutcard.backoffice.kit.templatetags.cards import SUITS
 from rounds import lifecycle
 from rounds.games.cards import rank, suit
-from rounds.templatetags.cards import SUITS
 from settlement.models import OperatorKey
 from tests.support import bus
 from tests.support.api import Api

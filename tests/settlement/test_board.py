@@ -1,8 +1,8 @@
 import pytest
 
 from cutcard import pipeline
+from cutcard.backoffice.floor import board_state
 from rounds import binding, parking, pausing
-from settlement import board
 from tests.support.back_office import text_of
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
 from tests.support.vision import clean, overpaid
@@ -11,7 +11,9 @@ pytestmark = pytest.mark.both_databases
 
 
 def row_of(studio):
-    return next(row for row in board.read(studio.clock()).rows if row.stream.pk == studio.source_table.pk)
+    return next(
+        row for row in board_state.read(studio.clock()).rows if row.stream.pk == studio.source_table.pk
+    )
 
 
 def troubles(studio):
@@ -51,7 +53,7 @@ def test_the_worst_table_comes_first(make_studio, staff, clock):
     pausing.pause(table=paused.table, act=paused.act(staff("mei")))
     faulty.send("card", {"pos": "nowhere"})
     parking.park(parked.source_table.pk, KeyError(), now=clock())
-    assert [row.table.code for row in board.read(clock()).rows] == ["D", "C", "B", "A"]
+    assert [row.table.code for row in board_state.read(clock()).rows] == ["D", "C", "B", "A"]
     assert [troubles(each) for each in (fine, paused, faulty)] == [[], ["Paused"], ["1 incident"]]
 
 
@@ -71,16 +73,16 @@ def test_an_unbound_table_stays_while_it_holds_bets(studio, alice, clock):
     binding.unbind(studio.table, act=studio.act())
     assert troubles(studio) == ["Unbound"]
     studio.result(BANKER_SIX)
-    assert (board.read(clock()).rows, len(board.read(clock()).discovered)) == ([], 1)
+    assert (board_state.read(clock()).rows, len(board_state.read(clock()).discovered)) == ([], 1)
 
 
 def test_a_blackjack_table_shows_its_last_round_and_its_lag(camera, clock, monkeypatch):
     camera.play(overpaid())
-    assert board.read(clock()).rows[0].phase == "review"
+    assert board_state.read(clock()).rows[0].phase == "review"
     monkeypatch.setattr(pipeline, "step", lambda *args, **kwargs: False)
     camera.post(clean())
     clock.advance(5)
-    row = board.read(clock()).rows[0]
+    row = board_state.read(clock()).rows[0]
     assert (row.phase, row.lag.seconds, row.troubles[0].words) == ("waiting", 5, "Workers behind")
 
 

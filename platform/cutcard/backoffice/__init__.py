@@ -1,0 +1,1 @@
+"""The back office: every page that staff use."""

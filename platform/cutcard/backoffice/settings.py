@@ -12,14 +12,14 @@ UNFOLD = {
     "SITE_SUBHEADER": "Back office",
     "SITE_SYMBOL": "playing_cards",
     "SITE_URL": None,
-    "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("backoffice/icon.svg")}],
+    "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("backoffice/kit/icon.svg")}],
     "SHOW_HISTORY": False,  # the staff log is the history
     "SHOW_VIEW_ON_SITE": False,
     "STYLES": [
-        lambda request: static("backoffice/components.css"),
-        lambda request: static("backoffice/floor.css"),
+        lambda request: static("backoffice/kit/components.css"),
+        lambda request: static("backoffice/floor/floor.css"),
     ],
-    "SCRIPTS": [lambda request: static("backoffice/components.js")],
+    "SCRIPTS": [lambda request: static("backoffice/kit/components.js")],
     "ACCOUNT": {"navigation": [{"title": "Your sign-in", "link": lambda request: reverse("admin:security")}]},
     "SIDEBAR": {"navigation": "cutcard.backoffice.navigation.sidebar"},
     "COLORS": {
@@ -65,4 +65,4 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
 AXES_ENABLE_ADMIN = False
-AXES_LOCKOUT_TEMPLATE = "admin/staff/locked_out.html"
+AXES_LOCKOUT_TEMPLATE = "backoffice/staff/locked_out.html"

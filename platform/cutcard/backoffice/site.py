@@ -6,9 +6,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
 from unfold.sites import UnfoldAdminSite
 
-from cutcard.backoffice import board, sign_in
+from cutcard.backoffice.finance import reports, search
+from cutcard.backoffice.floor import board
+from cutcard.backoffice.kit.pages import act_of
+from cutcard.backoffice.staff import sign_in
 from settlement.reports import REPORTS
-from tables.admin.base import act_of
 
 
 class BackOffice(UnfoldAdminSite):  # type: ignore[misc]
@@ -16,9 +18,6 @@ class BackOffice(UnfoldAdminSite):  # type: ignore[misc]
         return bool(super().has_permission(request)) and sign_in.is_complete(request.user)
 
     def extra_urls(self) -> list[URLPattern]:
-        # Importing these registers their models, which needs this site to exist.
-        from settlement.admin import players, reports
-
         return [
             path("board/", self.admin_view(board.live), name="board"),
             path("second-factor/", sign_in.second_factor, name="second_factor"),
@@ -27,7 +26,7 @@ class BackOffice(UnfoldAdminSite):  # type: ignore[misc]
             path("security/", self.admin_view(sign_in.security), name="security"),
             path("security/app/", self.admin_view(sign_in.new_app), name="new_app"),
             path("security/codes/", self.admin_view(sign_in.new_recovery_codes), name="new_recovery_codes"),
-            path("find/", self.admin_view(players.find), name="finance_search"),
+            path("find/", self.admin_view(search.find), name="finance_search"),
             *(
                 path(f"reports/{name}/", self.admin_view(reports.show), {"name": name}, name=f"report_{name}")
                 for name in REPORTS

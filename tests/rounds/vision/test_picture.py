@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from cutcard.backoffice.kit.blackjack_picture import draw
 from cutcard.studio.blackjack_table import BlackjackTable
 from rounds.vision.message import decode
-from rounds.vision.picture import draw
 from tests.support.vision import card, encode, hand, message, seat
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)

@@ -6,10 +6,10 @@ from django.urls import reverse
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from cutcard.backoffice.kit.model_admin import url_of
 from cutcard.studio.blackjack_table import BlackjackTable
 from rounds.models import BlackjackRound, VisionMessage
 from settlement.models import Dispute
-from tables.admin.pages import url_of
 from tests.support.mutation import mutations
 from tests.support.vision import Camera, clean, hand, message, overpaid, seat
 

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from settlement.admin import decisions
+from cutcard.backoffice.finance.disputes import decisions
 from settlement.disputes import cases
 from settlement.models import Decision, Dispute
 from tables.models import StaffAction

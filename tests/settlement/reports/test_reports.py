@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from settlement import spreadsheet
-from settlement.admin import reports
+from cutcard.backoffice.finance import reports
+from cutcard.backoffice.kit import csv_export
 from settlement.disputes import choices, decisions, findings
 from settlement.models import Currency, Dispute
 from settlement.reports import REPORTS
@@ -252,7 +252,7 @@ def test_users_text_stays_text_in_a_spreadsheet(studio, report, name):
 
 def test_a_long_report_is_cut_on_the_page_and_never_in_the_file(monday, fay, monkeypatch):
     monkeypatch.setattr(reports, "ROWS_SHOWN", 1)
-    monkeypatch.setattr(spreadsheet, "MAX_ROWS", 1)
+    monkeypatch.setattr(csv_export, "MAX_ROWS", 1)
 
     page = fay.get("/admin/reports/revenue/operators/", {"currency": "FUN", "format": "csv"})
 

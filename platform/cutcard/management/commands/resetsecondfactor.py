@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.management import CommandError, CommandParser
 
-from cutcard.backoffice import factors
+from cutcard.backoffice.staff import second_factors
 from tables.commands import StaffCommand
 
 
@@ -17,6 +17,6 @@ class Command(StaffCommand):
         user = User.objects.filter(username=username).first()
         if user is None:
             raise CommandError(f"Nobody is called {username!r}.")
-        factors.reset(user, act=self.act())
-        factors.unlock(user, act=self.act())
+        second_factors.reset(user, act=self.act())
+        second_factors.unlock(user, act=self.act())
         self.stdout.write(f"{user} sets up a new second factor at the next sign-in.")

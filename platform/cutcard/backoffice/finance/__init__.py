@@ -1,0 +1,1 @@
+"""Finance's pages: disputes, players, bets, the ledger, operators and reports."""

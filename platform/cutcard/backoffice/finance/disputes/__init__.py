@@ -1,0 +1,1 @@
+"""The dispute queue, and the page of each kind of dispute."""

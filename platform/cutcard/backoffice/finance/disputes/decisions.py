@@ -1,0 +1,244 @@
+"""The case of a round that took bets: the evidence, what each choice would move, and deciding it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils import timezone
+
+from common.errors import Refusal
+from cutcard.backoffice.finance.disputes.page import DECIDE, case_page
+from cutcard.backoffice.kit import csv_export
+from cutcard.backoffice.kit.actions import ReasonForm
+from cutcard.backoffice.kit.model_admin import url_of
+from cutcard.backoffice.kit.pages import act_of, require
+from cutcard.backoffice.kit.templatetags.cards import SUITS
+from cutcard.backoffice.kit.templatetags.round_parts import visible_cards
+from rounds import revisions
+from rounds.games.cards import DECK, rank, suit
+from rounds.models import Round
+from settlement import search
+from settlement.disputes import choices, decisions, outlook
+from settlement.disputes.choices import Choice, Option
+from settlement.models import Bet, Decision, Dispute
+
+PLAYERS_SHOWN = 20
+RELATED_SHOWN = 10
+CARDS = [("", "—"), *((card, rank(card) + SUITS[suit(card)][0]) for card in DECK)]
+
+
+class HandForm(forms.Form):
+    """A result's cards, by position. It travels in the query string, since previewing it changes nothing."""
+
+    def __init__(self, request: HttpRequest, round_: Round, initial: Any = None) -> None:
+        super().__init__(request.GET if "by_hand" in request.GET else None, initial=initial)
+        self.round = round_
+        self.option: Option | None = None
+        for position in round_.rulebook.positions:
+            self.fields[position] = forms.ChoiceField(
+                choices=CARDS, required=False, widget=forms.Select({"aria-label": f"Card {position}"})
+            )
+        self.is_valid()
+
+    def clean(self) -> None:
+        if self.errors:
+            raise forms.ValidationError("Choose each card from its list.")
+        cards = {position: card for position, card in self.cleaned_data.items() if card}
+        try:
+            self.option = choices.by_hand(self.round, choices.result_of(self.round, cards), timezone.now())
+        except Refusal as refusal:
+            raise forms.ValidationError(refusal.detail) from None
+
+    def hands(self) -> dict[str, list[forms.BoundField]]:
+        return {name: [self[pos] for pos in places] for name, places in self.round.rulebook.layout.items()}
+
+
+class DecisionForm(ReasonForm):
+    choice = forms.CharField(error_messages={"required": "Choose what should happen to the round."})
+    basis = forms.CharField()
+    no_clawback = forms.BooleanField(required=False, label="Without clawback")
+    answer = forms.CharField(
+        label="Answer to the player",
+        required=False,
+        max_length=1000,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="The player reads this. Left empty, they are told the round's outcome.",
+    )
+
+
+def case(request: HttpRequest, dispute: Dispute, *, typed: forms.Form | None = None) -> HttpResponse:
+    """`typed` is a form that was refused, so that what was written in it is not lost."""
+    round_ = dispute.round
+    assert round_
+    history = list(dispute.decisions.select_related("by", "second", "revision").order_by("pk"))
+    bets = Bet.objects.filter(round=round_)
+    context: dict[str, Any] = {
+        "round": round_,
+        "history": history,
+        "size": bets.aggregate(bets=Count("pk"), players=Count("player", distinct=True)),
+        "related": round_.disputes.exclude(pk=dispute.pk).select_related("player")[:RELATED_SHOWN],
+        "own_bets": dispute.player and bets.filter(player=dispute.player).select_related("currency")[:50],
+    }
+    try:
+        decisions.require_decidable(dispute, round_)
+    except Refusal as refusal:
+        context["not_yet"] = None if dispute.closed_at else refusal.detail
+    else:
+        last_cards = context["last_cards"] = _last_cards(round_)
+        context |= _choosing(round_, history, HandForm(request, round_, last_cards), typed)
+    return case_page(request, dispute, "backoffice/finance/disputes/round.html", **context)
+
+
+def decide(request: HttpRequest, dispute: Dispute) -> HttpResponse:
+    def perform(round_: Round, data: dict[str, Any]) -> str:
+        choice, _, revision = data["choice"].partition("-")
+        by_hand = HandForm(request, round_).option
+        decision = decisions.decide(
+            dispute,
+            choice=choice,
+            revision_id=search.as_id(revision),
+            result=by_hand and by_hand.effect.result,
+            clawback=not data["no_clawback"],
+            answer=data["answer"],
+            basis=data["basis"],
+            act=act_of(request, data["reason"]),
+        )
+        if decision.state == Decision.State.PENDING:
+            return "Your decision is waiting for a second person. No money has moved yet."
+        return f"{dispute} is decided."
+
+    return _submit(request, dispute, DecisionForm, perform)
+
+
+class SecondForm(ReasonForm):
+    decision = forms.IntegerField()
+
+
+def approve(request: HttpRequest, dispute: Dispute) -> HttpResponse:
+    def perform(round_: Round, data: dict[str, Any]) -> str:
+        decisions.approve(_decision(dispute, data["decision"]), act=act_of(request, data["reason"]))
+        return f"{dispute} is decided."
+
+    return _submit(request, dispute, SecondForm, perform)
+
+
+def reject(request: HttpRequest, dispute: Dispute) -> HttpResponse:
+    def perform(round_: Round, data: dict[str, Any]) -> str:
+        decisions.reject(_decision(dispute, data["decision"]), act=act_of(request, data["reason"]))
+        return "The decision is set aside, and the dispute stays open."
+
+    return _submit(request, dispute, SecondForm, perform)
+
+
+def movements(request: HttpRequest, dispute: Dispute) -> HttpResponse:
+    """Every player's change under one choice, as CSV."""
+    round_ = dispute.round
+    options = _options(round_, HandForm(request, round_), _pending(dispute)) if round_ else []
+    option = next((each for each in options if each.key == request.GET.get("choice")), None)
+    if not (round_ and option) or dispute.closed_at:
+        messages.error(request, "That is not one of this dispute's choices any more.")
+        return HttpResponseRedirect(url_of(dispute))
+    seen = outlook.of(round_, option, players=csv_export.MAX_ROWS)
+    if seen.player_count > csv_export.MAX_ROWS:
+        messages.error(request, f"A file holds {csv_export.MAX_ROWS:,} players, and this choice has more.")
+        return HttpResponseRedirect(url_of(dispute))
+    header = ["Player", "Operator", "Currency", "Change", "Balance after"]
+    header += ["Change without clawback", "Goodwill without clawback"]
+    rows = (
+        [
+            *(player.external_id, player.operator.name, player.currency_id),
+            *map(player.currency.whole, (amount, balance_after, lenient.amount, lenient.goodwill)),
+        ]
+        for (player, amount, _, balance_after), lenient in zip(
+            seen.players, seen.without_clawback().players, strict=True
+        )
+    )
+    return csv_export.download(f"dispute-{dispute.pk}-{option.key}", header, rows)
+
+
+def _submit(
+    request: HttpRequest,
+    dispute: Dispute,
+    kind: type[forms.Form],
+    perform: Callable[[Round, dict[str, Any]], str],
+) -> HttpResponse:
+    require(request, DECIDE)
+    if request.method != "POST" or dispute.round is None:
+        return HttpResponseRedirect(url_of(dispute))
+    form = kind(request.POST)
+    if form.is_valid():
+        try:
+            messages.success(request, perform(dispute.round, form.cleaned_data))
+            return HttpResponseRedirect(url_of(dispute))
+        except Refusal as refusal:
+            messages.error(request, refusal.detail)
+    else:
+        messages.error(request, "Nothing was decided, because the form is not complete.")
+    return case(request, Dispute.objects.get(pk=dispute.pk), typed=form)
+
+
+def _choosing(
+    round_: Round, history: list[Decision], hand: HandForm, typed: forms.Form | None
+) -> dict[str, Any]:
+    # The basis is read before the previews: should the round change between them, a decision is refused.
+    basis = choices.basis(round_)
+    pending = next((each for each in history if each.state == Decision.State.PENDING), None)
+    if pending and pending.basis == basis:
+        option = decisions.option_of(round_, pending, timezone.now())
+        proposed = outlook.of(round_, option, players=PLAYERS_SHOWN)
+        return {
+            "pending": pending,
+            "proposed": proposed if pending.clawback else proposed.without_clawback(),
+            "others": [
+                outlook.of(round_, other, players=0)
+                for other in choices.options(round_, timezone.now())
+                if other.key != option.key
+            ],
+            "form": typed if isinstance(typed, SecondForm) else SecondForm(),
+        }
+    outlooks = [outlook.of(round_, option, players=PLAYERS_SHOWN) for option in _options(round_, hand)]
+    form = typed if isinstance(typed, DecisionForm) else DecisionForm()
+    # Whoever chose on a preview that has since changed must choose again.
+    chosen = form["choice"].value() if form["basis"].value() == basis else None
+    return {
+        "basis": basis,
+        "overtaken": pending,
+        "outlooks": outlooks,
+        "takes_back": any(each.takes_back for each in outlooks),
+        "needs_second": choices.needs_second(round_, (each.preview for each in outlooks)),
+        "threshold": f"{settings.APPROVAL_THRESHOLD:,}",
+        "hand": hand,
+        "form": form,
+        "chosen": chosen if form.is_bound else Choice.ENTER,
+    }
+
+
+def _options(round_: Round, hand: HandForm, pending: Decision | None = None) -> list[Option]:
+    options = choices.options(round_, timezone.now())
+    if hand.option:
+        options.append(hand.option)
+    elif pending and pending.choice == Choice.ENTER:
+        options.append(decisions.option_of(round_, pending, timezone.now()))
+    return options
+
+
+def _pending(dispute: Dispute) -> Decision | None:
+    return dispute.decisions.filter(state=Decision.State.PENDING).first()
+
+
+def _decision(dispute: Dispute, pk: int) -> Decision:
+    if decision := dispute.decisions.filter(pk=pk).first():
+        return decision
+    raise Refusal("NOT_FOUND", "This dispute has no such decision.", 404)
+
+
+def _last_cards(round_: Round) -> Mapping[str, str | None]:
+    """The source's last word on them: its newest result that has any, or else its `card` events."""
+    for revision in reversed(revisions.of(round_)):
+        if revision.result and (cards := round_.rulebook.cards(round_.read(revision.result))):
+            return cards
+    return visible_cards(round_)

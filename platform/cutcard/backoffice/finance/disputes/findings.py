@@ -1,0 +1,138 @@
+"""The case of a blackjack finding: confirm it, dismiss it, or fix a misread card."""
+
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+
+from cutcard.backoffice.finance.disputes.page import DECIDE, case_page
+from cutcard.backoffice.kit.actions import ReasonForm, operation
+from cutcard.backoffice.kit.model_admin import url_of
+from cutcard.backoffice.kit.templatetags.blackjack import face
+from rounds import terms
+from rounds.models import BlackjackFinding, BlackjackRound
+from rounds.vision.readings import placed_cards
+from settlement.disputes import findings
+from settlement.models import Dispute
+from tables.staff import Act
+
+Ruling = BlackjackFinding.Ruling
+
+
+class FixForm(ReasonForm):
+    rev = forms.IntegerField(widget=forms.HiddenInput)
+    address = forms.ChoiceField(label="The card that was misread")
+    label = forms.CharField(
+        label="What it really was",
+        max_length=3,
+        help_text="Rank and suit, such as 10H or KS. Give a doubtful card its own name to vouch for it.",
+    )
+
+    def __init__(self, round_: BlackjackRound, data: Any) -> None:
+        super().__init__(data, initial={"rev": round_.outcome and round_.outcome.rev})
+        choices, least = [("", "Choose a card")], terms.for_blackjack(round_.terms_id).min_certainty
+        for address, seat, card in placed_cards(round_.as_fixed):
+            whose, doubt = f"Seat {seat}" if seat else "Dealer", " (doubtful)" * card.is_doubtful(least)
+            choices.append((address, f"{whose}: {face(card.label)}{doubt}"))
+        self.fields["address"].choices = choices  # type: ignore[attr-defined]
+
+
+class RulingForm(ReasonForm):
+    finding = forms.ModelChoiceField[BlackjackFinding](None, empty_label=None)
+    ruling = forms.ChoiceField(choices=Ruling.choices, widget=forms.RadioSelect)
+
+    def __init__(self, round_: BlackjackRound, data: Any) -> None:
+        super().__init__(data)
+        self.fields["finding"].queryset = unruled(round_)  # type: ignore[attr-defined]
+
+
+def unruled(round_: BlackjackRound) -> QuerySet[BlackjackFinding]:
+    """Those that became incidents, and so have no dispute to be decided on."""
+    return round_.findings.filter(dispute=None, ruling="", cleared_in=None).order_by("pk")
+
+
+def case(request: HttpRequest, dispute: Dispute) -> HttpResponse:
+    finding = _finding(dispute)
+    return case_page(
+        request, dispute, "backoffice/finance/disputes/finding.html", finding=finding, round=finding.round
+    )
+
+
+def confirm(request: HttpRequest, dispute: Dispute) -> HttpResponse:
+    intro = "It happened as the camera saw it. A mispay stays in the report. No wallet is touched."
+    return _rule(request, dispute, Ruling.CONFIRMED, verb="Confirm", intro=intro)
+
+
+def dismiss(request: HttpRequest, dispute: Dispute) -> HttpResponse:
+    intro = "Nothing was wrong. A mispay is taken out of the report, and the published outcome stays."
+    return _rule(request, dispute, Ruling.DISMISSED, verb="Dismiss", intro=intro)
+
+
+def fix(request: HttpRequest, dispute: Dispute) -> HttpResponse:
+    return fix_card(request, _finding(dispute).round, back=url_of(dispute))
+
+
+def fix_card(request: HttpRequest, round_: BlackjackRound, *, back: str) -> HttpResponse:
+    def perform(act: Act, values: dict[str, Any]) -> str:
+        fix = {name: values[name] for name in ("address", "label", "rev")}
+        revised = findings.fix_card(round_, **fix, act=act)
+        changes = f"Findings cleared: {len(revised.cleared)}. New findings: {len(revised.raised)}."
+        return f"The outcome is now {revised.outcome}. {changes}"
+
+    return operation(
+        request,
+        permission=DECIDE,
+        title="Fix a misread card",
+        intro="The round is worked out again, and its outcome is published as the next revision.",
+        template="backoffice/finance/disputes/fix_card.html",
+        form=partial(FixForm, round_),
+        perform=perform,
+        back=back,
+        button="Fix the card",
+        round=round_,
+    )
+
+
+def rule_without_dispute(request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
+    def perform(act: Act, values: dict[str, Any]) -> str:
+        findings.rule(values["finding"], Ruling(values["ruling"]), act=act)
+        return f"The finding is {values['ruling']}."
+
+    return operation(
+        request,
+        permission=DECIDE,
+        title="Confirm or dismiss a finding",
+        intro="A mispay that is dismissed is taken out of the report. The published outcome stays.",
+        facts={"Round": round_},
+        form=partial(RulingForm, round_),
+        perform=perform,
+        back=url_of(round_),
+        button="Save the ruling",
+    )
+
+
+def _rule(request: HttpRequest, dispute: Dispute, ruling: Ruling, *, verb: str, intro: str) -> HttpResponse:
+    finding = _finding(dispute)
+
+    def perform(act: Act, values: object) -> str:
+        findings.rule(finding, ruling, act=act)
+        return f"The finding is {ruling}."
+
+    return operation(
+        request,
+        permission=DECIDE,
+        title=f"{verb} the finding",
+        intro=intro,
+        facts={"Round": finding.round, "Finding": finding.message},
+        perform=perform,
+        back=url_of(dispute),
+        button=verb,
+    )
+
+
+def _finding(dispute: Dispute) -> BlackjackFinding:
+    if dispute.finding is None:
+        raise Http404
+    return dispute.finding

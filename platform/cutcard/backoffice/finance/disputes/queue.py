@@ -1,0 +1,81 @@
+"""The dispute queue, and the way from it to each kind of case."""
+
+from collections.abc import Callable
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet, Subquery, Sum
+from django.http import HttpRequest, HttpResponse
+
+from cutcard.backoffice.finance.disputes import decisions, findings
+from cutcard.backoffice.finance.disputes.page import add_note, assign
+from cutcard.backoffice.kit.model_admin import PagesAdmin
+from cutcard.backoffice.kit.pages import page
+from cutcard.backoffice.kit.paging import newest_first
+from settlement.models import Decision, Dispute, Note
+
+CASE_PAGES: dict[str, Callable[[HttpRequest, Dispute], HttpResponse]] = {
+    Dispute.Kind.HELD: decisions.case,
+    Dispute.Kind.CORRECTION: decisions.case,
+    Dispute.Kind.CONTEST: decisions.case,
+    Dispute.Kind.FINDING: findings.case,
+}
+ORDERS = {"money": ("-at_stake", "opened_at", "pk"), "age": ("opened_at", "pk")}
+
+
+@admin.register(Dispute)
+class DisputeAdmin(PagesAdmin):
+    row_views = ("assign", "note", "decide", "approve", "reject", "movements", "confirm", "dismiss", "fix")
+    assign = staticmethod(assign)
+    note = staticmethod(add_note)
+    decide = staticmethod(decisions.decide)
+    approve = staticmethod(decisions.approve)
+    reject = staticmethod(decisions.reject)
+    movements = staticmethod(decisions.movements)
+    confirm = staticmethod(findings.confirm)
+    dismiss = staticmethod(findings.dismiss)
+    fix = staticmethod(findings.fix)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Dispute]:
+        return Dispute.objects.select_related(
+            "source_table__source", "round__shoe", "finding__round", "player", "owner"
+        )
+
+    def detail(self, request: HttpRequest, row: Dispute) -> HttpResponse:
+        return CASE_PAGES[row.kind](request, row)
+
+    def listing(self, request: HttpRequest) -> HttpResponse:
+        pending = Exists(Decision.objects.filter(dispute=OuterRef("pk"), state=Decision.State.PENDING))
+        newest_note = Note.objects.filter(dispute=OuterRef("pk")).order_by("-pk").values("text")[:1]
+        disputes = self.get_queryset(request).annotate(awaits_second=pending, note=Subquery(newest_note))
+        views = {
+            "open": ("Open", Q()),
+            "mine": ("Mine", Q(owner=request.user.pk)),
+            "unowned": ("Unowned", Q(owner=None)),
+            "approval": ("Awaiting approval", Q(pending)),
+        }
+        figures = Dispute.objects.filter(closed_at=None).aggregate(
+            total=Sum("at_stake", default=0),
+            oldest=Min("opened_at"),
+            **{name: Count("pk", filter=which or None) for name, (_, which) in views.items()},
+        )
+        tabs = [(name, title, figures[name]) for name, (title, _) in views.items()]
+
+        show, order = request.GET.get("show", ""), request.GET.get("order", "")
+        show, order = show if show in (*views, "closed") else "open", order if order in ORDERS else "money"
+        if show == "closed":
+            closed = newest_first(request, disputes.exclude(closed_at=None))
+            shown = {"rows": closed.rows, "page": closed}
+        else:
+            queue = disputes.filter(views[show][1], closed_at=None).order_by(*ORDERS[order])
+            shown = {"rows": Paginator(queue, self.list_per_page).get_page(request.GET.get("page"))}
+        return page(
+            request,
+            "backoffice/finance/disputes/queue.html",
+            title="Disputes",
+            figures=figures,
+            tabs=[*tabs, ("closed", "Closed", None)],
+            show=show,
+            order=order,
+            **shown,
+        )

@@ -1,0 +1,56 @@
+"""Players, each with their statement, and the search that finds them."""
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from cutcard.backoffice.finance import adjustments
+from cutcard.backoffice.finance.row_lists import newest_of
+from cutcard.backoffice.kit.model_admin import PagesAdmin
+from cutcard.backoffice.kit.pages import page
+from cutcard.backoffice.kit.paging import newest_first
+from settlement import statements
+from settlement.models import Adjustment, Player
+
+TABS = {"statement": "Statement", "bets": "Bets", "refusals": "Refused bets", "adjustments": "Adjustments"}
+CONTESTS_SHOWN = 10
+
+
+@admin.register(Player)
+class PlayerAdmin(PagesAdmin):
+    row_views = ("adjust",)
+    adjust = staticmethod(adjustments.adjust)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Player]:
+        return Player.objects.select_related("operator", "currency", "wallet")
+
+    def listing(self, request: HttpRequest) -> HttpResponse:
+        shown = newest_first(request, self.get_queryset(request))
+        return page(
+            request, "backoffice/finance/players.html", title="Players", page=shown, now=timezone.now()
+        )
+
+    def detail(self, request: HttpRequest, row: Player) -> HttpResponse:
+        tab = request.GET["tab"] if request.GET.get("tab") in TABS else "statement"
+        rows = {
+            "statement": statements.movements().filter(player=row).prefetch_related("round"),
+            "bets": row.bets.prefetch_related("currency", "round"),
+            "refusals": row.refused_bets.all(),
+            "adjustments": row.adjustments.select_related("by", "second"),
+        }
+        return page(
+            request,
+            "backoffice/finance/player.html",
+            title=str(row),
+            original=row,
+            of_player=row,
+            tabs=TABS,
+            tab=tab,
+            rows_template=f"backoffice/finance/rows/{tab}.html",
+            page=newest_of(request, rows[tab]),
+            limits=row.limits.exclude(amount=None),
+            contests=row.contests.order_by("-pk")[:CONTESTS_SHOWN],
+            pending=row.adjustments.filter(state=Adjustment.State.PENDING),
+            now=timezone.now(),
+        )

@@ -1,0 +1,19 @@
+"""The search page. It finds what a player or an operator quotes."""
+
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils import timezone
+
+from cutcard.backoffice.kit.model_admin import url_of
+from cutcard.backoffice.kit.pages import page, require
+from settlement import search
+
+
+def find(request: HttpRequest) -> HttpResponse:
+    require(request, "settlement.view_player")
+    text = request.GET.get("q", "")
+    matches = search.find(text)
+    if only := matches.only:
+        return HttpResponseRedirect(url_of(only))
+    return page(
+        request, "backoffice/finance/search.html", title="Search", q=text, matches=matches, now=timezone.now()
+    )

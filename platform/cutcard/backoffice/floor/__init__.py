@@ -1,0 +1,1 @@
+"""The table admins' pages: the board, tables, sources, rounds, incidents and alerts."""

@@ -1,0 +1,96 @@
+"""One form that binds any number of source tables, each to a new or an existing table of its game."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
+from typing import Any, NamedTuple
+
+from django import forms
+from django.db import transaction
+from django.forms import BoundField
+
+from cutcard.backoffice.kit.actions import ReasonForm
+from rounds import binding
+from tables.models import SourceTable, Table
+from tables.staff import Act
+
+MOST_AT_ONCE = 50
+
+
+class Part(NamedTuple):
+    source_table: SourceTable
+    table: BoundField
+    code: BoundField
+    like: BoundField
+
+
+class BindForm(ReasonForm):
+    def __init__(self, source_tables: Sequence[SourceTable], data: Any) -> None:
+        super().__init__(data)
+        self.fields["reason"].required = False
+        self.source_tables = source_tables
+        self.tables = {
+            t.code: t for t in Table.objects.select_related("source_table__source").order_by("code")
+        }
+        taken = set(self.tables)
+        for source_table in source_tables:
+            alike = [table for table in self.tables.values() if table.game == source_table.game]
+            code = _free_code(source_table.name, taken)
+            taken.add(code)
+            self.fields |= {
+                f"table-{source_table.pk}": forms.ChoiceField(
+                    label="Bind to",
+                    choices=[("", "A new table"), *((table.code, _with_binding(table)) for table in alike)],
+                    required=False,
+                ),
+                f"code-{source_table.pk}": forms.CharField(
+                    label="New table's code",
+                    help_text="Players know it by this, for good.",
+                    initial=code,
+                    max_length=64,
+                    validators=Table._meta.get_field("code").validators[:1],
+                    required=False,
+                ),
+                f"like-{source_table.pk}": forms.ChoiceField(
+                    label="Copy settings from",
+                    choices=[("", "No other table"), *((table.code, table.code) for table in alike)],
+                    required=False,
+                ),
+            }
+
+    @property
+    def parts(self) -> Iterator[Part]:
+        for each in self.source_tables:
+            yield Part(each, self[f"table-{each.pk}"], self[f"code-{each.pk}"], self[f"like-{each.pk}"])
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        chosen = set()
+        for part in self.parts:
+            field = part.table if self.cleaned_data[part.table.name] else part.code
+            code = self.cleaned_data[field.name]
+            if not code:
+                self.add_error(field.name, "A new table needs a code.")
+            elif code in chosen:
+                self.add_error(field.name, f"{code} can show only one source table.")
+            elif field is part.code and code in self.tables:
+                self.add_error(field.name, f"There is already a table {code}. Give this one another code.")
+            chosen.add(code)
+
+    def choices(self) -> Iterator[tuple[SourceTable, str, Table | None]]:
+        for part in self.parts:
+            table, code, like = (self.cleaned_data[field.name] for field in part[1:])
+            yield part.source_table, table or code, self.tables.get(like)
+
+    @transaction.atomic
+    def bind(self, act: Act) -> list[Table]:
+        """All of them, or none."""
+        return [binding.bind(each, code=code, like=like, act=act) for each, code, like in self.choices()]
+
+
+def _free_code(name: str, taken: set[str]) -> str:
+    return next(code for code in chain([name], (f"{name[:58]}-{n}" for n in count(2))) if code not in taken)
+
+
+def _with_binding(table: Table) -> str:
+    return f"{table} (in place of {table.source_table})" if table.source_table else f"{table} (unbound)"

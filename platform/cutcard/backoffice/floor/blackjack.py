@@ -1,0 +1,111 @@
+"""Blackjack rounds, and the camera's messages that were rejected."""
+
+from django.contrib import admin
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from cutcard.backoffice.finance.disputes import findings
+from cutcard.backoffice.finance.disputes.page import DECIDE
+from cutcard.backoffice.kit.actions import operation
+from cutcard.backoffice.kit.model_admin import PagesAdmin, url_of
+from cutcard.backoffice.kit.pages import page
+from cutcard.backoffice.kit.paging import newest_first
+from rounds import terms
+from rounds.models import BlackjackRound, VisionMessage
+from rounds.vision import revisions
+from tables.staff import Act
+
+Status = BlackjackRound.Status
+
+TABS = {"": "All", Status.REVIEW: "With findings", Status.WAITING: "Waiting", Status.FAILED: "Failed"}
+BODY_SHOWN = 64 * 1024
+
+
+@admin.register(BlackjackRound)
+class BlackjackRoundAdmin(PagesAdmin):
+    row_views = ("fix", "rule", "retry")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[BlackjackRound]:
+        return BlackjackRound.objects.select_related("source_table__source", "table", "outcome")
+
+    def listing(self, request: HttpRequest) -> HttpResponse:
+        status = request.GET.get("status", "")
+        status = status if status in TABS else ""
+        rounds = self.get_queryset(request).filter(Q(status=status) if status else Q(), _of_table(request))
+        found = newest_first(request, rounds)
+        return page(
+            request,
+            "backoffice/floor/blackjack/rounds.html",
+            title="Blackjack",
+            page=found,
+            tabs=TABS,
+            status=status,
+        )
+
+    def detail(self, request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
+        return page(
+            request,
+            "backoffice/floor/blackjack/round.html",
+            title=str(round_),
+            original=round_,
+            round=round_,
+            findings=round_.findings.select_related("dispute").order_by("pk"),
+            revisions=round_.outcomes.select_related("by").order_by("rev"),
+            rules=terms.flatten(terms.load(round_.terms_id)) if round_.terms_id else {},
+            unruled=findings.unruled(round_),
+            may_decide=request.user.has_perm(DECIDE),
+        )
+
+    def fix(self, request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
+        return findings.fix_card(request, round_, back=url_of(round_))
+
+    def rule(self, request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
+        return findings.rule_without_dispute(request, round_)
+
+    def retry(self, request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
+        def perform(act: Act, values: object) -> str:
+            revisions.retry(round_, act=act)
+            return "A worker will try the round again."
+
+        return operation(
+            request,
+            permission="tables.change_table",
+            title="Work the round out again",
+            intro="Do this once the fault that the worker logged has been mended.",
+            perform=perform,
+            back=url_of(round_),
+            button="Retry",
+        )
+
+
+@admin.register(VisionMessage)
+class VisionMessageAdmin(PagesAdmin):
+    def get_queryset(self, request: HttpRequest) -> QuerySet[VisionMessage]:
+        return VisionMessage.objects.select_related("source", "source_table").defer("body")
+
+    def listing(self, request: HttpRequest) -> HttpResponse:
+        messages = self.get_queryset(request).filter(_of_table(request))
+        noise = messages.filter(kind=VisionMessage.Kind.NOISE).values("source__name", "source_table__name")
+        return page(
+            request,
+            "backoffice/floor/blackjack/messages.html",
+            title="Camera messages",
+            page=newest_first(request, messages.filter(kind=VisionMessage.Kind.REJECTED)),
+            noise=noise.annotate(count=Count("pk")).order_by("-count")[:20],
+        )
+
+    def detail(self, request: HttpRequest, message: VisionMessage) -> HttpResponse:
+        body = bytes(message.body)
+        return page(
+            request,
+            "backoffice/floor/blackjack/message.html",
+            title=str(message),
+            original=message,
+            text=body[:BODY_SHOWN].decode(errors="backslashreplace").replace("\0", r"\x00"),
+            not_shown=max(len(body) - BODY_SHOWN, 0),
+        )
+
+
+def _of_table(request: HttpRequest) -> Q:
+    wanted = request.GET.get("source_table", "")
+    return Q(source_table=int(wanted)) if wanted.isdecimal() and len(wanted) < 19 else Q()

@@ -1,0 +1,40 @@
+"""The home page. Its script fetches the live part again every second."""
+
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils import timezone
+
+from cutcard.backoffice.floor import board_state
+from cutcard.backoffice.kit.pages import page, require
+from settlement.models import Dispute
+from tables.models import Pause
+
+#: Of the discovered tables and the open disputes, the board lists this many and counts the rest.
+LISTED = 4
+LIVE_PART = "backoffice/floor/board_live.html"
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    if not request.user.has_perm("tables.view_table"):
+        return page(request, "backoffice/staff/no_role.html", title="Welcome")
+    return page(request, "backoffice/floor/board.html", title="Board", **_context())
+
+
+def live(request: HttpRequest) -> HttpResponse:
+    require(request, "tables.view_table")
+    return TemplateResponse(request, LIVE_PART, _context())
+
+
+def _context() -> dict[str, object]:
+    now = board_state.read(timezone.now())
+    disputes = Dispute.objects.filter(closed_at=None)
+    everything = Pause.objects.filter(table=None, source=None).select_related("by")
+    return {
+        "board": now,
+        "discovered": now.discovered[:LISTED],
+        "disputes": disputes.select_related("source_table__source").order_by("-at_stake", "opened_at")[
+            :LISTED
+        ],
+        "open_disputes": disputes.count(),
+        "pause": everything.first(),
+    }

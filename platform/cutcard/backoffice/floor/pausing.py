@@ -1,0 +1,60 @@
+"""The pages that pause and resume a table, a source or everything."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from cutcard.backoffice.kit.actions import operation
+from cutcard.backoffice.kit.model_admin import url_of
+from rounds import pausing
+from tables.models import Pause, Source, Table
+from tables.staff import Act
+
+EVERYTHING = "every table"
+
+
+def covering(table: Table | None) -> list[Pause]:
+    """The pauses in force on a table, for `backoffice/floor/pause.html`."""
+    if table is None:
+        return []
+    source_id = table.source_table.source_id if table.source_table else 0
+    pauses = Pause.objects.select_related("by", "source", "table")
+    return [each for each in pauses if each.covers(table, source_id)]
+
+
+def pause(request: HttpRequest, *, table: Table | None = None, source: Source | None = None) -> HttpResponse:
+    what = table or source
+
+    def perform(act: Act, _: dict[str, Any]) -> str:
+        pausing.pause(act=act, table=table, source=source)
+        return f"Paused {what or EVERYTHING}."
+
+    return operation(
+        request,
+        permission="tables.add_pause",
+        title=f"Pause {what or EVERYTHING}",
+        intro="Bets stop at once. Rounds in progress still settle, and a studio cannot undo it.",
+        perform=perform,
+        back=url_of(what) if what else reverse("admin:index"),
+        button="Pause",
+        danger=True,
+    )
+
+
+def resume(request: HttpRequest, *, table: Table | None = None, source: Source | None = None) -> HttpResponse:
+    what = table or source
+
+    def perform(act: Act, _: dict[str, Any]) -> str:
+        pausing.resume(act=act, table=table, source=source)
+        return f"Resumed {what or EVERYTHING}."
+
+    return operation(
+        request,
+        permission="tables.delete_pause",
+        title=f"Resume {what or EVERYTHING}",
+        intro="Bets start with the next round, wherever no other pause is in force.",
+        perform=perform,
+        back=url_of(what) if what else reverse("admin:index"),
+        button="Resume",
+    )

@@ -1,0 +1,58 @@
+from django import forms
+from django.contrib import admin
+from django.db.models import Count, QuerySet, Sum
+from django.http import HttpRequest, HttpResponse
+
+from cutcard.backoffice.kit.model_admin import PagesAdmin
+from cutcard.backoffice.kit.pages import page
+from cutcard.backoffice.kit.paging import newest_first
+from rounds import window
+from rounds.models import Round, Status
+from settlement.models import Bet, Currency, Entry
+from tables.models import Table
+
+ROWS = 25
+
+
+class Filter(forms.Form):
+    """Each field is named for the lookup that it feeds."""
+
+    table = forms.ModelChoiceField(Table.objects.order_by("code"), required=False, empty_label="Any")
+    status = forms.ChoiceField(choices=[("", "Any"), *Status.choices], required=False)
+    key = forms.CharField(label="Round key", required=False, max_length=128)
+
+
+@admin.register(Round)
+class RoundAdmin(PagesAdmin):
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Round]:
+        return Round.objects.select_related("source", "source_table__source", "table", "shoe")
+
+    def listing(self, request: HttpRequest) -> HttpResponse:
+        form, rows = Filter(request.GET), self.get_queryset(request)
+        if form.is_valid():
+            rows = rows.filter(**{name: value for name, value in form.cleaned_data.items() if value})
+        found = newest_first(request, rows if form.is_valid() else rows.none())
+        return page(request, "backoffice/floor/rounds/list.html", title="Rounds", page=found, form=form)
+
+    def detail(self, request: HttpRequest, round_: Round) -> HttpResponse:
+        bets, entries = Bet.objects.filter(round=round_), Entry.objects.filter(round=round_)
+        currencies = Currency.objects.in_bulk()
+        totals = bets.values("currency").annotate(
+            bets=Count("pk"),
+            players=Count("player", distinct=True),
+            held=Sum("held"),
+            returned=Sum("returned"),
+        )
+        return page(
+            request,
+            "backoffice/floor/rounds/round.html",
+            title=str(round_),
+            original=round_,
+            margin_ms=window.terms_of(round_).margin_ms,
+            disputes=round_.disputes.order_by("-pk")[:10],
+            totals=[{**row, "currency": currencies[row["currency"]]} for row in totals.order_by("currency")],
+            bets=newest_first(request, bets.select_related("player", "currency"), size=ROWS, cursor="bets"),
+            entries=newest_first(
+                request, entries.select_related("player", "currency"), size=ROWS, cursor="ledger"
+            ),
+        )

@@ -1,0 +1,84 @@
+"""A source's three forms. Each yields values for `tables.sources.change_source`."""
+
+from typing import Any
+
+from django import forms
+
+from cutcard.backoffice.kit.actions import ReasonForm
+from settlement import guardrails
+from tables.models import Source, Trust
+
+GUARDRAIL_LABELS = {
+    "correction_window_seconds": "Time since the round settled (s)",
+    "correction_money": "Money moved, in base units",
+    "corrections_per_round": "Corrections to one round",
+    "corrections_per_hour": "Corrections in an hour",
+    "correction_may_overdraw": "A wallet may go below zero",
+}
+LEVELS = {
+    Trust.MANUAL: "Manual: finance decides every correction",
+    Trust.GUARDED: "Guarded: small, prompt corrections apply by themselves",
+    Trust.TRUSTED: "Trusted: wider guardrails, and the cards outrank a wrong summary",
+}
+
+
+def guardrail_in_words(value: object) -> str:
+    return ("Yes" if value else "No") if isinstance(value, bool) else f"{value:,}"
+
+
+class NewSourceForm(forms.ModelForm[Source]):
+    class Meta:
+        model = Source
+        fields = ("name",)
+        help_texts = {"name": "The studio's name. It starts at the manual level of trust."}
+
+
+class DetailsForm(ReasonForm, forms.ModelForm[Source]):
+    class Meta:
+        model = Source
+        fields = ("name", "max_skew_ms", "replay_url")
+
+
+class TrustForm(ReasonForm, forms.ModelForm[Source]):
+    trust = forms.ChoiceField(label="Level", choices=list(LEVELS.items()), widget=forms.RadioSelect)
+
+    class Meta:
+        model = Source
+        fields = ("trust", *GUARDRAIL_LABELS)
+        labels = GUARDRAIL_LABELS
+        widgets = {
+            "correction_may_overdraw": forms.Select(choices=[("", ""), ("True", "Yes"), ("False", "No")])
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in GUARDRAIL_LABELS:
+            usual = (
+                f"{guardrail_in_words(getattr(g, name))} if {level}"
+                for level, g in guardrails.DEFAULTS.items()
+            )
+            self.fields[name].help_text = f"Left empty: {'; '.join(usual)}."
+
+
+class BrokerForm(ReasonForm, forms.ModelForm[Source]):
+    """The password goes in and never comes out, not even to another broker."""
+
+    class Meta:
+        model = Source
+        fields = (
+            *("mqtt_url", "mqtt_username", "mqtt_password", "mqtt_ca"),
+            *("mqtt_round_topic", "mqtt_outcome_topic"),
+        )
+        widgets = {
+            "mqtt_password": forms.PasswordInput({"autocomplete": "new-password"}),
+            "mqtt_username": forms.TextInput({"autocomplete": "off"}),
+            "mqtt_ca": forms.Textarea({"rows": 3}),
+        }
+        help_texts = {
+            "mqtt_password": "Left empty it stays as it is, unless the URL or the user name changes."
+        }
+
+    def clean_mqtt_password(self) -> str:
+        typed: str = self.data.get("mqtt_password", "")  # as typed: a space at its end is part of it
+        same_login = not {"mqtt_url", "mqtt_username"} & set(self.changed_data)
+        return typed or (self.instance.mqtt_password if same_login else "")

@@ -1,0 +1,113 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
+
+from cutcard.backoffice.floor import pausing
+from cutcard.backoffice.floor.bind_form import MOST_AT_ONCE, BindForm
+from cutcard.backoffice.floor.recent_rounds import last_rounds
+from cutcard.backoffice.kit.actions import operation
+from cutcard.backoffice.kit.model_admin import PagesAdmin, history_of, ticked, url_of
+from cutcard.backoffice.kit.pages import page, require
+from cutcard.backoffice.kit.paging import newest_first
+from rounds import parking, timeline
+from rounds.feed import inbox
+from tables.models import SourceTable
+from tables.staff import Act
+
+
+@admin.register(SourceTable)
+class SourceTableAdmin(PagesAdmin):
+    views = ("bind",)
+    row_views = ("restart", "retry")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[SourceTable]:
+        return SourceTable.objects.select_related("source", "table", "stream", "inbox")
+
+    def listing(self, request: HttpRequest) -> HttpResponse:
+        bound = "bound" in request.GET
+        found = newest_first(request, self.get_queryset(request).filter(table__isnull=not bound))
+        return page(
+            request, "backoffice/floor/source_tables.html", title="Source tables", page=found, bound=bound
+        )
+
+    def detail(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
+        events = newest_first(request, source_table.events.all(), size=20, key="position")
+        incidents = source_table.source.incidents.filter(resolved_at=None).order_by("-last_at")
+        return page(
+            request,
+            "backoffice/floor/source_table.html",
+            title=str(source_table),
+            original=source_table,
+            waiting=source_table.inbox.received - source_table.stream.applied,
+            rounds=last_rounds(source_table.game, source_table=source_table),
+            events=events,
+            lines=timeline.read(source_table.pk, events.rows),
+            pauses=pausing.covering(getattr(source_table, "table", None)),
+            incidents=incidents.filter(Q(source_table=source_table) | Q(source_table=None)),
+            history=history_of(source_table),
+        )
+
+    def bind(self, request: HttpRequest) -> HttpResponse:
+        require(request, "tables.change_table")
+        back = reverse("admin:tables_sourcetable_changelist")
+        ids = ticked(request, "source_table")
+        chosen = list(self.get_queryset(request).filter(pk__in=ids).order_by("pk"))
+        if not 0 < len(chosen) <= MOST_AT_ONCE:
+            messages.error(request, f"Select from 1 to {MOST_AT_ONCE} source tables to bind.")
+            return HttpResponseRedirect(back)
+        form = BindForm(chosen, request.POST if request.method == "POST" else None)
+
+        def perform(act: Act, _: dict[str, Any]) -> HttpResponse:
+            tables = form.bind(act)
+            messages.success(
+                request, f"Bound {', '.join(map(str, tables))}. Play starts with the next round."
+            )
+            return HttpResponseRedirect(url_of(tables[0]) if len(tables) == 1 else reverse("admin:index"))
+
+        return operation(
+            request,
+            permission="tables.change_table",
+            title=f"Bind {chosen[0]}" if len(chosen) == 1 else f"Bind {len(chosen)} source tables",
+            template="backoffice/floor/bind.html",
+            form=lambda data: form,
+            perform=perform,
+            back=back,
+        )
+
+    def restart(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
+        def perform(act: Act, _: dict[str, Any]) -> str:
+            inbox.restart(source_table.pk, act=act)
+            return "The stream is restarted. Its next event may have any seq."
+
+        return operation(
+            request,
+            permission="tables.change_sourcetable",
+            title=f"Restart the stream of {source_table}",
+            intro=(
+                "For a source that has lost its counter, or whose rounds keep opening out of order. "
+                "Stored events stay. The open round stops betting, and any bets on it wait for finance."
+            ),
+            facts={"Last seq": source_table.inbox.last_seq},
+            perform=perform,
+            back=url_of(source_table),
+            button="Restart",
+            danger=True,
+        )
+
+    def retry(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
+        def perform(act: Act, _: dict[str, Any]) -> str:
+            parking.retry(source_table.pk, act=act)
+            return "The stream is running again. If the event still fails, it is parked again."
+
+        return operation(
+            request,
+            permission="tables.change_sourcetable",
+            title=f"Retry the parked event of {source_table}",
+            intro="The events behind it follow in order. Nothing is skipped.",
+            perform=perform,
+            back=url_of(source_table),
+            button="Retry",
+        )

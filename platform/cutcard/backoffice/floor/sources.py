@@ -1,0 +1,183 @@
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils import timezone
+
+from cutcard.backoffice.floor import pausing, source_forms
+from cutcard.backoffice.kit.actions import ReasonForm, operation
+from cutcard.backoffice.kit.model_admin import PagesAdmin, history_of, url_of
+from cutcard.backoffice.kit.pages import page
+from rounds import track_record
+from settlement import guardrails
+from tables import sources
+from tables.models import Incident, Source, SourceToken, Trust
+from tables.staff import Act
+
+PERIODS = {"1": "24 hours", "7": "7 days", "30": "30 days"}
+OVERLAPS = {"": "Keep working", "86400": "End in 24 hours", "3600": "End in an hour", "0": "End now"}
+CHANGE = "tables.change_source"
+
+
+class TokenForm(ReasonForm):
+    overlap = forms.TypedChoiceField(
+        label="Older tokens",
+        choices=OVERLAPS,
+        coerce=lambda seconds: timedelta(seconds=int(seconds)),
+        empty_value=None,
+        required=False,
+        initial="86400",
+        widget=forms.RadioSelect,
+        help_text="An overlap gives the studio time to switch without losing an event.",
+    )
+
+
+class RevokeForm(ReasonForm):
+    def __init__(self, source: Source, data: Any, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        live = SourceToken.live(timezone.now()).filter(source=source)
+        self.fields["token"] = forms.ModelChoiceField(live, widget=forms.RadioSelect)
+        self.order_fields(["token"])
+
+
+@admin.register(Source)
+class SourceAdmin(PagesAdmin):
+    views = ("add",)
+    row_views = ("details", "trust", "broker", "issue_token", "revoke_token", "pause", "resume")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Source]:
+        return Source.objects.select_related("pause__by")
+
+    def listing(self, request: HttpRequest) -> HttpResponse:
+        incidents = Incident.objects.filter(source=OuterRef("pk"), resolved_at=None).values("source")
+        found = self.get_queryset(request).annotate(
+            discovered=Count("source_tables"),
+            bound=Count("source_tables__table"),
+            open_incidents=Subquery(incidents.annotate(count=Count("pk")).values("count")),
+        )
+        rows = [(source, source.is_silent(timezone.now())) for source in found.order_by("name")]
+        return page(request, "backoffice/floor/sources/list.html", title="Sources", sources=rows)
+
+    def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
+        now = timezone.now()
+        limits = {} if source.trust == Trust.MANUAL else guardrails.of(source)._asdict()
+        return page(
+            request,
+            "backoffice/floor/sources/source.html",
+            title=source.name,
+            original=source,
+            silent=source.is_silent(now),
+            tokens=SourceToken.live(now).filter(source=source).order_by("-pk"),
+            source_tables=source.source_tables.select_related("table", "inbox").order_by("name"),
+            guardrails={
+                source_forms.GUARDRAIL_LABELS[name]: source_forms.guardrail_in_words(value)
+                for name, value in limits.items()
+            },
+            history=history_of(source),
+            **_record(request, source),
+        )
+
+    def add(self, request: HttpRequest) -> HttpResponse:
+        def perform(act: Act, values: dict[str, Any]) -> HttpResponse:
+            source = Source(**values)
+            return _show_token(request, source, sources.add_source(source, act=act))
+
+        return operation(
+            request,
+            permission="tables.add_source",
+            title="Add a source",
+            intro="You get its token next. Its tables appear on the board as soon as it sends an event.",
+            form=source_forms.NewSourceForm,
+            perform=perform,
+            back=reverse("admin:tables_source_changelist"),
+            button="Add source",
+        )
+
+    def details(self, request: HttpRequest, source: Source) -> HttpResponse:
+        return _edit(request, source, source_forms.DetailsForm, title=f"Edit {source}")
+
+    def trust(self, request: HttpRequest, source: Source) -> HttpResponse:
+        context = {"template": "backoffice/floor/sources/trust.html", **_record(request, source)}
+        return _edit(request, source, source_forms.TrustForm, title=f"Trust in {source}", **context)
+
+    def broker(self, request: HttpRequest, source: Source) -> HttpResponse:
+        intro = "Where its blackjack cameras publish. Empty the URL to disconnect."
+        return _edit(request, source, source_forms.BrokerForm, title=f"MQTT broker of {source}", intro=intro)
+
+    def issue_token(self, request: HttpRequest, source: Source) -> HttpResponse:
+        def perform(act: Act, values: dict[str, Any]) -> HttpResponse:
+            return _show_token(
+                request, source, sources.issue_token(source, overlap=values["overlap"], act=act)
+            )
+
+        return operation(
+            request,
+            permission="tables.add_sourcetoken",
+            title=f"New token for {source}",
+            form=TokenForm,
+            perform=perform,
+            back=url_of(source),
+            button="Make token",
+        )
+
+    def revoke_token(self, request: HttpRequest, source: Source) -> HttpResponse:
+        def perform(act: Act, values: dict[str, Any]) -> str:
+            sources.revoke_token(values["token"], act=act)
+            return f"The token {values['token']} is revoked."
+
+        return operation(
+            request,
+            permission="tables.delete_sourcetoken",
+            title=f"Revoke a token of {source}",
+            intro="It stops working at once. If the studio is still using it, its tables stop too.",
+            form=lambda data: RevokeForm(source, data, request.GET.dict()),
+            perform=perform,
+            back=url_of(source),
+            button="Revoke",
+            danger=True,
+        )
+
+    def pause(self, request: HttpRequest, source: Source) -> HttpResponse:
+        return pausing.pause(request, source=source)
+
+    def resume(self, request: HttpRequest, source: Source) -> HttpResponse:
+        return pausing.resume(request, source=source)
+
+
+def _edit(request: HttpRequest, source: Source, form: type[ReasonForm], **context: Any) -> HttpResponse:
+    def perform(act: Act, values: dict[str, Any]) -> str:
+        sources.change_source(source, {name: values[name] for name in values if name != "reason"}, act=act)
+        return "Saved."
+
+    return operation(
+        request,
+        permission=CHANGE,
+        original=source,
+        form=lambda data: form(data, instance=Source.objects.get(pk=source.pk)),
+        perform=perform,
+        back=url_of(source),
+        button="Save",
+        **context,
+    )
+
+
+def _record(request: HttpRequest, source: Source) -> dict[str, Any]:
+    days = request.GET["days"] if request.GET.get("days") in PERIODS else "7"
+    record = track_record.of(source, since=timezone.now() - timedelta(days=int(days)))
+    return {"record": record, "periods": PERIODS, "days": days}
+
+
+def _show_token(request: HttpRequest, source: Source, token: str) -> HttpResponse:
+    door = request.build_absolute_uri("/ingest/v1/events")
+    return page(
+        request,
+        "backoffice/kit/secret.html",
+        title=f"Token for {source}",
+        secret=token,
+        usage=f"The studio posts its events to {door} with the header Authorization: Bearer and this token.",
+        back=url_of(source),
+    )

@@ -1,0 +1,122 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from cutcard.backoffice.floor import pausing, table_settings_form
+from cutcard.backoffice.floor.recent_rounds import last_rounds
+from cutcard.backoffice.floor.table_settings_form import SettingsForm
+from cutcard.backoffice.kit.actions import ReasonForm, operation
+from cutcard.backoffice.kit.model_admin import PagesAdmin, history_of, url_of
+from cutcard.backoffice.kit.pages import page
+from rounds import binding, terms
+from tables.models import Pause, SourceTable, Table
+from tables.staff import Act
+
+
+class RebindForm(ReasonForm):
+    def __init__(self, table: Table, data: Any) -> None:
+        super().__init__(data)
+        free = SourceTable.objects.filter(game=table.game, table=None).select_related("source")
+        self.fields["source_table"] = forms.ModelChoiceField(
+            free.order_by("source__name", "name"), help_text="Any unbound source table of the same game."
+        )
+        self.order_fields(["source_table"])
+
+
+@admin.register(Table)
+class TableAdmin(PagesAdmin):
+    views = ("pause_all", "resume_all")
+    row_views = ("settings", "pause", "resume", "rebind", "unbind")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Table]:
+        return Table.objects.select_related("source_table__source", "source_table__stream", "pause")
+
+    def listing(self, request: HttpRequest) -> HttpResponse:
+        pauses = list(Pause.objects.all())
+        tables = [
+            (table, table.source_table and any(p.covers(table, table.source_table.source_id) for p in pauses))
+            for table in self.get_queryset(request).order_by("code")
+        ]
+        return page(request, "backoffice/floor/tables.html", title="Tables", tables=tables)
+
+    def detail(self, request: HttpRequest, table: Table) -> HttpResponse:
+        settings = terms.load(table.terms_id)
+        return page(
+            request,
+            "backoffice/floor/table.html",
+            title=table.code,
+            original=table,
+            pauses=pausing.covering(table),
+            settings=table_settings_form.in_words(settings),
+            spots=table_settings_form.spot_lines(settings),
+            rounds=last_rounds(table.game, table=table),
+            history=history_of(table),
+        )
+
+    def settings(self, request: HttpRequest, table: Table) -> HttpResponse:
+        form = SettingsForm(table, request.POST if request.method == "POST" else None)
+
+        def perform(act: Act, values: dict[str, Any]) -> str:
+            name = values["name"] if "name" in form.changed_data else None
+            binding.configure(table, values["changes"], name=name, act=act)
+            return "Saved. The settings take effect from the next round."
+
+        return operation(
+            request,
+            permission="tables.change_table",
+            title=f"Settings of {table}",
+            template="backoffice/floor/settings.html",
+            original=table,
+            form=lambda data: form,
+            perform=perform,
+            back=url_of(table),
+        )
+
+    def rebind(self, request: HttpRequest, table: Table) -> HttpResponse:
+        def perform(act: Act, values: dict[str, Any]) -> str:
+            binding.bind(values["source_table"], code=table.code, act=act)
+            return f"{table} now shows {values['source_table']}."
+
+        return operation(
+            request,
+            permission="tables.change_table",
+            title=f"Bind {table} to another source table",
+            intro="The table keeps its settings and history. A round with bets still runs to its end.",
+            facts={"Bound to": table.source_table or "Nothing"},
+            form=lambda data: RebindForm(table, data),
+            perform=perform,
+            back=url_of(table),
+            button="Bind",
+        )
+
+    def unbind(self, request: HttpRequest, table: Table) -> HttpResponse:
+        def perform(act: Act, _: dict[str, Any]) -> str:
+            binding.unbind(table, act=act)
+            return f"{table} is unbound."
+
+        return operation(
+            request,
+            permission="tables.change_table",
+            title=f"Unbind {table}",
+            intro="It leaves the lobby and takes no more bets. A round with bets still settles.",
+            facts={"Bound to": table.source_table or "Nothing"},
+            perform=perform,
+            back=url_of(table),
+            button="Unbind",
+            danger=True,
+        )
+
+    def pause(self, request: HttpRequest, table: Table) -> HttpResponse:
+        return pausing.pause(request, table=table)
+
+    def resume(self, request: HttpRequest, table: Table) -> HttpResponse:
+        return pausing.resume(request, table=table)
+
+    def pause_all(self, request: HttpRequest) -> HttpResponse:
+        return pausing.pause(request)
+
+    def resume_all(self, request: HttpRequest) -> HttpResponse:
+        return pausing.resume(request)

@@ -1,0 +1,1 @@
+"""What the back office's pages are built from."""

@@ -1,0 +1,22 @@
+"""Form fields that several pages use."""
+
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+
+from settlement import ledger
+from settlement.models import Currency
+
+
+class AmountField(forms.DecimalField):
+    """Typed in whole units, and cleaned to minor units."""
+
+    def __init__(self, currency: Currency, **options: Any) -> None:
+        least, most = currency.whole(1), currency.whole(ledger.MAX_BALANCE)
+        super().__init__(min_value=least, max_value=most, decimal_places=currency.decimals, **options)
+        self.currency = currency
+
+    def clean(self, value: Any) -> int | None:
+        whole: Decimal | None = super().clean(value)
+        return None if whole is None else int(whole.scaleb(self.currency.decimals))

@@ -1,0 +1,31 @@
+"""What every page of the back office is built from."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
+from django.utils import timezone
+
+from tables.staff import Act
+
+
+def require(request: HttpRequest, permission: str) -> None:
+    if not request.user.has_perm(permission):
+        raise PermissionDenied
+
+
+def act_of(request: HttpRequest, reason: str = "") -> Act:
+    if not request.user.is_authenticated:
+        raise PermissionDenied
+    return Act(request.user, timezone.now(), reason)
+
+
+def page(request: HttpRequest, template: str, *, title: str, **context: Any) -> TemplateResponse:
+    """A custom page in the site's frame. With `original`, a registered model's row, it gets breadcrumbs."""
+    if original := context.get("original"):
+        context.setdefault("opts", original._meta)
+    return TemplateResponse(
+        request, template, {**admin.site.each_context(request), "title": title, **context}
+    )

@@ -1,0 +1,69 @@
+"""The parts of a blackjack round's page, which a dispute about one of its findings shows too."""
+
+from typing import Any
+
+from django import template
+
+from cutcard.backoffice.kit import blackjack_picture
+from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge, words
+from cutcard.backoffice.kit.templatetags.cards import SUITS
+from rounds import terms
+from rounds.games.cards import rank, suit
+from rounds.models import BlackjackFinding, BlackjackRound
+from rounds.vision import phases
+from rounds.vision.chips import Amount
+from rounds.vision.findings import WRONG_PAYOUTS
+from rounds.vision.payout import currency_of
+
+register = template.Library()
+
+TONES = {
+    **dict.fromkeys(["clean", "match", "win", "blackjack", "even_money"], "good"),
+    **dict.fromkeys(["review", "undetermined"], "warn"),
+    **dict.fromkeys(["failed", "overpaid", "underpaid", "missing", "unexpected", "confirmed"], "bad"),
+}
+
+
+@register.inclusion_tag("backoffice/floor/blackjack/picture.html")
+def table_picture(round_: BlackjackRound) -> dict[str, Any]:
+    rules = terms.for_blackjack(round_.terms_id)
+    mispays = round_.findings.filter(code__in=WRONG_PAYOUTS, cleared_in=None)
+    mispays = mispays.exclude(ruling=BlackjackFinding.Ruling.DISMISSED)
+    drawn = blackjack_picture.draw(
+        round_.as_fixed,
+        min_certainty=rules.min_certainty,
+        fixed=round_.outcome.fixes if round_.outcome else (),
+        mispaid={finding.seat for finding in mispays if finding.seat},
+    )
+    return {"picture": drawn}
+
+
+@register.inclusion_tag("backoffice/floor/blackjack/seats.html")
+def seat_outcomes(round_: BlackjackRound) -> dict[str, Any]:
+    assert round_.outcome
+    outcome, players = round_.outcome.value, round_.message.value.players
+    return {
+        "outcome": outcome,
+        "seats": [(seat, currency_of(players[seat.seat - 1])) for seat in outcome.seats],
+    }
+
+
+@register.inclusion_tag("backoffice/floor/blackjack/phases.html")
+def phase_timeline(round_: BlackjackRound) -> dict[str, Any]:
+    return {"entries": phases.timeline(round_.message.value)}
+
+
+@register.filter
+def verdict(word: str) -> str:
+    """A round's status, a hand's outcome, a payout's verdict or a ruling, as a badge."""
+    return badge(words(word), TONES.get(word, "neutral"))
+
+
+@register.filter
+def chips(minor_units: int | None, currency: str | None) -> str:
+    return str(Amount(minor_units, currency)) if minor_units is not None and currency else NOTHING
+
+
+@register.filter
+def face(card: str) -> str:
+    return rank(card) + SUITS[suit(card)][0]

@@ -1,0 +1,63 @@
+"""The words and figures that finance's pages share."""
+
+from datetime import datetime
+from decimal import Decimal
+
+from django import template
+from django.db.models import Model
+
+from cutcard.backoffice.kit.templatetags.backoffice import badge, link, when
+from rounds.games import GAMES
+from rounds.models import Revision, Round
+from settlement.reports import cells
+from settlement.reports.sheet import Cell, Flag
+
+register = template.Library()
+
+TONES = {
+    **dict.fromkeys(["won", "posted", "applied"], "good"),
+    **dict.fromkeys(["pending", "held", "refunded"], "warn"),
+    **dict.fromkeys(["open", "contest"], "info"),
+    **dict.fromkeys(["rejected", "correction"], "bad"),
+}
+
+
+@register.simple_tag
+def state(row: Model, field: str) -> str:
+    return badge(getattr(row, f"get_{field}_display")(), TONES.get(getattr(row, field), "neutral"))
+
+
+@register.simple_tag(takes_context=True)
+def cell(context: template.RequestContext, value: Cell) -> str:
+    """One cell of a report."""
+    match value:
+        case Model():
+            return link(context, value, cells.words(value))
+        case Flag(text):
+            return badge(text, "bad")
+        case datetime():
+            return when(value)
+    return cells.words(value)
+
+
+@register.filter
+def base_units(hundredths: int) -> str:
+    return f"{Decimal(hundredths).scaleb(-2):,f}"
+
+
+@register.filter
+def count(number: int) -> str:
+    return f"{number:,}"
+
+
+@register.filter
+def spot_label(spot: str, game: str) -> str:
+    return GAMES[game].spots[spot].label
+
+
+@register.filter
+def outcome_of(revision: Revision, round_: Round) -> str:
+    """What bets would be settled on or, if nothing could be, what was declared."""
+    if revision.cancels:
+        return "Every bet is refunded"
+    return round_.rulebook.describe(round_.read(revision.outcome or revision.result))

@@ -1,0 +1,75 @@
+"""The parts of a round that several pages show. None shows a face-down card before the round is over."""
+
+from typing import Any, NamedTuple
+
+from django import template
+
+from cutcard.backoffice.kit.templatetags.backoffice import badge
+from rounds import footage, revisions, timeline, views
+from rounds.games import GAMES
+from rounds.models import Revision, Round, Status
+
+register = template.Library()
+
+TONES = {Status.BETTING: "good", Status.CLOSED: "info", Status.HELD: "bad", Status.CANCELLED: "warn"}
+
+
+class Account(NamedTuple):
+    revision: Revision
+    in_effect: bool
+    words: str
+    cards: dict[str, str]
+    #: The cards that its own are compared with.
+    against: dict[str, str] | None
+
+
+@register.filter
+def game_label(game: str) -> str:
+    return GAMES[game].label if game in GAMES else game.capitalize() or "Not known yet"
+
+
+@register.filter
+def numbered(round_: Round) -> str:
+    return f"Round {round_.number}"
+
+
+@register.filter
+def result_words(round_: Round) -> str:
+    return round_.rulebook.describe(round_.read(round_.outcome)) if round_.outcome else ""
+
+
+@register.filter
+def visible_cards(round_: Round) -> dict[str, str | None]:
+    if timeline.is_over(round_) and round_.status != Status.SETTLED:
+        return dict(round_.card_events)
+    return views.cards(round_)
+
+
+@register.filter
+def footage_url(round_: Round) -> str:
+    return footage.url(round_) or ""
+
+
+@register.simple_tag
+def round_status(round_: Round) -> str:
+    return badge(round_.status, TONES.get(Status(round_.status), "neutral"))
+
+
+@register.inclusion_tag("backoffice/floor/rounds/events.html")
+def round_timeline(round_: Round) -> dict[str, Any]:
+    lines = timeline.of_round(round_)
+    return {"lines": lines, "cut_short": len(lines) == timeline.MOST_EVENTS}
+
+
+@register.inclusion_tag("backoffice/floor/rounds/revisions.html")
+def revision_cards(round_: Round) -> dict[str, Any]:
+    """Every revision side by side, marked where it differs from the first that has cards."""
+    game, accounts = round_.rulebook, []
+    first: dict[str, str] | None = None
+    for revision in revisions.of(round_) if timeline.is_over(round_) else []:
+        result = None if revision.cancels else round_.read(revision.result)
+        cards = game.cards(result) if result else {}
+        words = game.describe(result) if result else "All stakes are refunded"
+        accounts.append(Account(revision, revision.pk == round_.revision_id, words, cards, first))
+        first = first or cards or None
+    return {"game": game, "accounts": accounts}

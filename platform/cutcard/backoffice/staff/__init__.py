@@ -1,0 +1,1 @@
+"""Signing in, staff accounts, roles and the staff log."""

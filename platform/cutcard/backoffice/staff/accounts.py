@@ -1,0 +1,189 @@
+"""Staff accounts. No role may change them, so that is left to superusers."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth import password_validation
+from django.contrib.auth.models import Group, User
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django_otp.plugins.otp_static.models import StaticDevice
+from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from common.errors import Refusal
+from cutcard.backoffice.kit.actions import ReasonForm, operation
+from cutcard.backoffice.kit.model_admin import PagesAdmin, history_of, url_of
+from cutcard.backoffice.kit.pages import page
+from cutcard.backoffice.staff import second_factors
+from tables.staff import Act
+
+CHANGE = "auth.change_user"
+
+
+class AccountForm(ReasonForm, forms.ModelForm[User]):
+    groups = forms.ModelMultipleChoiceField(
+        Group.objects.order_by("name"),
+        to_field_name="name",
+        label="Roles",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    class Meta:
+        model = User
+        fields = ("first_name", "last_name", "email", "groups", "is_superuser", "is_active")
+        labels = {"is_superuser": "Superuser", "is_active": "May sign in"}
+        help_texts = {
+            "is_superuser": "Has every role, and manages these accounts.",
+            "is_active": "An account is never deleted, since the staff log names it.",
+        }
+
+
+class PasswordForm(ReasonForm):
+    password = forms.CharField(
+        strip=False,
+        max_length=256,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        validators=[password_validation.validate_password],
+        help_text="At least 8 characters, and not a common one. They can change it once they are in.",
+    )
+
+
+class NewAccountForm(PasswordForm, AccountForm):
+    field_order = ["username", "password"]
+
+    class Meta(AccountForm.Meta):
+        fields = ("username", "first_name", "last_name", "email", "groups", "is_superuser")
+
+
+class UserAdmin(PagesAdmin):
+    views = ("add",)
+    row_views = ("edit", "password", "reset_second_factor", "unlock")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        apps = TOTPDevice.objects.filter(user=OuterRef("pk"), confirmed=True)
+        return User.objects.annotate(enrolled=Exists(apps)).prefetch_related("groups")
+
+    def listing(self, request: HttpRequest) -> HttpResponse:
+        people = self.get_queryset(request).order_by("-is_active", "username")
+        return page(request, "backoffice/staff/accounts.html", title="Staff", people=people)
+
+    def detail(self, request: HttpRequest, user: User) -> HttpResponse:
+        return page(
+            request, "backoffice/staff/account.html", title=str(user), original=user, history=history_of(user)
+        )
+
+    def add(self, request: HttpRequest) -> HttpResponse:
+        form = NewAccountForm(request.POST or None, instance=User(is_staff=True))
+
+        @transaction.atomic
+        def perform(act: Act, values: dict[str, Any]) -> str:
+            form.instance.set_password(values["password"])
+            act.log("add user", form.save(), after=_access(form.instance))
+            return f"{form.instance} can now sign in."
+
+        return operation(
+            request,
+            permission="auth.add_user",
+            title="Add a person",
+            form=lambda data: form,
+            perform=perform,
+            back=reverse("admin:auth_user_changelist"),
+            button="Add",
+        )
+
+    def edit(self, request: HttpRequest, user: User) -> HttpResponse:
+        form = AccountForm(request.POST or None, instance=User.objects.get(pk=user.pk))
+
+        @transaction.atomic
+        def perform(act: Act, values: dict[str, Any]) -> str:
+            if user == act.by and not (values["is_active"] and values["is_superuser"]):
+                raise Refusal("OWN_ACCESS", "Only another superuser can take away your own access.")
+            before, after = _access(user), _access(form.save())
+            if changed := [name for name in after if after[name] != before[name]]:
+                act.log(
+                    "change user",
+                    user,
+                    before={name: before[name] for name in changed},
+                    after={name: after[name] for name in changed},
+                )
+            return "Saved."
+
+        return operation(
+            request,
+            permission=CHANGE,
+            title=f"Edit {user}",
+            form=lambda data: form,
+            perform=perform,
+            back=url_of(user),
+            button="Save",
+        )
+
+    def password(self, request: HttpRequest, user: User) -> HttpResponse:
+        @transaction.atomic
+        def perform(act: Act, values: dict[str, Any]) -> str:
+            user.set_password(values["password"])
+            user.save(update_fields=["password"])
+            act.log("set password", user)
+            return f"{user} has a new password."
+
+        return operation(
+            request,
+            permission=CHANGE,
+            title=f"Set the password of {user}",
+            intro="They are signed out everywhere.",
+            form=PasswordForm,
+            perform=perform,
+            back=url_of(user),
+            button="Set password",
+        )
+
+    def reset_second_factor(self, request: HttpRequest, user: User) -> HttpResponse:
+        def perform(act: Act, _: dict[str, Any]) -> str:
+            second_factors.reset(user, act=act)
+            return f"{user} has no second factor now."
+
+        return operation(
+            request,
+            permission=CHANGE,
+            title=f"Reset the second factor of {user}",
+            intro="Whoever next gives their password sets up a new one, so be sure who is asking.",
+            perform=perform,
+            back=url_of(user),
+            button="Reset",
+            danger=True,
+        )
+
+    def unlock(self, request: HttpRequest, user: User) -> HttpResponse:
+        def perform(act: Act, _: dict[str, Any]) -> str:
+            second_factors.unlock(user, act=act)
+            return f"{user} can try again now."
+
+        return operation(
+            request,
+            permission=CHANGE,
+            title=f"Unlock {user}",
+            intro="This forgets their wrong passwords and codes.",
+            perform=perform,
+            back=url_of(user),
+            button="Unlock",
+        )
+
+
+def replace_djangos_pages() -> None:
+    """Those would show second factors' secrets, and edit roles that `migrate` then puts back."""
+    admin.site.unregister([User, Group, TOTPDevice, StaticDevice])
+    admin.site.register(User, UserAdmin)
+
+
+def _access(user: User) -> dict[str, object]:
+    return {
+        "name": user.get_full_name(),
+        "email": user.email,
+        "roles": ", ".join(sorted(group.name for group in user.groups.all())),
+        "superuser": user.is_superuser,
+        "active": user.is_active,
+    }

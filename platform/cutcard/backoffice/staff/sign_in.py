@@ -1,0 +1,139 @@
+"""The pages between a right password and the back office, and a person's own security page."""
+
+import base64
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import django_otp
+import segno
+from django import forms
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+from django_otp.models import Device
+from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from common.errors import Refusal
+from cutcard.backoffice.kit.pages import act_of, page
+from cutcard.backoffice.staff import second_factors
+
+#: The secret on offer belongs to one session, so nobody else with the password can read it beforehand.
+ENROLLING = "enrolling_device"
+
+
+class CodeForm(forms.Form):
+    code = forms.CharField(
+        max_length=32, widget=forms.TextInput({"autocomplete": "one-time-code", "autofocus": True})
+    )
+
+
+def is_complete(user: Any) -> bool:
+    """Whoever has a second factor must use it, even where none is required."""
+    return bool(user.is_verified() or not (settings.REQUIRE_OTP or second_factors.is_enrolled(user)))
+
+
+def after_password(
+    view: Callable[[HttpRequest, User], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
+    @wraps(view)
+    @never_cache
+    def door(request: HttpRequest) -> HttpResponse:
+        if not (isinstance(request.user, User) and request.user.is_staff):
+            return redirect_to_login(_destination(request))
+        return view(request, request.user)
+
+    return door
+
+
+@after_password
+def second_factor(request: HttpRequest, user: User) -> HttpResponse:
+    if is_complete(user):
+        return HttpResponseRedirect(_destination(request))
+    if not second_factors.is_enrolled(user):
+        return _enrol(request, user)
+    form = CodeForm(request.POST or None)
+    if form.is_valid():
+        try:
+            device = second_factors.check(user, form.cleaned_data["code"])
+        except Refusal as refusal:
+            form.add_error("code", refusal.detail)
+        else:
+            _admit(request, device)
+            by_app = isinstance(device, TOTPDevice)
+            act_of(request).log("pass second factor" if by_app else "use recovery code", user)
+            return HttpResponseRedirect(_destination(request) if by_app else reverse("admin:security"))
+    return page(request, "backoffice/staff/code.html", title="Enter your code", form=form)
+
+
+def security(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    enrolled, left = (
+        second_factors.is_enrolled(request.user),
+        second_factors.recovery_codes_left(request.user),
+    )
+    return page(
+        request, "backoffice/staff/security.html", title="Your sign-in", enrolled=enrolled, codes_left=left
+    )
+
+
+def new_app(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    return _enrol(request, request.user)
+
+
+def new_recovery_codes(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    if request.method != "POST" or not second_factors.is_enrolled(request.user):
+        return HttpResponseRedirect(reverse("admin:security"))
+    codes = second_factors.renew_recovery_codes(request.user, act=act_of(request))
+    return _show_codes(request, codes, back=reverse("admin:security"))
+
+
+def _enrol(request: HttpRequest, user: User) -> HttpResponse:
+    device = TOTPDevice.objects.filter(pk=request.session.get(ENROLLING), user=user, confirmed=False).first()
+    device = device or TOTPDevice.objects.create(user=user, name="Authenticator app", confirmed=False)
+    request.session[ENROLLING] = device.pk
+    form = CodeForm(request.POST or None)
+    if form.is_valid():
+        try:
+            codes = second_factors.enrol(device, form.cleaned_data["code"], act=act_of(request))
+        except Refusal as refusal:
+            form.add_error("code", refusal.detail)
+        else:
+            _admit(request, device)
+            return _show_codes(request, codes, back=_destination(request))
+    return page(
+        request,
+        "backoffice/staff/enrol.html",
+        title="Set up your second factor",
+        form=form,
+        qr=segno.make(device.config_url).svg_data_uri(scale=4, light="#fff"),
+        key=base64.b32encode(device.bin_key).decode(),
+    )
+
+
+def _show_codes(request: HttpRequest, codes: list[str], *, back: str) -> HttpResponse:
+    return page(
+        request,
+        "backoffice/kit/secret.html",
+        title="Your recovery codes",
+        secret="\n".join(codes),
+        usage="Each one signs you in once if you lose your app. Keep them away from your phone.",
+        back=back,
+    )
+
+
+def _admit(request: HttpRequest, device: Device) -> None:
+    request.session.cycle_key()
+    django_otp.login(request, device)
+
+
+def _destination(request: HttpRequest) -> str:
+    wanted = request.GET.get("next", "")
+    is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
+    return wanted if is_ours else reverse("admin:index")

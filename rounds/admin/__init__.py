@@ -1,1 +1,0 @@
-from rounds.admin import source_tables, tables  # noqa: F401

@@ -1,1 +1,0 @@
-from tables.admin import alerts, incidents, staff_log  # noqa: F401
