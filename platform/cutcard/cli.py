@@ -13,7 +13,7 @@ from django.db import InterfaceError, OperationalError, ProgrammingError
 from psycopg.errors import UndefinedTable
 
 from common.outages import first_line
-from cutcard import home
+from cutcard.ops import home
 
 STANDALONE = {"odds", "blackjack", "simulate", "makemigrations", "spectacular", "help", "version"}
 OWN_APPS = ("cutcard", "settlement", "rounds", "tables")

@@ -222,7 +222,7 @@ if DATABASE_URL:
         make_conninfo(**database.get("OPTIONS", {}))
     except ProgrammingError as error:
         raise ImproperlyConfigured(f"DATABASE_URL has an {error}") from None
-    database["ENGINE"] = "cutcard.postgres"
+    database["ENGINE"] = "cutcard.ops.postgres"
     database["OPTIONS"] = {
         "connect_timeout": 2,
         "tcp_user_timeout": 10_000,
@@ -326,7 +326,7 @@ LOG_LEVEL = matching(
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"()": f"cutcard.logs.{'Plain' if EMBEDDED else 'Json'}Formatter"}},
+    "formatters": {"line": {"()": f"cutcard.ops.logs.{'Plain' if EMBEDDED else 'Json'}Formatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

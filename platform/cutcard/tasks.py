@@ -13,7 +13,7 @@ from common import counters
 from common.outages import log_outage
 from cutcard import pipeline
 from cutcard.celery import app
-from settlement import retention
+from cutcard.ops import retention
 from settlement.alerts import queue as queue_alerts
 from settlement.audit import differences
 from tables import alerts, incidents

@@ -3,7 +3,7 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
-from cutcard.metrics import exposition
+from cutcard.ops.metrics import exposition
 from cutcard.web import health, play, problems
 
 urlpatterns = [

@@ -1,7 +1,7 @@
 import json
 import logging
 
-from cutcard.logs import JsonFormatter, PlainFormatter
+from cutcard.ops.logs import JsonFormatter, PlainFormatter
 
 RECORD = logging.makeLogRecord(
     {"msg": "Settled %d bets", "args": (3,), "table": "B1", "round": 7, "request": "Bearer secret"}

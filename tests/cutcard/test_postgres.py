@@ -1,7 +1,7 @@
 import pytest
 from django.db import OperationalError, connection, transaction
 
-from cutcard.postgres.base import hung_up
+from cutcard.ops.postgres.base import hung_up
 from tables.models import Source
 from tests.support.servers import wait_for
 

@@ -7,7 +7,8 @@ import billiard.pool
 import pytest
 from django.db import OperationalError
 
-from cutcard import pipeline, tasks, workers
+from cutcard import pipeline, tasks
+from cutcard.ops import workers
 
 
 def test_an_embedded_worker_that_dies_is_a_failed_job_which_the_server_starts_again(monkeypatch):
@@ -23,7 +24,7 @@ def test_a_task_that_meets_an_outage_logs_one_line(monkeypatch, caplog):
 
 
 def test_a_stopping_child_soon_gives_up_on_a_parent_that_reads_no_results(monkeypatch):
-    importlib.import_module("cutcard.workers")
+    importlib.import_module("cutcard.ops.workers")
     slept_s = []
     monkeypatch.setattr(billiard.pool.time, "sleep", slept_s.append)
     child = SimpleNamespace(on_ready_counter=SimpleNamespace(value=0))

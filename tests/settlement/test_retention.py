@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 
 from cutcard import tasks
+from cutcard.ops import retention
 from rounds import timeline
 from rounds.models import Event, Revision, Round
-from settlement import retention
 from settlement.disputes.cases import contest
 from settlement.models import Bet, Entry
 from tests.support.studio import BANKER_SIX, PLAYER_NINE

@@ -2,7 +2,7 @@ import pytest
 from django.db import DataError, IntegrityError, OperationalError, connection, transaction
 
 from common import prepared
-from cutcard.postgres.base import hung_up
+from cutcard.ops.postgres.base import hung_up
 from rounds.models import Round, Stream
 from tables.models import Source
 from tests.support.servers import wait_for

@@ -17,7 +17,7 @@ from common.push import Message
 from cutcard.live.audience import NOTHING_YET, Audience, Text
 from cutcard.live.bus import bus
 from cutcard.live.client import Client
-from cutcard.metrics import totals
+from cutcard.ops.metrics import totals
 from rounds import views
 from settlement import players
 

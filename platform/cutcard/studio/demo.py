@@ -10,13 +10,13 @@ import httpx
 from django.db.models import Q
 from django.utils import timezone
 
-from cutcard.server import Job
 from cutcard.studio import camera, demo_bots, demo_cast
 from cutcard.studio.faults import Fault
 from cutcard.studio.link import Link
 from cutcard.studio.script import Script
 from cutcard.studio.steps import Step
 from cutcard.studio.stream import LinkError
+from cutcard.web.server import Job
 from rounds import binding
 from rounds.games import GAMES
 from settlement.models import Dispute

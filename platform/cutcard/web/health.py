@@ -5,7 +5,7 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from redis import Redis, RedisError
 
-from cutcard import home
+from cutcard.ops import home
 from cutcard.web import problems
 
 #: Reading the migrations is slow, and once is enough.

@@ -5,8 +5,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from cutcard.server import on_stop_signal
-from cutcard.workers import keep_schedule
+from cutcard.ops.workers import keep_schedule
+from cutcard.web.server import on_stop_signal
 
 logger = logging.getLogger(__name__)
 

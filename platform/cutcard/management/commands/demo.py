@@ -6,9 +6,9 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from cutcard.server import serve
 from cutcard.studio import demo_cast
 from cutcard.studio.demo import UNBOUND_TABLE, Demo
+from cutcard.web.server import serve
 
 WELCOME = """
 Cutcard is dealing, with play money.

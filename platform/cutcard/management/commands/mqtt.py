@@ -5,8 +5,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from cutcard.server import on_stop_signal
-from cutcard.workers import report_in
+from cutcard.ops.workers import report_in
+from cutcard.web.server import on_stop_signal
 from rounds.vision.mqtt import consume
 
 logger = logging.getLogger(__name__)

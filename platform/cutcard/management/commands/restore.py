@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, call_command
 
-from cutcard import backups
+from cutcard.ops import backups
 
 
 class Command(BaseCommand):

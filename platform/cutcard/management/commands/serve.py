@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from cutcard.server import serve
+from cutcard.web.server import serve
 
 
 class Command(BaseCommand):

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from cutcard.workers import work_in_processes
+from cutcard.ops.workers import work_in_processes
 
 logger = logging.getLogger(__name__)
 

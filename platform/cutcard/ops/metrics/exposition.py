@@ -14,7 +14,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from common import counters
-from cutcard.metrics import totals
+from cutcard.ops.metrics import totals
 from cutcard.web import problems
 from rounds.models import BlackjackRound, Event, Stream
 from settlement.models import Dispute

@@ -14,10 +14,10 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
 
-from cutcard import home, workers
+from cutcard.ops import home, workers
 from rounds.vision import mqtt
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("cutcard.server")
 
 # A job runs in a thread of its own until the event is set. The web server outlasts every job.
 Job = Callable[[threading.Event], None]

@@ -11,11 +11,11 @@ from celery.worker.consumer import Consumer
 from django.db import close_old_connections
 from kombu.transport.virtual import QoS
 
-from cutcard import liveness
 from cutcard.celery import app
-from cutcard.metrics import totals
+from cutcard.ops import liveness
+from cutcard.ops.metrics import totals
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("cutcard.workers")
 
 # Tenths of a second that a stopping child waits for its parent to read its last result. The parent does not
 # always do so, and billiard would wait half a minute. None of our tasks has a result.

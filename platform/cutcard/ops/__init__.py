@@ -1,0 +1,1 @@
+"""Running an installation: its processes, backups, retention, logs and metrics."""
