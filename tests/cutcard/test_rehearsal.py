@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from common.json_files import documents
-from cutcard.rehearsal import Rehearsal
+from cutcard.management.log_check import Rehearsal
 from cutcard.studio.faults import Fault
 from cutcard.studio.script import Script
 from rounds.games import GAMES

@@ -10,7 +10,7 @@ from django.core.management.commands import check
 from django.db import connection
 
 from common import json_files
-from cutcard.rehearsal import Answer, Rehearsal
+from cutcard.management.log_check import Answer, Rehearsal
 from rounds import terms
 
 PROGRESS_EVERY = 2000

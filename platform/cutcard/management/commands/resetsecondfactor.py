@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, CommandParser
 
 from cutcard.backoffice.staff import second_factors
-from tables.commands import StaffCommand
+from cutcard.management.base import StaffCommand
 
 
 class Command(StaffCommand):

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from cutcard.management.base import StaffCommand
 from settlement.models import Operator
 from settlement.players import add_operator
-from tables.commands import StaffCommand
 
 
 class Command(StaffCommand):

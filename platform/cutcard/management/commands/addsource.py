@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from cutcard.management.base import StaffCommand
 from tables.brokers import split_credentials
-from tables.commands import StaffCommand
 from tables.models import Source, Trust
 from tables.sources import add_source
 

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
+from cutcard.management.base import StaffCommand
 from rounds import binding, terms
-from tables.commands import StaffCommand
 from tables.models import Source, Table
 
 
