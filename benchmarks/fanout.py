@@ -11,7 +11,7 @@ from benchmarks.baselines.site import Site
 from benchmarks.report import Row, progress, require
 from benchmarks.rig import Rig
 from benchmarks.studio import CARDS, Dealer
-from cutcard.studio.steps import Event
+from cutcard.simulator.steps import Event
 from tests.support.servers import Postgres, Redis
 
 SOCKETS, JOINING_AT_ONCE = 5_000, 100

@@ -10,7 +10,7 @@ from benchmarks import clients
 from benchmarks.report import Row, VoidError, progress, require
 from benchmarks.rig import Rig
 from benchmarks.studio import CARDS, Dealer
-from cutcard.studio.steps import Event
+from cutcard.simulator.steps import Event
 from tests.support.servers import Postgres, Redis
 
 TABLES = int(os.environ.get("BENCH_TABLES", "150"))

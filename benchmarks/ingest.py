@@ -8,7 +8,7 @@ from benchmarks.baselines.site import Site
 from benchmarks.report import Row, progress
 from benchmarks.rig import Rig
 from benchmarks.studio import Dealer
-from cutcard.studio.steps import Event
+from cutcard.simulator.steps import Event
 from tests.support.servers import Postgres, Redis
 
 TABLES, CONNECTIONS, BATCH = 200, 8, 200

@@ -13,7 +13,7 @@ import psycopg
 from benchmarks import clients
 from benchmarks.report import progress, require
 from benchmarks.studio import RETURNS, Dealer
-from cutcard.studio.steps import Event
+from cutcard.simulator.steps import Event
 from tests.support.installations import Cutcard, Installation
 from tests.support.servers import Postgres, Redis
 

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from cutcard.studio.steps import Event, timestamp
+from cutcard.simulator.steps import Event, timestamp
 
 CARDS = {"P1": "2C", "B1": "4H", "P2": "3D", "B2": "2S", "P3": "10S"}
 RESULT = {"cards": CARDS, "player": 5, "banker": 6, "winner": "B", "playerPair": False, "bankerPair": False}

@@ -7,8 +7,8 @@ import pytest
 
 from common.json_files import documents
 from cutcard.management.log_check import Rehearsal
-from cutcard.studio.faults import Fault
-from cutcard.studio.script import Script
+from cutcard.simulator.faults import Fault
+from cutcard.simulator.script import Script
 from rounds.games import GAMES
 from rounds.terms import BadSetting
 from tests.support.events import every_event, example, log_of

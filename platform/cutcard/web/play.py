@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from cutcard.studio import demo_cast
+from cutcard.simulator import demo_accounts
 
 
 @require_safe
@@ -18,4 +18,4 @@ def page(request: HttpRequest) -> HttpResponse:
 @require_POST
 def guest(request: HttpRequest) -> HttpResponse:
     """The demo's stand-in for an operator: it launches the page for a new player."""
-    return redirect(f"{reverse('play')}#token={demo_cast.admit_guest(timezone.now())}")
+    return redirect(f"{reverse('play')}#token={demo_accounts.admit_guest(timezone.now())}")

@@ -3,9 +3,9 @@
 import msgspec
 import pytest
 
-from cutcard.studio.faults import Fault
-from cutcard.studio.script import Script
-from cutcard.studio.stream import Ack, Stream
+from cutcard.simulator.faults import Fault
+from cutcard.simulator.script import Script
+from cutcard.simulator.stream import Ack, Stream
 from rounds.games import GAMES
 from tests.support.studio import Bettor
 

@@ -2,8 +2,8 @@ from threading import Event as Flag
 
 import httpx
 
-from cutcard.studio.camera import Camera, film
-from cutcard.studio.link import Link
+from cutcard.simulator.camera import Camera, film
+from cutcard.simulator.feed_client import Link
 from rounds.models import BlackjackRound
 from settlement.models import Dispute
 

@@ -10,10 +10,10 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from cutcard.management.commands import simulate
-from cutcard.studio.faults import Fault
-from cutcard.studio.link import Link
-from cutcard.studio.script import Script
-from cutcard.studio.stream import LinkError
+from cutcard.simulator.faults import Fault
+from cutcard.simulator.feed_client import Link
+from cutcard.simulator.script import Script
+from cutcard.simulator.stream import LinkError
 from rounds.games import GAMES
 
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from cutcard.studio.faults import Fault
-from cutcard.studio.script import Script
+from cutcard.simulator.faults import Fault
+from cutcard.simulator.script import Script
 from rounds.games import GAMES
 from rounds.games.base import Dealt, Rules
 

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cutcard import pipeline
-from cutcard.studio.blackjack_table import BlackjackTable
+from cutcard.simulator.blackjack_table import BlackjackTable
 from rounds.feed import bell, discovery
 from rounds.models import BlackjackOutcome, BlackjackRound, VisionMessage
 from rounds.vision import revisions

@@ -5,7 +5,7 @@ from random import Random
 import msgspec
 import pytest
 
-from cutcard.studio.blackjack_table import BlackjackTable
+from cutcard.simulator.blackjack_table import BlackjackTable
 from rounds.games.blackjack import BlackjackRules
 from rounds.vision.message import MAX_BYTES, MAX_CARDS, MAX_DEPTH, MAX_SEATS, BadMessage, decode
 from rounds.vision.outcome import work_out

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from cutcard.backoffice.kit.blackjack_picture import draw
-from cutcard.studio.blackjack_table import BlackjackTable
+from cutcard.simulator.blackjack_table import BlackjackTable
 from rounds.vision.message import decode
 from tests.support.vision import card, encode, hand, message, seat
 

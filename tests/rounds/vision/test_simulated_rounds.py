@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from cutcard.studio.blackjack_table import BlackjackTable
+from cutcard.simulator.blackjack_table import BlackjackTable
 from rounds.games.blackjack import BlackjackRules, Result
 from rounds.vision.message import decode
 from rounds.vision.outcome import work_out

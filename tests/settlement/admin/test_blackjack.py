@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cutcard.backoffice.kit.model_admin import url_of
-from cutcard.studio.blackjack_table import BlackjackTable
+from cutcard.simulator.blackjack_table import BlackjackTable
 from rounds.models import BlackjackRound, VisionMessage
 from settlement.models import Dispute
 from tests.support.mutation import mutations

@@ -11,7 +11,7 @@ from itertools import count
 import psycopg
 import redis
 
-from cutcard.studio.steps import timestamp
+from cutcard.simulator.steps import timestamp
 
 #: Past the 10 s after which PostgreSQL ends an idle transaction, and a source is silent.
 LONG_S = 12

@@ -9,9 +9,9 @@ from math import inf
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from cutcard.studio.blackjack_table import BlackjackTable
-from cutcard.studio.link import Link
-from cutcard.studio.script import Script
+from cutcard.simulator.blackjack_table import BlackjackTable
+from cutcard.simulator.feed_client import Link
+from cutcard.simulator.script import Script
 from rounds.games import GAMES
 
 TABLES = {"B1": "baccarat", "B2": "baccarat", "D1": "dragontiger", "N1": "niuniu"}

@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from cutcard.studio import demo_cast
-from cutcard.studio.demo import UNBOUND_TABLE, Demo
+from cutcard.simulator import demo_accounts
+from cutcard.simulator.demo import UNBOUND_TABLE, Demo
 from cutcard.web.server import serve
 
 WELCOME = """
@@ -40,7 +40,7 @@ class Command(BaseCommand):
         if not settings.DEMO:
             raise CommandError("Start it as `cutcard demo`, which keeps its data apart from real data.")
         demo = Demo()
-        rows = [("Role", "Username", "Password"), *demo_cast.logins()]
+        rows = [("Role", "Username", "Password"), *demo_accounts.logins()]
         logins = "\n".join(
             f"  {role:14}{name:11}{word or '(as you changed it)'}" for role, name, word in rows
         )

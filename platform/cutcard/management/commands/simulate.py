@@ -10,11 +10,11 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from cutcard.studio import camera
-from cutcard.studio.link import Link
-from cutcard.studio.script import Script
-from cutcard.studio.steps import Event
-from cutcard.studio.stream import Ack, LinkError
+from cutcard.simulator import camera
+from cutcard.simulator.feed_client import Link
+from cutcard.simulator.script import Script
+from cutcard.simulator.steps import Event
+from cutcard.simulator.stream import Ack, LinkError
 from rounds.games import GAMES, blackjack
 from rounds.games.base import Rules
 

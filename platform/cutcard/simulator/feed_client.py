@@ -11,9 +11,9 @@ from typing import TypeVar
 import httpx
 import msgspec
 
-from cutcard.studio.script import Script
-from cutcard.studio.steps import Event, timestamp
-from cutcard.studio.stream import Ack, LinkError, Stream
+from cutcard.simulator.script import Script
+from cutcard.simulator.steps import Event, timestamp
+from cutcard.simulator.stream import Ack, LinkError, Stream
 
 T = TypeVar("T")
 

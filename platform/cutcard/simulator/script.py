@@ -8,9 +8,9 @@ from itertools import count, cycle
 from random import Random, SystemRandom
 from typing import Any
 
-from cutcard.studio.dealer import Round
-from cutcard.studio.faults import PLAYS, Fault
-from cutcard.studio.steps import Event, Step
+from cutcard.simulator.dealer import Round
+from cutcard.simulator.faults import PLAYS, Fault
+from cutcard.simulator.steps import Event, Step
 from rounds.games.base import Game, Rules
 
 DEALERS = ("Ana", "Ben", "Chloe", "Daniel", "Elena", "Hugo", "Iris", "Kai", "Lena", "Marco", "Mei", "Nina")

@@ -7,8 +7,8 @@ from itertools import product
 from random import Random
 from typing import Any
 
-from cutcard.studio.dealer import Round
-from cutcard.studio.steps import Delivery, Step
+from cutcard.simulator.dealer import Round
+from cutcard.simulator.steps import Delivery, Step
 from rounds.games.base import Deal, Dealt
 from rounds.games.cards import DECK
 

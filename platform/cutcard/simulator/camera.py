@@ -13,9 +13,9 @@ from uuid import uuid4
 
 import msgspec
 
-from cutcard.studio.blackjack_table import BlackjackTable, Fault
-from cutcard.studio.link import Link
-from cutcard.studio.stream import AckError
+from cutcard.simulator.blackjack_table import BlackjackTable, Fault
+from cutcard.simulator.feed_client import Link
+from cutcard.simulator.stream import AckError
 
 ROUND_SECONDS = 30.0
 FAULT_RATE = 0.15

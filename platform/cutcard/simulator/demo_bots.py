@@ -10,7 +10,7 @@ import msgspec
 from django.utils import timezone
 
 from common.errors import Refusal
-from cutcard.studio import demo_cast
+from cutcard.simulator import demo_accounts
 from rounds.games import GAMES
 from rounds.views import TableView
 from settlement import players
@@ -35,7 +35,7 @@ class _Lobby(msgspec.Struct):
 class Bot:
     def __init__(self, name: str, client: httpx.Client) -> None:
         self.client = client
-        self.player = demo_cast.player(name, timezone.now())
+        self.player = demo_accounts.player(name, timezone.now())
         self.last_bet_on: dict[str, int] = {}
         self.sign_in()
 
@@ -62,7 +62,7 @@ class Bot:
             self.last_bet_on[table.code] = round_.id
             slip = {"round": round_.id, "bets": [{"spot": spot, "stake": n} for spot, n in stakes.items()]}
             if self.is_short_of_money(self.call("POST", "bets", slip)):
-                demo_cast.deposit(self.player, TOP_UP, timezone.now())
+                demo_accounts.deposit(self.player, TOP_UP, timezone.now())
                 self.call("POST", "bets", slip)
 
     def choose(self, table: TableView) -> dict[str, int]:
@@ -97,7 +97,7 @@ def play(url: str, stop: threading.Event, *, high_table: str) -> None:
         bots = [HighRoller(high_table, client), *(Bot(name, client) for name in NAMES)]
         for bot in bots:
             if not bot.player.entries.exists():
-                demo_cast.deposit(bot.player, TOP_UP, timezone.now())
+                demo_accounts.deposit(bot.player, TOP_UP, timezone.now())
         while not stop.wait(LOOK_EVERY_S):
             # Staff may block a bot or pause a table at any moment: a bot that is refused sits the round out.
             with suppress(httpx.HTTPError, Refusal):

@@ -10,12 +10,12 @@ import httpx
 from django.db.models import Q
 from django.utils import timezone
 
-from cutcard.studio import camera, demo_bots, demo_cast
-from cutcard.studio.faults import Fault
-from cutcard.studio.link import Link
-from cutcard.studio.script import Script
-from cutcard.studio.steps import Step
-from cutcard.studio.stream import LinkError
+from cutcard.simulator import camera, demo_accounts, demo_bots
+from cutcard.simulator.faults import Fault
+from cutcard.simulator.feed_client import Link
+from cutcard.simulator.script import Script
+from cutcard.simulator.steps import Step
+from cutcard.simulator.stream import LinkError
 from cutcard.web.server import Job
 from rounds import binding
 from rounds.games import GAMES
@@ -23,7 +23,7 @@ from settlement.models import Dispute
 from tables.models import Table
 from tables.staff import Act
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("cutcard.studio.demo")
 
 HIGH_TABLE = "B002"
 BLACKJACK_TABLE = "BJ1"
@@ -54,7 +54,7 @@ class Demo:
 
     def __init__(self) -> None:
         self.started_at = timezone.now()
-        self.source, self.token = demo_cast.studio(self.started_at)
+        self.source, self.token = demo_accounts.studio(self.started_at)
         #: The source's tables that are bound as soon as they are discovered.
         self.to_bind = ["B001", HIGH_TABLE, "D001", "N001", BLACKJACK_TABLE]
         self.jobs: list[Job] = [self.deal, self.film, self.bind, self.bet]

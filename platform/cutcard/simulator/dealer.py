@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from cutcard.studio.steps import Step
+from cutcard.simulator.steps import Step
 from rounds.games.base import Deal, Dealt, Game, Rules
 
 # Seconds, at a pace of 1.

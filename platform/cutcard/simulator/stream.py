@@ -7,7 +7,7 @@ from datetime import datetime
 
 import msgspec
 
-from cutcard.studio.steps import Delivery, Event, Step
+from cutcard.simulator.steps import Delivery, Event, Step
 
 #: How many acked events are kept, for a server that comes back from a backup and asks for them again.
 KEPT = 1000
