@@ -15,10 +15,10 @@ from common import counters
 from common.prepared import compiled
 from common.times import Clock
 from rounds import betting, lifecycle, parking
+from rounds.blackjack.revisions import streams_with_work
 from rounds.desk import Busy, open_desk
 from rounds.feed import bell
 from rounds.models import Event, Round, Status, Stream
-from rounds.vision.revisions import streams_with_work
 from settlement import review
 from settlement.disputes import findings
 

@@ -1,7 +1,7 @@
 from django.urls import path
 
+from rounds.blackjack import http as vision
 from rounds.feed import http
-from rounds.vision import http as vision
 
 urlpatterns = [
     path("events", http.post_events),

@@ -1,6 +1,12 @@
+from rounds.models.blackjack import (
+    BlackjackFinding,
+    BlackjackOutcome,
+    BlackjackRound,
+    SeatPayout,
+    VisionMessage,
+)
 from rounds.models.feed import Event, Inbox, Notice, Place, Stream
 from rounds.models.play import Origin, Revision, Round, Shoe, Status
-from rounds.models.vision import BlackjackFinding, BlackjackOutcome, BlackjackRound, SeatPayout, VisionMessage
 
 __all__ = [
     "BlackjackFinding",

@@ -5,13 +5,13 @@ from datetime import datetime
 from fractions import Fraction
 
 from common.errors import Refusal
+from rounds.blackjack import mispays, revisions
+from rounds.blackjack.chips import EXPONENTS
+from rounds.blackjack.findings import WRONG_PAYOUTS, goes_to_finance
+from rounds.blackjack.payout import currency_of
+from rounds.blackjack.revisions import Revised
 from rounds.desk import Desk, open_desk
 from rounds.models import BlackjackFinding, BlackjackRound
-from rounds.vision import mispays, revisions
-from rounds.vision.chips import EXPONENTS
-from rounds.vision.findings import WRONG_PAYOUTS, goes_to_finance
-from rounds.vision.payout import currency_of
-from rounds.vision.revisions import Revised
 from settlement.models import Currency, Dispute
 from tables.staff import Act
 

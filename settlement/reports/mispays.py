@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from django.db.models import Sum
 
+from rounds.blackjack.chips import EXPONENTS
 from rounds.models import SeatPayout
-from rounds.vision.chips import EXPONENTS
 from settlement.reports import charts
 from settlement.reports.sheet import Money, Scope, Sheet, columns, share
 

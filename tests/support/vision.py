@@ -10,10 +10,10 @@ from django.test import Client
 
 from cutcard import pipeline
 from rounds import binding
+from rounds.blackjack.message import decode
+from rounds.blackjack.outcome import work_out
 from rounds.games.blackjack import BlackjackRules
 from rounds.models import BlackjackRound
-from rounds.vision.message import decode
-from rounds.vision.outcome import work_out
 from settlement.models import Dispute
 from tables.models import Source
 from tables.sources import add_source

@@ -13,8 +13,8 @@ import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from rounds.vision import mqtt
-from rounds.vision.outbox import Outbox
+from rounds.blackjack import mqtt
+from rounds.blackjack.outbox import Outbox
 from tables.models import Source
 from tests.support.installations import Deployment
 from tests.support.servers import Mosquitto, wait_for

@@ -11,11 +11,9 @@ from uuid import UUID
 
 import msgspec
 
-from rounds.games import blackjack
-from rounds.games.blackjack import BlackjackRules, DealerHand, Hand
-from rounds.games.cards import shuffled
-from rounds.vision.chips import worth
-from rounds.vision.message import (
+from rounds.blackjack.cards import hand_of
+from rounds.blackjack.chips import worth
+from rounds.blackjack.message import (
     Card,
     ChipStack,
     Dealer,
@@ -28,7 +26,9 @@ from rounds.vision.message import (
     Timestamp,
     Tracking,
 )
-from rounds.vision.readings import hand_of
+from rounds.games import blackjack
+from rounds.games.blackjack import BlackjackRules, DealerHand, Hand
+from rounds.games.cards import shuffled
 
 Fault = Literal["overpay", "underpay", "doubtful_card", "noise"]
 

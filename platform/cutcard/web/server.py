@@ -15,7 +15,7 @@ from django.core.management import CommandError
 from django.db import connections
 
 from cutcard.ops import home, workers
-from rounds.vision import mqtt
+from rounds.blackjack import mqtt
 
 logger = logging.getLogger("cutcard.server")
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from cutcard import pipeline
 from cutcard.simulator.blackjack_table import BlackjackTable
+from rounds.blackjack import revisions
 from rounds.feed import bell, discovery
 from rounds.models import BlackjackOutcome, BlackjackRound, VisionMessage
-from rounds.vision import revisions
 from tests.support.api import problem
 from tests.support.mutation import mutations
 from tests.support.vision import Camera, clean, encode, hand, message, overpaid, seat

@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from cutcard.simulator.blackjack_table import BlackjackTable
+from rounds.blackjack.message import MAX_BYTES, MAX_CARDS, MAX_DEPTH, MAX_SEATS, BadMessage, decode
+from rounds.blackjack.outcome import work_out
 from rounds.games.blackjack import BlackjackRules
-from rounds.vision.message import MAX_BYTES, MAX_CARDS, MAX_DEPTH, MAX_SEATS, BadMessage, decode
-from rounds.vision.outcome import work_out
 from tests.support.vision import card, chips, encode, hand, message, seat
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from rounds.blackjack.outbox import Outbox
 from rounds.models import BlackjackOutcome
-from rounds.vision.outbox import Outbox
 from tests.support.vision import clean
 
 

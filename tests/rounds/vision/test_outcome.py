@@ -3,11 +3,11 @@ from typing import get_args
 import msgspec
 import pytest
 
+from rounds.blackjack.cards import BadFix
+from rounds.blackjack.findings import Code, Finding, goes_to_finance
+from rounds.blackjack.message import decode
+from rounds.blackjack.outcome import BackBet, Outcome, work_out
 from rounds.games.blackjack import BlackjackRules
-from rounds.vision.findings import Code, Finding, goes_to_finance
-from rounds.vision.message import decode
-from rounds.vision.outcome import BackBet, Outcome, work_out
-from rounds.vision.readings import BadFix
 from tests.support.vision import UNREAD, card, chips, encode, hand, message, outcome_of, seat
 
 

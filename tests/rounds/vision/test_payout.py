@@ -1,7 +1,7 @@
 import pytest
 
-from rounds.vision.findings import Finding
-from rounds.vision.payout import Payout
+from rounds.blackjack.findings import Finding
+from rounds.blackjack.payout import Payout
 from tests.support.vision import UNREAD, card, chips, hand, message, outcome_of, seat
 
 WINS, PUSHES, LOSES = "KH QC", "KH 7C", "KH 6C"

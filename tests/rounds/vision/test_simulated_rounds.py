@@ -4,10 +4,10 @@ from typing import get_args
 import pytest
 
 from cutcard.simulator.blackjack_table import BlackjackTable
+from rounds.blackjack.cards import placed_cards
+from rounds.blackjack.message import decode
+from rounds.blackjack.outcome import work_out
 from rounds.games.blackjack import BlackjackRules, Result
-from rounds.vision.message import decode
-from rounds.vision.outcome import work_out
-from rounds.vision.readings import placed_cards
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
 DEFAULTS = BlackjackRules()

@@ -25,8 +25,8 @@ def manual_ack():
 
     from django.db import Error
 
-    from rounds.vision import inbox
-    from rounds.vision.mqtt import Connection
+    from rounds.blackjack import inbox
+    from rounds.blackjack.mqtt import Connection
 
     for owner, name in [(inbox, "receive"), (Connection, "publish"), (Connection, "note_acked")]:
         setattr(owner, name, suppressing(getattr(owner, name), suppress(Error)))

@@ -11,8 +11,8 @@ from cutcard.backoffice.kit.model_admin import PagesAdmin, url_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from rounds import terms
+from rounds.blackjack import revisions
 from rounds.models import BlackjackRound, VisionMessage
-from rounds.vision import revisions
 from tables.staff import Act
 
 Status = BlackjackRound.Status

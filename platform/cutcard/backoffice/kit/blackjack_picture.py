@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 from statistics import median
 
-from rounds.vision.chips import worth
-from rounds.vision.message import Card, ChipStack, Corners, Message, Player, Point, Reading, Stack
-from rounds.vision.readings import in_order_seen, placed_cards
+from rounds.blackjack.cards import in_order_seen, placed_cards
+from rounds.blackjack.chips import worth
+from rounds.blackjack.message import Card, ChipStack, Corners, Message, Player, Point, Reading, Stack
 
 WIDTH, MOST_HEIGHT, MARGIN = 1000, 640, 80
 #: A lone hand would otherwise be blown up to fill the picture.

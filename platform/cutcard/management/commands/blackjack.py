@@ -5,9 +5,9 @@ import msgspec
 from django.core.management.base import BaseCommand, CommandError
 
 from common.json_files import BadDocument, documents, read
+from rounds.blackjack.message import BadMessage, decode
+from rounds.blackjack.outcome import work_out
 from rounds.games.blackjack import BlackjackRules
-from rounds.vision.message import BadMessage, decode
-from rounds.vision.outcome import work_out
 
 FIELDS = {field.name: field.type for field in msgspec.structs.fields(BlackjackRules)}
 RULE_NAMES = ", ".join(FIELDS)

@@ -7,7 +7,7 @@ from django.core.management import BaseCommand, CommandError
 
 from cutcard.ops.workers import report_in
 from cutcard.web.server import on_stop_signal
-from rounds.vision.mqtt import consume
+from rounds.blackjack.mqtt import consume
 
 logger = logging.getLogger(__name__)
 

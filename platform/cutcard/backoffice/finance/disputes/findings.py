@@ -12,8 +12,8 @@ from cutcard.backoffice.kit.actions import ReasonForm, operation
 from cutcard.backoffice.kit.model_admin import url_of
 from cutcard.backoffice.kit.templatetags.blackjack import face
 from rounds import terms
+from rounds.blackjack.cards import placed_cards
 from rounds.models import BlackjackFinding, BlackjackRound
-from rounds.vision.readings import placed_cards
 from settlement.disputes import findings
 from settlement.models import Dispute
 from tables.staff import Act

@@ -8,12 +8,12 @@ from cutcard.backoffice.kit import blackjack_picture
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge, words
 from cutcard.backoffice.kit.templatetags.cards import SUITS
 from rounds import terms
+from rounds.blackjack import phases
+from rounds.blackjack.chips import Amount
+from rounds.blackjack.findings import WRONG_PAYOUTS
+from rounds.blackjack.payout import currency_of
 from rounds.games.cards import rank, suit
 from rounds.models import BlackjackFinding, BlackjackRound
-from rounds.vision import phases
-from rounds.vision.chips import Amount
-from rounds.vision.findings import WRONG_PAYOUTS
-from rounds.vision.payout import currency_of
 
 register = template.Library()
 

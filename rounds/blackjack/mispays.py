@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from datetime import datetime
 
+from rounds.blackjack.findings import WRONG_PAYOUTS
+from rounds.blackjack.payout import Payout, currency_of
 from rounds.models import BlackjackFinding, BlackjackRound, SeatPayout
-from rounds.vision.findings import WRONG_PAYOUTS
-from rounds.vision.payout import Payout, currency_of
 
 COLUMNS = ("checked", "mispays", "overpaid", "underpaid")
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, get_args
 
-from rounds.vision.message import Message, Phase
+from rounds.blackjack.message import Message, Phase
 
 ORDER: dict[str, int] = {phase: index for index, phase in enumerate(get_args(Phase))}
 

@@ -8,10 +8,10 @@ from django.http import HttpRequest
 
 from common.errors import Refusal
 from common.parsing import convert
+from rounds.blackjack import inbox
 from rounds.feed.http import door
 from rounds.feed.schema import Name
 from rounds.models import BlackjackRound
-from rounds.vision import inbox
 from tables.models import Source
 
 

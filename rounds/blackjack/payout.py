@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from rounds.vision.chips import EXPONENTS, Amount, worth
-from rounds.vision.findings import Finding
-from rounds.vision.message import Player
+from rounds.blackjack.chips import EXPONENTS, Amount, worth
+from rounds.blackjack.findings import Finding
+from rounds.blackjack.message import Player
 
 Verdict = Literal["match", "overpaid", "underpaid", "missing", "unexpected", "unknown"]
 

@@ -4,8 +4,8 @@ import copy
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
+from rounds.blackjack.message import Card, Message, Reading, Stack
 from rounds.games.blackjack import Hand
-from rounds.vision.message import Card, Message, Reading, Stack
 
 R = TypeVar("R", bound=Reading)
 

@@ -11,11 +11,11 @@ from django.db import transaction
 
 from common.errors import Refusal
 from common.parsing import BadShape, convert
+from rounds.blackjack.message import MAX_BYTES, BadMessage, Message, decode, id_in
 from rounds.feed import bell, discovery, framing, schema
 from rounds.feed.acks import Fault
 from rounds.games.blackjack import GAME
 from rounds.models import BlackjackRound, Inbox, VisionMessage
-from rounds.vision.message import MAX_BYTES, BadMessage, Message, decode, id_in
 from tables import incidents
 from tables.models import Source, SourceTable, Table
 

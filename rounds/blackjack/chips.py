@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from iso4217 import Currency
 
-from rounds.vision.message import ChipStack, Money
+from rounds.blackjack.message import ChipStack, Money
 
 EXPONENTS: dict[str, int] = {each.code: each.exponent for each in Currency if each.exponent is not None}
 

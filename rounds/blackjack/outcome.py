@@ -9,13 +9,13 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rounds.blackjack.cards import hand_of, in_order_seen, labels, with_fixes
+from rounds.blackjack.chips import worth
+from rounds.blackjack.findings import Finding, diagnostics, doubtful_cards
+from rounds.blackjack.message import CARD_MISSING, LEGACY_SURRENDER, ChipStack, Message, Player
+from rounds.blackjack.payout import Bet, Payout, check_payout, wrong_payout
 from rounds.games import blackjack
 from rounds.games.blackjack import BlackjackRules, DealerHand, Hand, Result, Settlement
-from rounds.vision.chips import worth
-from rounds.vision.findings import Finding, diagnostics, doubtful_cards
-from rounds.vision.message import CARD_MISSING, LEGACY_SURRENDER, ChipStack, Message, Player
-from rounds.vision.payout import Bet, Payout, check_payout, wrong_payout
-from rounds.vision.readings import hand_of, in_order_seen, labels, with_fixes
 
 #: Before the camera starts to look for payouts.
 PAID_ON_THE_SPOT = ("blackjack", "even_money")

@@ -7,9 +7,9 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from rounds.vision.message import Message, decode
-from rounds.vision.outcome import Outcome
-from rounds.vision.readings import with_fixes
+from rounds.blackjack.cards import with_fixes
+from rounds.blackjack.message import Message, decode
+from rounds.blackjack.outcome import Outcome
 from tables.models import Source, SourceTable, Table, Terms
 
 
@@ -100,7 +100,7 @@ class BlackjackOutcome(models.Model):
     rev = models.PositiveIntegerField()
     #: The JSON exactly as it is published.
     body = models.TextField()
-    #: Every card fixed so far, by its address (`rounds.vision.readings`).
+    #: Every card fixed so far, by its address (`rounds.blackjack.cards`).
     fixes = models.JSONField(default=dict)
     by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False

@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from rounds.vision.message import LEGACY_SURRENDER, Message
-from rounds.vision.readings import placed_cards
+from rounds.blackjack.cards import placed_cards
+from rounds.blackjack.message import LEGACY_SURRENDER, Message
 
 Code = Literal[
     "diagnostic",

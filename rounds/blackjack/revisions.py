@@ -12,17 +12,17 @@ from django.db.models import Exists, OuterRef
 
 from common.errors import Refusal
 from rounds import terms
+from rounds.blackjack import mispays
+from rounds.blackjack.cards import BadFix, placed_cards, with_fixes
+from rounds.blackjack.outcome import Outcome, work_out
 from rounds.desk import Desk, open_desk
 from rounds.feed import bell
 from rounds.games.blackjack import GAME
 from rounds.models import BlackjackFinding, BlackjackOutcome, BlackjackRound
-from rounds.vision import mispays
-from rounds.vision.outcome import Outcome, work_out
-from rounds.vision.readings import BadFix, placed_cards, with_fixes
 from tables.models import Table
 from tables.staff import Act
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("rounds.vision.revisions")
 
 Status = BlackjackRound.Status
 

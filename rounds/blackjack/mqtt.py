@@ -18,12 +18,12 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from common import counters
 from common.outages import first_line, log_outage
-from rounds.vision import inbox
-from rounds.vision.outbox import Outbox
+from rounds.blackjack import inbox
+from rounds.blackjack.outbox import Outbox
 from tables import brokers, incidents
 from tables.models import Source
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("rounds.vision.mqtt")
 
 AT_LEAST_ONCE = 1
 KEEPALIVE_S = 10
