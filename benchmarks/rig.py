@@ -30,7 +30,7 @@ BIND = """
 from django.utils import timezone
 from rounds.binding import bind
 from tables.models import SourceTable
-from tables.staff import Act
+from tables.staff_log import Act
 changes = {"margin_ms": 0, "max_bet_seconds": 600}
 for each in SourceTable.objects.all():
     bind(each, code=each.name, changes=changes, act=Act(None, timezone.now(), ""))

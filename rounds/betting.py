@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from django.db.models import F, Q
 
 from common import locks
-from rounds import window
-from rounds.desk import Desk
+from rounds import betting_window
 from rounds.feed import schema
+from rounds.locked_stream import Desk
 from rounds.models import Event, Round, Status, Stream
 from tables.models.sources import SILENT_AFTER
 
@@ -36,14 +36,14 @@ def set_deadline(
     desk: Desk, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
 ) -> None:
     countdown = desk.stream.capabilities.get("countdown", True)
-    round_.cutoff, round_.cutoff_term = window.deadline(
-        event, opening, window.terms_of(round_), countdown=countdown
+    round_.cutoff, round_.cutoff_term = betting_window.deadline(
+        event, opening, betting_window.terms_of(round_), countdown=countdown
     )
     await_result(round_, since=max(round_.cutoff, event.arrived_at))
 
 
 def await_result(round_: Round, *, since: datetime) -> None:
-    round_.result_due_at = since + timedelta(seconds=window.terms_of(round_).result_timeout_seconds)
+    round_.result_due_at = since + timedelta(seconds=betting_window.terms_of(round_).result_timeout_seconds)
 
 
 def close(desk: Desk, round_: Round | None) -> None:

@@ -7,12 +7,12 @@ from django.db.models import Q
 
 from common import locks
 from common.errors import Refusal
-from rounds import betting, terms
-from rounds.desk import open_desk
-from rounds.feed import bell
+from rounds import betting, table_settings
+from rounds.feed import wakeups
+from rounds.locked_stream import open_desk
 from rounds.models import Round
 from tables.models import SourceTable, Table
-from tables.staff import Act
+from tables.staff_log import Act
 
 
 @transaction.atomic
@@ -41,11 +41,13 @@ def bind(
             )
 
     if table.pk:
-        configure(table, terms.flatten(terms.load(like.terms_id)) if like else {}, act=act)
+        configure(table, table_settings.flatten(table_settings.load(like.terms_id)) if like else {}, act=act)
         configure(table, changes or {}, act=act)
     else:
-        table.terms = terms.store(
-            terms.revise(terms.load(like.terms_id) if like else terms.defaults(game), changes or {})
+        table.terms = table_settings.store(
+            table_settings.revise(
+                table_settings.load(like.terms_id) if like else table_settings.defaults(game), changes or {}
+            )
         )
         table.full_clean(exclude=["source_table", "bound_at"])
         table.save()
@@ -65,7 +67,7 @@ def bind(
             desk.stream.round.table = table
     copied = {"settings from": like.code} if like else {}
     act.log("bind table", table, after={"source_table": str(source_table), **copied})
-    transaction.on_commit(lambda: bell.ring([source_table.pk]))
+    transaction.on_commit(lambda: wakeups.ring([source_table.pk]))
     return table
 
 
@@ -86,13 +88,13 @@ def configure(table: Table, changes: Mapping[str, object], *, act: Act, name: st
     """Change settings by `terms.flatten`'s names, from the next round on."""
     _lock(table.code)
     table.refresh_from_db()
-    settings = terms.load(table.terms_id)
-    revised = terms.revise(settings, changes)
-    before = terms.flatten(settings) | {"name": table.name}
-    table.terms, table.name = terms.store(revised), table.name if name is None else name
+    settings = table_settings.load(table.terms_id)
+    revised = table_settings.revise(settings, changes)
+    before = table_settings.flatten(settings) | {"name": table.name}
+    table.terms, table.name = table_settings.store(revised), table.name if name is None else name
     after = {
         key: value
-        for key, value in (terms.flatten(revised) | {"name": table.name}).items()
+        for key, value in (table_settings.flatten(revised) | {"name": table.name}).items()
         if value != before[key]
     }
     if not after:

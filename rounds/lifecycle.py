@@ -5,13 +5,13 @@ from datetime import datetime
 
 import msgspec
 
-from rounds import betting, revisions, snapshots, window
-from rounds.desk import Desk
+from rounds import betting, betting_window, revisions, snapshots
 from rounds.feed import framing, schema
-from rounds.finding import Mislabelled, find_round, find_shoe, start_round
+from rounds.locked_stream import Desk
+from rounds.lookup import Mislabelled, find_round, find_shoe, start_round
 from rounds.models import Event, Place, Round, Status
+from rounds.public_state import DealerView
 from rounds.revisions import Claim
-from rounds.views import DealerView
 
 #: Far more `card` events than any round needs, misreads included.
 MAX_CARD_EVENTS = 200
@@ -120,7 +120,7 @@ def _apply_to_round(desk: Desk, event: Event, parsed: schema.RoundEvent, effects
 
 
 def _stop(desk: Desk, round_: Round, at: datetime, effects: Effects) -> None:
-    if missed := window.note_stop(round_, at):
+    if missed := betting_window.note_stop(round_, at):
         effects.missed_cutoffs[round_] = missed
     betting.close(desk, round_)
 

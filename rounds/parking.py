@@ -7,9 +7,9 @@ from datetime import datetime
 from django.db import transaction
 
 from rounds import betting
-from rounds.desk import open_desk
-from rounds.feed import bell
-from tables.staff import Act
+from rounds.feed import wakeups
+from rounds.locked_stream import open_desk
+from tables.staff_log import Act
 
 logger = logging.getLogger(__name__)
 
@@ -37,4 +37,4 @@ def retry(stream_id: int, *, act: Act) -> None:
         if desk.stream.parked_at:
             desk.stream.parked_at = None
             act.log("retry parked event", desk.source_table, before={"parked": True}, after={"parked": False})
-            transaction.on_commit(lambda: bell.ring([stream_id]))
+            transaction.on_commit(lambda: wakeups.ring([stream_id]))

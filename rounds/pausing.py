@@ -5,11 +5,11 @@ from datetime import datetime
 from django.db import transaction
 
 from rounds import betting
-from rounds.desk import Desk, open_desk
 from rounds.feed import inbox
+from rounds.locked_stream import Desk, open_desk
 from rounds.models import Inbox, Round
 from tables.models import Pause, Source, Table
-from tables.staff import Act
+from tables.staff_log import Act
 
 HELD_IN_A_ROW = 3
 

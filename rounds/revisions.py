@@ -8,9 +8,9 @@ import msgspec
 from django.db.models import QuerySet
 
 from common import prepared
-from rounds import views, window
-from rounds.desk import Desk
+from rounds import betting_window, public_state
 from rounds.feed import schema
+from rounds.locked_stream import Desk
 from rounds.models import Origin, Revision, Round, Status
 
 
@@ -31,7 +31,7 @@ def judge(round_: Round, result: Any, *, complete: bool, origin: Origin, **field
     verdict = round_.rulebook.judge(
         result,
         complete=complete,
-        rules=window.terms_of(round_).rules,
+        rules=betting_window.terms_of(round_).rules,
         dealt=round_.card_events,
         correction=origin in (Origin.CORRECTION, Origin.BY_HAND),
     )
@@ -107,7 +107,7 @@ def same_result(round_: Round, a: Revision, b: Revision) -> bool:
         return False
     if a.result == b.result:
         return True
-    rules = window.terms_of(round_).rules
+    rules = betting_window.terms_of(round_).rules
     first, second = (
         round_.rulebook.judge(round_.read(r.result), complete=r.complete, rules=rules) for r in (a, b)
     )
@@ -158,7 +158,7 @@ def reveal(desk: Desk, round_: Round, hands: list[str]) -> None:
 
 
 def _reveal_the_rest(desk: Desk, round_: Round) -> None:
-    hidden = {pos for pos, card in views.cards(round_).items() if card is None}
+    hidden = {pos for pos, card in public_state.cards(round_).items() if card is None}
     for hand, positions in round_.rulebook.hands.items():
         if hidden.intersection(positions):
             reveal(desk, round_, [hand])

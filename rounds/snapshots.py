@@ -1,9 +1,9 @@
 """Catching up with a table from a `table.snapshot`."""
 
-from rounds import betting, revisions, window
-from rounds.desk import Desk
+from rounds import betting, betting_window, revisions
 from rounds.feed import schema
-from rounds.finding import find_round, find_shoe, start_round
+from rounds.locked_stream import Desk
+from rounds.lookup import find_round, find_shoe, start_round
 from rounds.models import Event, Origin, Place, Revision, Round, Status
 from rounds.revisions import Claim
 
@@ -35,7 +35,7 @@ def _catch_up(desk: Desk, event: Event, snapshot: schema.Snapshot, label: tuple[
             desk.announce("round.open", round_)
     elif round_.status == Status.BETTING and round_.cutoff and snapshot.data.closes_at:
         # A lost `round.open` may have shortened the countdown. Only a `round.open` can lengthen it.
-        deadline = window.deadline(event, snapshot, window.terms_of(round_), countdown=True)
+        deadline = betting_window.deadline(event, snapshot, betting_window.terms_of(round_), countdown=True)
         if deadline.cutoff < round_.cutoff:
             round_.cutoff, round_.cutoff_term = deadline
 

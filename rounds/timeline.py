@@ -17,7 +17,7 @@ from django.db.models.functions import Coalesce
 from common.parsing import BadShape
 from rounds.feed import framing, schema
 from rounds.models import Event, Place, Round, Status
-from rounds.models.play import IN_PLAY
+from rounds.models.rounds import IN_PLAY
 
 OVER = (Status.HELD, Status.SETTLED, Status.CANCELLED)
 #: Niuniu needs about thirty. A source that sends more for one round is at fault.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import Count, Max, Q
 
 from rounds.models import Origin, Revision, Round
-from rounds.models.play import UNUSUAL
+from rounds.models.rounds import UNUSUAL
 from tables.models import Source
 
 #: What a revision must be for its round to count. Nothing that our own staff entered does.

@@ -8,7 +8,7 @@ from django.db import transaction
 from common.errors import Refusal
 from settlement import ledger
 from settlement.models import Account, Adjustment, Cause, Player, Wallet
-from tables.staff import Act
+from tables.staff_log import Act
 
 State = Adjustment.State
 

@@ -15,17 +15,17 @@ from msgspec import Struct
 from common import counters, locks
 from common.errors import Refusal
 from common.times import Clock, stamp
-from rounds import terms as table_terms
+from rounds import table_settings
 from rounds.games import GAMES
-from rounds.terms import TableTerms
-from rounds.views import limits
+from rounds.public_state import limits
+from rounds.table_settings import TableTerms
 from settlement import protection, sql
 from settlement.models import Bet, RefusedBet, Slip
 from settlement.players import Session
-from settlement.views import BetView, bet_view
+from settlement.public_bets import BetView, bet_view
 from tables.models.sources import SILENT_AFTER
 
-#: With `rounds.terms.MAX_ODDS`, this keeps a payout's arithmetic inside 64 bits.
+#: With `rounds.table_settings.MAX_ODDS`, this keeps a payout's arithmetic inside 64 bits.
 MAX_STAKE = 10**12
 MAX_WAGERS = 50
 MAX_ROUND_ID = 2**53
@@ -91,7 +91,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
         raise Refusal("PLAYER_EXCLUDED", "This player is blocked or has excluded themselves.", 403)
     if not (round_is_free and digest):
         raise Refusal("BETTING_CLOSED", "This round is not taking bets.")
-    terms = table_terms.for_betting(digest)
+    terms = table_settings.for_betting(digest)
 
     stakes: Counter[str] = Counter()
     for wager in wagers:

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from common.errors import Refusal
 from settlement.models import Currency, Operator, OperatorKey, Player
-from tables.staff import Act
+from tables.staff_log import Act
 
 
 @transaction.atomic

@@ -12,7 +12,7 @@ from django.db import transaction
 from common.errors import Refusal
 from settlement import sql
 from settlement.models import Currency, Operator, OperatorKey, Player, PlayerToken, Wallet
-from tables.staff import Act
+from tables.staff_log import Act
 
 TOKEN_LIFE = timedelta(hours=12)
 

@@ -6,8 +6,8 @@ from django.utils.timezone import localtime
 
 from common import locks
 from rounds import pausing, revisions
-from rounds.desk import Desk
 from rounds.lifecycle import Effects
+from rounds.locked_stream import Desk
 from rounds.models import Origin, Round, Status
 from rounds.revisions import Claim
 from settlement import guardrails, settle

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from common.prepared import compiled
-from rounds import revisions, window
-from rounds.desk import Desk
+from rounds import betting_window, revisions
+from rounds.locked_stream import Desk
 from rounds.models import Revision, Round
-from settlement import sql, views
+from settlement import public_bets, sql
 from settlement.models import Bet, Currency, Player
 
 STEPS = ("tally", "move_wallets", "post_collections", "post_movements", "finish_bets")
@@ -46,14 +46,14 @@ def settle(desk: Desk, round_: Round, revision: Revision, *, clawback: bool = Tr
             sql.run(step, **params, now=desk.now, is_correction=round_.is_finished)
     revisions.make_effective(desk, round_, revision)
     if paying:
-        desk.then_push(lambda: views.settled_messages(round_.pk))
+        desk.then_push(lambda: public_bets.settled_messages(round_.pk))
 
 
 def rates(round_: Round, outcome: object) -> dict[str, Fraction]:
     """What comes back per unit staked. A spot that is left out is refunded."""
     if outcome is None:
         return {}
-    returns = round_.rulebook.returns(round_.read(outcome), window.terms_of(round_).rules)
+    returns = round_.rulebook.returns(round_.read(outcome), betting_window.terms_of(round_).rules)
     return {spot: rate for spot, rate in returns.items() if rate is not None}
 
 
@@ -119,7 +119,9 @@ def _params(round_: Round, revision: Revision, clawback: bool) -> dict[str, obje
     return {
         "round": round_.pk,
         "cutoff": round_.cutoff,
-        "fractions": sql.Rows((spot, *priced.get(spot, (0, 0))) for spot in window.terms_of(round_).spots),
+        "fractions": sql.Rows(
+            (spot, *priced.get(spot, (0, 0))) for spot in betting_window.terms_of(round_).spots
+        ),
         "unpriced": "cancelled" if revision.cancels else "incomplete",
         "clawback": clawback,
         "with_goodwill": round_.decided or not clawback,

@@ -15,7 +15,7 @@ from django.db import transaction
 from common.errors import Refusal
 from common.times import stamp
 from tables.models import Alert, AlertChannel
-from tables.staff import Act
+from tables.staff_log import Act
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import F
 
-from tables import staff
+from tables import staff_log
 from tables.models import Incident, Source, SourceTable
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def report(code: str, message: str, *, about: SourceTable | Source | None, now: 
 
 
 @transaction.atomic
-def resolve(incident: Incident, *, act: staff.Act) -> None:
+def resolve(incident: Incident, *, act: staff_log.Act) -> None:
     if Incident.objects.filter(pk=incident.pk, resolved_at=None).update(
         resolved_at=act.now, resolved_by=act.by
     ):

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from common.errors import Refusal
 from common.prepared import compiled
 from tables.models import Source, SourceToken
-from tables.staff import Act
+from tables.staff_log import Act
 
 
 @transaction.atomic

@@ -16,8 +16,8 @@ from common.prepared import compiled
 from common.times import Clock
 from rounds import betting, lifecycle, parking
 from rounds.blackjack.revisions import streams_with_work
-from rounds.desk import Busy, open_desk
-from rounds.feed import bell
+from rounds.feed import wakeups
+from rounds.locked_stream import Busy, open_desk
 from rounds.models import Event, Round, Status, Stream
 from settlement import review
 from settlement.disputes import findings
@@ -50,7 +50,7 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
         if failures == ATTEMPTS:
             parking.park(stream_id, crash, now=clock())
             return
-    bell.ring([stream_id])
+    wakeups.ring([stream_id])
 
 
 def step(stream_id: int, *, limit: int, now: datetime) -> bool:
@@ -75,10 +75,10 @@ def sweep(now: datetime) -> None:
     waiting = Event.objects.filter(
         source_table=OuterRef("pk"), position=OuterRef("applied") + 1, arrived_at__lte=now - FORGOTTEN_AFTER
     )
-    bell.ring(
+    wakeups.ring(
         {*_behind().filter(Exists(waiting)).values_list("pk", flat=True), *betting.streams_to_tend(now)}
     )
-    bell.ring(streams_with_work(arrived_by=now - FORGOTTEN_AFTER))
+    wakeups.ring(streams_with_work(arrived_by=now - FORGOTTEN_AFTER))
 
     overdue = Round.objects.filter(status=Status.CLOSED, result_due_at__lte=now)
     crashes = {}

@@ -14,7 +14,7 @@ from common.outages import log_outage
 from cutcard import pipeline
 from cutcard.celery import app
 from cutcard.ops import retention
-from settlement.alerts import queue as queue_alerts
+from settlement.alert_queue import queue as queue_alerts
 from settlement.audit import differences
 from tables import alerts, incidents
 

@@ -12,7 +12,7 @@ from django.db import transaction
 from common.errors import Refusal
 from common.parsing import BadShape, convert
 from rounds.blackjack.message import MAX_BYTES, BadMessage, Message, decode, id_in
-from rounds.feed import bell, discovery, framing, schema
+from rounds.feed import discovery, framing, schema, wakeups
 from rounds.feed.acks import Fault
 from rounds.games.blackjack import GAME
 from rounds.models import BlackjackRound, Inbox, VisionMessage
@@ -82,7 +82,7 @@ def _store(source_table: SourceTable, message: Message, body: bytes, now: dateti
     elif source_table.game != GAME:
         source_table.game = GAME
         source_table.save(update_fields=["game"])
-    transaction.on_commit(lambda: bell.ring([source_table.pk]))
+    transaction.on_commit(lambda: wakeups.ring([source_table.pk]))
     return Ack(message.id, "accepted")
 
 

@@ -11,16 +11,16 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from common.errors import Refusal
-from rounds import terms
+from rounds import table_settings
 from rounds.blackjack import mispays
 from rounds.blackjack.cards import BadFix, placed_cards, with_fixes
 from rounds.blackjack.outcome import Outcome, work_out
-from rounds.desk import Desk, open_desk
-from rounds.feed import bell
+from rounds.feed import wakeups
 from rounds.games.blackjack import GAME
+from rounds.locked_stream import Desk, open_desk
 from rounds.models import BlackjackFinding, BlackjackOutcome, BlackjackRound
 from tables.models import Table
-from tables.staff import Act
+from tables.staff_log import Act
 
 logger = logging.getLogger("rounds.vision.revisions")
 
@@ -54,7 +54,7 @@ def waiting(desk: Desk, limit: int) -> list[BlackjackRound]:
 def work_out_all(desk: Desk, rounds: list[BlackjackRound]) -> Iterator[Revised]:
     """No round depends on another, so one that crashes the rules is set aside and the rest go on."""
     assert desk.table
-    rules = terms.for_blackjack(desk.table.terms_id)
+    rules = table_settings.for_blackjack(desk.table.terms_id)
     for round_ in rounds:
         try:
             outcome = work_out(round_.message.value, table=desk.table.code, rules=rules)
@@ -74,7 +74,7 @@ def retry(round_: BlackjackRound, *, act: Act) -> None:
     with open_desk(round_.source_table_id, now=act.now):
         if BlackjackRound.objects.filter(pk=round_.pk, status=Status.FAILED).update(status=Status.WAITING):
             act.log("retry blackjack round", round_, before={"status": "failed"}, after={"status": "waiting"})
-            transaction.on_commit(lambda: bell.ring([round_.source_table_id]))
+            transaction.on_commit(lambda: wakeups.ring([round_.source_table_id]))
 
 
 def fix_card(desk: Desk, round_: BlackjackRound, *, address: str, label: str, rev: int, act: Act) -> Revised:
@@ -93,7 +93,7 @@ def fix_card(desk: Desk, round_: BlackjackRound, *, address: str, label: str, re
         next(placed.card for placed in placed_cards(message) if placed.address == address)
         for message in (round_.as_fixed, fixed)
     )
-    rules = terms.for_blackjack(round_.terms_id)
+    rules = table_settings.for_blackjack(round_.terms_id)
     if before.label == after.label and not before.is_doubtful(rules.min_certainty):
         raise Refusal("INVALID_REQUEST", f"That card is {after.label} already.", 400)
 

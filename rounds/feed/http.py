@@ -15,7 +15,7 @@ from common.errors import Refusal
 from common.parsing import BadShape, convert
 from common.times import stamp
 from rounds.feed import framing, inbox, json_schema, schema
-from rounds.feed.streams import streams
+from rounds.feed.stream_status import streams
 from tables import sources
 from tables.models import Source
 

@@ -9,14 +9,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from common import locks, prepared
-from rounds import terms, window
-from rounds.feed import bell, discovery, framing, gate, schema
+from rounds import betting_window, table_settings
+from rounds.feed import discovery, framing, gate, schema, wakeups
 from rounds.feed.acks import Ack, Fault
-from rounds.feed.reading import Reading, read
+from rounds.feed.parsing import Reading, read
 from rounds.models import Event, Inbox, Place, Round
 from tables import clocks, incidents
 from tables.models import Source, Table
-from tables.staff import Act
+from tables.staff_log import Act
 
 INBOX_STATE = [f.name for f in Inbox._meta.fields if not f.primary_key]
 
@@ -73,7 +73,7 @@ def _save(inboxes: list[Inbox], *, gates_moved: list[int]) -> None:
     # This waits for the bets that have already passed the gate, and holds back the rest until we commit.
     locks.gates(gates_moved)
     stream_ids = [inbox.pk for inbox in inboxes]
-    transaction.on_commit(lambda: bell.ring(stream_ids))
+    transaction.on_commit(lambda: wakeups.ring(stream_ids))
 
 
 @transaction.atomic
@@ -183,7 +183,9 @@ class Batch:
             case schema.TableInfo(data=info):
                 inbox.countdown = info.capabilities.countdown
             case schema.RoundOpen():
-                deadline = window.deadline(event, parsed, _terms(event, parsed), countdown=inbox.countdown)
+                deadline = betting_window.deadline(
+                    event, parsed, _terms(event, parsed), countdown=inbox.countdown
+                )
                 if deadline.cutoff <= self.now:
                     return Fault("LATE_OPEN", "the betting window had run out when this arrived")
             case schema.RoundResult(data=data) | schema.RoundCorrect(data=data):
@@ -193,12 +195,12 @@ class Batch:
         return None
 
 
-def _terms(event: Event, parsed: schema.RoundEvent) -> terms.TableTerms:
+def _terms(event: Event, parsed: schema.RoundEvent) -> table_settings.TableTerms:
     """The round's own terms if a worker has met it, or else the ones that it is going to get."""
     here = (event.source_table_id, parsed.game)
     own = [] if event.place == Place.LATER else _terms_of_round(*here, parsed.round_key)
     [(digest,)] = own or _terms_of_table(*here) or [(None,)]
-    return terms.for_betting(digest, parsed.game)
+    return table_settings.for_betting(digest, parsed.game)
 
 
 @prepared.compiled

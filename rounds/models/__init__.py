@@ -6,7 +6,7 @@ from rounds.models.blackjack import (
     VisionMessage,
 )
 from rounds.models.feed import Event, Inbox, Notice, Place, Stream
-from rounds.models.play import Origin, Revision, Round, Shoe, Status
+from rounds.models.rounds import Origin, Revision, Round, Shoe, Status
 
 __all__ = [
     "BlackjackFinding",

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.db import models
 
-from rounds.models.play import Round, Shoe
+from rounds.models.rounds import Round, Shoe
 from tables.clocks import on_our_clock
 from tables.models import SourceTable
 

@@ -10,7 +10,7 @@ from django.conf import settings
 
 from common.errors import Refusal
 from common.parsing import BadShape
-from rounds import revisions, window
+from rounds import betting_window, revisions
 from rounds.models import Origin, Revision, Round, Status
 from settlement import settle
 from settlement.disputes import cases
@@ -66,7 +66,7 @@ def by_hand(round_: Round, raw: object, now: datetime) -> Option:
 def result_of(round_: Round, cards: Mapping[str, str]) -> object:
     """The result that these cards make, in the feed's shape."""
     game = round_.rulebook
-    result = game.result_of(cards, window.terms_of(round_).rules)
+    result = game.result_of(cards, betting_window.terms_of(round_).rules)
     if result is None:
         raise Refusal("RESULT_INCONSISTENT", f"Those cards are not a whole, legal deal of {game.label}.", 422)
     return msgspec.to_builtins(result)

@@ -7,13 +7,13 @@ from datetime import datetime
 from common import locks
 from common.errors import Refusal
 from rounds import revisions
-from rounds.desk import Desk, open_desk
+from rounds.locked_stream import Desk, open_desk
 from rounds.models import Round
 from settlement import settle
 from settlement.disputes import cases, choices
 from settlement.disputes.choices import Choice, Option
 from settlement.models import Correction, Decision, Dispute
-from tables.staff import Act
+from tables.staff_log import Act
 
 State = Decision.State
 

@@ -10,10 +10,10 @@ from rounds.blackjack.chips import EXPONENTS
 from rounds.blackjack.findings import WRONG_PAYOUTS, goes_to_finance
 from rounds.blackjack.payout import currency_of
 from rounds.blackjack.revisions import Revised
-from rounds.desk import Desk, open_desk
+from rounds.locked_stream import Desk, open_desk
 from rounds.models import BlackjackFinding, BlackjackRound
 from settlement.models import Currency, Dispute
-from tables.staff import Act
+from tables.staff_log import Act
 
 #: Beyond any real table, and far enough inside 64 bits for a queue of them to be added up.
 MOST_AT_STAKE = 10**15

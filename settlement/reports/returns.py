@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from rounds import terms
+from rounds import table_settings
 from rounds.games import GAMES
 from rounds.games.base import Odds
 from settlement import sql
@@ -99,7 +99,7 @@ def _records(scope: Scope) -> dict[tuple[str, str], Record]:
     records: dict[tuple[str, str], Record] = defaultdict(Record)
     found = sql.run("report_spots", currency=scope.currency.pk, start=scope.start, end=scope.end)
     for digest, spot, rounds, bets, staked, revenue, squares, largest in found:
-        table = terms.for_betting(digest)
+        table = table_settings.for_betting(digest)
         game, (edge, variance) = GAMES[table.game], _odds(digest)[spot]
         record = records[table.game, spot]
         record.rounds += rounds
@@ -116,5 +116,5 @@ def _records(scope: Scope) -> dict[tuple[str, str], Record]:
 
 @lru_cache(maxsize=1024)
 def _odds(digest: str) -> dict[str, Odds]:
-    table = terms.for_betting(digest)
+    table = table_settings.for_betting(digest)
     return GAMES[table.game].odds(table.rules)

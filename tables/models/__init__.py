@@ -1,8 +1,9 @@
 from tables.models.alerts import Alert, AlertChannel
-from tables.models.catalogue import Pause, SourceTable, Table, Terms
 from tables.models.credentials import Credential
-from tables.models.records import Incident, StaffAction
+from tables.models.incidents import Incident
 from tables.models.sources import Source, SourceToken, Trust
+from tables.models.staff_log import StaffAction
+from tables.models.tables import Pause, SourceTable, Table, Terms
 
 __all__ = [
     "Alert",

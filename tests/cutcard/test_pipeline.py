@@ -6,7 +6,7 @@ from django.db import OperationalError
 
 from cutcard import pipeline
 from rounds import lifecycle, parking
-from rounds.feed import bell
+from rounds.feed import wakeups
 from rounds.models import Stream
 from settlement import review, settle, sql
 from tests.support.studio import BANKER_SIX
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.both_databases
 @pytest.fixture
 def rung(monkeypatch):
     rung = []
-    monkeypatch.setattr(bell, "ring", rung.extend)
+    monkeypatch.setattr(wakeups, "ring", rung.extend)
     return rung
 
 

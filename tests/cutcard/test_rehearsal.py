@@ -10,7 +10,7 @@ from cutcard.management.log_check import Rehearsal
 from cutcard.simulator.faults import Fault
 from cutcard.simulator.script import Script
 from rounds.games import GAMES
-from rounds.terms import BadSetting
+from rounds.table_settings import BadSetting
 from tests.support.events import every_event, example, log_of
 from tests.support.studio import result_of
 

@@ -2,7 +2,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from common.errors import Refusal
-from rounds import binding, terms, views
+from rounds import binding, public_state, table_settings
 from tables.models import SourceTable, StaffAction, Table
 from tests.support import bus
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor
@@ -33,7 +33,7 @@ def test_unbinding_stops_bets_and_strands_none(studio, alice, clock):
     alice.bet(banker=1000)
     binding.unbind(studio.table, act=studio.act())
     assert alice.refusal(banker=1000)
-    assert views.lobby(clock(), views.HUNDREDTHS) == []
+    assert public_state.lobby(clock(), public_state.HUNDREDTHS) == []
     assert bus.messages("table:B001")[-1]["data"]["status"] == "closed"
     studio.result(BANKER_SIX)
     assert alice.net == 950
@@ -108,7 +108,7 @@ def test_settings_are_copied_with_changes_on_top(make_studio):
     table = binding.bind(
         other.source_table, code="B002", like=model.table, changes={"margin_ms": 700}, act=other.act()
     )
-    settings = terms.flatten(terms.load(table.terms_id))
+    settings = table_settings.flatten(table_settings.load(table.terms_id))
     assert (settings["margin_ms"], settings["tie.max"]) == (700, 5)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from cutcard import pipeline
-from rounds import lifecycle, parking, views
+from rounds import lifecycle, parking, public_state
 from rounds.models import Stream
 from tables.models import Incident, StaffAction
 from tests.support.studio import BANKER_SIX
@@ -37,7 +37,7 @@ def test_the_events_before_a_parked_one_apply_and_its_table_takes_no_bets(crash,
     assert stream(studio).parked_at
     assert stream(studio).applied == studio.seq - 1
     assert studio.incidents == ["EVENT_PARKED"]
-    assert views.last_shown(studio.table).status == "maintenance"
+    assert public_state.last_shown(studio.table).status == "maintenance"
     assert alice.refusal(banker=1000)
 
 
@@ -62,7 +62,7 @@ def test_a_retry_works_off_all_that_waited(crash, studio, alice, clock):
     parking.retry(studio.source_table.pk, act=studio.act())
     studio.work()
     assert alice.net == 950
-    assert views.last_shown(studio.table).status == "open"
+    assert public_state.last_shown(studio.table).status == "open"
 
 
 def test_an_event_that_still_crashes_is_parked_again(crash, studio, clock):

@@ -1,6 +1,6 @@
 import pytest
 
-from rounds import pausing, views
+from rounds import pausing, public_state
 from tables.models import Pause, StaffAction
 from tests.support.studio import BANKER_SIX, TIE, Bettor, result_of
 
@@ -17,7 +17,7 @@ def test_bets_stop_at_once_and_the_round_still_settles(studio, alice, scope):
     alice.bet(banker=1000)
     pausing.pause(act=studio.act(), **scope)
     assert alice.refusal(banker=1000)
-    assert views.last_shown(studio.table).status == "paused"
+    assert public_state.last_shown(studio.table).status == "paused"
     studio.result(BANKER_SIX)
     assert alice.net == 950
 
@@ -27,7 +27,7 @@ def test_a_studio_cannot_undo_a_pause(studio, alice, scope):
     studio.send("table.status", {"status": "open"})
     studio.open()
     assert alice.refusal(banker=1000)
-    assert views.last_shown(studio.table).status == "paused"
+    assert public_state.last_shown(studio.table).status == "paused"
 
 
 def test_a_round_that_opened_in_a_pause_takes_no_bets_if_a_worker_meets_it_after(studio, alice, scope):

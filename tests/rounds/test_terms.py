@@ -2,21 +2,21 @@ from decimal import Decimal
 
 import pytest
 
-from rounds import terms
+from rounds import table_settings
 from rounds.games import GAMES
 
 
 def revised(game="baccarat", /, **changes):
     changes = {name.replace("__", "."): value for name, value in changes.items()}
-    return terms.flatten(terms.revise(terms.defaults(game), changes))
+    return table_settings.flatten(table_settings.revise(table_settings.defaults(game), changes))
 
 
 @pytest.mark.parametrize("game", [*GAMES, "blackjack"])
 def test_settings_survive_being_named_and_stored(db, game):
-    settings = terms.defaults(game)
-    assert terms.revise(settings, terms.flatten(settings)) == settings
-    terms.load.cache_clear()
-    assert terms.load(terms.store(settings).digest) == settings
+    settings = table_settings.defaults(game)
+    assert table_settings.revise(settings, table_settings.flatten(settings)) == settings
+    table_settings.load.cache_clear()
+    assert table_settings.load(table_settings.store(settings).digest) == settings
 
 
 @pytest.mark.parametrize(
@@ -61,14 +61,14 @@ def test_a_value_may_be_typed(name, typed, meant):
     ],
 )
 def test_a_bad_value_is_refused_by_name(name, typed):
-    with pytest.raises(terms.BadSetting) as refused:
+    with pytest.raises(table_settings.BadSetting) as refused:
         revised(**{name: typed})
     assert refused.value.name == name
 
 
 @pytest.mark.parametrize(("name", "pays"), [("tie.pays", "10"), ("banker.pays", "1")])
 def test_a_pay_table_may_not_give_players_the_edge(name, pays):
-    with pytest.raises(terms.BadSetting, match=f"{name}: this pay table gives players an edge of"):
+    with pytest.raises(table_settings.BadSetting, match=f"{name}: this pay table gives players an edge of"):
         revised(**{name: pays})
 
 
@@ -79,5 +79,5 @@ def test_limits_are_checked_together_so_their_order_does_not_matter():
 def test_blackjack_has_its_own_rules_and_no_others():
     assert revised("blackjack", blackjack_pays="6:5", min_certainty="0.8")["min_certainty"] == 0.8
     for changes in ({"blackjack_pays": "2:1"}, {"margin_ms": "5"}, {"min_certainty": "nan"}):
-        with pytest.raises(terms.BadSetting):
+        with pytest.raises(table_settings.BadSetting):
             revised("blackjack", **changes)

@@ -3,7 +3,7 @@
 import pytest
 
 from cutcard import pipeline
-from rounds import views
+from rounds import public_state
 from rounds.feed import inbox
 from settlement.disputes import cases, choices, decisions
 from settlement.models import Dispute
@@ -157,7 +157,7 @@ def test_a_restart_may_hide_when_betting_ended(table, first):
 def test_a_held_round_shows_no_result_and_the_table_plays_on(table):
     studio = table("manual")
     studio.result(WRONG_SUMMARY)
-    assert (studio.pushed[-1]["type"], views.round_view(studio.round).result) == ("round.held", None)
+    assert (studio.pushed[-1]["type"], public_state.round_view(studio.round).result) == ("round.held", None)
     studio.open()
     assert studio.alice.refusal(banker=100) is None
 

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from rounds.desk import open_desk
+from rounds.locked_stream import open_desk
 from settlement import settle
 from settlement.models import Currency, Entry, Tally
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, TIE, Bettor, result_of

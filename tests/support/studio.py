@@ -30,7 +30,7 @@ from settlement import audit, ledger, players
 from settlement.models import Bet, Currency, Operator, Wallet
 from tables.models import Incident, Source, SourceTable, Table
 from tables.sources import add_source
-from tables.staff import Act
+from tables.staff_log import Act
 from tests.support import bus
 from tests.support.api import Api
 

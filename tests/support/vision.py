@@ -17,7 +17,7 @@ from rounds.models import BlackjackRound
 from settlement.models import Dispute
 from tables.models import Source
 from tables.sources import add_source
-from tables.staff import Act
+from tables.staff_log import Act
 
 UNREAD = object()
 

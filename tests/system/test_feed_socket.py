@@ -7,7 +7,7 @@ import pytest
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
-from cutcard.web.stream import MAX_SOCKETS
+from cutcard.web.feed_socket import MAX_SOCKETS
 from tests.support.casino import Socket
 from tests.support.events import example
 from tests.support.studio import PLAYER_NINE, result_of

@@ -17,7 +17,7 @@ from cutcard.api.openapi.document import IDEMPOTENCY_KEY, LIMIT, PAGED, describe
 from cutcard.api.responses import Page, PlayerView
 from settlement import ledger, operators, players, protection, statements
 from settlement.models import Currency, OperatorKey, PlayerToken
-from tables.staff import Act
+from tables.staff_log import Act
 
 
 def _overlap(seconds: int | None) -> timedelta | None:

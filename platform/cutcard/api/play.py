@@ -11,12 +11,12 @@ from cutcard.api.base_views import PlayerDoor, not_found, reply
 from cutcard.api.openapi.document import IDEMPOTENCY_KEY, PAGED, describe, query
 from cutcard.api.openapi.roads import Roads
 from cutcard.api.responses import Page
-from rounds import views
+from rounds import public_state
 from rounds.models import Round
 from settlement import bets
 from settlement.disputes.cases import contest
 from settlement.models import Bet
-from settlement.views import BetView, bet_view
+from settlement.public_bets import BetView, bet_view
 from tables.models import Table
 
 
@@ -37,20 +37,20 @@ def _round(round_id: int) -> Round:
 
 
 class Tables(PlayerDoor):
-    @describe("list_tables", {200: Page[views.TableView]})
+    @describe("list_tables", {200: Page[public_state.TableView]})
     def get(self, request: Request) -> HttpResponse:
         """List the tables.
 
         The whole lobby on one page, in order of code. Limits are in the player's currency.
         """
-        return reply(Page(views.lobby(timezone.now(), self.session.scale), None))
+        return reply(Page(public_state.lobby(timezone.now(), self.session.scale), None))
 
 
 class OneTable(PlayerDoor):
-    @describe("get_table", {200: views.TableView}, errors=["NOT_FOUND"])
+    @describe("get_table", {200: public_state.TableView}, errors=["NOT_FOUND"])
     def get(self, request: Request, code: str) -> HttpResponse:
         """Read a table, with its latest round."""
-        if table := views.table_state(code, timezone.now(), self.session.scale):
+        if table := public_state.table_state(code, timezone.now(), self.session.scale):
             return reply(table)
         raise not_found("table")
 
@@ -59,22 +59,22 @@ class TableRoads(PlayerDoor):
     @describe("get_roads", {200: Roads}, errors=["NOT_FOUND"])
     def get(self, request: Request, code: str) -> HttpResponse:
         """Read the roads of a table's current shoe."""
-        return reply(views.roads(_table(code)))
+        return reply(public_state.roads(_table(code)))
 
 
 class TableRounds(PlayerDoor):
-    @describe("list_rounds", {200: Page[views.RoundView]}, parameters=PAGED, errors=["NOT_FOUND"])
+    @describe("list_rounds", {200: Page[public_state.RoundView]}, parameters=PAGED, errors=["NOT_FOUND"])
     def get(self, request: Request, code: str) -> HttpResponse:
         """List a table's rounds."""
         rounds = Round.objects.filter(table=_table(code)).select_related("shoe")
-        return reply(paging.page(request, rounds, views.round_view))
+        return reply(paging.page(request, rounds, public_state.round_view))
 
 
 class OneRound(PlayerDoor):
-    @describe("get_round", {200: views.RoundView}, errors=["NOT_FOUND"])
+    @describe("get_round", {200: public_state.RoundView}, errors=["NOT_FOUND"])
     def get(self, request: Request, id: int) -> HttpResponse:
         """Read a round."""
-        return reply(views.round_view(_round(id)))
+        return reply(public_state.round_view(_round(id)))
 
 
 class RoundDisputes(PlayerDoor):

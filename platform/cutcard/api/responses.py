@@ -1,4 +1,4 @@
-"""What callers get back, beside the views that the socket shares (`rounds.views`, `settlement.views`)."""
+"""The API's response bodies. Those that the socket shares are in `public_state` and `public_bets`."""
 
 from datetime import datetime
 from typing import Generic, Literal, TypeVar

@@ -14,11 +14,11 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from common.push import Message
-from cutcard.live.audience import NOTHING_YET, Audience, Text
 from cutcard.live.bus import bus
 from cutcard.live.client import Client
+from cutcard.live.subscribers import NOTHING_YET, Audience, Text
 from cutcard.ops.metrics import totals
-from rounds import views
+from rounds import public_state
 from settlement import players
 
 logger = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ class Hub:
         return list(self.players)
 
     async def follow(self, client: Client, code: str) -> None:
-        view = await database_sync_to_async(views.table_state)(code, timezone.now(), client.scale)
+        view = await database_sync_to_async(public_state.table_state)(code, timezone.now(), client.scale)
         if view is None:
             client.error("NOT_FOUND", "There is no such table.", table=code)
             return
@@ -85,7 +85,7 @@ class Hub:
                 self.audiences[code].followers.pop(client, None)
 
     async def follow_lobby(self, client: Client) -> None:
-        for view in await database_sync_to_async(views.lobby)(timezone.now(), client.scale):
+        for view in await database_sync_to_async(public_state.lobby)(timezone.now(), client.scale):
             self.audiences[view.code].start(client, view.version, state_message(view))
         self.lobby.add(client)
 
@@ -123,14 +123,16 @@ class Hub:
         """Send a fresh state to whoever has missed a message, whatever the reason."""
         if not self.sessions:
             return
-        versions = await database_sync_to_async(views.versions)()
+        versions = await database_sync_to_async(public_state.versions)()
         await asyncio.sleep(IN_FLIGHT_S)
         for code, version in versions.items():
             audience = self.audiences[code]
             for client in self.lobby:
                 audience.followers.setdefault(client, NOTHING_YET)
             for scale in {client.scale for client in audience.behind(version)}:
-                if view := await database_sync_to_async(views.table_state)(code, timezone.now(), scale):
+                if view := await database_sync_to_async(public_state.table_state)(
+                    code, timezone.now(), scale
+                ):
                     state = state_message(view)
                     for client in audience.behind(version):
                         if client.scale == scale:
@@ -141,7 +143,7 @@ class Hub:
         """There is no state left to send to those who missed a table's last one."""
         if not codes:
             return
-        for code, version in (await database_sync_to_async(views.last_versions)(codes)).items():
+        for code, version in (await database_sync_to_async(public_state.last_versions)(codes)).items():
             for client in self.audiences[code].behind(version):
                 client.error("NOT_FOUND", "The table has been unbound.", table=code)
                 self.audiences[code].followers[client] = version
@@ -180,12 +182,12 @@ def no_collection_until_written() -> Iterator[None]:
 
 def text_of(heading: Heading, payload: bytes) -> Text:
     if heading.type == "table.state":
-        return cache(lambda scale: views.localise(payload, scale).decode())
+        return cache(lambda scale: public_state.localise(payload, scale).decode())
     text = payload.decode()
     return lambda scale: text
 
 
-def state_message(view: views.TableView) -> str:
+def state_message(view: public_state.TableView) -> str:
     message = {"type": "table.state", "table": view.code, "version": view.version, "data": view}
     return msgspec.json.encode(message).decode()
 

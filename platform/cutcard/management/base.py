@@ -5,7 +5,7 @@ from django.core.management import BaseCommand, CommandError
 from django.utils import timezone
 
 from common.errors import Refusal
-from tables.staff import Act
+from tables.staff_log import Act
 
 
 class StaffCommand(BaseCommand):

@@ -10,14 +10,14 @@ from datetime import UTC, datetime
 from common.errors import Refusal
 from common.json_files import BadDocument, Document
 from cutcard import pipeline
-from rounds import binding, terms
+from rounds import binding, table_settings
 from rounds.feed import discovery, framing, inbox, schema
 from rounds.feed.acks import Ack, Fault
-from rounds.feed.reading import read
+from rounds.feed.parsing import read
 from rounds.games import GAMES
 from rounds.models import Notice
 from tables.models import Source
-from tables.staff import Act
+from tables.staff_log import Act
 
 #: Our own clock never reads a time so near the calendar's ends that sums with it would run off.
 EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
@@ -39,15 +39,15 @@ class Answer:
 class Rehearsal:
     def __init__(self, changes: Mapping[str, str]) -> None:
         """Each game's tables take those of the settings that they have. Raises BadSetting."""
-        names = {game: terms.flatten(terms.defaults(game)) for game in GAMES}
+        names = {game: table_settings.flatten(table_settings.defaults(game)) for game in GAMES}
         self.changes = {
             game: {name: value for name, value in changes.items() if name in names[game]} for game in GAMES
         }
         for name in changes:
             if not any(name in each for each in names.values()):
-                raise terms.BadSetting(name, "no game's tables have such a setting")
+                raise table_settings.BadSetting(name, "no game's tables have such a setting")
         for game in GAMES:
-            terms.revise(terms.defaults(game), self.changes[game])
+            table_settings.revise(table_settings.defaults(game), self.changes[game])
         self.now = EARLIEST
         self.bound: set[str] = set()
 

@@ -21,7 +21,7 @@ from rounds import binding
 from rounds.games import GAMES
 from settlement.models import Dispute
 from tables.models import Table
-from tables.staff import Act
+from tables.staff_log import Act
 
 logger = logging.getLogger("cutcard.studio.demo")
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from common.errors import Refusal
 from cutcard.simulator import demo_accounts
 from rounds.games import GAMES
-from rounds.views import TableView
+from rounds.public_state import TableView
 from settlement import players
 from settlement.models import PlayerToken
 

@@ -11,8 +11,8 @@ from django.urls import get_resolver, path, re_path
 from cutcard.live.consumer import LiveConsumer
 from cutcard.live.hub import Hub
 from cutcard.web import health
-from cutcard.web.gateway import ApiLane, PageLane, Receive, Scope, Send, respond
-from cutcard.web.stream import StreamDoor
+from cutcard.web.feed_socket import StreamDoor
+from cutcard.web.pools import ApiLane, PageLane, Receive, Scope, Send, respond
 
 
 class Application:

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutcard.live.audience import Audience
+from cutcard.live.subscribers import Audience
 
 
 class Recorder:

@@ -1,6 +1,6 @@
 import pytest
 
-from rounds import parking, terms
+from rounds import parking, table_settings
 from tables.models import StaffAction, Table
 from tests.support.back_office import text_of
 from tests.support.studio import BANKER_SIX, Bettor
@@ -40,7 +40,7 @@ def test_several_are_bound_at_once_and_one_copies_another_tables_settings(make_s
     one, two = make_studio(bind=False), make_studio(game="niuniu", table="N001", bind=False)
     bind(admin, {one: {"code": "NEW", "like": "OLD"}, two: {"code": "BULL"}})
     assert (one.table.code, two.table.code) == ("NEW", "BULL")
-    assert terms.load(one.table.terms_id).spots["tie"].max == 5
+    assert table_settings.load(one.table.terms_id).spots["tie"].max == 5
     assert StaffAction.objects.filter(by=admin.user, action="bind table").count() == 2
     one.open()
     assert Bettor(one, "alice").refusal(banker=100) is None

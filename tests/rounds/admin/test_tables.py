@@ -1,6 +1,6 @@
 import pytest
 
-from rounds import binding, terms
+from rounds import binding, table_settings
 from tables.models import StaffAction, Table
 from tests.support.back_office import text_of
 from tests.support.studio import BANKER_SIX
@@ -28,7 +28,7 @@ def open_settings(admin, table):
 
 
 def settings_of(table):
-    return terms.flatten(terms.load(Table.objects.get(pk=table.pk).terms_id))
+    return table_settings.flatten(table_settings.load(Table.objects.get(pk=table.pk).terms_id))
 
 
 @pytest.mark.parametrize("game", ["baccarat", "dragontiger", "niuniu"])

@@ -3,7 +3,7 @@ import threading
 
 from celery import current_app
 
-from rounds.feed.bell import Bell
+from rounds.feed.wakeups import Bell
 
 
 def test_rings_never_wait_for_a_silent_broker_and_are_merged_meanwhile(settings, monkeypatch):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from rounds.feed import discovery
-from rounds.feed.conversation import Conversation
+from rounds.feed.socket_session import Conversation
 from rounds.models import Event
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
 

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from common import throttling
-from rounds.feed import discovery, streams
+from rounds.feed import discovery, stream_status
 from rounds.models import Event
 from tables.models import SourceToken
 from tests.support.api import problem
@@ -121,7 +121,7 @@ def test_a_heartbeat_is_answered_with_our_time_and_the_skew(studio, clock):
 def test_streams_say_where_each_of_the_sources_own_tables_stands(make_studio, studio, monkeypatch):
     make_studio(table="B002", beside=studio, bind=False)
     make_studio(table="Theirs")
-    monkeypatch.setattr(streams, "LATEST_NOTICES", 1)
+    monkeypatch.setattr(stream_status, "LATEST_NOTICES", 1)
     studio.open()
     studio.result(BANKER_SIX)
     studio.correct(PLAYER_NINE)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from rounds.feed import framing, json_schema, schema
-from rounds.feed.reading import read
+from rounds.feed.parsing import read
 from tests.support.events import DEALER, VIDEO, every_event, example
 from tests.support.mutation import mutations, places
 from tests.support.vision import encode

@@ -1,7 +1,7 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from rounds import terms
+from rounds import table_settings
 from tables.models import Table
 
 
@@ -9,7 +9,7 @@ def test_it_binds_and_then_changes_settings(make_studio, capsys):
     studio = make_studio(bind=False)
     call_command("bindtable", "Studio 1", "B001", "--set", "margin_ms = 500")
     call_command("bindtable", "Studio 1", "B001", "--set", "tie.max=5")
-    settings = terms.flatten(terms.load(studio.table.terms_id))
+    settings = table_settings.flatten(table_settings.load(studio.table.terms_id))
     assert (settings["margin_ms"], settings["tie.max"]) == (500, 5)
     assert "B001 is bound to Studio 1 / B001." in capsys.readouterr().out
 

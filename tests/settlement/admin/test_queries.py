@@ -6,7 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from settlement import adjustments
-from settlement.disputes import cases, casework
+from settlement.disputes import cases, notes
 from settlement.reports import REPORTS
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, Bettor
 
@@ -33,8 +33,8 @@ def play(studio, alice, staff, crowd):
                 adjustments.adjust(alice.player, amount=amount, key=uuid.uuid4(), act=act)
             adjustments.adjust(bettor.player, amount=300, key=uuid.uuid4(), act=act)
             if studio.dispute:
-                casework.add_note(studio.dispute, "Looking.", act=act)
-                casework.assign(studio.dispute, act.by, act=act)
+                notes.add_note(studio.dispute, "Looking.", act=act)
+                notes.assign(studio.dispute, act.by, act=act)
     player = f"/admin/settlement/player/{alice.player.pk}/change/"
     return {
         **{name: f"/admin/settlement/{name}/" for name in LISTS},

@@ -7,7 +7,7 @@ from django.db import connection
 
 from common.errors import Refusal
 from rounds import parking
-from settlement.disputes import cases, casework, choices, decisions
+from settlement.disputes import cases, choices, decisions, notes
 from settlement.models import Correction, Currency, Decision, Dispute, Entry
 from tables.models import StaffAction
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor, result_of
@@ -289,7 +289,7 @@ def test_a_contest_does_not_delay_a_correction(studio, alice):
 
 
 def test_later_revisions_join_the_dispute_and_keep_its_owner(studio, corrected, staff):
-    casework.assign(corrected, staff("fay"), act=studio.act(staff("fay")))
+    notes.assign(corrected, staff("fay"), act=studio.act(staff("fay")))
     studio.correct(TIE)
     assert (studio.dispute, studio.dispute.owner) == (corrected, staff("fay"))
     assert len(studio.dispute.cause.splitlines()) == 2

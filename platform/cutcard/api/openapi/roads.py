@@ -1,4 +1,4 @@
-"""Describes what `rounds.views.roads` returns, for the OpenAPI schema."""
+"""Describes what `rounds.public_state.roads` returns, for the OpenAPI schema."""
 
 from typing import Any, Literal
 

@@ -17,7 +17,7 @@ from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from settlement import adjustments
 from settlement.models import Adjustment, Currency, Player
-from tables.staff import Act
+from tables.staff_log import Act
 
 PENDING = Adjustment.State.PENDING
 

@@ -11,7 +11,7 @@ from cutcard.backoffice.kit.model_admin import PagesAdmin
 from cutcard.backoffice.kit.pages import page
 from settlement import operators
 from settlement.models import Currency
-from tables.staff import Act
+from tables.staff_log import Act
 
 
 class CurrencyForm(ReasonForm, forms.ModelForm[Currency]):

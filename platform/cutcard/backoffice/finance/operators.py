@@ -20,7 +20,7 @@ from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from settlement import operators, players, search
 from settlement.models import Operator
-from tables.staff import Act
+from tables.staff_log import Act
 
 CHANGE = "settlement.change_operator"
 MAX_ORIGINS = 50

@@ -17,7 +17,7 @@ from cutcard.backoffice.kit.model_admin import PagesAdmin
 from cutcard.backoffice.kit.pages import act_of, page, require
 from tables import alerts
 from tables.models import AlertChannel
-from tables.staff import Act
+from tables.staff_log import Act
 
 LIST = "admin:tables_alertchannel_changelist"
 

@@ -11,7 +11,7 @@ from django.forms import BoundField
 from cutcard.backoffice.kit.actions import ReasonForm
 from rounds import binding
 from tables.models import SourceTable, Table
-from tables.staff import Act
+from tables.staff_log import Act
 
 MOST_AT_ONCE = 50
 

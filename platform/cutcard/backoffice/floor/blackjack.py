@@ -10,10 +10,10 @@ from cutcard.backoffice.kit.actions import operation
 from cutcard.backoffice.kit.model_admin import PagesAdmin, url_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
-from rounds import terms
+from rounds import table_settings
 from rounds.blackjack import revisions
 from rounds.models import BlackjackRound, VisionMessage
-from tables.staff import Act
+from tables.staff_log import Act
 
 Status = BlackjackRound.Status
 
@@ -51,7 +51,7 @@ class BlackjackRoundAdmin(PagesAdmin):
             round=round_,
             findings=round_.findings.select_related("dispute").order_by("pk"),
             revisions=round_.outcomes.select_related("by").order_by("rev"),
-            rules=terms.flatten(terms.load(round_.terms_id)) if round_.terms_id else {},
+            rules=table_settings.flatten(table_settings.load(round_.terms_id)) if round_.terms_id else {},
             unruled=findings.unruled(round_),
             may_decide=request.user.has_perm(DECIDE),
         )

@@ -13,7 +13,7 @@ from django.db.models import Count, Exists, OuterRef, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from rounds.models import BlackjackRound, Event, Round, Status, Stream
-from rounds.models.play import IN_PLAY
+from rounds.models.rounds import IN_PLAY
 from settlement.models import Bet, Currency
 from tables.models import Incident, Pause, Source, Table
 

@@ -11,7 +11,7 @@ from cutcard.backoffice.kit.pages import page, require
 from cutcard.backoffice.kit.paging import newest_first
 from tables import incidents
 from tables.models import Incident
-from tables.staff import Act
+from tables.staff_log import Act
 
 RESOLVE = "tables.change_incident"
 

@@ -9,7 +9,7 @@ from cutcard.backoffice.kit.actions import operation
 from cutcard.backoffice.kit.model_admin import url_of
 from rounds import pausing
 from tables.models import Pause, Source, Table
-from tables.staff import Act
+from tables.staff_log import Act
 
 EVERYTHING = "every table"
 

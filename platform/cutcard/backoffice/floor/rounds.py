@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from cutcard.backoffice.kit.model_admin import PagesAdmin
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
-from rounds import window
+from rounds import betting_window
 from rounds.models import Round, Status
 from settlement.models import Bet, Currency, Entry
 from tables.models import Table
@@ -48,7 +48,7 @@ class RoundAdmin(PagesAdmin):
             "backoffice/floor/rounds/round.html",
             title=str(round_),
             original=round_,
-            margin_ms=window.terms_of(round_).margin_ms,
+            margin_ms=betting_window.terms_of(round_).margin_ms,
             disputes=round_.disputes.order_by("-pk")[:10],
             totals=[{**row, "currency": currencies[row["currency"]]} for row in totals.order_by("currency")],
             bets=newest_first(request, bets.select_related("player", "currency"), size=ROWS, cursor="bets"),

@@ -15,7 +15,7 @@ from cutcard.backoffice.kit.paging import newest_first
 from rounds import parking, timeline
 from rounds.feed import inbox
 from tables.models import SourceTable
-from tables.staff import Act
+from tables.staff_log import Act
 
 
 @admin.register(SourceTable)

@@ -16,7 +16,7 @@ from rounds import track_record
 from settlement import guardrails
 from tables import sources
 from tables.models import Incident, Source, SourceToken, Trust
-from tables.staff import Act
+from tables.staff_log import Act
 
 PERIODS = {"1": "24 hours", "7": "7 days", "30": "30 days"}
 OVERLAPS = {"": "Keep working", "86400": "End in 24 hours", "3600": "End in an hour", "0": "End now"}

@@ -1,4 +1,4 @@
-"""A table's settings as a form. `rounds.terms` has their names and limits; this adds the words."""
+"""A table's settings as a form. `rounds.table_settings` has their names and limits; this adds the words."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from django import forms
 from django.forms import BoundField
 
 from cutcard.backoffice.kit.actions import ReasonForm
-from rounds import terms
+from rounds import table_settings
 from rounds.games import GAMES
-from rounds.terms import Settings, SpotTerms, TableTerms
+from rounds.table_settings import Settings, SpotTerms, TableTerms
 from tables.models import Table
 
 LABELS = {
@@ -61,7 +61,7 @@ class SpotFields:
 
 def general(settings: Settings) -> dict[str, Any]:
     """The settings that belong to no spot, less those that mean nothing in this game."""
-    flat = terms.flatten(settings)
+    flat = table_settings.flatten(settings)
     if isinstance(settings, TableTerms):
         del flat["ask_road" if GAMES[settings.game].hands else "special_hands"]
     return {name: flat[name] for name in LABELS if name in flat}
@@ -94,9 +94,11 @@ class SettingsForm(ReasonForm):
 
     def __init__(self, table: Table, data: Any) -> None:
         super().__init__(data)
-        self.settings = self.revised = terms.load(table.terms_id)
+        self.settings = self.revised = table_settings.load(table.terms_id)
         self.fields["name"].initial, self.fields["name"].show_hidden_initial = table.name, True
-        of_spots = {name: value for name, value in terms.flatten(self.settings).items() if "." in name}
+        of_spots = {
+            name: value for name, value in table_settings.flatten(self.settings).items() if "." in name
+        }
         for name, value in (general(self.settings) | of_spots).items():
             self.fields[name] = _field(name, value)
 
@@ -105,8 +107,8 @@ class SettingsForm(ReasonForm):
         changes = {name: value for name, value in self.cleaned_data.items() if name in changed}
         self.cleaned_data["changes"] = changes
         try:
-            self.revised = terms.revise(self.settings, changes)
-        except terms.BadSetting as bad:
+            self.revised = table_settings.revise(self.settings, changes)
+        except table_settings.BadSetting as bad:
             self.add_error(bad.name, f"{bad.rule[0].upper()}{bad.rule[1:]}.")
 
     @property

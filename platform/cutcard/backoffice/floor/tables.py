@@ -11,9 +11,9 @@ from cutcard.backoffice.floor.table_settings_form import SettingsForm
 from cutcard.backoffice.kit.actions import ReasonForm, operation
 from cutcard.backoffice.kit.model_admin import PagesAdmin, history_of, url_of
 from cutcard.backoffice.kit.pages import page
-from rounds import binding, terms
+from rounds import binding, table_settings
 from tables.models import Pause, SourceTable, Table
-from tables.staff import Act
+from tables.staff_log import Act
 
 
 class RebindForm(ReasonForm):
@@ -43,7 +43,7 @@ class TableAdmin(PagesAdmin):
         return page(request, "backoffice/floor/tables.html", title="Tables", tables=tables)
 
     def detail(self, request: HttpRequest, table: Table) -> HttpResponse:
-        settings = terms.load(table.terms_id)
+        settings = table_settings.load(table.terms_id)
         return page(
             request,
             "backoffice/floor/table.html",

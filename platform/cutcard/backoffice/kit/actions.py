@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from common.errors import Refusal
 from cutcard.backoffice.kit.pages import act_of, page, require
-from tables.staff import Act
+from tables.staff_log import Act
 
 
 class ReasonForm(forms.Form):

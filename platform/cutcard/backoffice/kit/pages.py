@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from tables.staff import Act
+from tables.staff_log import Act
 
 
 def require(request: HttpRequest, permission: str) -> None:

@@ -18,7 +18,7 @@ from cutcard.backoffice.kit.actions import ReasonForm, operation
 from cutcard.backoffice.kit.model_admin import PagesAdmin, history_of, url_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.staff import second_factors
-from tables.staff import Act
+from tables.staff_log import Act
 
 CHANGE = "auth.change_user"
 

@@ -10,7 +10,7 @@ from django_otp.plugins.otp_static.models import StaticDevice, StaticToken
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from common.errors import Refusal
-from tables.staff import Act
+from tables.staff_log import Act
 
 RECOVERY_CODES = 10
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from cutcard.management.base import StaffCommand
-from rounds import binding, terms
+from rounds import binding, table_settings
 from tables.models import Source, Table
 
 
@@ -39,6 +39,6 @@ class Command(StaffCommand):
             raise CommandError(
                 f"{in_the_way} is bound to {in_the_way.source_table}. Choose another --code, or add --rebind."
             )
-        changes = terms.parse_assignments(options["set"])
+        changes = table_settings.parse_assignments(options["set"])
         table = binding.bind(source_table, code=code, changes=changes, act=self.act())
         self.stdout.write(f"{table} is bound to {source_table}.")

@@ -11,7 +11,7 @@ from django.db import connection
 
 from common import json_files
 from cutcard.management.log_check import Answer, Rehearsal
-from rounds import terms
+from rounds import table_settings
 
 PROGRESS_EVERY = 2000
 
@@ -46,8 +46,8 @@ class Command(check.Command):
         if not settings.STANDALONE:
             raise CommandError("Run it as `cutcard check FILE`, which touches no real data.")
         try:
-            rehearsal = Rehearsal(terms.parse_assignments(options["set"]))
-        except terms.BadSetting as bad:
+            rehearsal = Rehearsal(table_settings.parse_assignments(options["set"]))
+        except table_settings.BadSetting as bad:
             raise CommandError(f"--set {bad.detail}.") from None
         data = json_files.read(files[0])
 

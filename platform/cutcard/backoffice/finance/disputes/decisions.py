@@ -22,7 +22,7 @@ from rounds import revisions
 from rounds.games.cards import DECK, rank, suit
 from rounds.models import Round
 from settlement import search
-from settlement.disputes import choices, decisions, outlook
+from settlement.disputes import choices, decisions, previews
 from settlement.disputes.choices import Choice, Option
 from settlement.models import Bet, Decision, Dispute
 
@@ -142,7 +142,7 @@ def movements(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     if not (round_ and option) or dispute.closed_at:
         messages.error(request, "That is not one of this dispute's choices any more.")
         return HttpResponseRedirect(url_of(dispute))
-    seen = outlook.of(round_, option, players=csv_export.MAX_ROWS)
+    seen = previews.of(round_, option, players=csv_export.MAX_ROWS)
     if seen.player_count > csv_export.MAX_ROWS:
         messages.error(request, f"A file holds {csv_export.MAX_ROWS:,} players, and this choice has more.")
         return HttpResponseRedirect(url_of(dispute))
@@ -189,18 +189,18 @@ def _choosing(
     pending = next((each for each in history if each.state == Decision.State.PENDING), None)
     if pending and pending.basis == basis:
         option = decisions.option_of(round_, pending, timezone.now())
-        proposed = outlook.of(round_, option, players=PLAYERS_SHOWN)
+        proposed = previews.of(round_, option, players=PLAYERS_SHOWN)
         return {
             "pending": pending,
             "proposed": proposed if pending.clawback else proposed.without_clawback(),
             "others": [
-                outlook.of(round_, other, players=0)
+                previews.of(round_, other, players=0)
                 for other in choices.options(round_, timezone.now())
                 if other.key != option.key
             ],
             "form": typed if isinstance(typed, SecondForm) else SecondForm(),
         }
-    outlooks = [outlook.of(round_, option, players=PLAYERS_SHOWN) for option in _options(round_, hand)]
+    outlooks = [previews.of(round_, option, players=PLAYERS_SHOWN) for option in _options(round_, hand)]
     form = typed if isinstance(typed, DecisionForm) else DecisionForm()
     # Whoever chose on a preview that has since changed must choose again.
     chosen = form["choice"].value() if form["basis"].value() == basis else None

@@ -11,12 +11,12 @@ from cutcard.backoffice.finance.disputes.page import DECIDE, case_page
 from cutcard.backoffice.kit.actions import ReasonForm, operation
 from cutcard.backoffice.kit.model_admin import url_of
 from cutcard.backoffice.kit.templatetags.blackjack import face
-from rounds import terms
+from rounds import table_settings
 from rounds.blackjack.cards import placed_cards
 from rounds.models import BlackjackFinding, BlackjackRound
 from settlement.disputes import findings
 from settlement.models import Dispute
-from tables.staff import Act
+from tables.staff_log import Act
 
 Ruling = BlackjackFinding.Ruling
 
@@ -32,7 +32,7 @@ class FixForm(ReasonForm):
 
     def __init__(self, round_: BlackjackRound, data: Any) -> None:
         super().__init__(data, initial={"rev": round_.outcome and round_.outcome.rev})
-        choices, least = [("", "Choose a card")], terms.for_blackjack(round_.terms_id).min_certainty
+        choices, least = [("", "Choose a card")], table_settings.for_blackjack(round_.terms_id).min_certainty
         for address, seat, card in placed_cards(round_.as_fixed):
             whose, doubt = f"Seat {seat}" if seat else "Dealer", " (doubtful)" * card.is_doubtful(least)
             choices.append((address, f"{whose}: {face(card.label)}{doubt}"))

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from cutcard.backoffice.kit.model_admin import url_of
 from cutcard.backoffice.kit.pages import act_of, page, require
-from settlement.disputes import casework
+from settlement.disputes import notes
 from settlement.models import Dispute
 
 DECIDE = "settlement.change_dispute"
@@ -60,14 +60,14 @@ def case_page(request: HttpRequest, dispute: Dispute, template: str, **context: 
 def assign(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     if form := _posted(request, OwnerForm):
         owner = form.cleaned_data["owner"]
-        casework.assign(dispute, owner, act=act_of(request))
+        notes.assign(dispute, owner, act=act_of(request))
         messages.success(request, f"{dispute} is now with {owner or 'nobody'}.")
     return HttpResponseRedirect(url_of(dispute))
 
 
 def add_note(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     if form := _posted(request, NoteForm):
-        casework.add_note(dispute, form.cleaned_data["text"], act=act_of(request))
+        notes.add_note(dispute, form.cleaned_data["text"], act=act_of(request))
         messages.success(request, "Your note is saved.")
     return HttpResponseRedirect(url_of(dispute))
 

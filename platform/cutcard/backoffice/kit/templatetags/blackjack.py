@@ -7,7 +7,7 @@ from django import template
 from cutcard.backoffice.kit import blackjack_picture
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge, words
 from cutcard.backoffice.kit.templatetags.cards import SUITS
-from rounds import terms
+from rounds import table_settings
 from rounds.blackjack import phases
 from rounds.blackjack.chips import Amount
 from rounds.blackjack.findings import WRONG_PAYOUTS
@@ -26,7 +26,7 @@ TONES = {
 
 @register.inclusion_tag("backoffice/floor/blackjack/picture.html")
 def table_picture(round_: BlackjackRound) -> dict[str, Any]:
-    rules = terms.for_blackjack(round_.terms_id)
+    rules = table_settings.for_blackjack(round_.terms_id)
     mispays = round_.findings.filter(code__in=WRONG_PAYOUTS, cleared_in=None)
     mispays = mispays.exclude(ruling=BlackjackFinding.Ruling.DISMISSED)
     drawn = blackjack_picture.draw(

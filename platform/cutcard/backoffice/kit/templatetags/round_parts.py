@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from django import template
 
 from cutcard.backoffice.kit.templatetags.backoffice import badge
-from rounds import footage, revisions, timeline, views
+from rounds import footage, public_state, revisions, timeline
 from rounds.games import GAMES
 from rounds.models import Revision, Round, Status
 
@@ -42,7 +42,7 @@ def result_words(round_: Round) -> str:
 def visible_cards(round_: Round) -> dict[str, str | None]:
     if timeline.is_over(round_) and round_.status != Status.SETTLED:
         return dict(round_.card_events)
-    return views.cards(round_)
+    return public_state.cards(round_)
 
 
 @register.filter

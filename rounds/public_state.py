@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from common.times import stamp
-from rounds import terms
+from rounds import table_settings
 from rounds.games import GAMES
 from rounds.models import Round, Status, Stream
 from tables.models import Table
@@ -130,7 +130,7 @@ def show(table: Table, stream: Stream, *, paused: bool) -> Shown:
         video=video,
         shoe=stream.shoe.key if stream.shoe else None,
         round=round_view(latest) if latest else None,
-        offer=Offer(digest, terms.for_betting(digest).side_bets_closed(number)),
+        offer=Offer(digest, table_settings.for_betting(digest).side_bets_closed(number)),
     )
 
 
@@ -181,7 +181,7 @@ def limits(least: Fraction, most: Fraction, scale: Fraction) -> tuple[int, int]:
 
 @lru_cache(maxsize=1024)
 def _spots(offer: Offer, scale: Fraction) -> list[SpotView]:
-    settings = terms.for_betting(offer.terms)
+    settings = table_settings.for_betting(offer.terms)
     game = GAMES[settings.game]
     spots = []
     for name, spot in settings.open_spots(side_bets_closed=offer.side_bets_closed).items():
@@ -201,5 +201,5 @@ def roads(table: Table) -> dict[str, object]:
     outcomes = [
         (n, msgspec.convert(o, game.result_type)) for n, o in settled.values_list("number", "outcome")
     ]
-    ask = terms.for_betting(table.terms_id).ask_road
+    ask = table_settings.for_betting(table.terms_id).ask_road
     return {"shoe": shoe and shoe.key, **game.roads(outcomes, ask=ask)}

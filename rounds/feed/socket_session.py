@@ -1,4 +1,4 @@
-"""What is said on the feed's WebSocket. The socket itself is `cutcard.web.stream`'s."""
+"""What is said on the feed's WebSocket. The socket itself is `cutcard.web.feed_socket`'s."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
@@ -10,7 +10,7 @@ from common.errors import Refusal
 from rounds.feed import framing, inbox
 from rounds.feed.framing import Frame
 from rounds.feed.http import admit, answer_heartbeat
-from rounds.feed.streams import notice_views, streams
+from rounds.feed.stream_status import notice_views, streams
 from rounds.models import Notice
 from tables import sources
 from tables.models import Source

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from celery import current_app
 from django.conf import settings
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("rounds.feed.bell")
 
 
 class Bell:

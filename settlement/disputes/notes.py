@@ -5,7 +5,7 @@ from django.db import transaction
 
 from common.errors import Refusal
 from settlement.models import Dispute, Note
-from tables.staff import Act
+from tables.staff_log import Act
 
 
 @transaction.atomic

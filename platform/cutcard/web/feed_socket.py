@@ -17,10 +17,10 @@ from django.utils import timezone
 
 from common import errors
 from common.errors import Refusal
-from cutcard.web.gateway import Receive, Scope, Send
-from cutcard.web.pulse import outwait
+from cutcard.web.database_probe import outwait
+from cutcard.web.pools import Receive, Scope, Send
 from rounds.feed import framing
-from rounds.feed.conversation import Conversation, error
+from rounds.feed.socket_session import Conversation, error
 from tables import sources
 
 T = TypeVar("T")

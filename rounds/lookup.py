@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from common import prepared
 from rounds import betting
-from rounds.desk import Desk
+from rounds.locked_stream import Desk
 from rounds.models import Event, Place, Round, Shoe
 
 

@@ -21,7 +21,7 @@ from django.http import HttpResponse
 from django.utils.module_loading import import_string
 
 from cutcard.web import problems
-from cutcard.web.pulse import outwait
+from cutcard.web.database_probe import outwait
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]

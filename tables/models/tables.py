@@ -51,7 +51,7 @@ class Table(models.Model):
     terms = models.ForeignKey(Terms, models.PROTECT, related_name="+", db_index=False)
     source_table = models.OneToOneField(SourceTable, models.PROTECT, null=True, related_name="table")
     bound_at = models.DateTimeField(null=True)
-    #: What players were last shown (`rounds.views.Shown`), as of `version`. Empty if it is not in the lobby.
+    #: What players were last shown (`public_state.Shown`), as of `version`. Empty if it is not in the lobby.
     shown = models.TextField(editable=False, default="")
     version = models.BigIntegerField(editable=False, default=0)
 

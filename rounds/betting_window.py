@@ -3,10 +3,10 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from rounds import terms as table_terms
+from rounds import table_settings
 from rounds.feed import schema
 from rounds.models import Event, Round, Status
-from rounds.terms import TableTerms
+from rounds.table_settings import TableTerms
 
 
 class Deadline(NamedTuple):
@@ -50,7 +50,7 @@ def note_stop(round_: Round, at: datetime) -> datetime | None:
 
 
 def terms_of(round_: Round) -> TableTerms:
-    return table_terms.for_betting(round_.terms_id, round_.game)
+    return table_settings.for_betting(round_.terms_id, round_.game)
 
 
 def _less_margin(end: datetime, terms: TableTerms) -> datetime:

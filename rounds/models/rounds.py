@@ -67,7 +67,7 @@ class Round(models.Model):
     stopped_at = models.DateTimeField(null=True, help_text="The time of its earliest stopping event.")
     result_due_at = models.DateTimeField(null=True)
 
-    #: `[pos, card, face down]` for each `card` event, in order. Players get `rounds.views.cards` instead.
+    #: `[pos, card, face down]` for each `card` event, in order. Players get `public_state.cards` instead.
     dealt = models.JSONField(default=list)
     #: The effective outcome: a result if settled, a cancel if cancelled.
     revision = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+", db_index=False)

@@ -12,13 +12,13 @@ from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from common import locks, prepared, push
 from common.times import stamp
-from rounds import views
+from rounds import public_state
 from rounds.games import GAMES
 from rounds.models import Event, Inbox, Notice, Round, Stream
 from tables import incidents
 from tables.models import Pause, Table
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("rounds.desk")
 
 
 class Busy(Exception):
@@ -68,7 +68,7 @@ class Desk:
         self.inbox: Inbox = self.source_table.inbox
         self.paused: bool = found.paused
         self.table: Table | None = getattr(self.source_table, "table", None)
-        self._shown = views.last_shown(self.table) if self.table else None
+        self._shown = public_state.last_shown(self.table) if self.table else None
         self._messages: list[push.Message] = []
         self._afterwards: list[push.Batches] = []
         self._loaded: dict[Model, dict[str, object]] = {}
@@ -139,7 +139,7 @@ class Desk:
         older = about is not None and about != self.stream.round
         if about and older and about.table_id != self.table.pk:
             return
-        before, after = self._shown, views.show(self.table, self.stream, paused=self.paused)
+        before, after = self._shown, public_state.show(self.table, self.stream, paused=self.paused)
         if before is None or type_ == "table.state":
             self._queue_state(after)
             return
@@ -153,7 +153,7 @@ class Desk:
         }
         data = changed | extra | {"version": self.table.version + 1, "server_time": stamp(self.now)}
         self._queue(
-            type_, after, data=data, **({"round": views.round_view(about)} if about and older else {})
+            type_, after, data=data, **({"round": public_state.round_view(about)} if about and older else {})
         )
 
     def then_push(self, batches: push.Batches) -> None:
@@ -178,7 +178,7 @@ class Desk:
 
     def close(self) -> None:
         if self.table and self.table.game in GAMES:
-            if views.show(self.table, self.stream, paused=self.paused) != self._shown:
+            if public_state.show(self.table, self.stream, paused=self.paused) != self._shown:
                 self.announce("table.state")
             self.table.shown = msgspec.json.encode(self._shown).decode()
         for row in self._loaded:
@@ -191,13 +191,13 @@ class Desk:
     def _watch(self, row: Model) -> None:
         self._loaded[row] = _values(row)
 
-    def _queue_state(self, shown: views.Shown) -> None:
+    def _queue_state(self, shown: public_state.Shown) -> None:
         assert self.table
-        state = views.table_view(self.table, shown, self.now)
+        state = public_state.table_view(self.table, shown, self.now)
         state.version += 1
         self._queue("table.state", shown, data=state)
 
-    def _queue(self, type_: str, shown: views.Shown, **body: object) -> None:
+    def _queue(self, type_: str, shown: public_state.Shown, **body: object) -> None:
         assert self.table
         self._shown = shown
         self.table.version += 1
