@@ -15,7 +15,7 @@ def count(name: str, amount: float = 1) -> None:
         _counts[name] += amount
 
 
-def settled_in(seconds: float) -> None:
+def record_settlement_time(seconds: float) -> None:
     count("settlement_seconds", seconds)
     for bound in SETTLEMENT_BUCKETS_S:
         count(f"settled_within:{bound}", seconds <= bound)

@@ -29,7 +29,7 @@ class Refusal(Exception):
         }
 
 
-def response(refusal: Refusal) -> JsonResponse:
+def problem_response(refusal: Refusal) -> JsonResponse:
     headers = HEADERS.get(refusal.status)
     return JsonResponse(
         refusal.as_problem(), status=refusal.status, content_type=CONTENT_TYPE, headers=headers

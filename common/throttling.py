@@ -43,7 +43,7 @@ class Buckets:
 _buckets = Buckets(MAX_CREDENTIALS)
 
 
-def spend(caller: Caller, token: str) -> None:
+def count_request(caller: Caller, token: str) -> None:
     """Count one request, or raise a 429. Authenticate first, so that made-up tokens take no room."""
     rate = settings.RATE_LIMITS[caller]
     if rate and not _buckets.take(hash(token), rate=rate, now_s=time.monotonic()):

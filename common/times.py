@@ -6,6 +6,6 @@ from datetime import UTC, datetime
 Clock = Callable[[], datetime]
 
 
-def stamp(moment: datetime) -> str:
+def iso_time(moment: datetime) -> str:
     """UTC with milliseconds: the one form that times take on the wire."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

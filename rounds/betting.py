@@ -7,13 +7,13 @@ from django.db.models import F, Q
 from common import locks
 from rounds import betting_window
 from rounds.feed import schema
-from rounds.locked_stream import Desk
+from rounds.locked_stream import LockedStream
 from rounds.models import Event, Round, Status, Stream
 from tables.models.sources import SILENT_AFTER
 
 
 def open_betting(
-    desk: Desk, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
+    desk: LockedStream, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
 ) -> None:
     """For a new round. Where it may not take bets, it stays closed and is only followed."""
     set_deadline(desk, round_, event, opening)
@@ -33,7 +33,7 @@ def open_betting(
 
 
 def set_deadline(
-    desk: Desk, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
+    desk: LockedStream, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
 ) -> None:
     countdown = desk.stream.capabilities.get("countdown", True)
     round_.cutoff, round_.cutoff_term = betting_window.deadline(
@@ -46,7 +46,7 @@ def await_result(round_: Round, *, since: datetime) -> None:
     round_.result_due_at = since + timedelta(seconds=betting_window.terms_of(round_).result_timeout_seconds)
 
 
-def close(desk: Desk, round_: Round | None) -> None:
+def close(desk: LockedStream, round_: Round | None) -> None:
     """Take no more bets. Those already placed stand."""
     if round_ and round_.status == Status.BETTING:
         locks.rounds([round_.pk])
@@ -55,7 +55,7 @@ def close(desk: Desk, round_: Round | None) -> None:
         desk.announce("round.close", round_)
 
 
-def tend(desk: Desk) -> None:
+def close_if_over(desk: LockedStream) -> None:
     """Close the latest round if it can take no more bets. Bets never wait for this; players' screens do."""
     round_ = desk.stream.round
     if not (round_ and round_.status == Status.BETTING):
@@ -71,7 +71,7 @@ def tend(desk: Desk) -> None:
         close(desk, round_)
 
 
-def streams_to_tend(now: datetime) -> list[int]:
+def streams_to_close(now: datetime) -> list[int]:
     gate = F("source_table__inbox__open_position")
     streams = Stream.objects.filter(
         Q(round__cutoff__lte=now)

@@ -9,7 +9,7 @@ from common import locks
 from common.errors import Refusal
 from rounds import betting, table_settings
 from rounds.feed import wakeups
-from rounds.locked_stream import open_desk
+from rounds.locked_stream import lock_stream
 from rounds.models import Round
 from tables.models import SourceTable, Table
 from tables.staff_log import Act
@@ -59,7 +59,7 @@ def bind(
     ):
         unbind(bound, act=act)
     table.refresh_from_db()
-    with open_desk(source_table.pk, now=act.now) as desk:
+    with lock_stream(source_table.pk, now=act.now) as desk:
         desk.seat(table)
         # The shoe so far becomes the table's history. These rounds have no terms, so they never take bets.
         Round.objects.filter(shoe=desk.stream.shoe, table=None, game=game).update(table=table)
@@ -67,7 +67,7 @@ def bind(
             desk.stream.round.table = table
     copied = {"settings from": like.code} if like else {}
     act.log("bind table", table, after={"source_table": str(source_table), **copied})
-    transaction.on_commit(lambda: wakeups.ring([source_table.pk]))
+    transaction.on_commit(lambda: wakeups.wake_workers([source_table.pk]))
     return table
 
 
@@ -76,7 +76,7 @@ def unbind(table: Table, *, act: Act) -> None:
     """Betting stops. A round with bets still settles, on the terms that it opened with."""
     current = _lock(table.code)
     if current and current.source_table_id:
-        with open_desk(current.source_table_id, now=act.now) as desk:
+        with lock_stream(current.source_table_id, now=act.now) as desk:
             betting.close(desk, desk.stream.round)
             desk.unseat()
         act.log("unbind table", table, before={"source_table": str(desk.source_table)})
@@ -102,7 +102,7 @@ def configure(table: Table, changes: Mapping[str, object], *, act: Act, name: st
     table.save(update_fields=["terms", "name"])
     act.log("change settings", table, before={key: before[key] for key in after}, after=after)
     if table.source_table_id:
-        with open_desk(table.source_table_id, now=act.now):
+        with lock_stream(table.source_table_id, now=act.now):
             pass  # closing the desk shows players whatever has changed
 
 

@@ -7,7 +7,7 @@ import msgspec
 
 from rounds import betting, betting_window, revisions, snapshots
 from rounds.feed import framing, schema
-from rounds.locked_stream import Desk
+from rounds.locked_stream import LockedStream
 from rounds.lookup import Mislabelled, find_round, find_shoe, start_round
 from rounds.models import Event, Place, Round, Status
 from rounds.public_state import DealerView
@@ -26,7 +26,7 @@ class Effects:
     missed_cutoffs: dict[Round, datetime] = field(default_factory=dict)
 
 
-def apply(desk: Desk, event: Event) -> Effects:
+def apply(desk: LockedStream, event: Event) -> Effects:
     effects, latest = Effects(), desk.stream.round
     still_betting = event.type == "table.snapshot" and not event.stops
     if event.bridges and latest and latest.open_position and not latest.stopped_at and not still_betting:
@@ -63,7 +63,7 @@ def apply(desk: Desk, event: Event) -> Effects:
     return effects
 
 
-def _apply(desk: Desk, event: Event, parsed: schema.TableEvent, effects: Effects) -> list[Claim]:
+def _apply(desk: LockedStream, event: Event, parsed: schema.TableEvent, effects: Effects) -> list[Claim]:
     stream = desk.stream
     match parsed:
         case schema.RoundEvent():
@@ -93,7 +93,9 @@ def _apply(desk: Desk, event: Event, parsed: schema.TableEvent, effects: Effects
     return []
 
 
-def _apply_to_round(desk: Desk, event: Event, parsed: schema.RoundEvent, effects: Effects) -> list[Claim]:
+def _apply_to_round(
+    desk: LockedStream, event: Event, parsed: schema.RoundEvent, effects: Effects
+) -> list[Claim]:
     label = (parsed.game, parsed.shoe, parsed.round, parsed.round_key)
     round_ = find_round(desk, *label)
     if isinstance(parsed, schema.RoundOpen):
@@ -119,13 +121,13 @@ def _apply_to_round(desk: Desk, event: Event, parsed: schema.RoundEvent, effects
     return []
 
 
-def _stop(desk: Desk, round_: Round, at: datetime, effects: Effects) -> None:
+def _stop(desk: LockedStream, round_: Round, at: datetime, effects: Effects) -> None:
     if missed := betting_window.note_stop(round_, at):
         effects.missed_cutoffs[round_] = missed
     betting.close(desk, round_)
 
 
-def _open(desk: Desk, event: Event, opening: schema.RoundOpen, round_: Round | None) -> None:
+def _open(desk: LockedStream, event: Event, opening: schema.RoundOpen, round_: Round | None) -> None:
     is_new = round_ is None
     if round_ and not _is_still_betting(desk, round_, event):
         return
@@ -148,17 +150,17 @@ def _open(desk: Desk, event: Event, opening: schema.RoundOpen, round_: Round | N
     desk.announce("round.open", round_)
 
 
-def _is_still_betting(desk: Desk, round_: Round, event: Event) -> bool:
+def _is_still_betting(desk: LockedStream, round_: Round, event: Event) -> bool:
     in_time = round_.cutoff is not None and event.arrived_at < round_.cutoff
     return round_.status == Status.BETTING and in_time and event.skew_ms <= desk.source.max_skew_ms
 
 
-def _seat_dealer(desk: Desk, dealer: schema.Dealer | None) -> None:
+def _seat_dealer(desk: LockedStream, dealer: schema.Dealer | None) -> None:
     if dealer:
         desk.stream.dealer = msgspec.to_builtins(DealerView(dealer.id, dealer.name, dealer.photo_url))
 
 
-def _end_shoe(desk: Desk, event: Event, end: schema.ShoeEnd) -> None:
+def _end_shoe(desk: LockedStream, event: Event, end: schema.ShoeEnd) -> None:
     rounds = desk.rounds(shoe=find_shoe(desk, end.shoe))
     played = len({round_.number for round_ in rounds})
     # Studios differ on whether a cancelled round counts.

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from common import locks, prepared, push
-from common.times import stamp
+from common.times import iso_time
 from rounds import public_state
 from rounds.games import GAMES
 from rounds.models import Event, Inbox, Notice, Round, Stream
@@ -21,20 +21,20 @@ from tables.models import Pause, Table
 logger = logging.getLogger("rounds.desk")
 
 
-class Busy(Exception):
+class StreamBusy(Exception):
     """Another worker has the stream."""
 
 
 @contextmanager
-def open_desk(stream_id: int, *, now: datetime, wait: bool = True) -> Iterator["Desk"]:
+def lock_stream(stream_id: int, *, now: datetime, wait: bool = True) -> Iterator["LockedStream"]:
     """What was changed is saved on the way out, and players hear of it after the commit."""
     with transaction.atomic():
         if locks.stream(stream_id, wait=wait):
-            desk = Desk(stream_id, now)
+            desk = LockedStream(stream_id, now)
             yield desk
             desk.close()
             return
-    raise Busy  # out here, since a rollback would cost the connection its prepared statements
+    raise StreamBusy  # out here, since a rollback would cost the connection its prepared statements
 
 
 @prepared.compiled
@@ -58,7 +58,7 @@ def _events(stream_id: int, after: int, last: int) -> QuerySet[Event]:
     )
 
 
-class Desk:
+class LockedStream:
     def __init__(self, stream_id: int, now: datetime) -> None:
         [found] = _stream_and_all(stream_id)
         self.stream: Stream = found
@@ -151,7 +151,7 @@ class Desk:
             for name, value in msgspec.structs.asdict(after).items()
             if name != "offer" and value != getattr(before, name)
         }
-        data = changed | extra | {"version": self.table.version + 1, "server_time": stamp(self.now)}
+        data = changed | extra | {"version": self.table.version + 1, "server_time": iso_time(self.now)}
         self._queue(
             type_, after, data=data, **({"round": public_state.round_view(about)} if about and older else {})
         )

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from common import prepared
 from rounds import betting
-from rounds.locked_stream import Desk
+from rounds.locked_stream import LockedStream
 from rounds.models import Event, Place, Round, Shoe
 
 
@@ -17,7 +17,7 @@ class Mislabelled(Exception):
         self.message = message
 
 
-def find_shoe(desk: Desk, key: str) -> Shoe:
+def find_shoe(desk: LockedStream, key: str) -> Shoe:
     """The gate has created every shoe that an event names, unless its round key had come before."""
     current = desk.stream.shoe
     shoe = current if current and current.key == key else desk.source_table.shoes.filter(key=key).first()
@@ -26,7 +26,7 @@ def find_shoe(desk: Desk, key: str) -> Shoe:
     return shoe
 
 
-def find_round(desk: Desk, game: str, shoe: str, number: int, key: str) -> Round | None:
+def find_round(desk: LockedStream, game: str, shoe: str, number: int, key: str) -> Round | None:
     latest = desk.stream.round
     if latest and latest.key == key:
         round_ = latest
@@ -57,7 +57,9 @@ def _keyless(shoe_id: int, number: int) -> QuerySet[Round]:
     return Round.objects.filter(shoe=shoe_id, number=number, key=None).select_related("shoe").order_by("pk")
 
 
-def start_round(desk: Desk, event: Event, game: str, shoe: str, number: int, key: str | None) -> Round:
+def start_round(
+    desk: LockedStream, event: Event, game: str, shoe: str, number: int, key: str | None
+) -> Round:
     """A closed round, on the table's terms of this moment. It is the stream's latest if the gate said so."""
     is_latest = key is not None and event.place != Place.EARLIER
     dealer = (is_latest and desk.stream.dealer) or {}

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from rounds import betting
 from rounds.feed import wakeups
-from rounds.locked_stream import open_desk
+from rounds.locked_stream import lock_stream
 from tables.staff_log import Act
 
 logger = logging.getLogger(__name__)
@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 def park(stream_id: int, error: Exception, *, now: datetime) -> None:
     """Call it outside the `except`: a failure here would otherwise take the error's words to the log."""
-    with open_desk(stream_id, now=now) as desk:
+    with lock_stream(stream_id, now=now) as desk:
         if desk.stream.parked_at:
             return
         desk.stream.parked_at = now
@@ -33,8 +33,8 @@ def park(stream_id: int, error: Exception, *, now: datetime) -> None:
 
 
 def retry(stream_id: int, *, act: Act) -> None:
-    with open_desk(stream_id, now=act.now) as desk:
+    with lock_stream(stream_id, now=act.now) as desk:
         if desk.stream.parked_at:
             desk.stream.parked_at = None
             act.log("retry parked event", desk.source_table, before={"parked": True}, after={"parked": False})
-            transaction.on_commit(lambda: wakeups.ring([stream_id]))
+            transaction.on_commit(lambda: wakeups.wake_workers([stream_id]))

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from rounds import betting
 from rounds.feed import inbox
-from rounds.locked_stream import Desk, open_desk
+from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import Inbox, Round
 from tables.models import Pause, Source, Table
 from tables.staff_log import Act
@@ -37,7 +37,7 @@ def resume(*, act: Act, table: Table | None = None, source: Source | None = None
     _tell_players(table, source, act.now)
 
 
-def after_hold(desk: Desk, held: Round) -> None:
+def after_hold(desk: LockedStream, held: Round) -> None:
     """Pause a table whose rounds keep being held."""
     if desk.table is None or held.table_id != desk.table.pk:
         return
@@ -59,9 +59,9 @@ def after_hold(desk: Desk, held: Round) -> None:
 
 def _tell_players(table: Table | None, source: Source | None, now: datetime) -> None:
     for stream_id in _streams(table, source):
-        with open_desk(stream_id, now=now) as desk:
+        with lock_stream(stream_id, now=now) as desk:
             desk.announce("table.status")
-            betting.tend(desk)
+            betting.close_if_over(desk)
 
 
 def _streams(table: Table | None, source: Source | None) -> list[int]:

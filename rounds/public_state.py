@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from common.times import stamp
+from common.times import iso_time
 from rounds import table_settings
 from rounds.games import GAMES
 from rounds.models import Round, Status, Stream
@@ -106,7 +106,7 @@ def round_view(round_: Round) -> RoundView:
         number=round_.number,
         shoe=round_.shoe.key,
         status=str(round_.status),
-        closes_at=stamp(round_.cutoff) if round_.cutoff else None,
+        closes_at=iso_time(round_.cutoff) if round_.cutoff else None,
         last_in_shoe=round_.last_in_shoe,
         cards=cards(round_),
         result=round_.outcome,
@@ -142,7 +142,12 @@ def table_view(table: Table, shown: Shown, now: datetime, scale: Fraction = HUND
     fields = msgspec.structs.asdict(shown)
     spots = _spots(fields.pop("offer"), scale)
     return TableView(
-        code=table.code, game=table.game, spots=spots, version=table.version, server_time=stamp(now), **fields
+        code=table.code,
+        game=table.game,
+        spots=spots,
+        version=table.version,
+        server_time=iso_time(now),
+        **fields,
     )
 
 

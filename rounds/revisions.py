@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from common import prepared
 from rounds import betting_window, public_state
 from rounds.feed import schema
-from rounds.locked_stream import Desk
+from rounds.locked_stream import LockedStream
 from rounds.models import Origin, Revision, Round, Status
 
 
@@ -46,7 +46,7 @@ def judge(round_: Round, result: Any, *, complete: bool, origin: Origin, **field
     )
 
 
-def of(round_: Round) -> list[Revision]:
+def for_round(round_: Round) -> list[Revision]:
     return _of(round_.pk)
 
 
@@ -56,7 +56,11 @@ def _of(round_id: int) -> QuerySet[Revision]:
 
 
 def take_result(
-    desk: Desk, round_: Round, event: schema.RoundResult | schema.RoundCorrect, *, arrived_at: datetime
+    desk: LockedStream,
+    round_: Round,
+    event: schema.RoundResult | schema.RoundCorrect,
+    *,
+    arrived_at: datetime,
 ) -> list[Claim]:
     data = event.data
     revision = judge(
@@ -69,7 +73,7 @@ def take_result(
         reason=getattr(data, "reason", ""),
         created_at=desk.now,
     )
-    earlier = of(round_)
+    earlier = for_round(round_)
     numbered = {other.rev: other for other in earlier if other.rev and not other.conflict}
     if first := numbered.get(data.rev):
         if not same_result(round_, first, revision):
@@ -82,8 +86,10 @@ def take_result(
     return [Claim(round_, revision, earlier, arrived_at)]
 
 
-def take_cancel(desk: Desk, round_: Round, event: schema.RoundCancel, *, arrived_at: datetime) -> list[Claim]:
-    earlier = of(round_)
+def take_cancel(
+    desk: LockedStream, round_: Round, event: schema.RoundCancel, *, arrived_at: datetime
+) -> list[Claim]:
+    earlier = for_round(round_)
     standing = [other for other in earlier if not other.conflict]
     if standing and standing[-1].origin == Origin.CANCEL:
         return []
@@ -94,7 +100,7 @@ def take_cancel(desk: Desk, round_: Round, event: schema.RoundCancel, *, arrived
     return [Claim(round_, revision, earlier, arrived_at)]
 
 
-def record_conflict(desk: Desk, revision: Revision, what: str) -> None:
+def record_conflict(desk: LockedStream, revision: Revision, what: str) -> None:
     assert revision.seq
     revision.conflict = True
     revision.save()
@@ -131,7 +137,7 @@ def _is_part(part: object, whole: object) -> bool:
     return part == whole
 
 
-def make_effective(desk: Desk, round_: Round, revision: Revision) -> None:
+def make_effective(desk: LockedStream, round_: Round, revision: Revision) -> None:
     """Show a revision as the round's outcome. Call it in the transaction that moves the money."""
     was_finished = round_.is_finished
     if revision.origin == Origin.RESULT and not was_finished:
@@ -145,19 +151,19 @@ def make_effective(desk: Desk, round_: Round, revision: Revision) -> None:
         desk.announce(kind, round_)
 
 
-def hold(desk: Desk, round_: Round) -> None:
+def hold(desk: LockedStream, round_: Round) -> None:
     round_.status, round_.held_at = Status.HELD, desk.now
     desk.log("The round is held.", round_)
     desk.announce("round.held", round_)
 
 
-def reveal(desk: Desk, round_: Round, hands: list[str]) -> None:
+def reveal(desk: LockedStream, round_: Round, hands: list[str]) -> None:
     turned = {pos for hand in hands for pos in round_.rulebook.hands[hand]}
     round_.dealt = [[pos, card, face_down and pos not in turned] for pos, card, face_down in round_.dealt]
     desk.announce("reveal", round_, hands=hands)
 
 
-def _reveal_the_rest(desk: Desk, round_: Round) -> None:
+def _reveal_the_rest(desk: LockedStream, round_: Round) -> None:
     hidden = {pos for pos, card in public_state.cards(round_).items() if card is None}
     for hand, positions in round_.rulebook.hands.items():
         if hidden.intersection(positions):

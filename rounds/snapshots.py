@@ -2,13 +2,13 @@
 
 from rounds import betting, betting_window, revisions
 from rounds.feed import schema
-from rounds.locked_stream import Desk
+from rounds.locked_stream import LockedStream
 from rounds.lookup import find_round, find_shoe, start_round
 from rounds.models import Event, Origin, Place, Revision, Round, Status
 from rounds.revisions import Claim
 
 
-def apply(desk: Desk, event: Event, snapshot: schema.Snapshot) -> list[Claim]:
+def apply(desk: LockedStream, event: Event, snapshot: schema.Snapshot) -> list[Claim]:
     data = snapshot.data
     desk.stream.status = data.status
     shoe = data.shoe or (desk.stream.shoe and desk.stream.shoe.key)
@@ -26,7 +26,9 @@ def apply(desk: Desk, event: Event, snapshot: schema.Snapshot) -> list[Claim]:
     return claims
 
 
-def _catch_up(desk: Desk, event: Event, snapshot: schema.Snapshot, label: tuple[str, str, int, str]) -> None:
+def _catch_up(
+    desk: LockedStream, event: Event, snapshot: schema.Snapshot, label: tuple[str, str, int, str]
+) -> None:
     round_ = find_round(desk, *label)
     if round_ is None:
         round_ = start_round(desk, event, *label)
@@ -41,7 +43,7 @@ def _catch_up(desk: Desk, event: Event, snapshot: schema.Snapshot, label: tuple[
 
 
 def _take_entry(
-    desk: Desk, event: Event, round_: Round, result: object, *, shoe_unknown: bool
+    desk: LockedStream, event: Event, round_: Round, result: object, *, shoe_unknown: bool
 ) -> list[Claim]:
     complete = round_.rulebook.has_all_cards(result)
     revision = revisions.judge(
@@ -49,7 +51,7 @@ def _take_entry(
     )
     if _agrees(revision.result, round_.outcome):
         return []
-    earlier = revisions.of(round_)
+    earlier = revisions.for_round(round_)
     if _repeats(revision, earlier):
         return []
     betting.close(desk, round_)

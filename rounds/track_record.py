@@ -47,7 +47,7 @@ class TrackRecord(NamedTuple):
     dealers: list[Line]
 
 
-def of(source: Source, *, since: datetime) -> TrackRecord:
+def for_source(source: Source, *, since: datetime) -> TrackRecord:
     rounds = Round.objects.filter(source=source, created_at__gte=since)
     played = rounds.values_list("source_table", "dealer_id").annotate(
         rounds=Count("pk"), table_name=Max("source_table__name"), dealer=Max("dealer_name")

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from common import counters, locks
 from common.errors import Refusal
-from common.times import Clock, stamp
+from common.times import Clock, iso_time
 from rounds import table_settings
 from rounds.games import GAMES
 from rounds.public_state import limits
@@ -121,7 +121,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     )
     counters.count("bets", len(wagers))
     bets = [
-        BetView(bet_id, round_id, *wager, held, "open", None, None, stamp(now))
+        BetView(bet_id, round_id, *wager, held, "open", None, None, iso_time(now))
         for bet_id, wager, held in zip(bet_ids, wagers, holds, strict=True)
     ]
     return Receipt(bets, balance_after)

@@ -26,14 +26,14 @@ DEFAULTS: dict[str, Guardrails] = {
 }
 
 
-def of(source: Source) -> Guardrails:
+def for_source(source: Source) -> Guardrails:
     overrides = {name: value for name in Guardrails._fields if (value := getattr(source, name)) is not None}
     return DEFAULTS[source.trust]._replace(**overrides)
 
 
 def tripped(source: Source, round_: Round, preview: Preview, now: datetime) -> list[str]:
     """Each guardrail that this correction would trip, with its figures. `now` is when it arrived."""
-    limits = of(source)
+    limits = for_source(source)
     since = min(filter(None, [round_.held_at, round_.settled_at]), default=now)
     automatic = Correction.objects.filter(decision=None)
     to_round = automatic.filter(round=round_).count() + 1

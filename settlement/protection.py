@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, Sum
 
 from common.errors import Refusal
-from common.times import stamp
+from common.times import iso_time
 from settlement.ledger import lock_wallet
 from settlement.models import Bet, Limit, Player, Wallet
 
@@ -59,7 +59,9 @@ def confirm_limit(player: Player, *, kind: str, period: str, now: datetime) -> N
     if limit is None or limit.pending_from is None:
         raise Refusal("NOTHING_TO_CONFIRM", f"No looser {kind} limit per {period} has been asked for.")
     if now < limit.pending_from:
-        raise Refusal("COOLING_OFF", f"The looser {limit} can be confirmed from {stamp(limit.pending_from)}.")
+        raise Refusal(
+            "COOLING_OFF", f"The looser {limit} can be confirmed from {iso_time(limit.pending_from)}."
+        )
     limit.amount, limit.pending_amount, limit.pending_from = limit.pending_amount, None, None
     limit.save()
 
@@ -74,7 +76,8 @@ def exclude(player: Player, *, until: datetime, now: datetime) -> None:
     player.refresh_from_db(fields=["excluded_until"])
     if player.excluded_until and until < player.excluded_until:
         raise Refusal(
-            "EXCLUSION_IN_FORCE", f"The exclusion until {stamp(player.excluded_until)} cannot be shortened."
+            "EXCLUSION_IN_FORCE",
+            f"The exclusion until {iso_time(player.excluded_until)} cannot be shortened.",
         )
     player.excluded_until = until
     player.save(update_fields=["excluded_until"])

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from common import push
-from common.times import stamp
+from common.times import iso_time
 from settlement.models import Bet, Wallet
 
 PLAYERS_PER_BATCH = 500
@@ -35,7 +35,7 @@ def bet_view(bet: Bet) -> BetView:
         status=bet.status,
         returned=bet.returned,
         refund_reason=bet.refund_reason or None,
-        placed_at=stamp(bet.placed_at),
+        placed_at=iso_time(bet.placed_at),
     )
 
 

@@ -7,7 +7,7 @@ from django.utils.timezone import localtime
 from common import locks
 from rounds import pausing, revisions
 from rounds.lifecycle import Effects
-from rounds.locked_stream import Desk
+from rounds.locked_stream import LockedStream
 from rounds.models import Origin, Round, Status
 from rounds.revisions import Claim
 from settlement import guardrails, settle
@@ -23,7 +23,7 @@ CUTOFF_UNKNOWN = Objection(
 )
 
 
-def review(desk: Desk, effects: Effects) -> bool:
+def review(desk: LockedStream, effects: Effects) -> bool:
     """Act on what one event brought. True if wallets may be locked: commit before doing anything else."""
     rounds = {claim.round for claim in effects.claims} | set(filter(None, [effects.cutoff_unknown]))
     locks.rounds(round_.pk for round_ in rounds if round_.open_position)
@@ -42,24 +42,24 @@ def review(desk: Desk, effects: Effects) -> bool:
     return bool(with_bets)
 
 
-def hold_overdue(desk: Desk, round_: Round) -> None:
+def hold_overdue(desk: LockedStream, round_: Round) -> None:
     locks.rounds([round_.pk])
     objection = Objection("RESULT_MISSING", f"No result came for {round_} in the time that its table allows.")
     desk.incident(objection.code, objection.message)
     _hold_back(desk, round_, objection, has_bets=settle.has_bets(round_))
 
 
-def _refer_late_bets(desk: Desk, round_: Round, cutoff: datetime) -> None:
+def _refer_late_bets(desk: LockedStream, round_: Round, cutoff: datetime) -> None:
     if count := Bet.objects.filter(round=round_, placed_at__gte=cutoff, refund_reason="").count():
         when = localtime(cutoff).time().isoformat("milliseconds")
         message = (
             f"An event that came after settlement shows that betting should have ended at {when}. "
             f"Bets placed from then on were settled as if in time: {count:,} in all."
         )
-        cases.refer(round_, Objection("LATE_BETS_SETTLED", message), revision=None, now=desk.now)
+        cases.refer_to_finance(round_, Objection("LATE_BETS_SETTLED", message), revision=None, now=desk.now)
 
 
-def _review(desk: Desk, claim: Claim, *, has_bets: bool) -> None:
+def _review(desk: LockedStream, claim: Claim, *, has_bets: bool) -> None:
     round_, revision = claim.round, claim.revision
     assert revision.seq
     if revision.origin == Origin.SNAPSHOT:
@@ -118,7 +118,7 @@ def _confirms(claim: Claim) -> bool:
     return not revision.problem and settle.rates(round_, round_.outcome).items() <= declared.items()
 
 
-def _objection(desk: Desk, claim: Claim, *, has_bets: bool) -> Objection | None:
+def _objection(desk: LockedStream, claim: Claim, *, has_bets: bool) -> Objection | None:
     """The trust table, from the top."""
     round_, revision, trust = claim.round, claim.revision, desk.source.trust
     if revision.cancels and not round_.is_finished:
@@ -137,7 +137,7 @@ def _objection(desk: Desk, claim: Claim, *, has_bets: bool) -> Objection | None:
     return None if is_first else _objection_to_correction(desk, claim)
 
 
-def _objection_to_correction(desk: Desk, claim: Claim) -> Objection | None:
+def _objection_to_correction(desk: LockedStream, claim: Claim) -> Objection | None:
     round_, revision, name = claim.round, claim.revision, _name(claim)
     if not round_.is_finished and revisions.only_repeats(claim):
         return Objection("REPEATS_HELD_RESULT", f"{name} only repeats a result that was held.")
@@ -162,11 +162,11 @@ def _objection_to_correction(desk: Desk, claim: Claim) -> Objection | None:
 
 
 def _hold_back(
-    desk: Desk, round_: Round, objection: Objection, *, has_bets: bool, claim: Claim | None = None
+    desk: LockedStream, round_: Round, objection: Objection, *, has_bets: bool, claim: Claim | None = None
 ) -> None:
     """What has been paid stands, and what has not stays in play."""
     if has_bets:
-        cases.refer(round_, objection, revision=claim.revision if claim else None, now=desk.now)
+        cases.refer_to_finance(round_, objection, revision=claim.revision if claim else None, now=desk.now)
     if round_.status == Status.CLOSED:
         revisions.hold(desk, round_)
         pausing.after_hold(desk, round_)

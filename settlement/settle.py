@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from common.prepared import compiled
 from rounds import betting_window, revisions
-from rounds.locked_stream import Desk
+from rounds.locked_stream import LockedStream
 from rounds.models import Revision, Round
 from settlement import public_bets, sql
 from settlement.models import Bet, Currency, Player
@@ -36,7 +36,7 @@ def lock_wallets(rounds: Collection[Round]) -> None:
     sql.run("lock_wallets", rounds=sql.Rows((round_.pk,) for round_ in rounds))
 
 
-def settle(desk: Desk, round_: Round, revision: Revision, *, clawback: bool = True) -> None:
+def settle(desk: LockedStream, round_: Round, revision: Revision, *, clawback: bool = True) -> None:
     """Make a revision the effective outcome of a locked round. Doing so twice posts nothing."""
     paying = has_bets(round_)
     if paying:

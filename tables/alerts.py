@@ -13,14 +13,14 @@ from django.core.mail import send_mail
 from django.db import transaction
 
 from common.errors import Refusal
-from common.times import stamp
+from common.times import iso_time
 from tables.models import Alert, AlertChannel
 from tables.staff_log import Act
 
 logger = logging.getLogger(__name__)
 
 #: A worker starts no new alert after this long, and goes back to the tables.
-TURN = timedelta(seconds=2)
+SEND_FOR = timedelta(seconds=2)
 #: If a worker dies while sending, another takes over after this long.
 LEASE = timedelta(minutes=1)
 FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=10), timedelta(minutes=10)
@@ -40,13 +40,13 @@ def remove_channel(channel: AlertChannel, *, act: Act) -> None:
     channel.delete()
 
 
-def try_channel(channel: AlertChannel, *, act: Act, path: str) -> None:
+def send_test(channel: AlertChannel, *, act: Act, path: str) -> None:
     """Send a test now. If it arrives, whatever is waiting need wait no longer."""
     act.log("test alert channel", channel)
     text = f"A test alert, sent by {act.by}"
     _send(
         channel,
-        Alert(key=f"test-{stamp(act.now)}", type="test", code="TEST", text=text, path=path, at=act.now),
+        Alert(key=f"test-{iso_time(act.now)}", type="test", code="TEST", text=text, path=path, at=act.now),
     )
     _note_success(channel, act.now)
 
@@ -57,11 +57,11 @@ def deliver(clock: Callable[[], datetime]) -> None:
         logger.error("Gave up on %d alerts that could not be sent for a day", given_up)
     due = AlertChannel.objects.filter(next_try_at__lte=started, waiting__isnull=False).distinct()
     for channel in due.order_by("next_try_at"):
-        if clock() - started >= TURN:
+        if clock() - started >= SEND_FOR:
             return
         unclaimed = AlertChannel.objects.filter(pk=channel.pk, next_try_at=channel.next_try_at)
         if unclaimed.update(next_try_at=clock() + LEASE):
-            _work_off(channel, clock, until=started + TURN)
+            _work_off(channel, clock, until=started + SEND_FOR)
 
 
 def _work_off(channel: AlertChannel, clock: Callable[[], datetime], *, until: datetime) -> None:
@@ -97,13 +97,13 @@ def _email(channel: AlertChannel, alert: Alert) -> None:
     if not settings.EMAIL_HOST:
         raise Refusal("NOT_SENT", "No mail server is set: see EMAIL_URL.")
     subject = f"[Cutcard] {' '.join(alert.text.split())}"
-    body = f"{alert.text}\n{stamp(alert.at)}\n\n{channel.origin}{alert.path}\n"
+    body = f"{alert.text}\n{iso_time(alert.at)}\n\n{channel.origin}{alert.path}\n"
     send_mail(subject, body, None, [channel.address])
 
 
 def _call(channel: AlertChannel, alert: Alert) -> None:
     url = channel.origin + alert.path
-    fields = {"id": alert.key, "type": alert.type, "code": alert.code, "at": stamp(alert.at), "url": url}
+    fields = {"id": alert.key, "type": alert.type, "code": alert.code, "at": iso_time(alert.at), "url": url}
     # Chat services read `text`, and take < and > in it for markup.
     body = msgspec.json.encode(fields | {"text": f"{html.escape(alert.text, quote=False)} {url}"})
     signature = hmac.new(channel.signing_secret.encode(), body, "sha256").hexdigest()

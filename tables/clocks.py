@@ -10,7 +10,7 @@ from tables.models import Source
 SAMPLES = 20
 MILLISECOND = timedelta(milliseconds=1)
 #: `heard_at` is written no more often than this, so a busy source's requests do not queue on its row.
-HEARING_STEP = timedelta(milliseconds=100)
+HEARD_AT_STEP = timedelta(milliseconds=100)
 #: A time further off than this means the same to us, and could run off the calendar.
 HORIZON = timedelta(days=365)
 
@@ -20,7 +20,7 @@ def on_our_clock(theirs: datetime, *, skew_ms: int, near: datetime) -> datetime:
 
 
 @transaction.atomic
-def take_heartbeat(source_id: int, *, sent_at: datetime, now: datetime) -> Source:
+def record_heartbeat(source_id: int, *, sent_at: datetime, now: datetime) -> Source:
     """The quickest recent trip is the best guess at skew, since the link can only add to it."""
     source = Source.objects.select_for_update(no_key=True).get(pk=source_id)
     sample_ms = (now - sent_at) // MILLISECOND
@@ -36,7 +36,7 @@ def take_heartbeat(source_id: int, *, sent_at: datetime, now: datetime) -> Sourc
     return source
 
 
-def hear(source: Source, now: datetime) -> None:
-    if source.heard_at and now - source.heard_at >= HEARING_STEP:
+def note_heard(source: Source, now: datetime) -> None:
+    if source.heard_at and now - source.heard_at >= HEARD_AT_STEP:
         Source.objects.filter(pk=source.pk, heard_at__lt=now).update(heard_at=now)
         source.heard_at = now

@@ -55,7 +55,7 @@ def revoke_token(token: SourceToken, *, act: Act) -> None:
         act.log("revoke token", token.source, before={"token": str(token)})
 
 
-def bearer(authorization: str) -> str:
+def bearer_token(authorization: str) -> str:
     scheme, _, token = authorization.partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 

@@ -9,4 +9,4 @@ class CutcardConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("cutcard.celery")  # lower layers wake tasks by name, through the default application
-        check_request_enabled.connect(import_module("cutcard.web.cors").is_an_operators)
+        check_request_enabled.connect(import_module("cutcard.web.cors").is_operator_origin)

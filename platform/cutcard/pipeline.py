@@ -17,7 +17,7 @@ from common.times import Clock
 from rounds import betting, lifecycle, parking
 from rounds.blackjack.revisions import streams_with_work
 from rounds.feed import wakeups
-from rounds.locked_stream import Busy, open_desk
+from rounds.locked_stream import StreamBusy, lock_stream
 from rounds.models import Event, Round, Status, Stream
 from settlement import review
 from settlement.disputes import findings
@@ -30,7 +30,7 @@ ATTEMPTS = 3
 #: An event that has waited this long has probably lost its wake-up.
 FORGOTTEN_AFTER = timedelta(seconds=1)
 #: The database is away or has broken a deadlock: no fault of the event's, and the sweeper will be back.
-PASSING_FAULTS = (OperationalError, InterfaceError)
+TRANSIENT_ERRORS = (OperationalError, InterfaceError)
 
 
 def drain(stream_id: int, clock: Clock = timezone.now) -> None:
@@ -40,9 +40,9 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
             if not step(stream_id, limit=limit, now=clock()):
                 return
             failures = 0
-        except Busy:
+        except StreamBusy:
             return
-        except PASSING_FAULTS:
+        except TRANSIENT_ERRORS:
             raise
         except Exception as error:
             # One at a time from here on, to find which event it is and to apply those before it.
@@ -50,12 +50,12 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
         if failures == ATTEMPTS:
             parking.park(stream_id, crash, now=clock())
             return
-    wakeups.ring([stream_id])
+    wakeups.wake_workers([stream_id])
 
 
 def step(stream_id: int, *, limit: int, now: datetime) -> bool:
     """One transaction. True if there may be more to do."""
-    with open_desk(stream_id, now=now, wait=False) as desk:
+    with lock_stream(stream_id, now=now, wait=False) as desk:
         for event in [] if desk.stream.parked_at else desk.pending(limit):
             effects = lifecycle.apply(desk, event)
             holds_wallets = review.review(desk, effects)
@@ -63,7 +63,7 @@ def step(stream_id: int, *, limit: int, now: datetime) -> bool:
             if holds_wallets:
                 _time_until_commit(event)
                 return True
-        betting.tend(desk)
+        betting.close_if_over(desk)
         if findings.review_waiting(desk, limit=limit):
             return True
     # A wake-up that came while we had the lock found the stream busy and left it to us.
@@ -75,17 +75,17 @@ def sweep(now: datetime) -> None:
     waiting = Event.objects.filter(
         source_table=OuterRef("pk"), position=OuterRef("applied") + 1, arrived_at__lte=now - FORGOTTEN_AFTER
     )
-    wakeups.ring(
-        {*_behind().filter(Exists(waiting)).values_list("pk", flat=True), *betting.streams_to_tend(now)}
+    wakeups.wake_workers(
+        {*_behind().filter(Exists(waiting)).values_list("pk", flat=True), *betting.streams_to_close(now)}
     )
-    wakeups.ring(streams_with_work(arrived_by=now - FORGOTTEN_AFTER))
+    wakeups.wake_workers(streams_with_work(arrived_by=now - FORGOTTEN_AFTER))
 
     overdue = Round.objects.filter(status=Status.CLOSED, result_due_at__lte=now)
     crashes = {}
     for stream_id in set(overdue.values_list("source_table", flat=True)):
         try:
             _hold_overdue(stream_id, now)
-        except PASSING_FAULTS:
+        except TRANSIENT_ERRORS:
             raise
         except Exception as error:
             crashes[stream_id] = error
@@ -94,7 +94,7 @@ def sweep(now: datetime) -> None:
 
 
 def _hold_overdue(stream_id: int, now: datetime) -> None:
-    with suppress(Busy), open_desk(stream_id, now=now, wait=False) as desk:
+    with suppress(StreamBusy), lock_stream(stream_id, now=now, wait=False) as desk:
         # The result may be among the events that are waiting.
         if desk.is_up_to_date or desk.stream.parked_at:
             for round_ in desk.rounds(status=Status.CLOSED, result_due_at__lte=now):
@@ -102,7 +102,9 @@ def _hold_overdue(stream_id: int, now: datetime) -> None:
 
 
 def _time_until_commit(event: Event) -> None:
-    transaction.on_commit(lambda: counters.settled_in((timezone.now() - event.arrived_at).total_seconds()))
+    transaction.on_commit(
+        lambda: counters.record_settlement_time((timezone.now() - event.arrived_at).total_seconds())
+    )
 
 
 @compiled

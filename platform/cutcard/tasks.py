@@ -26,7 +26,7 @@ def _through_outages() -> Iterator[None]:
     """The task will come again. Celery would log a page of traceback for each, twice a second."""
     try:
         yield
-    except pipeline.PASSING_FAULTS as error:
+    except pipeline.TRANSIENT_ERRORS as error:
         log_outage(logger, error)
 
 

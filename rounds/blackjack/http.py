@@ -9,18 +9,18 @@ from django.http import HttpRequest
 from common.errors import Refusal
 from common.parsing import convert
 from rounds.blackjack import inbox
-from rounds.feed.http import door
+from rounds.feed.http import source_view
 from rounds.feed.schema import Name
 from rounds.models import BlackjackRound
 from tables.models import Source
 
 
-@door("POST")
+@source_view("POST")
 def post_round(request: HttpRequest, source: Source, now: datetime, table: str) -> object:
     return inbox.receive(source, table, request.body, now=now)
 
 
-@door("GET")
+@source_view("GET")
 def get_outcome(request: HttpRequest, source: Source, now: datetime, table: str, id: str) -> object:
     rounds = BlackjackRound.objects.filter(source_table__source=source).select_related("outcome")
     try:

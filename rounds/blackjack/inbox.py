@@ -82,7 +82,7 @@ def _store(source_table: SourceTable, message: Message, body: bytes, now: dateti
     elif source_table.game != GAME:
         source_table.game = GAME
         source_table.save(update_fields=["game"])
-    transaction.on_commit(lambda: wakeups.ring([source_table.pk]))
+    transaction.on_commit(lambda: wakeups.wake_workers([source_table.pk]))
     return Ack(message.id, "accepted")
 
 

@@ -10,7 +10,7 @@ from rounds.models import BlackjackFinding, BlackjackRound, SeatPayout
 COLUMNS = ("checked", "mispays", "overpaid", "underpaid")
 
 
-def book(round_: BlackjackRound, *, now: datetime) -> None:
+def record(round_: BlackjackRound, *, now: datetime) -> None:
     """Add a row for each seat whose figures are not what its rows so far add up to."""
     assert round_.outcome
     assert round_.table

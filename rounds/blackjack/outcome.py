@@ -75,7 +75,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     layout_side_bets: list[SideBet] = []
 
 
-def work_out(
+def calculate_outcome(
     message: Message,
     *,
     table: str | None,

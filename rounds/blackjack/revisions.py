@@ -14,10 +14,10 @@ from common.errors import Refusal
 from rounds import table_settings
 from rounds.blackjack import mispays
 from rounds.blackjack.cards import BadFix, placed_cards, with_fixes
-from rounds.blackjack.outcome import Outcome, work_out
+from rounds.blackjack.outcome import Outcome, calculate_outcome
 from rounds.feed import wakeups
 from rounds.games.blackjack import GAME
-from rounds.locked_stream import Desk, open_desk
+from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import BlackjackFinding, BlackjackOutcome, BlackjackRound
 from tables.models import Table
 from tables.staff_log import Act
@@ -43,7 +43,7 @@ def streams_with_work(arrived_by: datetime) -> list[int]:
     return list(Table.objects.filter(Exists(waiting), game=GAME).values_list("source_table", flat=True))
 
 
-def waiting(desk: Desk, limit: int) -> list[BlackjackRound]:
+def waiting(desk: LockedStream, limit: int) -> list[BlackjackRound]:
     """The oldest rounds with no outcome. They wait for a table, since its settings are their rules."""
     if not (desk.table and desk.table.game == GAME) or desk.stream.parked_at:
         return []
@@ -51,13 +51,13 @@ def waiting(desk: Desk, limit: int) -> list[BlackjackRound]:
     return list(rounds.select_related("message").order_by("pk")[:limit])
 
 
-def work_out_all(desk: Desk, rounds: list[BlackjackRound]) -> Iterator[Revised]:
+def calculate_outcomes(desk: LockedStream, rounds: list[BlackjackRound]) -> Iterator[Revised]:
     """No round depends on another, so one that crashes the rules is set aside and the rest go on."""
     assert desk.table
     rules = table_settings.for_blackjack(desk.table.terms_id)
     for round_ in rounds:
         try:
-            outcome = work_out(round_.message.value, table=desk.table.code, rules=rules)
+            outcome = calculate_outcome(round_.message.value, table=desk.table.code, rules=rules)
         except Exception as error:
             logger.exception("%s could not be worked out.", round_)
             desk.incident(
@@ -71,13 +71,15 @@ def work_out_all(desk: Desk, rounds: list[BlackjackRound]) -> Iterator[Revised]:
 
 
 def retry(round_: BlackjackRound, *, act: Act) -> None:
-    with open_desk(round_.source_table_id, now=act.now):
+    with lock_stream(round_.source_table_id, now=act.now):
         if BlackjackRound.objects.filter(pk=round_.pk, status=Status.FAILED).update(status=Status.WAITING):
             act.log("retry blackjack round", round_, before={"status": "failed"}, after={"status": "waiting"})
-            transaction.on_commit(lambda: wakeups.ring([round_.source_table_id]))
+            transaction.on_commit(lambda: wakeups.wake_workers([round_.source_table_id]))
 
 
-def fix_card(desk: Desk, round_: BlackjackRound, *, address: str, label: str, rev: int, act: Act) -> Revised:
+def fix_card(
+    desk: LockedStream, round_: BlackjackRound, *, address: str, label: str, rev: int, act: Act
+) -> Revised:
     """The next revision, by the same rules as the first. `rev` is the one that staff were looking at."""
     round_.refresh_from_db()
     last = round_.outcome
@@ -98,14 +100,14 @@ def fix_card(desk: Desk, round_: BlackjackRound, *, address: str, label: str, re
         raise Refusal("INVALID_REQUEST", f"That card is {after.label} already.", 400)
 
     act.log("fix card", round_, before={address: before.label}, after={address: after.label})
-    outcome = work_out(fixed, table=round_.table.code, rules=rules, rev=rev + 1)
+    outcome = calculate_outcome(fixed, table=round_.table.code, rules=rules, rev=rev + 1)
     return _record(
         desk, round_, outcome, fixes=last.fixes | {address: after.label}, by=act.by, reason=act.reason
     )
 
 
 def _record(
-    desk: Desk,
+    desk: LockedStream,
     round_: BlackjackRound,
     outcome: Outcome,
     *,
@@ -137,5 +139,5 @@ def _record(
         for code, seat, message in found
         if (code, seat, message) not in standing
     )
-    mispays.book(round_, now=desk.now)
+    mispays.record(round_, now=desk.now)
     return Revised(round_, stored, raised, cleared)

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_safe
 from common import errors, throttling
 from common.errors import Refusal
 from common.parsing import BadShape, convert
-from common.times import stamp
+from common.times import iso_time
 from rounds.feed import framing, inbox, json_schema, schema
 from rounds.feed.stream_status import streams
 from tables import sources
@@ -22,14 +22,14 @@ from tables.models import Source
 View = Callable[..., HttpResponse]
 
 
-def admit(token: str, now: datetime) -> Source:
+def authenticate_source(token: str, now: datetime) -> Source:
     """The caller, within its rate limit. All of a source's tokens and doors share that."""
     source = sources.authenticate(token, now)
-    throttling.spend("source", f"source {source.pk}")
+    throttling.count_request("source", f"source {source.pk}")
     return source
 
 
-def door(method: str) -> Callable[[Callable[..., object]], View]:
+def source_view(method: str) -> Callable[[Callable[..., object]], View]:
     """A view for sources: it gets the caller and the time of arrival, and returns what to send as JSON."""
 
     def decorate(answer: Callable[..., object]) -> View:
@@ -37,15 +37,17 @@ def door(method: str) -> Callable[[Callable[..., object]], View]:
         @wraps(answer)
         def view(request: HttpRequest, **path: str) -> HttpResponse:
             if request.method != method:
-                response = errors.response(Refusal("METHOD_NOT_ALLOWED", f"Use {method}.", 405))
+                response = errors.problem_response(Refusal("METHOD_NOT_ALLOWED", f"Use {method}.", 405))
                 response["Allow"] = method
                 return response
             now = timezone.now()
             try:
-                source = admit(sources.bearer(request.headers.get("Authorization", "")), now)
+                source = authenticate_source(
+                    sources.bearer_token(request.headers.get("Authorization", "")), now
+                )
                 body = msgspec.json.encode(answer(request, source, now, **path))
             except Refusal as refusal:
-                return errors.response(refusal)
+                return errors.problem_response(refusal)
             return HttpResponse(body, content_type="application/json")
 
         return view
@@ -53,20 +55,20 @@ def door(method: str) -> Callable[[Callable[..., object]], View]:
     return decorate
 
 
-@door("POST")
+@source_view("POST")
 def post_events(request: HttpRequest, source: Source, now: datetime) -> object:
     frames = framing.split(request.body, lines=request.content_type == "application/x-ndjson")
     return {"acks": inbox.receive(source, frames, now=now)}
 
 
-@door("POST")
+@source_view("POST")
 def post_heartbeat(request: HttpRequest, source: Source, now: datetime) -> object:
     return answer_heartbeat(source, framing.frame(request.body, name="The body").value, now)
 
 
-@door("GET")
+@source_view("GET")
 def get_streams(request: HttpRequest, source: Source, now: datetime) -> object:
-    inbox.hear(source, now=now)
+    inbox.note_heard(source, now=now)
     return {"streams": streams(source)}
 
 
@@ -82,4 +84,4 @@ def answer_heartbeat(source: Source, value: object, now: datetime) -> dict[str, 
         source = inbox.heartbeat(source, convert(value, schema.Heartbeat), now=now)
     except BadShape as bad:
         raise Refusal("INVALID_REQUEST", bad.message, 400) from None
-    return {"ts": stamp(now), "skewMs": source.skew_ms}
+    return {"ts": iso_time(now), "skewMs": source.skew_ms}

@@ -12,7 +12,7 @@ from common import locks, prepared
 from rounds import betting_window, table_settings
 from rounds.feed import discovery, framing, gate, schema, wakeups
 from rounds.feed.acks import Ack, Fault
-from rounds.feed.parsing import Reading, read
+from rounds.feed.parsing import ParsedEvent, read
 from rounds.models import Event, Inbox, Place, Round
 from tables import clocks, incidents
 from tables.models import Source, Table
@@ -23,7 +23,7 @@ INBOX_STATE = [f.name for f in Inbox._meta.fields if not f.primary_key]
 
 def receive(source: Source, frames: Sequence[framing.Frame], *, now: datetime) -> list[Ack]:
     """One ack for each event, in order. Whatever they say is committed by the time that they are returned."""
-    hear(source, now=now)
+    note_heard(source, now=now)
     readings = [read(frame) for frame in frames]
     try:
         return _store(source, readings, now)
@@ -34,15 +34,15 @@ def receive(source: Source, frames: Sequence[framing.Frame], *, now: datetime) -
 
 def heartbeat(source: Source, beat: schema.Heartbeat, *, now: datetime) -> Source:
     sent_at = schema.moment(beat.ts, "ts")
-    hear(source, now=now)
-    return clocks.take_heartbeat(source.pk, sent_at=sent_at, now=now)
+    note_heard(source, now=now)
+    return clocks.record_heartbeat(source.pk, sent_at=sent_at, now=now)
 
 
-def hear(source: Source, *, now: datetime) -> None:
+def note_heard(source: Source, *, now: datetime) -> None:
     """A source that comes back from silence does not bring its open rounds back with it."""
     if source.is_silent(now):
         shut_gates(Inbox.objects.filter(source_table__source=source))
-    clocks.hear(source, now)
+    clocks.note_heard(source, now)
 
 
 @transaction.atomic
@@ -73,11 +73,11 @@ def _save(inboxes: list[Inbox], *, gates_moved: list[int]) -> None:
     # This waits for the bets that have already passed the gate, and holds back the rest until we commit.
     locks.gates(gates_moved)
     stream_ids = [inbox.pk for inbox in inboxes]
-    transaction.on_commit(lambda: wakeups.ring(stream_ids))
+    transaction.on_commit(lambda: wakeups.wake_workers(stream_ids))
 
 
 @transaction.atomic
-def _store(source: Source, readings: list[Reading], now: datetime) -> list[Ack]:
+def _store(source: Source, readings: list[ParsedEvent], now: datetime) -> list[Ack]:
     inboxes = discovery.lock_inboxes(source, {reading.table for reading in readings if reading.table})
     if any(reading.link and reading.link.table not in inboxes for reading in readings):
         raise discovery.Undiscovered
@@ -101,7 +101,7 @@ class Batch:
     now: datetime
     events: list[Event] = field(default_factory=list)
 
-    def take(self, reading: Reading, inbox: Inbox | None) -> Ack:
+    def take(self, reading: ParsedEvent, inbox: Inbox | None) -> Ack:
         link = reading.link
         if link is None or inbox is None:
             return self._reject(reading, inbox, reading.fault)
@@ -136,7 +136,7 @@ class Batch:
         event.status, event.error = Event.Ack.ACCEPTED, msgspec.to_builtins(warning)
         return Ack(link.table, link.seq, "accepted", inbox.last_seq, warning)
 
-    def _append(self, inbox: Inbox, reading: Reading, seq: int, *, bridges: bool) -> Event:
+    def _append(self, inbox: Inbox, reading: ParsedEvent, seq: int, *, bridges: bool) -> Event:
         inbox.received += 1
         inbox.last_seq = seq
         event = Event(
@@ -157,7 +157,7 @@ class Batch:
         stored = Event.objects.filter(source_table_id=inbox.pk, epoch=inbox.epoch, seq=seq)
         return next(unsaved, None) or stored.first()
 
-    def _reject(self, reading: Reading, inbox: Inbox | None, fault: Fault | None) -> Ack:
+    def _reject(self, reading: ParsedEvent, inbox: Inbox | None, fault: Fault | None) -> Ack:
         """We cannot tell what a rejected event meant, and it may have been a card."""
         assert fault
         if inbox:

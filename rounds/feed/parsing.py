@@ -13,7 +13,7 @@ STOPPING = ("round.close", "card", "reveal", "round.result", "round.correct", "r
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedEvent:
     """Either `event` or `fault` is set. Of a faulty event, as much as can be read is kept."""
 
     frame: Frame
@@ -30,7 +30,7 @@ class Reading:
         return _if_valid(fields.get("roundKey"), schema.RoundKey) if fields.get("type") in STOPPING else None
 
 
-def read(frame: Frame) -> Reading:
+def read(frame: Frame) -> ParsedEvent:
     fields = frame.value if isinstance(frame.value, dict) else {}
     version = fields.get("v")
     if type(version) is int and version > schema.VERSION:
@@ -38,7 +38,7 @@ def read(frame: Frame) -> Reading:
     else:
         try:
             event = schema.parse(frame.value)
-            return Reading(frame, event.table, event.seq, event, event=event)
+            return ParsedEvent(frame, event.table, event.seq, event, event=event)
         except BadShape as bad:
             fault = Fault("INVALID_EVENT", bad.message, bad.path or None)
 
@@ -46,7 +46,7 @@ def read(frame: Frame) -> Reading:
     with suppress(BadShape):
         link = schema.read_link(frame.value)
     table, seq = _if_valid(fields.get("table"), schema.Name), _if_valid(fields.get("seq"), schema.Seq)
-    return Reading(frame, table, seq, link, fault=fault)
+    return ParsedEvent(frame, table, seq, link, fault=fault)
 
 
 def _if_valid(value: object, kind: Any) -> Any:

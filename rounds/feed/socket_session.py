@@ -9,7 +9,7 @@ import msgspec
 from common.errors import Refusal
 from rounds.feed import framing, inbox
 from rounds.feed.framing import Frame
-from rounds.feed.http import admit, answer_heartbeat
+from rounds.feed.http import answer_heartbeat, authenticate_source
 from rounds.feed.stream_status import notice_views, streams
 from rounds.models import Notice
 from tables import sources
@@ -21,13 +21,13 @@ Reply = dict[str, object]
 LONGEST_TRANSACTION = timedelta(seconds=30)
 
 
-class Conversation:
+class SocketSession:
     """Each method raises a Refusal if the conversation must end, as it does when the token is revoked."""
 
     def __init__(self, token: str, now: datetime) -> None:
         self.token = token
-        source = admit(token, now)
-        inbox.hear(source, now=now)
+        source = authenticate_source(token, now)
+        inbox.note_heard(source, now=now)
         known = streams(source)
         self.source_id, self.greeting = source.pk, {"type": "streams", "streams": known}
         #: The newest notice told, for each table: ids are committed in order only within one stream.
@@ -36,7 +36,7 @@ class Conversation:
 
     def answer(self, messages: Sequence[bytes], now: datetime) -> list[Reply]:
         """The replies to messages that came together, in order. Their events share transactions."""
-        source = admit(self.token, now)
+        source = authenticate_source(self.token, now)
         replies: list[Reply] = []
         waiting: list[list[Frame]] = []
         for message in map(_read, messages):

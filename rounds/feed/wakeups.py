@@ -12,7 +12,7 @@ from django.conf import settings
 logger = logging.getLogger("rounds.feed.bell")
 
 
-class Bell:
+class WakeupSender:
     """Talks to the broker from a thread of its own, so that a silent broker never holds up an ack."""
 
     def __init__(self) -> None:
@@ -48,4 +48,4 @@ class Bell:
                 time.sleep(1)
 
 
-ring = Bell().ring
+wake_workers = WakeupSender().ring

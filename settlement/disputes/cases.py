@@ -37,7 +37,9 @@ def waits_for_finance(round_: Round) -> bool:
     return dispute is not None and dispute.needs_finance
 
 
-def refer(round_: Round, objection: Objection, *, revision: Revision | None, now: datetime) -> Dispute:
+def refer_to_finance(
+    round_: Round, objection: Objection, *, revision: Revision | None, now: datetime
+) -> Dispute:
     """Open the round's dispute, or add to the one that is open. The round is on a desk, which saves it."""
     if round_.is_finished and revision and (revision.outcome or revision.cancels):
         at_stake = settle.preview(round_, revision).moved_hundredths

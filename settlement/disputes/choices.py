@@ -36,7 +36,7 @@ class Option:
 def options(round_: Round, now: datetime) -> list[Option]:
     """Every choice but a result by hand, which is `by_hand`."""
     found = [Option(Choice.KEEP, round_.revision)] if round_.revision else []
-    for revision in revisions.of(round_):
+    for revision in revisions.for_round(round_):
         if (
             revision.seq
             and revision.pk != round_.revision_id

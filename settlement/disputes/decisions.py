@@ -7,7 +7,7 @@ from datetime import datetime
 from common import locks
 from common.errors import Refusal
 from rounds import revisions
-from rounds.locked_stream import Desk, open_desk
+from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import Round
 from settlement import settle
 from settlement.disputes import cases, choices
@@ -97,10 +97,10 @@ def require_decidable(dispute: Dispute, round_: Round) -> None:
 
 
 @contextmanager
-def _open_case(dispute: Dispute, now: datetime) -> Iterator[tuple[Desk, Round]]:
+def _open_case(dispute: Dispute, now: datetime) -> Iterator[tuple[LockedStream, Round]]:
     if dispute.round_id is None:
         raise Refusal("INVALID_CHOICE", "This dispute is about no round that took bets here.", 400)
-    with open_desk(dispute.source_table_id, now=now) as desk:
+    with lock_stream(dispute.source_table_id, now=now) as desk:
         [round_] = desk.rounds(pk=dispute.round_id)
         locks.rounds([round_.pk])
         dispute.refresh_from_db()
@@ -108,7 +108,7 @@ def _open_case(dispute: Dispute, now: datetime) -> Iterator[tuple[Desk, Round]]:
         yield desk, round_
 
 
-def _require_current(desk: Desk, round_: Round, basis: str) -> None:
+def _require_current(desk: LockedStream, round_: Round, basis: str) -> None:
     waiting = desk.source_table.events.filter(position__gt=desk.stream.applied, round_key=round_.key)
     # A parked stream may wait for days, and its players should not.
     if waiting.exists() and not desk.stream.parked_at:
@@ -123,7 +123,7 @@ def _require_pending(decision: Decision) -> None:
         raise Refusal("ALREADY_DECIDED", f"This decision is {decision.state}.")
 
 
-def _apply(desk: Desk, round_: Round, decision: Decision, option: Option, act: Act) -> None:
+def _apply(desk: LockedStream, round_: Round, decision: Decision, option: Option, act: Act) -> None:
     dispute, effect, before = decision.dispute, option.effect, _standing(round_)
     what = _words(round_, option)
     answer = decision.answer or what
@@ -145,7 +145,7 @@ def _apply(desk: Desk, round_: Round, decision: Decision, option: Option, act: A
     decision.save()
     after = _standing(round_) | {"choice": decision.choice, "clawback": decision.clawback}
     act.log("approve decision" if decision.second else "decide dispute", dispute, before=before, after=after)
-    seqs = [revision.seq for revision in revisions.of(round_) if revision.seq]
+    seqs = [revision.seq for revision in revisions.for_round(round_) if revision.seq]
     if seqs and not (dispute.player_id and option.choice == Choice.KEEP):
         desk.notice(seqs[-1], "CORRECTION_DECIDED", f"{round_}: {what}")
 

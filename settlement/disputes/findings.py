@@ -10,7 +10,7 @@ from rounds.blackjack.chips import EXPONENTS
 from rounds.blackjack.findings import WRONG_PAYOUTS, goes_to_finance
 from rounds.blackjack.payout import currency_of
 from rounds.blackjack.revisions import Revised
-from rounds.locked_stream import Desk, open_desk
+from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import BlackjackFinding, BlackjackRound
 from settlement.models import Currency, Dispute
 from tables.staff_log import Act
@@ -19,17 +19,17 @@ from tables.staff_log import Act
 MOST_AT_STAKE = 10**15
 
 
-def review_waiting(desk: Desk, *, limit: int) -> bool:
+def review_waiting(desk: LockedStream, *, limit: int) -> bool:
     """Work out the stream's next blackjack rounds. False if there were none."""
     if rounds := revisions.waiting(desk, limit):
-        for revised in revisions.work_out_all(desk, rounds):
+        for revised in revisions.calculate_outcomes(desk, rounds):
             _route(desk, revised)
     return bool(rounds)
 
 
 def fix_card(round_: BlackjackRound, *, address: str, label: str, rev: int, act: Act) -> Revised:
     _require_reason(act)
-    with open_desk(round_.source_table_id, now=act.now) as desk:
+    with lock_stream(round_.source_table_id, now=act.now) as desk:
         revised = revisions.fix_card(desk, round_, address=address, label=label, rev=rev, act=act)
         _route(desk, revised)
         return revised
@@ -38,20 +38,20 @@ def fix_card(round_: BlackjackRound, *, address: str, label: str, rev: int, act:
 def rule(finding: BlackjackFinding, ruling: BlackjackFinding.Ruling, *, act: Act) -> None:
     """Confirm or dismiss a finding, once. A dismissed mispay leaves the report, and the outcome stays."""
     _require_reason(act)
-    with open_desk(finding.round.source_table_id, now=act.now):
+    with lock_stream(finding.round.source_table_id, now=act.now):
         finding.refresh_from_db()
         if finding.ruling or finding.cleared_in:
             fate = finding.ruling or f"cleared by rev {finding.cleared_in}"
             raise Refusal("ALREADY_DECIDED", f"This finding has been {fate}.")
         finding.ruling = ruling
         finding.save(update_fields=["ruling"])
-        mispays.book(BlackjackRound.objects.get(pk=finding.round_id), now=act.now)
+        mispays.record(BlackjackRound.objects.get(pk=finding.round_id), now=act.now)
         _close([finding], f"The finding was {ruling}. {act.reason}", act.now)
         target = Dispute.objects.filter(finding=finding).first() or finding.round
         act.log("rule on finding", target, before={"finding": finding.message}, after={"ruling": ruling})
 
 
-def _route(desk: Desk, revised: Revised) -> None:
+def _route(desk: LockedStream, revised: Revised) -> None:
     outcome = revised.outcome
     _close(revised.cleared, f"Cleared by a fixed card in {outcome}. {outcome.reason}", desk.now)
     for finding in revised.raised:

@@ -10,7 +10,7 @@ from settlement.settle import PlayerChange, Preview
 
 
 @dataclass(frozen=True)
-class Outlook:
+class ChoicePreview:
     option: Option
     preview: Preview
     #: Some of them: those who would be left in debt first, then the largest changes.
@@ -49,10 +49,10 @@ class Outlook:
         return replace(self, preview=Preview(totals), players=players)
 
 
-def of(round_: Round, option: Option, *, players: int) -> Outlook:
+def for_choice(round_: Round, option: Option, *, players: int) -> ChoicePreview:
     if option.choice == Choice.KEEP:
-        return Outlook(option, Preview([]), [])
-    return Outlook(
+        return ChoicePreview(option, Preview([]), [])
+    return ChoicePreview(
         option,
         settle.preview(round_, option.effect),
         settle.preview_players(round_, option.effect, limit=players) if players else [],

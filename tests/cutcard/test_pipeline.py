@@ -17,7 +17,7 @@ pytestmark = pytest.mark.both_databases
 @pytest.fixture
 def rung(monkeypatch):
     rung = []
-    monkeypatch.setattr(wakeups, "ring", rung.extend)
+    monkeypatch.setattr(wakeups, "wake_workers", rung.extend)
     return rung
 
 
@@ -134,7 +134,7 @@ def test_a_failure_to_park_does_not_carry_the_crashs_words_to_the_log(studio, cl
     studio.workers_up = False
     studio.open()
     monkeypatch.setattr(lifecycle, "apply", Mock(side_effect=KeyError("a face-down card")))
-    monkeypatch.setattr(parking, "open_desk", Mock(side_effect=OperationalError))
+    monkeypatch.setattr(parking, "lock_stream", Mock(side_effect=OperationalError))
     with pytest.raises(OperationalError) as raised:
         pipeline.drain(studio.source_table.pk, clock)
     assert "KeyError" not in "".join(traceback.format_exception(raised.value))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from common.json_files import documents
-from cutcard.management.log_check import Rehearsal
+from cutcard.management.log_check import LogCheck
 from cutcard.simulator.faults import Fault
 from cutcard.simulator.script import Script
 from rounds.games import GAMES
@@ -18,7 +18,7 @@ FIVE_FACES = "7H  KS QD JC JS KH  4C 6D 10S 9C 10H  2D 8S QC AH 2C  7D 3H KD 5C 
 
 
 def errors(log, **changes):
-    answers = Rehearsal(changes).play(documents(log.encode()))
+    answers = LogCheck(changes).play(documents(log.encode()))
     return [
         (each.line, fault.code)
         for each in answers
@@ -36,7 +36,7 @@ def test_it_says_what_a_live_table_is_told(make_studio, clock, game):
     for event in events:
         clock.now = datetime.fromisoformat(event["ts"])
         live += studio.post(event)
-    answers = Rehearsal({}).play(documents(json.dumps(events).encode()))
+    answers = LogCheck({}).play(documents(json.dumps(events).encode()))
     assert [(each.ack.status, each.ack.error and each.ack.error.message) for each in answers] == [
         (ack["status"], ack.get("error", {}).get("message")) for ack in live
     ]
@@ -77,10 +77,10 @@ def test_settings_are_the_tables(db, changes, found):
 @pytest.mark.parametrize("changes", [{"margin": "5"}, {"margin_ms": "soon"}])
 def test_a_wrong_setting_is_refused_before_any_event(changes):
     with pytest.raises(BadSetting):
-        Rehearsal(changes)
+        LogCheck(changes)
 
 
 @pytest.mark.parametrize("ts", ["0001-01-01T00:00:00.000Z", "9999-12-31T23:59:59.999Z"])
 def test_the_ends_of_the_calendar_and_odd_names_crash_nothing(db, ts):
     log = log_of(*(event | {"ts": ts, "table": ".."} for event in every_event(["niuniu"])))
-    assert len(Rehearsal({}).play(documents(log.encode()))) == 13
+    assert len(LogCheck({}).play(documents(log.encode()))) == 13

@@ -26,7 +26,7 @@ def test_each_kind_of_fault_counts_once_a_round_by_table_and_by_dealer(studio, m
     other.open()
     other.result(TIE)
 
-    record = track_record.of(studio.source, since=clock() - timedelta(days=1))
+    record = track_record.for_source(studio.source, since=clock() - timedelta(days=1))
     assert summary(record.total) == ("All tables", 5, [1, 1, 1, 1])
     assert record.total.rates[0].percent == 20
     assert list(map(summary, record.tables)) == [("B001", 3, [1, 1, 0, 1]), ("B002", 2, [0, 0, 1, 0])]
@@ -39,4 +39,8 @@ def test_older_rounds_and_other_sources_are_left_out(studio, make_studio, clock)
     since, other = clock(), make_studio(table="B002")
     other.open()
     other.cancel()
-    assert summary(track_record.of(studio.source, since=since).total) == ("All tables", 0, [0, 0, 0, 0])
+    assert summary(track_record.for_source(studio.source, since=since).total) == (
+        "All tables",
+        0,
+        [0, 0, 0, 0],
+    )

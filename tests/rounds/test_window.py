@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from common.times import stamp
+from common.times import iso_time
 from cutcard import pipeline
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, Bettor, result_of
 
@@ -270,7 +270,7 @@ class TestLateBets:
         studio.open()
         dealt_at = clock()
         studio.cancel()
-        studio.card("P1", "2C", ts=stamp(dealt_at))
+        studio.card("P1", "2C", ts=iso_time(dealt_at))
         assert studio.round.cutoff == dealt_at - timedelta(seconds=1)
 
     def test_a_close_dated_ahead_counts_from_its_arrival(self, studio, clock):

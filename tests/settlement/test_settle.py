@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from rounds.locked_stream import open_desk
+from rounds.locked_stream import lock_stream
 from settlement import settle
 from settlement.models import Currency, Entry, Tally
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, TIE, Bettor, result_of
@@ -105,7 +105,7 @@ def test_settling_twice_posts_nothing(studio, alice):
     studio.result(BANKER_SIX)
     before = Entry.objects.count(), Tally.objects.count(), alice.balance
 
-    with open_desk(studio.source_table.pk, now=studio.clock()) as desk:
+    with lock_stream(studio.source_table.pk, now=studio.clock()) as desk:
         settle.settle(desk, desk.stream.round, desk.stream.round.revision)
 
     assert (Entry.objects.count(), Tally.objects.count(), alice.balance) == before

@@ -9,7 +9,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from common.times import stamp
+from common.times import iso_time
 from tests.support.servers import wait_for
 from tests.support.studio import result_of
 
@@ -85,7 +85,7 @@ class Casino(ExitStack):
     def send(self, type, data, table="B1", **envelope):
         seq = self.seqs[table] = self.seqs.get(table, 0) + 1
         event = {"v": 1, "type": type, "table": table, "game": self.games[table], "seq": seq, "prev": seq - 1}
-        event |= {"ts": stamp(datetime.now(UTC)), "data": data, **envelope}
+        event |= {"ts": iso_time(datetime.now(UTC)), "data": data, **envelope}
         headers = {"Authorization": f"Bearer {self.source_token}"}
         response = self.http.post("/ingest/v1/events", json=event, headers=headers)
         assert [ack["status"] for ack in response.json()["acks"]] == ["accepted"], response.text
@@ -101,7 +101,7 @@ class Casino(ExitStack):
     def open(self, table="B1", seconds=60, **data):
         """The next round's id, once it takes bets."""
         number = self.numbers[table] = self.numbers.get(table, 0) + 1
-        closes_at = stamp(datetime.now(UTC) + timedelta(seconds=seconds))
+        closes_at = iso_time(datetime.now(UTC) + timedelta(seconds=seconds))
         self.play("round.open", {"closesAt": closes_at} | data, table)
         wait_for(lambda: (self.read(f"tables/{table}")["round"] or {}).get("number") == number)
         return self.read(f"tables/{table}")["round"]["id"]

@@ -20,7 +20,7 @@ from django.test import Client
 from django.utils import timezone
 
 from common.errors import Refusal
-from common.times import stamp
+from common.times import iso_time
 from cutcard import pipeline
 from rounds import binding
 from rounds.games import GAMES, niuniu
@@ -58,7 +58,7 @@ class Clock:
 
     def stamp(self, seconds=0):
         """This long from now, as the feed writes it."""
-        return stamp(self.now + timedelta(seconds=seconds))
+        return iso_time(self.now + timedelta(seconds=seconds))
 
 
 def cards_of(text, game="baccarat"):

@@ -11,7 +11,7 @@ from django.test import Client
 from cutcard import pipeline
 from rounds import binding
 from rounds.blackjack.message import decode
-from rounds.blackjack.outcome import work_out
+from rounds.blackjack.outcome import calculate_outcome
 from rounds.games.blackjack import BlackjackRules
 from rounds.models import BlackjackRound
 from settlement.models import Dispute
@@ -77,7 +77,9 @@ def encode(document):
 
 
 def outcome_of(document, *, fixes=None, **rules):
-    return work_out(decode(encode(document)), table="BJ1", rules=BlackjackRules(**rules), fixes=fixes)
+    return calculate_outcome(
+        decode(encode(document)), table="BJ1", rules=BlackjackRules(**rules), fixes=fixes
+    )
 
 
 def overpaid(**fields):

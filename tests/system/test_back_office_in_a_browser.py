@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from django_otp.oath import totp
 from playwright.sync_api import expect
 
-from common.times import stamp
+from common.times import iso_time
 
 
 def confirm(page, button, reason):
@@ -24,7 +24,7 @@ def test_a_table_admin_adds_a_source_and_binds_the_table_that_appears(embedded, 
 
     page.goto("/admin/")
     event = {"v": 1, "type": "shoe.start", "table": "B001", "seq": 1, "prev": 0, "game": "baccarat"}
-    event |= {"shoe": "S1", "ts": stamp(datetime.now(UTC)), "data": {}}
+    event |= {"shoe": "S1", "ts": iso_time(datetime.now(UTC)), "data": {}}
     embedded.web.http.post("/ingest/v1/events", json=event, headers={"Authorization": f"Bearer {token}"})
     page.locator("#discovered").get_by_role("link", name="Bind").click()  # it comes without a reload
     confirm(page, "Bind", "Opening night.")

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from common.times import stamp
+from common.times import iso_time
 from tests.support.casino import Casino
 
 ROUND = {"shoe": "S1", "round": 1, "roundKey": "S1-1"}
@@ -15,7 +15,7 @@ def dealer_is(name):
 def test_a_state_and_the_messages_after_it_add_up_to_a_fresh_state(casino):
     socket = casino.connect(casino.token)
     table = socket.ask(op="subscribe", table="B1")["data"]
-    casino.send("round.open", {"closesAt": stamp(datetime.now(UTC) + timedelta(seconds=4))}, **ROUND)
+    casino.send("round.open", {"closesAt": iso_time(datetime.now(UTC) + timedelta(seconds=4))}, **ROUND)
     while not table["round"] or table["round"]["status"] == "betting":
         message = socket.next()
         assert (message["table"], message["version"]) == ("B1", table["version"] + 1)

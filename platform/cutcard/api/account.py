@@ -9,24 +9,24 @@ from msgspec.structs import asdict
 from rest_framework.request import Request
 
 from cutcard.api import paging, parsing, requests, responses
-from cutcard.api.base_views import PlayerDoor, reply
+from cutcard.api.base_views import PlayerAPIView, json_response
 from cutcard.api.openapi.document import PAGED, describe
 from cutcard.api.responses import Page
 from settlement import protection, statements
 from settlement.models import Dispute, PlayerToken
 
 
-class Me(PlayerDoor):
+class Me(PlayerAPIView):
     @describe("get_me", {200: responses.Me})
     def get(self, request: Request) -> HttpResponse:
         """Read the player's balance.
 
         `in_play` is what open bets hold. It has already left `balance`.
         """
-        return reply(responses.me(self.player()))
+        return json_response(responses.me(self.player()))
 
 
-class Token(PlayerDoor):
+class Token(PlayerAPIView):
     @describe("revoke_my_token", {204: None})
     def delete(self, request: Request) -> HttpResponse:
         """Sign out: end the token that this call carries."""
@@ -34,27 +34,27 @@ class Token(PlayerDoor):
         return HttpResponse(status=204)
 
 
-class Transactions(PlayerDoor):
+class Transactions(PlayerAPIView):
     @describe("list_my_transactions", {200: Page[responses.Movement]}, parameters=PAGED)
     def get(self, request: Request) -> HttpResponse:
         """List the player's statement."""
         theirs = statements.movements().filter(player=self.session.player_id)
-        return reply(paging.page(request, theirs, responses.movement))
+        return json_response(paging.page(request, theirs, responses.movement))
 
 
-class Disputes(PlayerDoor):
+class Disputes(PlayerAPIView):
     @describe("list_my_disputes", {200: Page[responses.ContestView]}, parameters=PAGED)
     def get(self, request: Request) -> HttpResponse:
         """List the player's contests, with their answers."""
         theirs = Dispute.objects.filter(player=self.session.player_id)
-        return reply(paging.page(request, theirs, responses.contest_view))
+        return json_response(paging.page(request, theirs, responses.contest_view))
 
 
-class Limits(PlayerDoor):
+class Limits(PlayerAPIView):
     @describe("get_my_limits", {200: responses.Protection})
     def get(self, request: Request) -> HttpResponse:
         """Read the player's limits and exclusion."""
-        return reply(responses.protection_of(self.player(), timezone.now()))
+        return json_response(responses.protection_of(self.player(), timezone.now()))
 
     @describe("set_my_limits", {200: responses.Protection}, body=requests.NewLimits)
     def put(self, request: Request) -> HttpResponse:
@@ -68,10 +68,10 @@ class Limits(PlayerDoor):
         with transaction.atomic():
             for limit in limits:
                 protection.set_limit(player, **asdict(limit), now=now)
-        return reply(responses.protection_of(player, now))
+        return json_response(responses.protection_of(player, now))
 
 
-class LimitConfirmation(PlayerDoor):
+class LimitConfirmation(PlayerAPIView):
     @describe(
         "confirm_my_limit",
         {200: responses.Protection},
@@ -83,10 +83,10 @@ class LimitConfirmation(PlayerDoor):
         which = parsing.body(request, requests.WhichLimit)
         player, now = self.player(), timezone.now()
         protection.confirm_limit(player, kind=which.kind, period=which.period, now=now)
-        return reply(responses.protection_of(player, now))
+        return json_response(responses.protection_of(player, now))
 
 
-class Exclusion(PlayerDoor):
+class Exclusion(PlayerAPIView):
     @describe(
         "exclude_me", {201: responses.Protection}, body=requests.Exclusion, errors=["EXCLUSION_IN_FORCE"]
     )
@@ -98,4 +98,4 @@ class Exclusion(PlayerDoor):
         days = parsing.body(request, requests.Exclusion).days
         player, now = self.player(), timezone.now()
         protection.exclude(player, until=now + timedelta(days=days), now=now)
-        return reply(responses.protection_of(player, now), 201)
+        return json_response(responses.protection_of(player, now), 201)

@@ -11,10 +11,10 @@ from rest_framework.request import Request
 from common import throttling
 from common.errors import Refusal
 from settlement import players
-from tables.sources import bearer
+from tables.sources import bearer_token
 
 
-class Bearer(BaseAuthentication):
+class BearerAuthentication(BaseAuthentication):
     """Refuses rather than abstains: no route has a second way in."""
 
     caller: ClassVar[throttling.Caller]
@@ -22,18 +22,18 @@ class Bearer(BaseAuthentication):
     find: ClassVar[Callable[[str, datetime], object]]
 
     def authenticate(self, request: Request) -> tuple[None, object]:
-        token = bearer(request.META.get("HTTP_AUTHORIZATION", ""))
+        token = bearer_token(request.META.get("HTTP_AUTHORIZATION", ""))
         found = type(self).find(token, timezone.now())
         if found is None:
             detail = f"Send {self.wanted} that has not ended, as `Authorization: Bearer <token>`."
             raise Refusal("UNAUTHENTICATED", detail, 401)
-        throttling.spend(self.caller, token)
+        throttling.count_request(self.caller, token)
         return None, found
 
 
-class PlayerBearer(Bearer):
+class PlayerAuthentication(BearerAuthentication):
     caller, wanted, find = "player", "a player token", players.authenticate
 
 
-class OperatorBearer(Bearer):
+class OperatorAuthentication(BearerAuthentication):
     caller, wanted, find = "operator", "an operator key", players.authenticate_operator

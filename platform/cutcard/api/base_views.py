@@ -13,12 +13,12 @@ from rest_framework.views import APIView
 
 from common import errors
 from common.errors import Refusal
-from cutcard.api.authentication import OperatorBearer, PlayerBearer
+from cutcard.api.authentication import OperatorAuthentication, PlayerAuthentication
 from settlement import players
 from settlement.models import OperatorKey, Player
 
 
-class OneFormat(DefaultContentNegotiation):
+class JSONOnlyNegotiation(DefaultContentNegotiation):
     """Whatever `Accept` says."""
 
     def select_renderer(
@@ -28,8 +28,8 @@ class OneFormat(DefaultContentNegotiation):
         return renderer, renderer.media_type
 
 
-class Door(APIView):
-    content_negotiation_class = OneFormat
+class BaseAPIView(APIView):
+    content_negotiation_class = JSONOnlyNegotiation
     permission_classes = ()
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
 
@@ -37,12 +37,12 @@ class Door(APIView):
         if isinstance(exc, MethodNotAllowed):
             exc = Refusal("METHOD_NOT_ALLOWED", f"Use {' or '.join(self.allowed_methods)}.", 405)
         if isinstance(exc, Refusal):
-            return errors.response(exc)
+            return errors.problem_response(exc)
         raise exc
 
 
-class PlayerDoor(Door):
-    authentication_classes = (PlayerBearer,)
+class PlayerAPIView(BaseAPIView):
+    authentication_classes = (PlayerAuthentication,)
 
     @property
     def session(self) -> players.Session:
@@ -52,8 +52,8 @@ class PlayerDoor(Door):
         return Player.objects.select_related("currency", "wallet").get(pk=self.session.player_id)
 
 
-class OperatorDoor(Door):
-    authentication_classes = (OperatorBearer,)
+class OperatorAPIView(BaseAPIView):
+    authentication_classes = (OperatorAuthentication,)
 
     @property
     def key(self) -> OperatorKey:
@@ -71,6 +71,6 @@ def not_found(what: str) -> Refusal:
     return Refusal("NOT_FOUND", f"There is no such {what}.", 404)
 
 
-def reply(view: object, status: int = 200) -> HttpResponse:
+def json_response(view: object, status: int = 200) -> HttpResponse:
     body = msgspec.json.encode(view)
     return HttpResponse(body, "application/json", status, headers={"Cache-Control": "no-store"})

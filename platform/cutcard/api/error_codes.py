@@ -37,7 +37,7 @@ ERRORS = {
     "UNAVAILABLE": Error(503, "The database is away. Send the same request again, with the same key."),
 }
 #: What any route can answer.
-EVERYWHERE = (
+ON_EVERY_ROUTE = (
     "INVALID_REQUEST",
     "UNAUTHENTICATED",
     "METHOD_NOT_ALLOWED",

@@ -10,9 +10,9 @@ from msgspec.structs import asdict
 from rest_framework.request import Request
 
 from common.errors import Refusal
-from common.times import stamp
+from common.times import iso_time
 from cutcard.api import paging, parsing, requests, responses
-from cutcard.api.base_views import OperatorDoor, not_found, reply
+from cutcard.api.base_views import OperatorAPIView, json_response, not_found
 from cutcard.api.openapi.document import IDEMPOTENCY_KEY, LIMIT, PAGED, describe, query
 from cutcard.api.responses import Page, PlayerView
 from settlement import ledger, operators, players, protection, statements
@@ -28,7 +28,7 @@ def _act(key: OperatorKey) -> Act:
     return Act(by=None, now=timezone.now(), reason=f"By the operator, with the key {key}")
 
 
-class Players(OperatorDoor):
+class Players(OperatorAPIView):
     @describe(
         "add_player",
         {201: PlayerView, 200: PlayerView},
@@ -47,14 +47,14 @@ class Players(OperatorDoor):
         player, is_new = players.register(
             self.key.operator, external_id=new.external_id, currency=currencies[new.currency], now=now
         )
-        return reply(responses.player_view(player, now), 201 if is_new else 200)
+        return json_response(responses.player_view(player, now), 201 if is_new else 200)
 
 
-class OnePlayer(OperatorDoor):
+class OnePlayer(OperatorAPIView):
     @describe("get_player", {200: PlayerView}, errors=["NOT_FOUND"])
     def get(self, request: Request, external_id: str) -> HttpResponse:
         """Read a player's balance and limits."""
-        return reply(responses.player_view(self.player(external_id), timezone.now()))
+        return json_response(responses.player_view(self.player(external_id), timezone.now()))
 
     @describe(
         "change_player",
@@ -76,10 +76,10 @@ class OnePlayer(OperatorDoor):
                 protection.exclude(player, until=change.excluded_until, now=now)
             for limit in change.limits:
                 protection.set_limit(player, **asdict(limit), now=now)
-        return reply(responses.player_view(player, now))
+        return json_response(responses.player_view(player, now))
 
 
-class LimitConfirmation(OperatorDoor):
+class LimitConfirmation(OperatorAPIView):
     @describe(
         "confirm_player_limit",
         {200: PlayerView},
@@ -91,10 +91,10 @@ class LimitConfirmation(OperatorDoor):
         player = self.player(external_id)
         which, now = parsing.body(request, requests.WhichLimit), timezone.now()
         protection.confirm_limit(player, kind=which.kind, period=which.period, now=now)
-        return reply(responses.player_view(player, now))
+        return json_response(responses.player_view(player, now))
 
 
-class Transfers(OperatorDoor):
+class Transfers(OperatorAPIView):
     @describe(
         "transfer",
         {201: responses.TransferView},
@@ -110,10 +110,10 @@ class Transfers(OperatorDoor):
         player, key = self.player(external_id), parsing.idempotency_key(request)
         amount = parsing.body(request, requests.NewTransfer).amount
         made = ledger.transfer(player, amount=amount, key=key, now=timezone.now())
-        return reply(responses.TransferView(made.pk, made.balance_after), 201)
+        return json_response(responses.TransferView(made.pk, made.balance_after), 201)
 
 
-class Tokens(OperatorDoor):
+class Tokens(OperatorAPIView):
     @describe("issue_token", {201: responses.Token}, body=requests.NewToken, errors=["NOT_FOUND"])
     def post(self, request: Request, external_id: str) -> HttpResponse:
         """Issue a player token, or rotate the player's tokens."""
@@ -121,7 +121,7 @@ class Tokens(OperatorDoor):
         new = parsing.body(request, requests.NewToken)
         life, overlap = timedelta(seconds=new.life_seconds), _overlap(new.overlap_seconds)
         token, expires_at = players.issue_token(player, now=timezone.now(), life=life, overlap=overlap)
-        return reply(responses.Token(token, stamp(expires_at)), 201)
+        return json_response(responses.Token(token, iso_time(expires_at)), 201)
 
     @describe("revoke_tokens", {204: None}, errors=["NOT_FOUND"])
     def delete(self, request: Request, external_id: str) -> HttpResponse:
@@ -130,7 +130,7 @@ class Tokens(OperatorDoor):
         return HttpResponse(status=204)
 
 
-class Transactions(OperatorDoor):
+class Transactions(OperatorAPIView):
     @describe(
         "list_transactions",
         {200: responses.Movements},
@@ -144,17 +144,17 @@ class Transactions(OperatorDoor):
         after = parsing.number(request, "after") or 0
         batch = statements.follow(self.key.operator_id, after=after, limit=paging.limit(request))
         more = paging.link(request, "after", batch.cursor) if batch.has_more else None
-        return reply(
+        return json_response(
             responses.Movements(list(map(responses.player_movement, batch.entries)), more, batch.cursor)
         )
 
 
-class Keys(OperatorDoor):
+class Keys(OperatorAPIView):
     @describe("list_keys", {200: Page[responses.KeyView]}, parameters=PAGED)
     def get(self, request: Request) -> HttpResponse:
         """List your keys that have not ended."""
         keys = OperatorKey.live(timezone.now()).filter(operator=self.key.operator_id)
-        return reply(paging.page(request, keys, responses.key_view))
+        return json_response(paging.page(request, keys, responses.key_view))
 
     @describe("issue_key", {201: responses.IssuedKey}, body=requests.NewKey)
     def post(self, request: Request) -> HttpResponse:
@@ -164,10 +164,10 @@ class Keys(OperatorDoor):
         """
         overlap = _overlap(parsing.body(request, requests.NewKey).overlap_seconds)
         key = operators.issue_key(self.key.operator, overlap=overlap, act=_act(self.key))
-        return reply(responses.IssuedKey(key), 201)
+        return json_response(responses.IssuedKey(key), 201)
 
 
-class OneKey(OperatorDoor):
+class OneKey(OperatorAPIView):
     @describe("revoke_key", {204: None}, errors=["NOT_FOUND", "KEY_IN_USE"])
     def delete(self, request: Request, id: int) -> HttpResponse:
         """End one of your other keys."""

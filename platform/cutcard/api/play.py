@@ -7,7 +7,7 @@ from rest_framework.request import Request
 
 from common.errors import Refusal
 from cutcard.api import paging, parsing, requests, responses
-from cutcard.api.base_views import PlayerDoor, not_found, reply
+from cutcard.api.base_views import PlayerAPIView, json_response, not_found
 from cutcard.api.openapi.document import IDEMPOTENCY_KEY, PAGED, describe, query
 from cutcard.api.openapi.roads import Roads
 from cutcard.api.responses import Page
@@ -36,48 +36,48 @@ def _round(round_id: int) -> Round:
     raise not_found("round")
 
 
-class Tables(PlayerDoor):
+class Tables(PlayerAPIView):
     @describe("list_tables", {200: Page[public_state.TableView]})
     def get(self, request: Request) -> HttpResponse:
         """List the tables.
 
         The whole lobby on one page, in order of code. Limits are in the player's currency.
         """
-        return reply(Page(public_state.lobby(timezone.now(), self.session.scale), None))
+        return json_response(Page(public_state.lobby(timezone.now(), self.session.scale), None))
 
 
-class OneTable(PlayerDoor):
+class OneTable(PlayerAPIView):
     @describe("get_table", {200: public_state.TableView}, errors=["NOT_FOUND"])
     def get(self, request: Request, code: str) -> HttpResponse:
         """Read a table, with its latest round."""
         if table := public_state.table_state(code, timezone.now(), self.session.scale):
-            return reply(table)
+            return json_response(table)
         raise not_found("table")
 
 
-class TableRoads(PlayerDoor):
+class TableRoads(PlayerAPIView):
     @describe("get_roads", {200: Roads}, errors=["NOT_FOUND"])
     def get(self, request: Request, code: str) -> HttpResponse:
         """Read the roads of a table's current shoe."""
-        return reply(public_state.roads(_table(code)))
+        return json_response(public_state.roads(_table(code)))
 
 
-class TableRounds(PlayerDoor):
+class TableRounds(PlayerAPIView):
     @describe("list_rounds", {200: Page[public_state.RoundView]}, parameters=PAGED, errors=["NOT_FOUND"])
     def get(self, request: Request, code: str) -> HttpResponse:
         """List a table's rounds."""
         rounds = Round.objects.filter(table=_table(code)).select_related("shoe")
-        return reply(paging.page(request, rounds, public_state.round_view))
+        return json_response(paging.page(request, rounds, public_state.round_view))
 
 
-class OneRound(PlayerDoor):
+class OneRound(PlayerAPIView):
     @describe("get_round", {200: public_state.RoundView}, errors=["NOT_FOUND"])
     def get(self, request: Request, id: int) -> HttpResponse:
         """Read a round."""
-        return reply(public_state.round_view(_round(id)))
+        return json_response(public_state.round_view(_round(id)))
 
 
-class RoundDisputes(PlayerDoor):
+class RoundDisputes(PlayerAPIView):
     @describe(
         "contest_round",
         {201: responses.ContestView, 200: responses.ContestView},
@@ -92,17 +92,17 @@ class RoundDisputes(PlayerDoor):
         round_ = _round(id)
         message = parsing.body(request, requests.NewContest).message
         dispute, is_new = contest(self.player(), round_, message=message, now=timezone.now())
-        return reply(responses.contest_view(dispute), 201 if is_new else 200)
+        return json_response(responses.contest_view(dispute), 201 if is_new else 200)
 
 
-class Bets(PlayerDoor):
+class Bets(PlayerAPIView):
     @describe("list_bets", {200: Page[BetView]}, parameters=[query("round", "Only this round's."), *PAGED])
     def get(self, request: Request) -> HttpResponse:
         """List the player's bets."""
         theirs = Bet.objects.filter(player=self.session.player_id)
         if (round_id := parsing.number(request, "round")) is not None:
             theirs = theirs.filter(round=round_id)
-        return reply(paging.page(request, theirs, bet_view, by="placed_at"))
+        return json_response(paging.page(request, theirs, bet_view, by="placed_at"))
 
     @describe(
         "place_bets",
@@ -137,4 +137,4 @@ class Bets(PlayerDoor):
             raise
         wagers = [bets.Wager(wager.spot, wager.stake) for wager in slip.bets]
         receipt = bets.place(self.session, round_id=slip.round, wagers=wagers, key=key, clock=timezone.now)
-        return reply(receipt, 201)
+        return json_response(receipt, 201)

@@ -6,7 +6,7 @@ from typing import Generic, Literal, TypeVar
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from common.times import stamp
+from common.times import iso_time
 from settlement import protection
 from settlement.models import Cause, Dispute, Entry, Limit, OperatorKey, Player
 
@@ -129,11 +129,11 @@ def protection_of(player: Player, now: datetime) -> Protection:
         if limit.amount is not None
     ]
     until = player.excluded_until
-    return Protection(limits, stamp(until) if until and until > now else None, player.blocked)
+    return Protection(limits, iso_time(until) if until and until > now else None, player.blocked)
 
 
 def _pending(limit: Limit) -> PendingLimit | None:
-    return PendingLimit(limit.pending_amount, stamp(limit.pending_from)) if limit.pending_from else None
+    return PendingLimit(limit.pending_amount, iso_time(limit.pending_from)) if limit.pending_from else None
 
 
 def player_view(player: Player, now: datetime) -> PlayerView:
@@ -151,7 +151,7 @@ def movement(entry: Entry) -> Movement:
         round=entry.round_id,
         bet=entry.bet_id,
         transfer=entry.reference if entry.cause in (Cause.DEPOSIT, Cause.WITHDRAWAL) else None,
-        created_at=stamp(entry.created_at),
+        created_at=iso_time(entry.created_at),
     )
 
 
@@ -169,10 +169,10 @@ def contest_view(dispute: Dispute) -> ContestView:
         message=dispute.cause,
         status="closed" if dispute.closed_at else "open",
         answer=dispute.answer or None,
-        opened_at=stamp(dispute.opened_at),
-        closed_at=stamp(dispute.closed_at) if dispute.closed_at else None,
+        opened_at=iso_time(dispute.opened_at),
+        closed_at=iso_time(dispute.closed_at) if dispute.closed_at else None,
     )
 
 
 def key_view(key: OperatorKey) -> KeyView:
-    return KeyView(key.pk, key.hint, stamp(key.created_at), stamp(key.ends_at) if key.ends_at else None)
+    return KeyView(key.pk, key.hint, iso_time(key.created_at), iso_time(key.ends_at) if key.ends_at else None)

@@ -7,7 +7,7 @@ from fractions import Fraction
 import msgspec
 
 MAX_BACKLOG_CHARACTERS = 4 * 1024 * 1024  # room for the state of a few thousand tables at once
-GOODBYE_S = 2
+CLOSE_TIMEOUT_S = 2
 
 
 class Client:
@@ -38,7 +38,7 @@ class Client:
         self.ended = True
         self.outbox.put_nowait(error_message(code, detail))
         self.outbox.put_nowait(None)
-        self.deadline.reschedule(asyncio.get_running_loop().time() + GOODBYE_S)
+        self.deadline.reschedule(asyncio.get_running_loop().time() + CLOSE_TIMEOUT_S)
 
     async def write(self, send: Callable[[str], Awaitable[None]]) -> None:
         """Send all that is pushed, until the end."""

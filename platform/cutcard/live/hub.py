@@ -16,7 +16,7 @@ from django.utils import timezone
 from common.push import Message
 from cutcard.live.bus import bus
 from cutcard.live.client import Client
-from cutcard.live.subscribers import NOTHING_YET, Audience, Text
+from cutcard.live.subscribers import NOTHING_YET, TableSubscribers, Text
 from cutcard.ops.metrics import totals
 from rounds import public_state
 from settlement import players
@@ -27,7 +27,7 @@ CHECK_EVERY_S = 2
 IN_FLIGHT_S = 0.5  # how long after its commit a message may still be on its way
 
 
-class Heading(msgspec.Struct):
+class MessageHeader(msgspec.Struct):
     type: str
     version: int
 
@@ -36,18 +36,18 @@ class Hub:
     def __init__(self) -> None:
         self.sessions: dict[Client, players.Session] = {}
         self.players: dict[int, set[Client]] = {}
-        self.audiences: defaultdict[str, Audience] = defaultdict(Audience)
+        self.audiences: defaultdict[str, TableSubscribers] = defaultdict(TableSubscribers)
         self.lobby: set[Client] = set()
         self.suspect = asyncio.Event()  # a message may have been lost
 
     async def run(self) -> None:
         await asyncio.gather(
             bus.listen(self, subscribed=self.suspect.set),
-            keep_doing(self.repair_tables, sooner_if=self.suspect),
-            keep_doing(self.end_lapsed_sessions),
-            keep_doing(self.follow_multipliers),
-            keep_doing(lambda: bus.announce(self.player_ids())),
-            keep_doing(lambda: asyncio.to_thread(totals.report, sockets=len(self.sessions))),
+            repeat_forever(self.repair_tables, sooner_if=self.suspect),
+            repeat_forever(self.end_lapsed_sessions),
+            repeat_forever(self.follow_multipliers),
+            repeat_forever(lambda: bus.announce(self.player_ids())),
+            repeat_forever(lambda: asyncio.to_thread(totals.report, sockets=len(self.sessions))),
         )
 
     # Coming and going
@@ -99,7 +99,7 @@ class Hub:
     # Messages
 
     def deliver(self, messages: Sequence[Message]) -> None:
-        with no_collection_until_written():
+        with pause_gc_until_written():
             for topic, payload in messages:
                 kind, _, name = topic.partition(":")
                 if kind == "table":
@@ -109,7 +109,7 @@ class Hub:
                         client.push(payload.decode())
 
     def deliver_to_table(self, code: str, payload: bytes) -> None:
-        heading = msgspec.json.decode(payload, type=Heading)
+        heading = msgspec.json.decode(payload, type=MessageHeader)
         audience = self.audiences[code]
         if heading.type == "table.state":  # which is how the lobby hears of a table that was just bound
             for client in self.lobby:
@@ -171,7 +171,7 @@ class Hub:
 
 
 @contextmanager
-def no_collection_until_written() -> Iterator[None]:
+def pause_gc_until_written() -> Iterator[None]:
     """Waking thousands of sockets would set off a collection that walks them all, in mid-broadcast."""
     gc.disable()
     try:
@@ -180,7 +180,7 @@ def no_collection_until_written() -> Iterator[None]:
         asyncio.get_running_loop().call_soon(gc.enable)  # which queues behind the writers that were woken
 
 
-def text_of(heading: Heading, payload: bytes) -> Text:
+def text_of(heading: MessageHeader, payload: bytes) -> Text:
     if heading.type == "table.state":
         return cache(lambda scale: public_state.localise(payload, scale).decode())
     text = payload.decode()
@@ -192,7 +192,9 @@ def state_message(view: public_state.TableView) -> str:
     return msgspec.json.encode(message).decode()
 
 
-async def keep_doing(check: Callable[[], Awaitable[None]], sooner_if: asyncio.Event | None = None) -> None:
+async def repeat_forever(
+    check: Callable[[], Awaitable[None]], sooner_if: asyncio.Event | None = None
+) -> None:
     wake = sooner_if or asyncio.Event()
     while True:
         with suppress(TimeoutError):

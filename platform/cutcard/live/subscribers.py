@@ -13,7 +13,7 @@ Text = Callable[[Fraction], str]  # a message, for the scale of a currency
 
 
 @dataclass
-class Audience:
+class TableSubscribers:
     followers: dict[Client, int] = field(default_factory=dict)  # each with the version that it has
     # Messages overtake a state that is being read, and two workers' messages can cross.
     recent: dict[int, Text] = field(default_factory=dict)

@@ -21,11 +21,11 @@ from tables.staff_log import Act
 
 #: Our own clock never reads a time so near the calendar's ends that sums with it would run off.
 EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
-GOOD_NEWS = {"CORRECTION_APPLIED"}
+HARMLESS_NOTICES = {"CORRECTION_APPLIED"}
 
 
 @dataclass
-class Answer:
+class CheckedEvent:
     line: int
     ack: Ack
     type: str = ""
@@ -33,10 +33,10 @@ class Answer:
 
     @property
     def is_error(self) -> bool:
-        return bool(self.ack.error) or any(notice.code not in GOOD_NEWS for notice in self.notices)
+        return bool(self.ack.error) or any(notice.code not in HARMLESS_NOTICES for notice in self.notices)
 
 
-class Rehearsal:
+class LogCheck:
     def __init__(self, changes: Mapping[str, str]) -> None:
         """Each game's tables take those of the settings that they have. Raises BadSetting."""
         names = {game: table_settings.flatten(table_settings.defaults(game)) for game in GAMES}
@@ -51,7 +51,7 @@ class Rehearsal:
         self.now = EARLIEST
         self.bound: set[str] = set()
 
-    def play(self, documents: Iterable[Document]) -> list[Answer]:
+    def play(self, documents: Iterable[Document]) -> list[CheckedEvent]:
         self.source = Source.objects.create(name="Rehearsal")
         answers = [answer for document in documents if (answer := self._send(*document))]
         for stream_id in self.source.source_tables.values_list("pk", flat=True):
@@ -63,7 +63,7 @@ class Rehearsal:
             stored[table, seq].notices.append(Fault(code, message))
         return answers
 
-    def _send(self, line: int, body: bytes | BadDocument) -> Answer | None:
+    def _send(self, line: int, body: bytes | BadDocument) -> CheckedEvent | None:
         """None for a heartbeat, which a log of the socket has among its events."""
         try:
             if isinstance(body, BadDocument):
@@ -77,9 +77,9 @@ class Rehearsal:
                 self._bind(event.table, event.game)
             [ack] = inbox.receive(self.source, [frame], now=self.now)
         except Refusal as refusal:
-            return Answer(line, Ack(None, None, "rejected", 0, Fault(refusal.code, refusal.detail)))
+            return CheckedEvent(line, Ack(None, None, "rejected", 0, Fault(refusal.code, refusal.detail)))
         name = frame.value.get("type") if isinstance(frame.value, dict) else None
-        return Answer(line, ack, name if isinstance(name, str) and name in schema.EVENT_TYPES else "")
+        return CheckedEvent(line, ack, name if isinstance(name, str) and name in schema.EVENT_TYPES else "")
 
     def _bind(self, name: str, game: str) -> None:
         discovery.discover(self.source, [name], now=EARLIEST)

@@ -5,6 +5,6 @@ from pathlib import Path
 from django.conf import settings
 
 
-def show() -> None:
+def touch() -> None:
     if settings.LIVENESS_FILE:
         Path(settings.LIVENESS_FILE).touch()

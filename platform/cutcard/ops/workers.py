@@ -31,12 +31,12 @@ def drop_dead_connections(**_: object) -> None:
 
 
 @signals.task_postrun.connect
-def report_in(**_: object) -> None:
+def report_alive(**_: object) -> None:
     totals.report()
-    liveness.show()
+    liveness.touch()
 
 
-class PromptConsumer(Consumer):
+class QuickReconnectConsumer(Consumer):
     def ensure_connected(self, conn: Any) -> Any:
         """Try every second. Celery would back off to half a minute, which is longer than a round."""
         return conn.ensure_connection(
@@ -58,7 +58,7 @@ class Scheduler(beat.Scheduler):
 
 
 WORKER_OPTIONS: dict[str, Any] = {
-    "consumer_cls": PromptConsumer,
+    "consumer_cls": QuickReconnectConsumer,
     "without_gossip": True,
     "without_heartbeat": True,
     "without_mingle": True,
@@ -88,7 +88,7 @@ def work_in_threads(stop: threading.Event) -> None:
     thread.join()
 
 
-def keep_schedule(stop: threading.Event) -> None:
+def run_schedule(stop: threading.Event) -> None:
     scheduler = Scheduler(app)
     while not stop.wait(max(scheduler.tick() or 0, 0)):
-        liveness.show()
+        liveness.touch()

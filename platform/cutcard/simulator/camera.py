@@ -14,7 +14,7 @@ from uuid import uuid4
 import msgspec
 
 from cutcard.simulator.blackjack_table import BlackjackTable, Fault
-from cutcard.simulator.feed_client import Link
+from cutcard.simulator.feed_client import FeedClient
 from cutcard.simulator.stream import AckError
 
 ROUND_SECONDS = 30.0
@@ -47,8 +47,8 @@ class Camera:
             yield message, ROUND_SECONDS * self.pace if len(self.head_start) <= number != self.rounds else 0
 
 
-def film(
-    link: Link, cameras: Sequence[Camera], stop: Flag, on_ack: Callable[[Ack], None] = lambda ack: None
+def send_rounds(
+    link: FeedClient, cameras: Sequence[Camera], stop: Flag, on_ack: Callable[[Ack], None] = lambda ack: None
 ) -> None:
     """Until the cameras end or `stop` is set. Raises LinkError as `Link.run` does."""
     reels = {camera.table: camera.messages() for camera in cameras}

@@ -12,10 +12,10 @@ from django.utils import timezone
 
 from cutcard.simulator import camera, demo_accounts, demo_bots
 from cutcard.simulator.faults import Fault
-from cutcard.simulator.feed_client import Link
+from cutcard.simulator.feed_client import FeedClient
 from cutcard.simulator.script import Script
 from cutcard.simulator.steps import Step
-from cutcard.simulator.stream import LinkError
+from cutcard.simulator.stream import FeedError
 from cutcard.web.server import Job
 from rounds import binding
 from rounds.games import GAMES
@@ -91,14 +91,14 @@ class Demo:
         if not Dispute.objects.filter(kind=Dispute.Kind.FINDING, closed_at=None).exists():
             table.head_start = (None, None, "overpay", None, None)
         with self.link() as link:
-            camera.film(link, [table], stop)
+            camera.send_rounds(link, [table], stop)
 
     @contextmanager
-    def link(self) -> Iterator[Link]:
+    def link(self) -> Iterator[FeedClient]:
         try:
             # With a transport of its own, httpx ignores any proxy that the environment names.
-            yield Link(self.url, self.token, transport=httpx.HTTPTransport())
-        except LinkError as error:
+            yield FeedClient(self.url, self.token, transport=httpx.HTTPTransport())
+        except FeedError as error:
             logger.warning("The simulated studio has stopped until the demo is started again. %s", error)
 
     def bind(self, stop: threading.Event) -> None:

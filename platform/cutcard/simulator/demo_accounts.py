@@ -76,7 +76,7 @@ def deposit(to: Player, amount: int, now: datetime) -> None:
 
 
 @transaction.atomic
-def admit_guest(now: datetime) -> str:
+def create_guest(now: datetime) -> str:
     """The token of a new player with play money."""
     guest = player(f"guest-{secrets.token_hex(4)}", now)
     deposit(guest, GUEST_MONEY, now)

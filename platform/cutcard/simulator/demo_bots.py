@@ -24,7 +24,7 @@ HIGH_STAKE = 2_500_00
 TOP_UP = 20_000_00
 LOOK_EVERY_S = 1.0
 #: The chance that a bot bets, at each look at an open round.
-EAGERNESS = 0.06
+BET_CHANCE = 0.06
 SIDE_BET_CHANCE = 0.3
 
 
@@ -66,7 +66,7 @@ class Bot:
                 self.call("POST", "bets", slip)
 
     def choose(self, table: TableView) -> dict[str, int]:
-        if random.random() > EAGERNESS:
+        if random.random() > BET_CHANCE:
             return {}
         stakes = {}
         for main, chance, amounts in ((True, 1, STAKES), (False, SIDE_BET_CHANCE, SIDE_STAKES)):

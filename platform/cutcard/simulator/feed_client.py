@@ -13,7 +13,7 @@ import msgspec
 
 from cutcard.simulator.script import Script
 from cutcard.simulator.steps import Event, timestamp
-from cutcard.simulator.stream import Ack, LinkError, Stream
+from cutcard.simulator.stream import Ack, FeedError, Stream
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ HEARTBEAT_SECONDS = 2.0
 RETRY_SECONDS = 0.5
 TIMEOUT_SECONDS = 10.0
 #: How long a stopped run goes on trying to cancel its rounds.
-PARTING_SECONDS = 2.0
+SHUTDOWN_SECONDS = 2.0
 #: A table waits while this many of its events are unacked.
 BACKLOG = 100
 #: The most events that a request takes from one table, and the count at which it takes no more tables.
@@ -29,7 +29,7 @@ BACKLOG = 100
 BATCH = 200
 
 
-class Unavailable(LinkError):
+class Unavailable(FeedError):
     """The server did not take the request, but may the next time."""
 
 
@@ -74,7 +74,7 @@ class _Table:
         self.due = time.monotonic() + self._step.wait if self._step else float("inf")
 
 
-class Link:
+class FeedClient:
     """`on_ack` hears every ack with its event. `on_trouble` hears when the server goes away or is back."""
 
     def __init__(
@@ -86,11 +86,11 @@ class Link:
         on_trouble: Callable[[str], None] = lambda message: None,
         transport: httpx.BaseTransport | None = None,
         retry_seconds: float = RETRY_SECONDS,
-        parting_seconds: float = PARTING_SECONDS,
+        parting_seconds: float = SHUTDOWN_SECONDS,
     ) -> None:
         self._url, self._token = url.strip().rstrip("/"), token.strip()
         if not (self._token and self._token.isascii() and self._token.isprintable()):
-            raise LinkError("That is not a source token. `cutcard addsource` prints one.")
+            raise FeedError("That is not a source token. `cutcard addsource` prints one.")
         self._on_ack, self._on_trouble = on_ack, on_trouble
         self._transport = transport
         self._retry_seconds, self._parting_seconds = retry_seconds, parting_seconds
@@ -185,7 +185,7 @@ class Link:
             return False
         acks = self._call(client, "events", _Acks, batch).acks
         if len(acks) != len(batch):
-            raise LinkError(f"The server answered {len(batch)} events with {len(acks)} acks.")
+            raise FeedError(f"The server answered {len(batch)} events with {len(acks)} acks.")
         for event, ack in zip(batch, acks, strict=True):
             self._on_ack(event, ack)
         for table in tables:
@@ -197,7 +197,7 @@ class Link:
         try:
             response = client.get(url) if body is None else client.post(url, json=body)
         except (httpx.InvalidURL, httpx.UnsupportedProtocol):
-            raise LinkError(f"{self._url} is not a URL such as http://127.0.0.1:8000.") from None
+            raise FeedError(f"{self._url} is not a URL such as http://127.0.0.1:8000.") from None
         except httpx.RequestError as error:
             raise Unavailable(
                 f"Cannot reach {self._url}: {str(error).rstrip('.') or 'no answer'}."
@@ -205,14 +205,14 @@ class Link:
 
         refusal = f"{url} answered {response.status_code} {response.reason_phrase}."
         if response.status_code == httpx.codes.UNAUTHORIZED:
-            raise LinkError(f"{self._url} refused the token. `cutcard addsource` prints one.")
+            raise FeedError(f"{self._url} refused the token. `cutcard addsource` prints one.")
         if response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
             raise Unavailable(refusal)
         if not response.is_success:
             with suppress(msgspec.DecodeError):
                 refusal += f" {msgspec.json.decode(response.content, type=_Problem).detail}"
-            raise LinkError(refusal)
+            raise FeedError(refusal)
         try:
             return msgspec.json.decode(response.content, type=answer)
         except msgspec.DecodeError as error:
-            raise LinkError(f"{url} does not answer as Cutcard's feed does: {error}.") from error
+            raise FeedError(f"{url} does not answer as Cutcard's feed does: {error}.") from error

@@ -22,7 +22,7 @@ PHASE_AFTER = {
 }
 
 
-class LinkError(Exception):
+class FeedError(Exception):
     """Something that trying again will not mend. The message is one line, for a person."""
 
 
@@ -108,7 +108,7 @@ class Stream:
         for ack in acks:
             code = ack.error.code if ack.error else None
             if code == "SEQUENCE_CONFLICT":
-                raise LinkError(f"Something else is sending events for table {ack.table}.")
+                raise FeedError(f"Something else is sending events for table {ack.table}.")
             if code == "SEQUENCE_GAP":
                 self._close_gap(ack.last_seq)
                 return

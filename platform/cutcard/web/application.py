@@ -11,20 +11,20 @@ from django.urls import get_resolver, path, re_path
 from cutcard.live.consumer import LiveConsumer
 from cutcard.live.hub import Hub
 from cutcard.web import health
-from cutcard.web.feed_socket import StreamDoor
-from cutcard.web.pools import ApiLane, PageLane, Receive, Scope, Send, respond
+from cutcard.web.feed_socket import FeedSocket
+from cutcard.web.pools import ApiPool, PagePool, Receive, Scope, Send, respond
 
 
 class Application:
     def __init__(self) -> None:
-        self.api = ApiLane(settings.API_THREADS)
-        self.feed = ApiLane(settings.FEED_THREADS)
-        self.probes = ApiLane(2)
-        self.pages = PageLane(settings.ADMIN_THREADS)
+        self.api = ApiPool(settings.API_THREADS)
+        self.feed = ApiPool(settings.FEED_THREADS)
+        self.probes = ApiPool(2)
+        self.pages = PagePool(settings.ADMIN_THREADS)
         self.hub = Hub()
         routes: list[Any] = [
             path("ws/v1/live", LiveConsumer.as_asgi(hub=self.hub)),  # type: ignore[arg-type]
-            path("ingest/v1/stream", StreamDoor(self.feed.threads)),  # type: ignore[arg-type]
+            path("ingest/v1/stream", FeedSocket(self.feed.threads)),  # type: ignore[arg-type]
             re_path("", refuse_socket),  # type: ignore[arg-type]
         ]
         self.sockets: Any = URLRouter(routes)

@@ -14,7 +14,7 @@ from settlement.models import Operator
 KEPT_S = 10
 
 
-def is_an_operators(request: HttpRequest, **_: object) -> bool:
+def is_operator_origin(request: HttpRequest, **_: object) -> bool:
     """For django-cors-headers' `check_request_enabled`, which asks about pages as well as the API."""
     if not re.match(settings.CORS_URLS_REGEX, request.path_info):
         return False

@@ -8,13 +8,13 @@ from typing import Any
 import psycopg
 from django.conf import settings
 
-PATIENCE_S = 1
+PROBE_AFTER_S = 1
 
 
-async def outwait(work: asyncio.Future[Any]) -> bool:
+async def wait_unless_database_down(work: asyncio.Future[Any]) -> bool:
     """True once the work is done. False, with the work abandoned, if the database falls silent first."""
     # No timeout in a driver can tell a frozen server from a long wait for a lock. A new connection can.
-    while not (await asyncio.wait([work], timeout=PATIENCE_S))[0]:
+    while not (await asyncio.wait([work], timeout=PROBE_AFTER_S))[0]:
         if not await database_answers() and work.cancel():
             return False
     return True

@@ -17,31 +17,31 @@ from django.utils import timezone
 
 from common import errors
 from common.errors import Refusal
-from cutcard.web.database_probe import outwait
+from cutcard.web.database_probe import wait_unless_database_down
 from cutcard.web.pools import Receive, Scope, Send
 from rounds.feed import framing
-from rounds.feed.socket_session import Conversation, error
+from rounds.feed.socket_session import SocketSession, error
 from tables import sources
 
 T = TypeVar("T")
 
-NEWS_EVERY_S = 0.5
+NOTICES_EVERY_S = 0.5
 #: For each source, in each web process.
 MAX_SOCKETS = 100
 POLICY_VIOLATION, TRY_AGAIN_LATER = 1008, 1013
 
 
-class StreamDoor:
+class FeedSocket:
     def __init__(self, threads: ThreadPoolExecutor) -> None:
         self.threads = threads
         self.sockets: Counter[int] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await receive()
-        token = sources.bearer(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
+        token = sources.bearer_token(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
         with suppress(OSError):  # the source has gone, and will learn from the streams what was stored
             try:
-                conversation = await self.call(partial(Conversation, token))
+                conversation = await self.call(partial(SocketSession, token))
                 if self.sockets[conversation.source_id] >= MAX_SOCKETS:
                     raise Refusal("TOO_MANY_SOCKETS", f"A source may have {MAX_SOCKETS} sockets open.", 429)
             except Refusal as refusal:
@@ -50,18 +50,18 @@ class StreamDoor:
             self.sockets[conversation.source_id] += 1
             try:
                 await send({"type": "websocket.accept"})
-                await say(send, [conversation.greeting])
+                await send_replies(send, [conversation.greeting])
                 await self.converse(conversation, receive, send)
             except Refusal as refusal:
-                await say(send, [error(refusal)])
+                await send_replies(send, [error(refusal)])
                 code = POLICY_VIOLATION if refusal.status == 401 else TRY_AGAIN_LATER
                 await send({"type": "websocket.close", "code": code})
             finally:
                 self.sockets[conversation.source_id] -= 1
 
-    async def converse(self, conversation: Conversation, receive: Receive, send: Send) -> None:
+    async def converse(self, conversation: SocketSession, receive: Receive, send: Send) -> None:
         """Whatever arrives while one turn is being stored makes up the next, so a burst costs few commits."""
-        incoming, news_due = asyncio.ensure_future(receive()), time.monotonic() + NEWS_EVERY_S
+        incoming, news_due = asyncio.ensure_future(receive()), time.monotonic() + NOTICES_EVERY_S
         try:
             while True:
                 messages: list[bytes] = []
@@ -74,12 +74,12 @@ class StreamDoor:
                     messages.append(message.get("bytes") or (message.get("text") or "").encode())
                     size += len(messages[-1])
                 if messages:
-                    await say(send, await self.call(partial(conversation.answer, messages)))
+                    await send_replies(send, await self.call(partial(conversation.answer, messages)))
                 if incoming.done() and incoming.result()["type"] == "websocket.disconnect":
                     return
                 if time.monotonic() >= news_due:
-                    await say(send, await self.call(conversation.news))
-                    news_due = time.monotonic() + NEWS_EVERY_S
+                    await send_replies(send, await self.call(conversation.news))
+                    news_due = time.monotonic() + NOTICES_EVERY_S
         finally:
             incoming.cancel()
 
@@ -87,19 +87,19 @@ class StreamDoor:
         on_a_thread = DatabaseSyncToAsync(function, thread_sensitive=False, executor=self.threads)
         work = asyncio.ensure_future(on_a_thread(timezone.now()))
         with suppress(OperationalError, InterfaceError):
-            if await outwait(work):
+            if await wait_unless_database_down(work):
                 return work.result()
         raise Refusal("UNAVAILABLE", "The database is not answering. Connect again shortly.", 503)
 
 
-async def say(send: Send, replies: Iterable[object]) -> None:
+async def send_replies(send: Send, replies: Iterable[object]) -> None:
     for reply in replies:
         await send({"type": "websocket.send", "text": msgspec.json.encode(reply).decode()})
 
 
 async def deny(send: Send, refusal: Refusal) -> None:
     """Answer the handshake with the problem that the HTTP door would give."""
-    response = errors.response(refusal)
+    response = errors.problem_response(refusal)
     headers = [(name.encode(), value.encode()) for name, value in response.items()]
     await send({"type": "websocket.http.response.start", "status": refusal.status, "headers": headers})
     await send({"type": "websocket.http.response.body", "body": response.content})

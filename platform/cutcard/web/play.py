@@ -18,4 +18,4 @@ def page(request: HttpRequest) -> HttpResponse:
 @require_POST
 def guest(request: HttpRequest) -> HttpResponse:
     """The demo's stand-in for an operator: it launches the page for a new player."""
-    return redirect(f"{reverse('play')}#token={demo_accounts.admit_guest(timezone.now())}")
+    return redirect(f"{reverse('play')}#token={demo_accounts.create_guest(timezone.now())}")

@@ -21,7 +21,7 @@ from django.http import HttpResponse
 from django.utils.module_loading import import_string
 
 from cutcard.web import problems
-from cutcard.web.database_probe import outwait
+from cutcard.web.database_probe import wait_unless_database_down
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
@@ -30,7 +30,7 @@ Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 UPLOAD_S = 30
 
 
-class Lane:
+class RequestPool:
     """Reads a request whole, within limits, and then serves it."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -60,7 +60,7 @@ class Lane:
         raise NotImplementedError
 
 
-class PageLane(Lane):
+class PagePool(RequestPool):
     """The admin and static files: all the middleware, and responses that may stream."""
 
     def __init__(self, threads: int) -> None:
@@ -73,7 +73,7 @@ class PageLane(Lane):
         await self.application(scope, receive, send)
 
 
-class ApiLane(Lane):
+class ApiPool(RequestPool):
     """The API and the feed: little middleware, and a quick answer when the database gives none."""
 
     def __init__(self, threads: int) -> None:
@@ -82,7 +82,9 @@ class ApiLane(Lane):
 
     async def serve(self, scope: Scope, body: bytes, send: Send) -> None:
         work = asyncio.get_running_loop().run_in_executor(self.threads, self.handler.handle, scope, body)
-        await respond(send, work.result() if await outwait(work) else problems.unavailable())
+        await respond(
+            send, work.result() if await wait_unless_database_down(work) else problems.unavailable()
+        )
 
 
 class ApiHandler(BaseHandler):

@@ -22,7 +22,7 @@ logger = logging.getLogger("cutcard.server")
 # A job runs in a thread of its own until the event is set. The web server outlasts every job.
 Job = Callable[[threading.Event], None]
 
-EMBEDDED_JOBS: list[Job] = [workers.work_in_threads, workers.keep_schedule, mqtt.consume]
+EMBEDDED_JOBS: list[Job] = [workers.work_in_threads, workers.run_schedule, mqtt.consume]
 
 APPLICATION = "cutcard.asgi:application"
 UVICORN: dict[str, Any] = {

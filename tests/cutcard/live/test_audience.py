@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutcard.live.subscribers import Audience
+from cutcard.live.subscribers import TableSubscribers
 
 
 class Recorder:
@@ -13,7 +13,7 @@ class Recorder:
 
 @given(st.permutations([*range(1, 11), 4, 7]), st.integers(0, 12), st.integers(0, 10))
 def test_a_state_is_followed_by_each_later_version_once_and_in_order(arrivals, joins_after, version):
-    audience, client = Audience(), Recorder()
+    audience, client = TableSubscribers(), Recorder()
     for arrival in arrivals[:joins_after]:
         audience.add(arrival, str(arrival).format)
     audience.start(client, version, "state")
@@ -23,7 +23,7 @@ def test_a_state_is_followed_by_each_later_version_once_and_in_order(arrivals, j
 
 
 def test_nothing_is_sent_across_a_hole():
-    audience, client = Audience(), Recorder()
+    audience, client = TableSubscribers(), Recorder()
     audience.start(client, 1, "state")
     assert not audience.add(3, "3".format)
     assert (client.received, audience.behind(3)) == (["state"], [client])

@@ -11,9 +11,9 @@ from django.core.management import CommandError, call_command
 
 from cutcard.management.commands import simulate
 from cutcard.simulator.faults import Fault
-from cutcard.simulator.feed_client import Link
+from cutcard.simulator.feed_client import FeedClient
 from cutcard.simulator.script import Script
-from cutcard.simulator.stream import LinkError
+from cutcard.simulator.stream import FeedError
 from rounds.games import GAMES
 
 
@@ -72,9 +72,9 @@ def script(game="baccarat", **options):
 
 
 def run(server, *scripts, stop=None, **options):
-    Link("http://feed.test/", "good", transport=httpx.MockTransport(server), retry_seconds=0, **options).run(
-        scripts, stop
-    )
+    FeedClient(
+        "http://feed.test/", "good", transport=httpx.MockTransport(server), retry_seconds=0, **options
+    ).run(scripts, stop)
 
 
 def types(script):
@@ -189,12 +189,12 @@ def test_a_second_sender_on_the_table_ends_the_run(feed):
         feed.stored["baccarat"].setdefault(1, {})
         return response
 
-    with pytest.raises(LinkError, match="Something else is sending events for table baccarat"):
+    with pytest.raises(FeedError, match="Something else is sending events for table baccarat"):
         run(shared, script())
 
 
 def command(monkeypatch, server, *args):
-    monkeypatch.setattr(simulate, "Link", partial(Link, transport=httpx.MockTransport(server)))
+    monkeypatch.setattr(simulate, "FeedClient", partial(FeedClient, transport=httpx.MockTransport(server)))
     call_command("simulate", "--url=http://feed.test", "--token=good", "--pace=0", "--rounds=2", *args)
 
 

@@ -3,7 +3,7 @@ import threading
 
 from celery import current_app
 
-from rounds.feed.wakeups import Bell
+from rounds.feed.wakeups import WakeupSender
 
 
 def test_rings_never_wait_for_a_silent_broker_and_are_merged_meanwhile(settings, monkeypatch):
@@ -15,7 +15,7 @@ def test_rings_never_wait_for_a_silent_broker_and_are_merged_meanwhile(settings,
         broker_answers.wait()
 
     monkeypatch.setattr(current_app, "send_task", send_task)
-    bell = Bell()
+    bell = WakeupSender()
     bell.ring([1])
     assert sent.get() == ("cutcard.drain", 1)
     for _ in range(100):

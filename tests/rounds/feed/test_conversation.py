@@ -3,14 +3,14 @@ import json
 import pytest
 
 from rounds.feed import discovery
-from rounds.feed.socket_session import Conversation
+from rounds.feed.socket_session import SocketSession
 from rounds.models import Event
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
 
 
 @pytest.fixture
 def say(studio, clock):
-    conversation = Conversation(studio.token, clock())
+    conversation = SocketSession(studio.token, clock())
 
     def say(*messages):
         bodies = [each if isinstance(each, bytes) else json.dumps(each).encode() for each in messages]
@@ -54,7 +54,7 @@ def test_each_notice_is_told_once_and_only_to_its_source(make_studio, studio, cl
         table.open()
         table.result(BANKER_SIX)
         table.result(PLAYER_NINE)
-    conversation = Conversation(studio.token, clock())
+    conversation = SocketSession(studio.token, clock())
     assert [notice.code for notice in conversation.greeting["streams"][0].notices] == ["REVISION_CONFLICT"]
     for table in (studio, other):
         table.correct(PLAYER_NINE)

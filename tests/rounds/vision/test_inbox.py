@@ -37,7 +37,7 @@ def test_rounds_wait_for_their_table_to_be_bound_and_then_follow_its_rules(camer
 
 def test_the_sweeper_wakes_a_bound_table_whose_round_was_forgotten(camera, clock, monkeypatch):
     rung = []
-    monkeypatch.setattr(wakeups, "ring", rung.extend)
+    monkeypatch.setattr(wakeups, "wake_workers", rung.extend)
     monkeypatch.setattr(camera, "work", lambda: None)
     camera.post(clean())
     pipeline.sweep(clock() + timedelta(seconds=2))

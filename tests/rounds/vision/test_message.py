@@ -7,7 +7,7 @@ import pytest
 
 from cutcard.simulator.blackjack_table import BlackjackTable
 from rounds.blackjack.message import MAX_BYTES, MAX_CARDS, MAX_DEPTH, MAX_SEATS, BadMessage, decode
-from rounds.blackjack.outcome import work_out
+from rounds.blackjack.outcome import calculate_outcome
 from rounds.games.blackjack import BlackjackRules
 from tests.support.vision import card, chips, encode, hand, message, seat
 
@@ -158,6 +158,6 @@ def test_a_mangled_message_is_refused_or_has_an_outcome_that_can_be_stored():
                 stored = str(error)
             else:
                 read += 1
-                stored = work_out(sent, table="BJ1", rules=rules)
+                stored = calculate_outcome(sent, table="BJ1", rules=rules)
             assert b"\\u0000" not in msgspec.json.encode(stored)
     assert 300 < read < 1000

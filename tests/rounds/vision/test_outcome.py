@@ -6,7 +6,7 @@ import pytest
 from rounds.blackjack.cards import BadFix
 from rounds.blackjack.findings import Code, Finding, goes_to_finance
 from rounds.blackjack.message import decode
-from rounds.blackjack.outcome import BackBet, Outcome, work_out
+from rounds.blackjack.outcome import BackBet, Outcome, calculate_outcome
 from rounds.games.blackjack import BlackjackRules
 from tests.support.vision import UNREAD, card, chips, encode, hand, message, outcome_of, seat
 
@@ -225,7 +225,7 @@ def test_a_fix_replaces_the_card_makes_it_certain_and_leaves_the_message_alone()
     misread = [card("6C", start=9, certainty=0.2), card("KH", start=1)]
     raw = encode(message(seat(), seat(hand(misread, bet=25), paid=25)))
     sent, fixes = decode(raw), {"seat/2/hand/0/card/0": "tc", "dealer/1": "8D"}
-    outcome = work_out(sent, table="BJ1", rules=BlackjackRules(), rev=2, fixes=fixes)
+    outcome = calculate_outcome(sent, table="BJ1", rules=BlackjackRules(), rev=2, fixes=fixes)
     assert (outcome.rev, outcome.status, outcome.dealer.total) == (2, "clean", 18)
     assert outcome.seats[0].hands[0].cards == ["KH", "10C"]
     assert sent == decode(raw)

@@ -6,7 +6,7 @@ import pytest
 from cutcard.simulator.blackjack_table import BlackjackTable
 from rounds.blackjack.cards import placed_cards
 from rounds.blackjack.message import decode
-from rounds.blackjack.outcome import work_out
+from rounds.blackjack.outcome import calculate_outcome
 from rounds.games.blackjack import BlackjackRules, Result
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
@@ -21,7 +21,7 @@ def play(count, rules=DEFAULTS, fault=None):
 
 @pytest.mark.parametrize("rules", [DEFAULTS, OTHERS])
 def test_honest_rounds_are_clean_and_show_the_whole_game(rules):
-    outcomes = [work_out(sent, table="BJ1", rules=rules) for sent in play(400, rules)]
+    outcomes = [calculate_outcome(sent, table="BJ1", rules=rules) for sent in play(400, rules)]
     seats = [seat for outcome in outcomes for seat in outcome.seats]
     hands = [hand for seat in seats for hand in seat.hands]
     assert [outcome.findings for outcome in outcomes if outcome.findings] == []
@@ -42,7 +42,9 @@ def test_honest_rounds_are_clean_and_show_the_whole_game(rules):
 )
 def test_a_fault_that_is_asked_for_is_the_rounds_one_finding(fault, code):
     for sent in play(60, fault=fault):
-        assert [finding.code for finding in work_out(sent, table="BJ1", rules=DEFAULTS).findings] == [code]
+        assert [
+            finding.code for finding in calculate_outcome(sent, table="BJ1", rules=DEFAULTS).findings
+        ] == [code]
 
 
 def test_a_faulty_table_now_and_then_sends_noise():

@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 
 from common import throttling
-from cutcard.api.base_views import OperatorDoor, PlayerDoor
+from cutcard.api.base_views import OperatorAPIView, PlayerAPIView
 from cutcard.api.urls import urlpatterns
 from settlement.models import OperatorKey, PlayerToken
 from tests.support.api import Api, problem
@@ -23,10 +23,10 @@ def calls(door):
 
 
 def test_every_route_but_the_reference_wants_its_own_kind_of_token(studio, alice, operator):
-    guarded = {route for door in (PlayerDoor, OperatorDoor) for _, route in calls(door)}
+    guarded = {route for door in (PlayerAPIView, OperatorAPIView) for _, route in calls(door)}
     assert len(guarded) == len(urlpatterns) - len(PUBLIC)
 
-    for door, other_kind in [(PlayerDoor, operator.token), (OperatorDoor, alice.token)]:
+    for door, other_kind in [(PlayerAPIView, operator.token), (OperatorAPIView, alice.token)]:
         for method, route in calls(door):
             answers = [Api(token).call(method, route) for token in (other_kind, studio.token, "pl_é", "")]
             answers.append(Client().generic(method, f"/api/v1/{route}"))

@@ -28,7 +28,7 @@ def test_the_outlook_without_clawback_is_what_settlement_would_do(studio, alice,
     studio.correct(TIE)
 
     for option in choices.options(studio.round, studio.clock()):
-        derived = previews.of(studio.round, option, players=10).without_clawback()
+        derived = previews.for_choice(studio.round, option, players=10).without_clawback()
         players = settle.preview_players(studio.round, option.effect, clawback=False, limit=10)
         assert derived.preview == settle.preview(studio.round, option.effect, clawback=False)
         assert set(derived.players) == set(players)

@@ -10,7 +10,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from cutcard.simulator.blackjack_table import BlackjackTable
-from cutcard.simulator.feed_client import Link
+from cutcard.simulator.feed_client import FeedClient
 from cutcard.simulator.script import Script
 from rounds.games import GAMES
 
@@ -30,7 +30,7 @@ class Hasty(Script):
 class Studio:
     def __init__(self, cluster, transport, *, seed, on_stopped):
         # The model needs the acks of the parting cancels, however long they take.
-        self.link = Link(
+        self.link = FeedClient(
             cluster.webs[0].url, cluster.token, on_ack=self.hear, transport=transport, parting_seconds=inf
         )
         self.scripts = [

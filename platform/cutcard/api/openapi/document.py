@@ -15,7 +15,7 @@ from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_sche
 
 from common.errors import CONTENT_TYPE, Refusal
 from cutcard.api import authentication, paging, parsing
-from cutcard.api.error_codes import ERRORS, EVERYWHERE
+from cutcard.api.error_codes import ERRORS, ON_EVERY_ROUTE
 from cutcard.api.openapi.examples import EXAMPLES
 from cutcard.api.openapi.fields import FIELDS, Json
 from rounds.games import GAMES
@@ -77,7 +77,7 @@ def describe(
     """The method's docstring is the summary and description. An error has its usual status unless given."""
     unread = ["TIMEOUT", "TOO_LARGE", ("INVALID_REQUEST", 413), ("INVALID_REQUEST", 415)] if body else []
     codes = defaultdict(list)
-    for error in (*EVERYWHERE, *unread, *errors):
+    for error in (*ON_EVERY_ROUTE, *unread, *errors):
         code, status = error if isinstance(error, tuple) else (error, ERRORS[str(error)].status)
         codes[status].append(code)
     responses: dict[Any, Any] = {
@@ -146,14 +146,14 @@ def _add_problem_examples(status: int, response: Json) -> None:
 
 
 class PlayerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class, name = authentication.PlayerBearer, "playerToken"
+    target_class, name = authentication.PlayerAuthentication, "playerToken"
 
     def get_security_definition(self, auto_schema: AutoSchema) -> Json:
         return {"type": "http", "scheme": "bearer", "description": "From the operator. It starts with `pl_`."}
 
 
 class OperatorScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class, name = authentication.OperatorBearer, "operatorKey"
+    target_class, name = authentication.OperatorAuthentication, "operatorKey"
 
     def get_security_definition(self, auto_schema: AutoSchema) -> Json:
         return {"type": "http", "scheme": "bearer", "description": "For a server. It starts with `op_`."}

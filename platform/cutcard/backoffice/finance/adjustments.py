@@ -10,9 +10,9 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from cutcard.backoffice.kit.actions import ReasonForm, operation
+from cutcard.backoffice.kit.actions import ReasonForm, action_page
 from cutcard.backoffice.kit.fields import AmountField
-from cutcard.backoffice.kit.model_admin import PagesAdmin, url_of
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, url_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from settlement import adjustments
@@ -49,7 +49,7 @@ def adjust(request: HttpRequest, player: Player) -> HttpResponse:
             return f"{made} is waiting for a second person. No money has moved yet."
         return f"{made} is {made.state}."
 
-    return operation(
+    return action_page(
         request,
         permission="settlement.add_adjustment",
         title=f"Adjust the wallet of {player}",
@@ -64,7 +64,7 @@ def adjust(request: HttpRequest, player: Player) -> HttpResponse:
 
 
 @admin.register(Adjustment)
-class AdjustmentAdmin(PagesAdmin):
+class AdjustmentAdmin(BackOfficeAdmin):
     row_views = ("approve", "reject")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Adjustment]:
@@ -100,7 +100,7 @@ class AdjustmentAdmin(PagesAdmin):
         return self._second(request, row, perform)
 
     def _second(self, request: HttpRequest, row: Adjustment, perform: Any) -> HttpResponse:
-        return operation(
+        return action_page(
             request,
             permission="settlement.change_adjustment",
             title=str(row),

@@ -4,13 +4,13 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from cutcard.backoffice.finance.row_lists import BookAdmin
+from cutcard.backoffice.finance.row_lists import RowListAdmin
 from cutcard.backoffice.kit.pages import page
 from settlement.models import Bet, Entry, RefusedBet
 
 
 @admin.register(Bet)
-class BetAdmin(BookAdmin):
+class BetAdmin(RowListAdmin):
     title = "Bets"
     lede = "Every accepted bet, newest first."
     rows_template = "backoffice/finance/rows/bets.html"
@@ -31,7 +31,7 @@ class BetAdmin(BookAdmin):
 
 
 @admin.register(RefusedBet)
-class RefusedBetAdmin(BookAdmin):
+class RefusedBetAdmin(RowListAdmin):
     title = "Refused bets"
     lede = "Slips that were turned away, and what the player was told. They cost nothing."
     rows_template = "backoffice/finance/rows/refusals.html"

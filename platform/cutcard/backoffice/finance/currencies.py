@@ -6,8 +6,8 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from cutcard.backoffice.kit.actions import ReasonForm, operation
-from cutcard.backoffice.kit.model_admin import PagesAdmin
+from cutcard.backoffice.kit.actions import ReasonForm, action_page
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import page
 from settlement import operators
 from settlement.models import Currency
@@ -30,7 +30,7 @@ class CurrencyForm(ReasonForm, forms.ModelForm[Currency]):
 
 
 @admin.register(Currency)
-class CurrencyAdmin(PagesAdmin):
+class CurrencyAdmin(BackOfficeAdmin):
     row_route = "<slug:pk>"
     views = ("new",)
     row_views = ("edit",)
@@ -64,7 +64,7 @@ def _save(request: HttpRequest, currency: Currency, **details: Any) -> HttpRespo
         operators.save_currency(currency, act=act)
         return f"{currency} is saved."
 
-    return operation(
+    return action_page(
         request,
         form=partial(CurrencyForm, instance=currency),
         perform=perform,

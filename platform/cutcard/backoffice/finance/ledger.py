@@ -4,13 +4,13 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from cutcard.backoffice.finance.row_lists import BookAdmin, newest_of
+from cutcard.backoffice.finance.row_lists import RowListAdmin, newest_of
 from cutcard.backoffice.kit.paging import Page
 from settlement.models import Entry, Player
 
 
 @admin.register(Entry)
-class EntryAdmin(BookAdmin):
+class EntryAdmin(RowListAdmin):
     title = "Ledger"
     lede = "Every movement of money, newest first. No row is ever changed or deleted."
     rows_template = "backoffice/finance/rows/ledger.html"

@@ -14,8 +14,8 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
 
-from cutcard.backoffice.kit.actions import ReasonForm, operation
-from cutcard.backoffice.kit.model_admin import PagesAdmin, url_of
+from cutcard.backoffice.kit.actions import ReasonForm, action_page
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, url_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from settlement import operators, players, search
@@ -72,7 +72,7 @@ class RotationForm(ReasonForm):
 
 
 @admin.register(Operator)
-class OperatorAdmin(PagesAdmin):
+class OperatorAdmin(BackOfficeAdmin):
     views = ("new",)
     row_views = ("edit", "issue", "rotate", "revoke")
 
@@ -97,7 +97,7 @@ class OperatorAdmin(PagesAdmin):
             operator = Operator(name=data["name"], origins=data["origins"])
             return _show_key(request, operator, players.add_operator(operator, act=act))
 
-        return operation(
+        return action_page(
             request,
             permission="settlement.add_operator",
             title="Add an operator",
@@ -161,7 +161,7 @@ class OperatorAdmin(PagesAdmin):
 
 
 def _change(request: HttpRequest, operator: Operator, **details: Any) -> HttpResponse:
-    return operation(request, permission=CHANGE, original=operator, back=url_of(operator), **details)
+    return action_page(request, permission=CHANGE, original=operator, back=url_of(operator), **details)
 
 
 def _show_key(request: HttpRequest, operator: Operator, key: str) -> HttpResponse:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from cutcard.backoffice.finance import adjustments
 from cutcard.backoffice.finance.row_lists import newest_of
-from cutcard.backoffice.kit.model_admin import PagesAdmin
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from settlement import statements
@@ -18,7 +18,7 @@ CONTESTS_SHOWN = 10
 
 
 @admin.register(Player)
-class PlayerAdmin(PagesAdmin):
+class PlayerAdmin(BackOfficeAdmin):
     row_views = ("adjust",)
     adjust = staticmethod(adjustments.adjust)
 

@@ -6,7 +6,7 @@ from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from cutcard.backoffice.kit.model_admin import PagesAdmin
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import Page, newest_first
 from rounds.models import Round
@@ -23,7 +23,7 @@ def newest_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
     return newest_first(request, rows.annotate(place=F("pk") + 0), key="place")
 
 
-class BookAdmin(PagesAdmin):
+class RowListAdmin(BackOfficeAdmin):
     """A list, newest first, that `?round=` or `?player=` narrows."""
 
     title: str

@@ -12,8 +12,8 @@ from django.utils.decorators import method_decorator
 from django.views.decorators.http import require_POST
 
 from common.errors import Refusal
-from cutcard.backoffice.kit.actions import operation
-from cutcard.backoffice.kit.model_admin import PagesAdmin
+from cutcard.backoffice.kit.actions import action_page
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import act_of, page, require
 from tables import alerts
 from tables.models import AlertChannel
@@ -44,7 +44,7 @@ class ChannelForm(forms.Form):
 
 
 @admin.register(AlertChannel)
-class AlertChannelAdmin(PagesAdmin):
+class AlertChannelAdmin(BackOfficeAdmin):
     views = ("add",)
     row_views = ("test", "remove")
 
@@ -73,7 +73,7 @@ class AlertChannelAdmin(PagesAdmin):
                 back=reverse(LIST),
             )
 
-        return operation(
+        return action_page(
             request,
             permission="tables.add_alertchannel",
             title="Add an alert channel",
@@ -87,7 +87,7 @@ class AlertChannelAdmin(PagesAdmin):
     def test(self, request: HttpRequest, channel: AlertChannel) -> HttpResponse:
         require(request, "tables.change_alertchannel")
         try:
-            alerts.try_channel(channel, act=act_of(request), path=reverse(LIST))
+            alerts.send_test(channel, act=act_of(request), path=reverse(LIST))
             messages.success(request, f"{channel} took the test alert.")
         except Refusal as refusal:
             messages.error(request, f"{channel}: {refusal.detail}")
@@ -98,7 +98,7 @@ class AlertChannelAdmin(PagesAdmin):
             alerts.remove_channel(channel, act=act)
             return f"{channel} gets no more alerts."
 
-        return operation(
+        return action_page(
             request,
             permission="tables.delete_alertchannel",
             title=f"Remove {channel}",

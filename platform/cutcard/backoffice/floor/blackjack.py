@@ -6,8 +6,8 @@ from django.http import HttpRequest, HttpResponse
 
 from cutcard.backoffice.finance.disputes import findings
 from cutcard.backoffice.finance.disputes.page import DECIDE
-from cutcard.backoffice.kit.actions import operation
-from cutcard.backoffice.kit.model_admin import PagesAdmin, url_of
+from cutcard.backoffice.kit.actions import action_page
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, url_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from rounds import table_settings
@@ -22,7 +22,7 @@ BODY_SHOWN = 64 * 1024
 
 
 @admin.register(BlackjackRound)
-class BlackjackRoundAdmin(PagesAdmin):
+class BlackjackRoundAdmin(BackOfficeAdmin):
     row_views = ("fix", "rule", "retry")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[BlackjackRound]:
@@ -67,7 +67,7 @@ class BlackjackRoundAdmin(PagesAdmin):
             revisions.retry(round_, act=act)
             return "A worker will try the round again."
 
-        return operation(
+        return action_page(
             request,
             permission="tables.change_table",
             title="Work the round out again",
@@ -79,7 +79,7 @@ class BlackjackRoundAdmin(PagesAdmin):
 
 
 @admin.register(VisionMessage)
-class VisionMessageAdmin(PagesAdmin):
+class VisionMessageAdmin(BackOfficeAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[VisionMessage]:
         return VisionMessage.objects.select_related("source", "source_table").defer("body")
 

@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
-from cutcard.backoffice.kit.actions import operation
-from cutcard.backoffice.kit.model_admin import PagesAdmin, history_of, ticked
+from cutcard.backoffice.kit.actions import action_page
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, selected_ids
 from cutcard.backoffice.kit.pages import page, require
 from cutcard.backoffice.kit.paging import newest_first
 from tables import incidents
@@ -17,7 +17,7 @@ RESOLVE = "tables.change_incident"
 
 
 @admin.register(Incident)
-class IncidentAdmin(PagesAdmin):
+class IncidentAdmin(BackOfficeAdmin):
     views = ("resolve",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Incident]:
@@ -39,7 +39,7 @@ class IncidentAdmin(PagesAdmin):
     def resolve(self, request: HttpRequest) -> HttpResponse:
         require(request, RESOLVE)
         back = reverse("admin:tables_incident_changelist")
-        chosen = self.get_queryset(request).filter(pk__in=ticked(request, "incident"), resolved_at=None)
+        chosen = self.get_queryset(request).filter(pk__in=selected_ids(request, "incident"), resolved_at=None)
         if not chosen:
             messages.error(request, "Select the open incidents to resolve.")
             return HttpResponseRedirect(back)
@@ -49,7 +49,7 @@ class IncidentAdmin(PagesAdmin):
                 incidents.resolve(incident, act=act)
             return "Resolved. If a fault comes back, it opens a new incident."
 
-        return operation(
+        return action_page(
             request,
             permission=RESOLVE,
             title="Resolve the incident" if len(chosen) == 1 else f"Resolve {len(chosen)} incidents",

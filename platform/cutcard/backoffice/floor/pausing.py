@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from cutcard.backoffice.kit.actions import operation
+from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.model_admin import url_of
 from rounds import pausing
 from tables.models import Pause, Source, Table
@@ -30,7 +30,7 @@ def pause(request: HttpRequest, *, table: Table | None = None, source: Source | 
         pausing.pause(act=act, table=table, source=source)
         return f"Paused {what or EVERYTHING}."
 
-    return operation(
+    return action_page(
         request,
         permission="tables.add_pause",
         title=f"Pause {what or EVERYTHING}",
@@ -49,7 +49,7 @@ def resume(request: HttpRequest, *, table: Table | None = None, source: Source |
         pausing.resume(act=act, table=table, source=source)
         return f"Resumed {what or EVERYTHING}."
 
-    return operation(
+    return action_page(
         request,
         permission="tables.delete_pause",
         title=f"Resume {what or EVERYTHING}",

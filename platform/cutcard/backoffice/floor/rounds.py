@@ -3,7 +3,7 @@ from django.contrib import admin
 from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 
-from cutcard.backoffice.kit.model_admin import PagesAdmin
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from rounds import betting_window
@@ -23,7 +23,7 @@ class Filter(forms.Form):
 
 
 @admin.register(Round)
-class RoundAdmin(PagesAdmin):
+class RoundAdmin(BackOfficeAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Round]:
         return Round.objects.select_related("source", "source_table__source", "table", "shoe")
 

@@ -8,8 +8,8 @@ from django.urls import reverse
 from cutcard.backoffice.floor import pausing
 from cutcard.backoffice.floor.bind_form import MOST_AT_ONCE, BindForm
 from cutcard.backoffice.floor.recent_rounds import last_rounds
-from cutcard.backoffice.kit.actions import operation
-from cutcard.backoffice.kit.model_admin import PagesAdmin, history_of, ticked, url_of
+from cutcard.backoffice.kit.actions import action_page
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, selected_ids, url_of
 from cutcard.backoffice.kit.pages import page, require
 from cutcard.backoffice.kit.paging import newest_first
 from rounds import parking, timeline
@@ -19,7 +19,7 @@ from tables.staff_log import Act
 
 
 @admin.register(SourceTable)
-class SourceTableAdmin(PagesAdmin):
+class SourceTableAdmin(BackOfficeAdmin):
     views = ("bind",)
     row_views = ("restart", "retry")
 
@@ -53,7 +53,7 @@ class SourceTableAdmin(PagesAdmin):
     def bind(self, request: HttpRequest) -> HttpResponse:
         require(request, "tables.change_table")
         back = reverse("admin:tables_sourcetable_changelist")
-        ids = ticked(request, "source_table")
+        ids = selected_ids(request, "source_table")
         chosen = list(self.get_queryset(request).filter(pk__in=ids).order_by("pk"))
         if not 0 < len(chosen) <= MOST_AT_ONCE:
             messages.error(request, f"Select from 1 to {MOST_AT_ONCE} source tables to bind.")
@@ -67,7 +67,7 @@ class SourceTableAdmin(PagesAdmin):
             )
             return HttpResponseRedirect(url_of(tables[0]) if len(tables) == 1 else reverse("admin:index"))
 
-        return operation(
+        return action_page(
             request,
             permission="tables.change_table",
             title=f"Bind {chosen[0]}" if len(chosen) == 1 else f"Bind {len(chosen)} source tables",
@@ -82,7 +82,7 @@ class SourceTableAdmin(PagesAdmin):
             inbox.restart(source_table.pk, act=act)
             return "The stream is restarted. Its next event may have any seq."
 
-        return operation(
+        return action_page(
             request,
             permission="tables.change_sourcetable",
             title=f"Restart the stream of {source_table}",
@@ -102,7 +102,7 @@ class SourceTableAdmin(PagesAdmin):
             parking.retry(source_table.pk, act=act)
             return "The stream is running again. If the event still fails, it is parked again."
 
-        return operation(
+        return action_page(
             request,
             permission="tables.change_sourcetable",
             title=f"Retry the parked event of {source_table}",

@@ -9,8 +9,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from cutcard.backoffice.floor import pausing, source_forms
-from cutcard.backoffice.kit.actions import ReasonForm, operation
-from cutcard.backoffice.kit.model_admin import PagesAdmin, history_of, url_of
+from cutcard.backoffice.kit.actions import ReasonForm, action_page
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, url_of
 from cutcard.backoffice.kit.pages import page
 from rounds import track_record
 from settlement import guardrails
@@ -45,7 +45,7 @@ class RevokeForm(ReasonForm):
 
 
 @admin.register(Source)
-class SourceAdmin(PagesAdmin):
+class SourceAdmin(BackOfficeAdmin):
     views = ("add",)
     row_views = ("details", "trust", "broker", "issue_token", "revoke_token", "pause", "resume")
 
@@ -64,7 +64,7 @@ class SourceAdmin(PagesAdmin):
 
     def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
         now = timezone.now()
-        limits = {} if source.trust == Trust.MANUAL else guardrails.of(source)._asdict()
+        limits = {} if source.trust == Trust.MANUAL else guardrails.for_source(source)._asdict()
         return page(
             request,
             "backoffice/floor/sources/source.html",
@@ -86,7 +86,7 @@ class SourceAdmin(PagesAdmin):
             source = Source(**values)
             return _show_token(request, source, sources.add_source(source, act=act))
 
-        return operation(
+        return action_page(
             request,
             permission="tables.add_source",
             title="Add a source",
@@ -114,7 +114,7 @@ class SourceAdmin(PagesAdmin):
                 request, source, sources.issue_token(source, overlap=values["overlap"], act=act)
             )
 
-        return operation(
+        return action_page(
             request,
             permission="tables.add_sourcetoken",
             title=f"New token for {source}",
@@ -129,7 +129,7 @@ class SourceAdmin(PagesAdmin):
             sources.revoke_token(values["token"], act=act)
             return f"The token {values['token']} is revoked."
 
-        return operation(
+        return action_page(
             request,
             permission="tables.delete_sourcetoken",
             title=f"Revoke a token of {source}",
@@ -153,7 +153,7 @@ def _edit(request: HttpRequest, source: Source, form: type[ReasonForm], **contex
         sources.change_source(source, {name: values[name] for name in values if name != "reason"}, act=act)
         return "Saved."
 
-    return operation(
+    return action_page(
         request,
         permission=CHANGE,
         original=source,
@@ -167,7 +167,7 @@ def _edit(request: HttpRequest, source: Source, form: type[ReasonForm], **contex
 
 def _record(request: HttpRequest, source: Source) -> dict[str, Any]:
     days = request.GET["days"] if request.GET.get("days") in PERIODS else "7"
-    record = track_record.of(source, since=timezone.now() - timedelta(days=int(days)))
+    record = track_record.for_source(source, since=timezone.now() - timedelta(days=int(days)))
     return {"record": record, "periods": PERIODS, "days": days}
 
 

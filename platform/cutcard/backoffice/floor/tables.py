@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from cutcard.backoffice.floor import pausing, table_settings_form
 from cutcard.backoffice.floor.recent_rounds import last_rounds
 from cutcard.backoffice.floor.table_settings_form import SettingsForm
-from cutcard.backoffice.kit.actions import ReasonForm, operation
-from cutcard.backoffice.kit.model_admin import PagesAdmin, history_of, url_of
+from cutcard.backoffice.kit.actions import ReasonForm, action_page
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, url_of
 from cutcard.backoffice.kit.pages import page
 from rounds import binding, table_settings
 from tables.models import Pause, SourceTable, Table
@@ -27,7 +27,7 @@ class RebindForm(ReasonForm):
 
 
 @admin.register(Table)
-class TableAdmin(PagesAdmin):
+class TableAdmin(BackOfficeAdmin):
     views = ("pause_all", "resume_all")
     row_views = ("settings", "pause", "resume", "rebind", "unbind")
 
@@ -64,7 +64,7 @@ class TableAdmin(PagesAdmin):
             binding.configure(table, values["changes"], name=name, act=act)
             return "Saved. The settings take effect from the next round."
 
-        return operation(
+        return action_page(
             request,
             permission="tables.change_table",
             title=f"Settings of {table}",
@@ -80,7 +80,7 @@ class TableAdmin(PagesAdmin):
             binding.bind(values["source_table"], code=table.code, act=act)
             return f"{table} now shows {values['source_table']}."
 
-        return operation(
+        return action_page(
             request,
             permission="tables.change_table",
             title=f"Bind {table} to another source table",
@@ -97,7 +97,7 @@ class TableAdmin(PagesAdmin):
             binding.unbind(table, act=act)
             return f"{table} is unbound."
 
-        return operation(
+        return action_page(
             request,
             permission="tables.change_table",
             title=f"Unbind {table}",

@@ -22,7 +22,7 @@ class ReasonForm(forms.Form):
         self.fields["reason"] = self.fields.pop("reason")  # after a subclass's own fields
 
 
-def operation(
+def action_page(
     request: HttpRequest,
     *,
     permission: str,

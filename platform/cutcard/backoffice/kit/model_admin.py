@@ -19,7 +19,7 @@ def url_of(row: Model, view: str = "change") -> str:
     return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_{view}", args=[row.pk])
 
 
-def ticked(request: HttpRequest, name: str) -> list[int]:
+def selected_ids(request: HttpRequest, name: str) -> list[int]:
     """The ids of the rows that were selected in a list."""
     return [int(id_) for id_ in request.GET.getlist(name) if re.fullmatch("[0-9]{1,18}", id_)]
 
@@ -30,7 +30,7 @@ def history_of(row: Model) -> QuerySet[StaffAction]:
     return done.select_related("by").order_by("-pk")[:8]
 
 
-class PagesAdmin(ModelAdmin[Any]):
+class BackOfficeAdmin(ModelAdmin[Any]):
     """Every view needs the permission to view the model. An operation asks for its own on top."""
 
     #: Methods that take a request, at `<name>/`.

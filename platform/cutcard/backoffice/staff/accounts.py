@@ -14,8 +14,8 @@ from django_otp.plugins.otp_static.models import StaticDevice
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from common.errors import Refusal
-from cutcard.backoffice.kit.actions import ReasonForm, operation
-from cutcard.backoffice.kit.model_admin import PagesAdmin, history_of, url_of
+from cutcard.backoffice.kit.actions import ReasonForm, action_page
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, url_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.staff import second_factors
 from tables.staff_log import Act
@@ -59,7 +59,7 @@ class NewAccountForm(PasswordForm, AccountForm):
         fields = ("username", "first_name", "last_name", "email", "groups", "is_superuser")
 
 
-class UserAdmin(PagesAdmin):
+class UserAdmin(BackOfficeAdmin):
     views = ("add",)
     row_views = ("edit", "password", "reset_second_factor", "unlock")
 
@@ -85,7 +85,7 @@ class UserAdmin(PagesAdmin):
             act.log("add user", form.save(), after=_access(form.instance))
             return f"{form.instance} can now sign in."
 
-        return operation(
+        return action_page(
             request,
             permission="auth.add_user",
             title="Add a person",
@@ -112,7 +112,7 @@ class UserAdmin(PagesAdmin):
                 )
             return "Saved."
 
-        return operation(
+        return action_page(
             request,
             permission=CHANGE,
             title=f"Edit {user}",
@@ -130,7 +130,7 @@ class UserAdmin(PagesAdmin):
             act.log("set password", user)
             return f"{user} has a new password."
 
-        return operation(
+        return action_page(
             request,
             permission=CHANGE,
             title=f"Set the password of {user}",
@@ -146,7 +146,7 @@ class UserAdmin(PagesAdmin):
             second_factors.reset(user, act=act)
             return f"{user} has no second factor now."
 
-        return operation(
+        return action_page(
             request,
             permission=CHANGE,
             title=f"Reset the second factor of {user}",
@@ -162,7 +162,7 @@ class UserAdmin(PagesAdmin):
             second_factors.unlock(user, act=act)
             return f"{user} can try again now."
 
-        return operation(
+        return action_page(
             request,
             permission=CHANGE,
             title=f"Unlock {user}",

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from cutcard.backoffice.kit.model_admin import PagesAdmin
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from tables.models import StaffAction
@@ -20,7 +20,7 @@ class Filter(forms.Form):
 
 
 @admin.register(StaffAction)
-class StaffActionAdmin(PagesAdmin):
+class StaffActionAdmin(BackOfficeAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[StaffAction]:
         return StaffAction.objects.select_related("by")
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from cutcard.ops.workers import keep_schedule
+from cutcard.ops.workers import run_schedule
 from cutcard.web.server import on_stop_signal
 
 logger = logging.getLogger(__name__)
@@ -20,4 +20,4 @@ class Command(BaseCommand):
         stop = threading.Event()
         on_stop_signal(stop.set)
         logger.info("Beat is starting.")
-        keep_schedule(stop)
+        run_schedule(stop)

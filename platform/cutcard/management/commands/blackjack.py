@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from common.json_files import BadDocument, documents, read
 from rounds.blackjack.message import BadMessage, decode
-from rounds.blackjack.outcome import work_out
+from rounds.blackjack.outcome import calculate_outcome
 from rounds.games.blackjack import BlackjackRules
 
 FIELDS = {field.name: field.type for field in msgspec.structs.fields(BlackjackRules)}
@@ -40,7 +40,7 @@ class Command(BaseCommand):
             if message.canceled:
                 self.stderr.write(f"line {line}: canceled as sensor noise, so it has no outcome", str)
             else:
-                outcome = work_out(message, table=options["table"], rules=rules)
+                outcome = calculate_outcome(message, table=options["table"], rules=rules)
                 self.stdout.write(msgspec.json.encode(outcome).decode())
         if unreadable:
             raise CommandError(f"{unreadable} of {count} messages could not be read.")

@@ -10,7 +10,7 @@ from django.core.management.commands import check
 from django.db import connection
 
 from common import json_files
-from cutcard.management.log_check import Answer, Rehearsal
+from cutcard.management.log_check import CheckedEvent, LogCheck
 from rounds import table_settings
 
 PROGRESS_EVERY = 2000
@@ -46,7 +46,7 @@ class Command(check.Command):
         if not settings.STANDALONE:
             raise CommandError("Run it as `cutcard check FILE`, which touches no real data.")
         try:
-            rehearsal = Rehearsal(table_settings.parse_assignments(options["set"]))
+            rehearsal = LogCheck(table_settings.parse_assignments(options["set"]))
         except table_settings.BadSetting as bad:
             raise CommandError(f"--set {bad.detail}.") from None
         data = json_files.read(files[0])
@@ -75,12 +75,12 @@ class Command(check.Command):
             yield document
 
 
-def as_json(answer: Answer) -> str:
+def as_json(answer: CheckedEvent) -> str:
     fields = {"line": answer.line, **msgspec.to_builtins(answer.ack), "notices": answer.notices}
     return msgspec.json.encode(fields).decode()
 
 
-def as_text(answer: Answer) -> str:
+def as_text(answer: CheckedEvent) -> str:
     ack = answer.ack
     event = " ".join(filter(None, [ack.table, f"seq {ack.seq}" if ack.seq else "", answer.type]))
     lines = [f"line {answer.line}: {event}{': ' if event else ''}{ack.status}"]

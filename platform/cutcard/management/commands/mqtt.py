@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from cutcard.ops.workers import report_in
+from cutcard.ops.workers import report_alive
 from cutcard.web.server import on_stop_signal
 from rounds.blackjack.mqtt import consume
 
@@ -23,4 +23,4 @@ class Command(BaseCommand):
         stop = threading.Event()
         on_stop_signal(stop.set)
         logger.info("The MQTT consumer is starting.")
-        consume(stop, each_turn=report_in)
+        consume(stop, each_turn=report_alive)

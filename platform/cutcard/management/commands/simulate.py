@@ -11,10 +11,10 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from cutcard.simulator import camera
-from cutcard.simulator.feed_client import Link
+from cutcard.simulator.feed_client import FeedClient
 from cutcard.simulator.script import Script
 from cutcard.simulator.steps import Event
-from cutcard.simulator.stream import Ack, LinkError
+from cutcard.simulator.stream import Ack, FeedError
 from rounds.games import GAMES, blackjack
 from rounds.games.base import Rules
 
@@ -80,12 +80,12 @@ class Command(BaseCommand):
             each: signal.signal(each, lambda *_: stop.set()) for each in (signal.SIGINT, signal.SIGTERM)
         }
         try:
-            link = Link(options["url"], options["token"], on_ack=self.note_event, on_trouble=self.say)
+            link = FeedClient(options["url"], options["token"], on_ack=self.note_event, on_trouble=self.say)
             if options["game"] == blackjack.GAME:
-                camera.film(link, self.cameras(options), stop, self.note_round)
+                camera.send_rounds(link, self.cameras(options), stop, self.note_round)
             else:
                 link.run(self.scripts(options), stop)
-        except LinkError as error:
+        except FeedError as error:
             raise CommandError(error) from error
         finally:
             for each, handler in before.items():

@@ -19,13 +19,15 @@ from cutcard.web import problems
 from rounds.models import BlackjackRound, Event, Stream
 from settlement.models import Dispute
 from tables.models import Incident, Source
-from tables.sources import bearer
+from tables.sources import bearer_token
 
 
 def view(request: HttpRequest) -> HttpResponse:
     if not settings.METRICS_TOKEN:
         return problems.problem(404, "NOT_FOUND", "Metrics are off until METRICS_TOKEN is set.")
-    if not constant_time_compare(bearer(request.headers.get("Authorization", "")), settings.METRICS_TOKEN):
+    if not constant_time_compare(
+        bearer_token(request.headers.get("Authorization", "")), settings.METRICS_TOKEN
+    ):
         return problems.problem(
             401, "UNAUTHENTICATED", "Send METRICS_TOKEN as `Authorization: Bearer <token>`."
         )

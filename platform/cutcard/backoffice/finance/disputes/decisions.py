@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 
 from common.errors import Refusal
-from cutcard.backoffice.finance.disputes.page import DECIDE, case_page
+from cutcard.backoffice.finance.disputes.page import DECIDE, dispute_page
 from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.actions import ReasonForm
 from cutcard.backoffice.kit.model_admin import url_of
@@ -70,7 +70,7 @@ class DecisionForm(ReasonForm):
     )
 
 
-def case(request: HttpRequest, dispute: Dispute, *, typed: forms.Form | None = None) -> HttpResponse:
+def detail(request: HttpRequest, dispute: Dispute, *, typed: forms.Form | None = None) -> HttpResponse:
     """`typed` is a form that was refused, so that what was written in it is not lost."""
     round_ = dispute.round
     assert round_
@@ -90,7 +90,7 @@ def case(request: HttpRequest, dispute: Dispute, *, typed: forms.Form | None = N
     else:
         last_cards = context["last_cards"] = _last_cards(round_)
         context |= _choosing(round_, history, HandForm(request, round_, last_cards), typed)
-    return case_page(request, dispute, "backoffice/finance/disputes/round.html", **context)
+    return dispute_page(request, dispute, "backoffice/finance/disputes/round.html", **context)
 
 
 def decide(request: HttpRequest, dispute: Dispute) -> HttpResponse:
@@ -114,7 +114,7 @@ def decide(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     return _submit(request, dispute, DecisionForm, perform)
 
 
-class SecondForm(ReasonForm):
+class ApprovalForm(ReasonForm):
     decision = forms.IntegerField()
 
 
@@ -123,7 +123,7 @@ def approve(request: HttpRequest, dispute: Dispute) -> HttpResponse:
         decisions.approve(_decision(dispute, data["decision"]), act=act_of(request, data["reason"]))
         return f"{dispute} is decided."
 
-    return _submit(request, dispute, SecondForm, perform)
+    return _submit(request, dispute, ApprovalForm, perform)
 
 
 def reject(request: HttpRequest, dispute: Dispute) -> HttpResponse:
@@ -131,7 +131,7 @@ def reject(request: HttpRequest, dispute: Dispute) -> HttpResponse:
         decisions.reject(_decision(dispute, data["decision"]), act=act_of(request, data["reason"]))
         return "The decision is set aside, and the dispute stays open."
 
-    return _submit(request, dispute, SecondForm, perform)
+    return _submit(request, dispute, ApprovalForm, perform)
 
 
 def movements(request: HttpRequest, dispute: Dispute) -> HttpResponse:
@@ -142,7 +142,7 @@ def movements(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     if not (round_ and option) or dispute.closed_at:
         messages.error(request, "That is not one of this dispute's choices any more.")
         return HttpResponseRedirect(url_of(dispute))
-    seen = previews.of(round_, option, players=csv_export.MAX_ROWS)
+    seen = previews.for_choice(round_, option, players=csv_export.MAX_ROWS)
     if seen.player_count > csv_export.MAX_ROWS:
         messages.error(request, f"A file holds {csv_export.MAX_ROWS:,} players, and this choice has more.")
         return HttpResponseRedirect(url_of(dispute))
@@ -178,7 +178,7 @@ def _submit(
             messages.error(request, refusal.detail)
     else:
         messages.error(request, "Nothing was decided, because the form is not complete.")
-    return case(request, Dispute.objects.get(pk=dispute.pk), typed=form)
+    return detail(request, Dispute.objects.get(pk=dispute.pk), typed=form)
 
 
 def _choosing(
@@ -189,18 +189,20 @@ def _choosing(
     pending = next((each for each in history if each.state == Decision.State.PENDING), None)
     if pending and pending.basis == basis:
         option = decisions.option_of(round_, pending, timezone.now())
-        proposed = previews.of(round_, option, players=PLAYERS_SHOWN)
+        proposed = previews.for_choice(round_, option, players=PLAYERS_SHOWN)
         return {
             "pending": pending,
             "proposed": proposed if pending.clawback else proposed.without_clawback(),
             "others": [
-                previews.of(round_, other, players=0)
+                previews.for_choice(round_, other, players=0)
                 for other in choices.options(round_, timezone.now())
                 if other.key != option.key
             ],
-            "form": typed if isinstance(typed, SecondForm) else SecondForm(),
+            "form": typed if isinstance(typed, ApprovalForm) else ApprovalForm(),
         }
-    outlooks = [previews.of(round_, option, players=PLAYERS_SHOWN) for option in _options(round_, hand)]
+    outlooks = [
+        previews.for_choice(round_, option, players=PLAYERS_SHOWN) for option in _options(round_, hand)
+    ]
     form = typed if isinstance(typed, DecisionForm) else DecisionForm()
     # Whoever chose on a preview that has since changed must choose again.
     chosen = form["choice"].value() if form["basis"].value() == basis else None
@@ -238,7 +240,7 @@ def _decision(dispute: Dispute, pk: int) -> Decision:
 
 def _last_cards(round_: Round) -> Mapping[str, str | None]:
     """The source's last word on them: its newest result that has any, or else its `card` events."""
-    for revision in reversed(revisions.of(round_)):
+    for revision in reversed(revisions.for_round(round_)):
         if revision.result and (cards := round_.rulebook.cards(round_.read(revision.result))):
             return cards
     return visible_cards(round_)

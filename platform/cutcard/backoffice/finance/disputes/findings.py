@@ -7,8 +7,8 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 
-from cutcard.backoffice.finance.disputes.page import DECIDE, case_page
-from cutcard.backoffice.kit.actions import ReasonForm, operation
+from cutcard.backoffice.finance.disputes.page import DECIDE, dispute_page
+from cutcard.backoffice.kit.actions import ReasonForm, action_page
 from cutcard.backoffice.kit.model_admin import url_of
 from cutcard.backoffice.kit.templatetags.blackjack import face
 from rounds import table_settings
@@ -53,9 +53,9 @@ def unruled(round_: BlackjackRound) -> QuerySet[BlackjackFinding]:
     return round_.findings.filter(dispute=None, ruling="", cleared_in=None).order_by("pk")
 
 
-def case(request: HttpRequest, dispute: Dispute) -> HttpResponse:
+def detail(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     finding = _finding(dispute)
-    return case_page(
+    return dispute_page(
         request, dispute, "backoffice/finance/disputes/finding.html", finding=finding, round=finding.round
     )
 
@@ -81,7 +81,7 @@ def fix_card(request: HttpRequest, round_: BlackjackRound, *, back: str) -> Http
         changes = f"Findings cleared: {len(revised.cleared)}. New findings: {len(revised.raised)}."
         return f"The outcome is now {revised.outcome}. {changes}"
 
-    return operation(
+    return action_page(
         request,
         permission=DECIDE,
         title="Fix a misread card",
@@ -100,7 +100,7 @@ def rule_without_dispute(request: HttpRequest, round_: BlackjackRound) -> HttpRe
         findings.rule(values["finding"], Ruling(values["ruling"]), act=act)
         return f"The finding is {values['ruling']}."
 
-    return operation(
+    return action_page(
         request,
         permission=DECIDE,
         title="Confirm or dismiss a finding",
@@ -120,7 +120,7 @@ def _rule(request: HttpRequest, dispute: Dispute, ruling: Ruling, *, verb: str, 
         findings.rule(finding, ruling, act=act)
         return f"The finding is {ruling}."
 
-    return operation(
+    return action_page(
         request,
         permission=DECIDE,
         title=f"{verb} the finding",

@@ -41,7 +41,7 @@ class NoteForm(forms.Form):
     )
 
 
-def case_page(request: HttpRequest, dispute: Dispute, template: str, **context: Any) -> HttpResponse:
+def dispute_page(request: HttpRequest, dispute: Dispute, template: str, **context: Any) -> HttpResponse:
     """`template` extends backoffice/finance/disputes/page.html."""
     return page(
         request,

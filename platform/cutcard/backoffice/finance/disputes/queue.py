@@ -9,22 +9,22 @@ from django.http import HttpRequest, HttpResponse
 
 from cutcard.backoffice.finance.disputes import decisions, findings
 from cutcard.backoffice.finance.disputes.page import add_note, assign
-from cutcard.backoffice.kit.model_admin import PagesAdmin
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from settlement.models import Decision, Dispute, Note
 
-CASE_PAGES: dict[str, Callable[[HttpRequest, Dispute], HttpResponse]] = {
-    Dispute.Kind.HELD: decisions.case,
-    Dispute.Kind.CORRECTION: decisions.case,
-    Dispute.Kind.CONTEST: decisions.case,
-    Dispute.Kind.FINDING: findings.case,
+DISPUTE_PAGES: dict[str, Callable[[HttpRequest, Dispute], HttpResponse]] = {
+    Dispute.Kind.HELD: decisions.detail,
+    Dispute.Kind.CORRECTION: decisions.detail,
+    Dispute.Kind.CONTEST: decisions.detail,
+    Dispute.Kind.FINDING: findings.detail,
 }
 ORDERS = {"money": ("-at_stake", "opened_at", "pk"), "age": ("opened_at", "pk")}
 
 
 @admin.register(Dispute)
-class DisputeAdmin(PagesAdmin):
+class DisputeAdmin(BackOfficeAdmin):
     row_views = ("assign", "note", "decide", "approve", "reject", "movements", "confirm", "dismiss", "fix")
     assign = staticmethod(assign)
     note = staticmethod(add_note)
@@ -42,7 +42,7 @@ class DisputeAdmin(PagesAdmin):
         )
 
     def detail(self, request: HttpRequest, row: Dispute) -> HttpResponse:
-        return CASE_PAGES[row.kind](request, row)
+        return DISPUTE_PAGES[row.kind](request, row)
 
     def listing(self, request: HttpRequest) -> HttpResponse:
         pending = Exists(Decision.objects.filter(dispute=OuterRef("pk"), state=Decision.State.PENDING))

@@ -14,7 +14,7 @@ register = template.Library()
 TONES = {Status.BETTING: "good", Status.CLOSED: "info", Status.HELD: "bad", Status.CANCELLED: "warn"}
 
 
-class Account(NamedTuple):
+class RevisionCards(NamedTuple):
     revision: Revision
     in_effect: bool
     words: str
@@ -66,10 +66,10 @@ def revision_cards(round_: Round) -> dict[str, Any]:
     """Every revision side by side, marked where it differs from the first that has cards."""
     game, accounts = round_.rulebook, []
     first: dict[str, str] | None = None
-    for revision in revisions.of(round_) if timeline.is_over(round_) else []:
+    for revision in revisions.for_round(round_) if timeline.is_over(round_) else []:
         result = None if revision.cancels else round_.read(revision.result)
         cards = game.cards(result) if result else {}
         words = game.describe(result) if result else "All stakes are refunded"
-        accounts.append(Account(revision, revision.pk == round_.revision_id, words, cards, first))
+        accounts.append(RevisionCards(revision, revision.pk == round_.revision_id, words, cards, first))
         first = first or cards or None
     return {"game": game, "accounts": accounts}
