@@ -13,8 +13,8 @@ from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from common import locks, prepared, push
 from common.times import iso_time
 from rounds import public_state
-from rounds.games import GAMES
 from rounds.models import Event, Inbox, Notice, Round, Stream
+from rounds.table_kinds import TableKind
 from tables import incidents
 from tables.models import Pause, Table
 
@@ -134,7 +134,7 @@ class LockedStream:
 
     def announce(self, type_: str, about: Round | None = None, **extra: object) -> None:
         """Queue a message with whatever has changed since the last one."""
-        if not (self.table and self.table.game in GAMES):
+        if not (self.table and TableKind.of(self.table.game) is TableKind.ONLINE_BETS):
             return
         older = about is not None and about != self.stream.round
         if about and older and about.table_id != self.table.pk:
@@ -177,7 +177,7 @@ class LockedStream:
         self.table = self._shown = None
 
     def close(self) -> None:
-        if self.table and self.table.game in GAMES:
+        if self.table and TableKind.of(self.table.game) is TableKind.ONLINE_BETS:
             if public_state.show(self.table, self.stream, paused=self.paused) != self._shown:
                 self.announce("table.state")
             self.table.shown = msgspec.json.encode(self._shown).decode()

@@ -14,6 +14,7 @@ from common.errors import Refusal
 from rounds.games import GAMES
 from rounds.games.base import Rules
 from rounds.games.blackjack import BlackjackRules
+from rounds.table_kinds import TableKind
 from tables.models import Terms
 
 # With a stake of at most 10**12 minor units, these keep a payout's arithmetic inside 64 bits.
@@ -82,7 +83,7 @@ def as_decimal(odds: Fraction) -> Decimal:
 
 @cache
 def defaults(game: str) -> Settings:
-    if game not in GAMES:
+    if TableKind.of(game) is not TableKind.ONLINE_BETS:
         return BlackjackRules()
     spots = {
         name: SpotTerms(

@@ -16,6 +16,7 @@ from rounds.feed import discovery, framing, schema, wakeups
 from rounds.feed.acks import Fault
 from rounds.games.blackjack import GAME
 from rounds.models import BlackjackRound, Inbox, VisionMessage
+from rounds.table_kinds import TableKind
 from tables import incidents
 from tables.models import Source, SourceTable, Table
 
@@ -76,7 +77,11 @@ def _store(source_table: SourceTable, message: Message, body: bytes, now: dateti
     if message.canceled:
         return Ack(message.id, "ignored")
     BlackjackRound.objects.create(message=stored, source_table=source_table, uuid=message.id, arrived_at=now)
-    if other := Table.objects.filter(source_table=source_table).exclude(game=GAME).first():
+    if (
+        other := Table.objects.filter(source_table=source_table)
+        .exclude(game__in=TableKind.CAMERA.games)
+        .first()
+    ):
         text = f"{other} is a {other.game} table, and a blackjack round came for it."
         incidents.report("GAME_MISMATCH", text, about=source_table, now=now)
     elif source_table.game != GAME:

@@ -16,9 +16,9 @@ from rounds.blackjack import mispays
 from rounds.blackjack.cards import BadFix, placed_cards, with_fixes
 from rounds.blackjack.outcome import Outcome, calculate_outcome
 from rounds.feed import wakeups
-from rounds.games.blackjack import GAME
 from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import BlackjackFinding, BlackjackOutcome, BlackjackRound
+from rounds.table_kinds import TableKind
 from tables.models import Table
 from tables.staff_log import Act
 
@@ -40,12 +40,16 @@ def streams_with_work(arrived_by: datetime) -> list[int]:
     waiting = BlackjackRound.objects.filter(
         source_table=OuterRef("source_table"), status=Status.WAITING, arrived_at__lte=arrived_by
     )
-    return list(Table.objects.filter(Exists(waiting), game=GAME).values_list("source_table", flat=True))
+    return list(
+        Table.objects.filter(Exists(waiting), game__in=TableKind.CAMERA.games).values_list(
+            "source_table", flat=True
+        )
+    )
 
 
 def waiting(desk: LockedStream, limit: int) -> list[BlackjackRound]:
     """The oldest rounds with no outcome. They wait for a table, since its settings are their rules."""
-    if not (desk.table and desk.table.game == GAME) or desk.stream.parked_at:
+    if not (desk.table and TableKind.of(desk.table.game) is TableKind.CAMERA) or desk.stream.parked_at:
         return []
     rounds = BlackjackRound.objects.filter(source_table=desk.source_table, status=Status.WAITING)
     return list(rounds.select_related("message").order_by("pk")[:limit])

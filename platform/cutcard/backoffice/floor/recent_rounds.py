@@ -1,13 +1,13 @@
 from django.db.models import Model, QuerySet
 
-from rounds.games import GAMES
 from rounds.models import BlackjackRound, Round
+from rounds.table_kinds import TableKind
 
 LAST = 8
 
 
 def last_rounds(game: str, **of: Model) -> QuerySet[Round] | QuerySet[BlackjackRound]:
     """Of a table or a source table, for `backoffice/floor/recent_rounds.html`."""
-    if game in GAMES:
+    if TableKind.of(game) is TableKind.ONLINE_BETS:
         return Round.objects.filter(**of).select_related("shoe").order_by("-pk")[:LAST]
     return BlackjackRound.objects.filter(**of).order_by("-pk")[:LAST]

@@ -15,8 +15,9 @@ from cutcard.simulator.feed_client import FeedClient
 from cutcard.simulator.script import Script
 from cutcard.simulator.steps import Event
 from cutcard.simulator.stream import Ack, FeedError
-from rounds.games import GAMES, blackjack
+from rounds.games import GAMES
 from rounds.games.base import Rules
+from rounds.table_kinds import TableKind
 
 PROGRESS_SECONDS = 5
 
@@ -46,7 +47,7 @@ class Command(BaseCommand):
         add("--token", required=True, help="a source's token, from `cutcard addsource`")
         add(
             "--game",
-            choices=[*GAMES, blackjack.GAME],
+            choices=[game for kind in TableKind for game in kind.games],
             help="deal this game alone (default: the feed's games in turn)",
         )
         add("--tables", type=between(int, 1, 1000), metavar="N", help="tables in all (default: one a game)")
@@ -81,7 +82,7 @@ class Command(BaseCommand):
         }
         try:
             link = FeedClient(options["url"], options["token"], on_ack=self.note_event, on_trouble=self.say)
-            if options["game"] == blackjack.GAME:
+            if TableKind.of(options["game"]) is TableKind.CAMERA:
                 camera.send_rounds(link, self.cameras(options), stop, self.note_round)
             else:
                 link.run(self.scripts(options), stop)

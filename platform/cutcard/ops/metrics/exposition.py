@@ -17,6 +17,7 @@ from common import counters
 from cutcard.ops.metrics import totals
 from cutcard.web import problems
 from rounds.models import BlackjackRound, Event, Stream
+from rounds.table_kinds import TableKind
 from settlement.models import Dispute
 from tables.models import Incident, Source
 from tables.sources import bearer_token
@@ -55,7 +56,7 @@ def _queue(now: datetime) -> Iterator[Metric]:
     )
     streams = list(behind.filter(waiting__gt=0).values_list("waiting", "since"))
     camera_rounds = BlackjackRound.objects.filter(
-        status=BlackjackRound.Status.WAITING, source_table__table__game="blackjack"
+        status=BlackjackRound.Status.WAITING, source_table__table__game__in=TableKind.CAMERA.games
     )
     # A camera's round is not waiting for a worker while it waits for its table to be bound.
     arrivals = camera_rounds.values_list("arrived_at", "source_table__table__bound_at")

@@ -8,6 +8,7 @@ from cutcard.backoffice.kit.templatetags.backoffice import badge
 from rounds import footage, public_state, revisions, timeline
 from rounds.games import GAMES
 from rounds.models import Revision, Round, Status
+from rounds.table_kinds import TableKind
 
 register = template.Library()
 
@@ -25,7 +26,9 @@ class RevisionCards(NamedTuple):
 
 @register.filter
 def game_label(game: str) -> str:
-    return GAMES[game].label if game in GAMES else game.capitalize() or "Not known yet"
+    if TableKind.of(game) is TableKind.ONLINE_BETS:
+        return GAMES[game].label
+    return game.capitalize() or "Not known yet"
 
 
 @register.filter
