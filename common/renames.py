@@ -245,7 +245,45 @@ NAMES: dict[str, str] = {
 }
 
 #: By today's class: each old method or property, and the attribute that does its work now.
-MEMBERS: dict[str, dict[str, str]] = {}
+MEMBERS: dict[str, dict[str, str]] = {
+    "rounds.locked_stream:LockedStream": {
+        "save": "changes.save",
+        "incident": "reporter.incident",
+        "notice": "reporter.notice",
+        "log": "reporter.log",
+        "fault": "reporter.fault",
+        "announce": "messages.announce",
+        "then_push": "messages.then_push",
+        "seat": "bind",
+        "unseat": "unbind",
+        "close": "finish",
+        "adopt": "track_round",
+    },
+}
 
 #: By today's function: each old parameter name, and the new one.
-PARAMETERS: dict[str, dict[str, str]] = {}
+PARAMETERS: dict[str, dict[str, str]] = {
+    "rounds.betting:close": {"desk": "locked"},
+    "rounds.betting:close_if_over": {"desk": "locked"},
+    "rounds.betting:open_betting": {"desk": "locked"},
+    "rounds.betting:set_deadline": {"desk": "locked"},
+    "rounds.blackjack.revisions:calculate_outcomes": {"desk": "locked"},
+    "rounds.blackjack.revisions:fix_card": {"desk": "locked"},
+    "rounds.blackjack.revisions:waiting": {"desk": "locked"},
+    "rounds.lifecycle:apply": {"desk": "locked"},
+    "rounds.lookup:find_round": {"desk": "locked"},
+    "rounds.lookup:find_shoe": {"desk": "locked"},
+    "rounds.lookup:start_round": {"desk": "locked"},
+    "rounds.pausing:after_hold": {"desk": "locked"},
+    "rounds.revisions:hold": {"desk": "locked"},
+    "rounds.revisions:make_effective": {"desk": "locked"},
+    "rounds.revisions:record_conflict": {"desk": "locked"},
+    "rounds.revisions:reveal": {"desk": "locked"},
+    "rounds.revisions:take_cancel": {"desk": "locked"},
+    "rounds.revisions:take_result": {"desk": "locked"},
+    "rounds.snapshots:apply": {"desk": "locked"},
+    "settlement.disputes.findings:review_waiting": {"desk": "locked"},
+    "settlement.review:hold_overdue": {"desk": "locked"},
+    "settlement.review:review": {"desk": "locked"},
+    "settlement.settle:settle": {"desk": "locked"},
+}

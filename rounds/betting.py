@@ -13,11 +13,11 @@ from tables.models.sources import SILENT_AFTER
 
 
 def open_betting(
-    desk: LockedStream, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
+    locked: LockedStream, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
 ) -> None:
     """For a new round. Where it may not take bets, it stays closed and is only followed."""
-    set_deadline(desk, round_, event, opening)
-    table = desk.table
+    set_deadline(locked, round_, event, opening)
+    table = locked.table
     if (
         event.opens
         and round_.cutoff
@@ -25,17 +25,17 @@ def open_betting(
         and table
         and table.bound_at
         and table.bound_at <= event.arrived_at
-        and not desk.paused
-        and desk.stream.status == "open"
-        and event.skew_ms <= desk.source.max_skew_ms
+        and not locked.paused
+        and locked.stream.status == "open"
+        and event.skew_ms <= locked.source.max_skew_ms
     ):
         round_.status, round_.open_position = Status.BETTING, event.position
 
 
 def set_deadline(
-    desk: LockedStream, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
+    locked: LockedStream, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
 ) -> None:
-    countdown = desk.stream.capabilities.get("countdown", True)
+    countdown = locked.stream.capabilities.get("countdown", True)
     round_.cutoff, round_.cutoff_term = betting_window.deadline(
         event, opening, betting_window.terms_of(round_), countdown=countdown
     )
@@ -46,29 +46,29 @@ def await_result(round_: Round, *, since: datetime) -> None:
     round_.result_due_at = since + timedelta(seconds=betting_window.terms_of(round_).result_timeout_seconds)
 
 
-def close(desk: LockedStream, round_: Round | None) -> None:
+def close(locked: LockedStream, round_: Round | None) -> None:
     """Take no more bets. Those already placed stand."""
     if round_ and round_.status == Status.BETTING:
         locks.rounds([round_.pk])
         round_.status = Status.CLOSED
-        await_result(round_, since=min(desk.now, round_.cutoff or desk.now))
-        desk.announce("round.close", round_)
+        await_result(round_, since=min(locked.now, round_.cutoff or locked.now))
+        locked.messages.announce("round.close", round_)
 
 
-def close_if_over(desk: LockedStream) -> None:
+def close_if_over(locked: LockedStream) -> None:
     """Close the latest round if it can take no more bets. Bets never wait for this; players' screens do."""
-    round_ = desk.stream.round
+    round_ = locked.stream.round
     if not (round_ and round_.status == Status.BETTING):
         return
     # With events still waiting, one of them may be the reason, or may extend the countdown.
-    run_out = desk.is_up_to_date and (
-        desk.inbox.open_position != round_.open_position or (round_.cutoff or desk.now) <= desk.now
+    run_out = locked.is_up_to_date and (
+        locked.inbox.open_position != round_.open_position or (round_.cutoff or locked.now) <= locked.now
     )
-    silent = desk.source.is_silent(desk.now)
+    silent = locked.source.is_silent(locked.now)
     if silent:
-        desk.incident("SOURCE_SILENT", f"The source fell silent while {round_} was taking bets.")
-    if run_out or silent or desk.paused or desk.stream.parked_at:
-        close(desk, round_)
+        locked.reporter.incident("SOURCE_SILENT", f"The source fell silent while {round_} was taking bets.")
+    if run_out or silent or locked.paused or locked.stream.parked_at:
+        close(locked, round_)
 
 
 def streams_to_close(now: datetime) -> list[int]:

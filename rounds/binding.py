@@ -59,12 +59,12 @@ def bind(
     ):
         unbind(bound, act=act)
     table.refresh_from_db()
-    with lock_stream(source_table.pk, now=act.now) as desk:
-        desk.seat(table)
+    with lock_stream(source_table.pk, now=act.now) as locked:
+        locked.bind(table)
         # The shoe so far becomes the table's history. These rounds have no terms, so they never take bets.
-        Round.objects.filter(shoe=desk.stream.shoe, table=None, game=game).update(table=table)
-        if desk.stream.round and desk.stream.round.table_id is None and desk.stream.round.game == game:
-            desk.stream.round.table = table
+        Round.objects.filter(shoe=locked.stream.shoe, table=None, game=game).update(table=table)
+        if locked.stream.round and locked.stream.round.table_id is None and locked.stream.round.game == game:
+            locked.stream.round.table = table
     copied = {"settings from": like.code} if like else {}
     act.log("bind table", table, after={"source_table": str(source_table), **copied})
     transaction.on_commit(lambda: wakeups.wake_workers([source_table.pk]))
@@ -76,10 +76,10 @@ def unbind(table: Table, *, act: Act) -> None:
     """Betting stops. A round with bets still settles, on the terms that it opened with."""
     current = _lock(table.code)
     if current and current.source_table_id:
-        with lock_stream(current.source_table_id, now=act.now) as desk:
-            betting.close(desk, desk.stream.round)
-            desk.unseat()
-        act.log("unbind table", table, before={"source_table": str(desk.source_table)})
+        with lock_stream(current.source_table_id, now=act.now) as locked:
+            betting.close(locked, locked.stream.round)
+            locked.unbind()
+        act.log("unbind table", table, before={"source_table": str(locked.source_table)})
     table.refresh_from_db()
 
 
@@ -103,7 +103,7 @@ def configure(table: Table, changes: Mapping[str, object], *, act: Act, name: st
     act.log("change settings", table, before={key: before[key] for key in after}, after=after)
     if table.source_table_id:
         with lock_stream(table.source_table_id, now=act.now):
-            pass  # closing the desk shows players whatever has changed
+            pass  # the end of the block shows players whatever has changed
 
 
 def _lock(code: str, *, also: int | None = None) -> Table | None:

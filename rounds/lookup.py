@@ -17,24 +17,24 @@ class Mislabelled(Exception):
         self.message = message
 
 
-def find_shoe(desk: LockedStream, key: str) -> Shoe:
+def find_shoe(locked: LockedStream, key: str) -> Shoe:
     """The gate has created every shoe that an event names, unless its round key had come before."""
-    current = desk.stream.shoe
-    shoe = current if current and current.key == key else desk.source_table.shoes.filter(key=key).first()
+    current = locked.stream.shoe
+    shoe = current if current and current.key == key else locked.source_table.shoes.filter(key=key).first()
     if shoe is None:
         raise Mislabelled("ROUND_KEY_REUSED", f"This round's key has come before, and not in shoe {key}.")
     return shoe
 
 
-def find_round(desk: LockedStream, game: str, shoe: str, number: int, key: str) -> Round | None:
-    latest = desk.stream.round
+def find_round(locked: LockedStream, game: str, shoe: str, number: int, key: str) -> Round | None:
+    latest = locked.stream.round
     if latest and latest.key == key:
         round_ = latest
     else:
-        found = _by_key(desk.stream.pk, key) or _keyless(find_shoe(desk, shoe).pk, number)
+        found = _by_key(locked.stream.pk, key) or _keyless(find_shoe(locked, shoe).pk, number)
         if not found:
             return None
-        round_ = desk.adopt(found[0])
+        round_ = locked.track_round(found[0])
     if (round_.shoe.key, round_.number) != (shoe, number):
         message = f"{key} is round {round_.number} of shoe {round_.shoe}, not round {number} of shoe {shoe}."
         raise Mislabelled("ROUND_KEY_REUSED", message)
@@ -42,7 +42,7 @@ def find_round(desk: LockedStream, game: str, shoe: str, number: int, key: str) 
         raise Mislabelled("GAME_MISMATCH", f"{key} is a round of {round_.game}, not {game}.")
     if round_.key is None:
         round_.key = key
-        desk.save(round_)
+        locked.changes.save(round_)
     return round_
 
 
@@ -58,18 +58,18 @@ def _keyless(shoe_id: int, number: int) -> QuerySet[Round]:
 
 
 def start_round(
-    desk: LockedStream, event: Event, game: str, shoe: str, number: int, key: str | None
+    locked: LockedStream, event: Event, game: str, shoe: str, number: int, key: str | None
 ) -> Round:
     """A closed round, on the table's terms of this moment. It is the stream's latest if the gate said so."""
     is_latest = key is not None and event.place != Place.EARLIER
-    dealer = (is_latest and desk.stream.dealer) or {}
+    dealer = (is_latest and locked.stream.dealer) or {}
     round_ = Round(
-        source=desk.source,
-        source_table=desk.source_table,
-        table=desk.table,
-        terms_id=desk.table.terms_id if desk.table else None,
+        source=locked.source,
+        source_table=locked.source_table,
+        table=locked.table,
+        terms_id=locked.table.terms_id if locked.table else None,
         game=game,
-        shoe=find_shoe(desk, shoe),
+        shoe=find_shoe(locked, shoe),
         number=number,
         key=key,
         dealer_id=dealer.get("id", ""),
@@ -78,8 +78,8 @@ def start_round(
     )
     betting.await_result(round_, since=event.arrived_at)
     prepared.insert(round_)
-    desk.adopt(round_)
+    locked.track_round(round_)
     if is_latest:
-        betting.close(desk, desk.stream.round)
-        desk.stream.round = round_
+        betting.close(locked, locked.stream.round)
+        locked.stream.round = round_
     return round_

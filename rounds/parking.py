@@ -16,25 +16,27 @@ logger = logging.getLogger(__name__)
 
 def park(stream_id: int, error: Exception, *, now: datetime) -> None:
     """Call it outside the `except`: a failure here would otherwise take the error's words to the log."""
-    with lock_stream(stream_id, now=now) as desk:
-        if desk.stream.parked_at:
+    with lock_stream(stream_id, now=now) as locked:
+        if locked.stream.parked_at:
             return
-        desk.stream.parked_at = now
-        what = next((str(event) for event in desk.pending(1)), "The stream's upkeep")
+        locked.stream.parked_at = now
+        what = next((str(event) for event in locked.pending(1)), "The stream's upkeep")
         # The error's own words stay out of both, since they can quote a face-down card.
         kind, where = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
         logger.error(
-            "%s is parked after %s at\n%s", what, kind, where, extra={"table": desk.source_table.name}
+            "%s is parked after %s at\n%s", what, kind, where, extra={"table": locked.source_table.name}
         )
-        desk.incident(
+        locked.reporter.incident(
             "EVENT_PARKED", f"{what} keeps failing with {kind}. The stream waits until it is retried."
         )
-        betting.close(desk, desk.stream.round)
+        betting.close(locked, locked.stream.round)
 
 
 def retry(stream_id: int, *, act: Act) -> None:
-    with lock_stream(stream_id, now=act.now) as desk:
-        if desk.stream.parked_at:
-            desk.stream.parked_at = None
-            act.log("retry parked event", desk.source_table, before={"parked": True}, after={"parked": False})
+    with lock_stream(stream_id, now=act.now) as locked:
+        if locked.stream.parked_at:
+            locked.stream.parked_at = None
+            act.log(
+                "retry parked event", locked.source_table, before={"parked": True}, after={"parked": False}
+            )
             transaction.on_commit(lambda: wakeups.wake_workers([stream_id]))

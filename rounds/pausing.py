@@ -37,12 +37,12 @@ def resume(*, act: Act, table: Table | None = None, source: Source | None = None
     _tell_players(table, source, act.now)
 
 
-def after_hold(desk: LockedStream, held: Round) -> None:
+def after_hold(locked: LockedStream, held: Round) -> None:
     """Pause a table whose rounds keep being held."""
-    if desk.table is None or held.table_id != desk.table.pk:
+    if locked.table is None or held.table_id != locked.table.pk:
         return
-    desk.save(held)
-    rounds = Round.objects.filter(source_table=desk.source_table).values_list("held_at", flat=True)
+    locked.changes.save(held)
+    rounds = Round.objects.filter(source_table=locked.source_table).values_list("held_at", flat=True)
     run = 1
     for neighbours in (
         rounds.filter(pk__lt=held.pk).order_by("-pk"),
@@ -51,17 +51,19 @@ def after_hold(desk: LockedStream, held: Round) -> None:
         run += [*neighbours[: HELD_IN_A_ROW - 1], None].index(None)
     if run >= HELD_IN_A_ROW:
         reason = f"{HELD_IN_A_ROW} rounds in a row were held."
-        if Pause.objects.get_or_create(table=desk.table, defaults={"reason": reason, "at": desk.now})[1]:
-            desk.paused = True
-            desk.incident("TABLE_PAUSED", f"{reason} {desk.table} takes no bets until an admin resumes it.")
-            desk.announce("table.status")
+        if Pause.objects.get_or_create(table=locked.table, defaults={"reason": reason, "at": locked.now})[1]:
+            locked.paused = True
+            locked.reporter.incident(
+                "TABLE_PAUSED", f"{reason} {locked.table} takes no bets until an admin resumes it."
+            )
+            locked.messages.announce("table.status")
 
 
 def _tell_players(table: Table | None, source: Source | None, now: datetime) -> None:
     for stream_id in _streams(table, source):
-        with lock_stream(stream_id, now=now) as desk:
-            desk.announce("table.status")
-            betting.close_if_over(desk)
+        with lock_stream(stream_id, now=now) as locked:
+            locked.messages.announce("table.status")
+            betting.close_if_over(locked)
 
 
 def _streams(table: Table | None, source: Source | None) -> list[int]:

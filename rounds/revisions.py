@@ -56,7 +56,7 @@ def _of(round_id: int) -> QuerySet[Revision]:
 
 
 def take_result(
-    desk: LockedStream,
+    locked: LockedStream,
     round_: Round,
     event: schema.RoundResult | schema.RoundCorrect,
     *,
@@ -71,23 +71,27 @@ def take_result(
         rev=data.rev,
         seq=event.seq,
         reason=getattr(data, "reason", ""),
-        created_at=desk.now,
+        created_at=locked.now,
     )
     earlier = for_round(round_)
     numbered = {other.rev: other for other in earlier if other.rev and not other.conflict}
     if first := numbered.get(data.rev):
         if not same_result(round_, first, revision):
-            record_conflict(desk, revision, f"Rev {data.rev} of {round_} came again with a different result")
+            record_conflict(
+                locked, revision, f"Rev {data.rev} of {round_} came again with a different result"
+            )
         return []
     if (highest := max(numbered, default=0)) > data.rev:
-        desk.notice(event.seq, "REVISION_STALE", f"Rev {data.rev} of {round_} came after rev {highest}.")
+        locked.reporter.notice(
+            event.seq, "REVISION_STALE", f"Rev {data.rev} of {round_} came after rev {highest}."
+        )
         return []
     prepared.insert(revision)
     return [Claim(round_, revision, earlier, arrived_at)]
 
 
 def take_cancel(
-    desk: LockedStream, round_: Round, event: schema.RoundCancel, *, arrived_at: datetime
+    locked: LockedStream, round_: Round, event: schema.RoundCancel, *, arrived_at: datetime
 ) -> list[Claim]:
     earlier = for_round(round_)
     standing = [other for other in earlier if not other.conflict]
@@ -95,16 +99,18 @@ def take_cancel(
         return []
     reason = f"{event.data.reason}: {event.data.note}" if event.data.note else event.data.reason
     revision = Revision.objects.create(
-        round=round_, origin=Origin.CANCEL, seq=event.seq, reason=reason, created_at=desk.now
+        round=round_, origin=Origin.CANCEL, seq=event.seq, reason=reason, created_at=locked.now
     )
     return [Claim(round_, revision, earlier, arrived_at)]
 
 
-def record_conflict(desk: LockedStream, revision: Revision, what: str) -> None:
+def record_conflict(locked: LockedStream, revision: Revision, what: str) -> None:
     assert revision.seq
     revision.conflict = True
     revision.save()
-    desk.fault(revision.seq, "REVISION_CONFLICT", f"{what}. Nothing was changed: send a round.correct.")
+    locked.reporter.fault(
+        revision.seq, "REVISION_CONFLICT", f"{what}. Nothing was changed: send a round.correct."
+    )
 
 
 def same_result(round_: Round, a: Revision, b: Revision) -> bool:
@@ -137,34 +143,34 @@ def _is_part(part: object, whole: object) -> bool:
     return part == whole
 
 
-def make_effective(desk: LockedStream, round_: Round, revision: Revision) -> None:
+def make_effective(locked: LockedStream, round_: Round, revision: Revision) -> None:
     """Show a revision as the round's outcome. Call it in the transaction that moves the money."""
     was_finished = round_.is_finished
     if revision.origin == Origin.RESULT and not was_finished:
-        _reveal_the_rest(desk, round_)
+        _reveal_the_rest(locked, round_)
     round_.revision, round_.outcome, round_.rev = revision, revision.outcome, revision.rev or round_.rev
     round_.status = Status.CANCELLED if revision.cancels else Status.SETTLED
-    round_.settled_at = round_.settled_at or desk.now
-    desk.log(f"The round is {round_.status}.", round_)
-    if round_.open_position or round_ == desk.stream.round or revision.origin != Origin.SNAPSHOT:
+    round_.settled_at = round_.settled_at or locked.now
+    locked.reporter.log(f"The round is {round_.status}.", round_)
+    if round_.open_position or round_ == locked.stream.round or revision.origin != Origin.SNAPSHOT:
         kind = "round.cancel" if revision.cancels else "round.correct" if was_finished else "round.result"
-        desk.announce(kind, round_)
+        locked.messages.announce(kind, round_)
 
 
-def hold(desk: LockedStream, round_: Round) -> None:
-    round_.status, round_.held_at = Status.HELD, desk.now
-    desk.log("The round is held.", round_)
-    desk.announce("round.held", round_)
+def hold(locked: LockedStream, round_: Round) -> None:
+    round_.status, round_.held_at = Status.HELD, locked.now
+    locked.reporter.log("The round is held.", round_)
+    locked.messages.announce("round.held", round_)
 
 
-def reveal(desk: LockedStream, round_: Round, hands: list[str]) -> None:
+def reveal(locked: LockedStream, round_: Round, hands: list[str]) -> None:
     turned = {pos for hand in hands for pos in round_.rulebook.hands[hand]}
     round_.dealt = [[pos, card, face_down and pos not in turned] for pos, card, face_down in round_.dealt]
-    desk.announce("reveal", round_, hands=hands)
+    locked.messages.announce("reveal", round_, hands=hands)
 
 
-def _reveal_the_rest(desk: LockedStream, round_: Round) -> None:
+def _reveal_the_rest(locked: LockedStream, round_: Round) -> None:
     hidden = {pos for pos, card in public_state.cards(round_).items() if card is None}
     for hand, positions in round_.rulebook.hands.items():
         if hidden.intersection(positions):
-            reveal(desk, round_, [hand])
+            reveal(locked, round_, [hand])

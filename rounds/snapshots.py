@@ -8,33 +8,33 @@ from rounds.models import Event, Origin, Place, Revision, Round, Status
 from rounds.revisions import Claim
 
 
-def apply(desk: LockedStream, event: Event, snapshot: schema.Snapshot) -> list[Claim]:
+def apply(locked: LockedStream, event: Event, snapshot: schema.Snapshot) -> list[Claim]:
     data = snapshot.data
-    desk.stream.status = data.status
-    shoe = data.shoe or (desk.stream.shoe and desk.stream.shoe.key)
+    locked.stream.status = data.status
+    shoe = data.shoe or (locked.stream.shoe and locked.stream.shoe.key)
     names_latest_round = bool(event.round_key) and event.place == Place.CURRENT
     shoe_unknown = event.bridges and not (data.shoe or names_latest_round)
     claims = []
     if shoe:
         if data.round and data.round_key:
-            _catch_up(desk, event, snapshot, (snapshot.game, shoe, data.round, data.round_key))
-        known = {r.number: r for r in desk.rounds(shoe=find_shoe(desk, shoe), game=snapshot.game)}
+            _catch_up(locked, event, snapshot, (snapshot.game, shoe, data.round, data.round_key))
+        known = {r.number: r for r in locked.rounds(shoe=find_shoe(locked, shoe), game=snapshot.game)}
         for number, result in sorted({entry.round: entry.result for entry in data.history}.items()):
-            round_ = known.get(number) or start_round(desk, event, snapshot.game, shoe, number, None)
-            claims += _take_entry(desk, event, round_, result, shoe_unknown=shoe_unknown)
-    desk.announce("table.state")
+            round_ = known.get(number) or start_round(locked, event, snapshot.game, shoe, number, None)
+            claims += _take_entry(locked, event, round_, result, shoe_unknown=shoe_unknown)
+    locked.messages.announce("table.state")
     return claims
 
 
 def _catch_up(
-    desk: LockedStream, event: Event, snapshot: schema.Snapshot, label: tuple[str, str, int, str]
+    locked: LockedStream, event: Event, snapshot: schema.Snapshot, label: tuple[str, str, int, str]
 ) -> None:
-    round_ = find_round(desk, *label)
+    round_ = find_round(locked, *label)
     if round_ is None:
-        round_ = start_round(desk, event, *label)
+        round_ = start_round(locked, event, *label)
         if event.opens:
-            betting.open_betting(desk, round_, event, snapshot)
-            desk.announce("round.open", round_)
+            betting.open_betting(locked, round_, event, snapshot)
+            locked.messages.announce("round.open", round_)
     elif round_.status == Status.BETTING and round_.cutoff and snapshot.data.closes_at:
         # A lost `round.open` may have shortened the countdown. Only a `round.open` can lengthen it.
         deadline = betting_window.deadline(event, snapshot, betting_window.terms_of(round_), countdown=True)
@@ -43,18 +43,18 @@ def _catch_up(
 
 
 def _take_entry(
-    desk: LockedStream, event: Event, round_: Round, result: object, *, shoe_unknown: bool
+    locked: LockedStream, event: Event, round_: Round, result: object, *, shoe_unknown: bool
 ) -> list[Claim]:
     complete = round_.rulebook.has_all_cards(result)
     revision = revisions.judge(
-        round_, result, complete=complete, origin=Origin.SNAPSHOT, seq=event.seq, created_at=desk.now
+        round_, result, complete=complete, origin=Origin.SNAPSHOT, seq=event.seq, created_at=locked.now
     )
     if _agrees(revision.result, round_.outcome):
         return []
     earlier = revisions.for_round(round_)
     if _repeats(revision, earlier):
         return []
-    betting.close(desk, round_)
+    betting.close(locked, round_)
     return [Claim(round_, revision, earlier, event.arrived_at, shoe_unknown)]
 
 

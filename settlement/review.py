@@ -23,58 +23,58 @@ CUTOFF_UNKNOWN = Objection(
 )
 
 
-def review(desk: LockedStream, effects: Effects) -> bool:
+def review(locked: LockedStream, effects: Effects) -> bool:
     """Act on what one event brought. True if wallets may be locked: commit before doing anything else."""
     rounds = {claim.round for claim in effects.claims} | set(filter(None, [effects.cutoff_unknown]))
     locks.rounds(round_.pk for round_ in rounds if round_.open_position)
     with_bets = {round_ for round_ in rounds if settle.has_bets(round_)}
     if len(with_bets) > 1:
-        locks.guardrails(desk.source.pk)
+        locks.guardrails(locked.source.pk)
         settle.lock_wallets(with_bets)
 
     if (round_ := effects.cutoff_unknown) and round_ in with_bets and not round_.is_finished:
         round_.cutoff_unknown = True
-        _hold_back(desk, round_, CUTOFF_UNKNOWN, has_bets=True)
+        _hold_back(locked, round_, CUTOFF_UNKNOWN, has_bets=True)
     for round_, cutoff in effects.missed_cutoffs.items():
-        _refer_late_bets(desk, round_, cutoff)
+        _refer_late_bets(locked, round_, cutoff)
     for claim in effects.claims:
-        _review(desk, claim, has_bets=claim.round in with_bets)
+        _review(locked, claim, has_bets=claim.round in with_bets)
     return bool(with_bets)
 
 
-def hold_overdue(desk: LockedStream, round_: Round) -> None:
+def hold_overdue(locked: LockedStream, round_: Round) -> None:
     locks.rounds([round_.pk])
     objection = Objection("RESULT_MISSING", f"No result came for {round_} in the time that its table allows.")
-    desk.incident(objection.code, objection.message)
-    _hold_back(desk, round_, objection, has_bets=settle.has_bets(round_))
+    locked.reporter.incident(objection.code, objection.message)
+    _hold_back(locked, round_, objection, has_bets=settle.has_bets(round_))
 
 
-def _refer_late_bets(desk: LockedStream, round_: Round, cutoff: datetime) -> None:
+def _refer_late_bets(locked: LockedStream, round_: Round, cutoff: datetime) -> None:
     if count := Bet.objects.filter(round=round_, placed_at__gte=cutoff, refund_reason="").count():
         when = localtime(cutoff).time().isoformat("milliseconds")
         message = (
             f"An event that came after settlement shows that betting should have ended at {when}. "
             f"Bets placed from then on were settled as if in time: {count:,} in all."
         )
-        cases.refer_to_finance(round_, Objection("LATE_BETS_SETTLED", message), revision=None, now=desk.now)
+        cases.refer_to_finance(round_, Objection("LATE_BETS_SETTLED", message), revision=None, now=locked.now)
 
 
-def _review(desk: LockedStream, claim: Claim, *, has_bets: bool) -> None:
+def _review(locked: LockedStream, claim: Claim, *, has_bets: bool) -> None:
     round_, revision = claim.round, claim.revision
     assert revision.seq
     if revision.origin == Origin.SNAPSHOT:
         if round_.is_finished and has_bets:
             what = f"A snapshot's history contradicts the outcome that bets on {round_} were settled on"
-            revisions.record_conflict(desk, revision, what)
+            revisions.record_conflict(locked, revision, what)
             return
         revision.save()
     corrects = _corrects(claim, has_bets=has_bets)
 
-    if objection := _objection(desk, claim, has_bets=has_bets):
-        _hold_back(desk, round_, objection, has_bets=has_bets, claim=claim)
+    if objection := _objection(locked, claim, has_bets=has_bets):
+        _hold_back(locked, round_, objection, has_bets=has_bets, claim=claim)
         if corrects:
             code, fate = ("DISPUTED", "waits for finance") if has_bets else ("REFUSED", "was not applied")
-            desk.notice(
+            locked.reporter.notice(
                 revision.seq, f"CORRECTION_{code}", f"{round_}, {revision}, {fate}: {objection.code}."
             )
         return
@@ -82,11 +82,11 @@ def _review(desk: LockedStream, claim: Claim, *, has_bets: bool) -> None:
     if corrects:
         moved = settle.preview(round_, revision).moved_hundredths if has_bets else 0
         Correction.objects.create(
-            source=desk.source, round=round_, revision=revision, moved=moved, at=desk.now
+            source=locked.source, round=round_, revision=revision, moved=moved, at=locked.now
         )
-        desk.notice(revision.seq, "CORRECTION_APPLIED", f"{round_}, {revision}, was applied.")
-    cases.close_by_itself(round_, revision, now=desk.now)
-    settle.settle(desk, round_, revision)
+        locked.reporter.notice(revision.seq, "CORRECTION_APPLIED", f"{round_}, {revision}, was applied.")
+    cases.close_by_itself(round_, revision, now=locked.now)
+    settle.settle(locked, round_, revision)
 
 
 def _is_first(claim: Claim) -> bool:
@@ -118,9 +118,9 @@ def _confirms(claim: Claim) -> bool:
     return not revision.problem and settle.rates(round_, round_.outcome).items() <= declared.items()
 
 
-def _objection(desk: LockedStream, claim: Claim, *, has_bets: bool) -> Objection | None:
+def _objection(locked: LockedStream, claim: Claim, *, has_bets: bool) -> Objection | None:
     """The trust table, from the top."""
-    round_, revision, trust = claim.round, claim.revision, desk.source.trust
+    round_, revision, trust = claim.round, claim.revision, locked.source.trust
     if revision.cancels and not round_.is_finished:
         return None
     is_first = _is_first(claim)
@@ -134,16 +134,16 @@ def _objection(desk: LockedStream, claim: Claim, *, has_bets: bool) -> Objection
         return Objection("SNAPSHOT_ONLY", "The result is from a snapshot that does not say of which shoe.")
     if revision.origin == Origin.SNAPSHOT and trust != Trust.TRUSTED:
         return Objection("SNAPSHOT_ONLY", "The result is known only from a snapshot's history.")
-    return None if is_first else _objection_to_correction(desk, claim)
+    return None if is_first else _objection_to_correction(locked, claim)
 
 
-def _objection_to_correction(desk: LockedStream, claim: Claim) -> Objection | None:
+def _objection_to_correction(locked: LockedStream, claim: Claim) -> Objection | None:
     round_, revision, name = claim.round, claim.revision, _name(claim)
     if not round_.is_finished and revisions.only_repeats(claim):
         return Objection("REPEATS_HELD_RESULT", f"{name} only repeats a result that was held.")
 
     # What is measured here must still be so when the money moves.
-    locks.guardrails(desk.source.pk)
+    locks.guardrails(locked.source.pk)
     settle.lock_wallets([round_])
     preview = settle.preview(round_, revision)
 
@@ -154,22 +154,22 @@ def _objection_to_correction(desk: LockedStream, claim: Claim) -> Objection | No
         return None
     if round_.decided:
         return Objection("AFTER_DECISION", f"{name} would move money after finance decided the round.")
-    if desk.source.trust == Trust.MANUAL:
+    if locked.source.trust == Trust.MANUAL:
         return Objection("MANUAL_TRUST", f"{name} needs review, because the source's trust level is manual.")
-    if trips := guardrails.tripped(desk.source, round_, preview, claim.arrived_at):
+    if trips := guardrails.tripped(locked.source, round_, preview, claim.arrived_at):
         return Objection("GUARDRAIL", f"{name} tripped a guardrail. {' '.join(trips)}", needs_finance=True)
     return None
 
 
 def _hold_back(
-    desk: LockedStream, round_: Round, objection: Objection, *, has_bets: bool, claim: Claim | None = None
+    locked: LockedStream, round_: Round, objection: Objection, *, has_bets: bool, claim: Claim | None = None
 ) -> None:
     """What has been paid stands, and what has not stays in play."""
     if has_bets:
-        cases.refer_to_finance(round_, objection, revision=claim.revision if claim else None, now=desk.now)
+        cases.refer_to_finance(round_, objection, revision=claim.revision if claim else None, now=locked.now)
     if round_.status == Status.CLOSED:
-        revisions.hold(desk, round_)
-        pausing.after_hold(desk, round_)
+        revisions.hold(locked, round_)
+        pausing.after_hold(locked, round_)
 
 
 def _name(claim: Claim) -> str:

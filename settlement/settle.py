@@ -36,17 +36,17 @@ def lock_wallets(rounds: Collection[Round]) -> None:
     sql.run("lock_wallets", rounds=sql.Rows((round_.pk,) for round_ in rounds))
 
 
-def settle(desk: LockedStream, round_: Round, revision: Revision, *, clawback: bool = True) -> None:
+def settle(locked: LockedStream, round_: Round, revision: Revision, *, clawback: bool = True) -> None:
     """Make a revision the effective outcome of a locked round. Doing so twice posts nothing."""
     paying = has_bets(round_)
     if paying:
         lock_wallets([round_])
         params = _params(round_, revision, clawback)
         for step in STEPS:
-            sql.run(step, **params, now=desk.now, is_correction=round_.is_finished)
-    revisions.make_effective(desk, round_, revision)
+            sql.run(step, **params, now=locked.now, is_correction=round_.is_finished)
+    revisions.make_effective(locked, round_, revision)
     if paying:
-        desk.then_push(lambda: public_bets.settled_messages(round_.pk))
+        locked.messages.then_push(lambda: public_bets.settled_messages(round_.pk))
 
 
 def rates(round_: Round, outcome: object) -> dict[str, Fraction]:

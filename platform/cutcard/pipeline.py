@@ -55,16 +55,16 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
 
 def step(stream_id: int, *, limit: int, now: datetime) -> bool:
     """One transaction. True if there may be more to do."""
-    with lock_stream(stream_id, now=now, wait=False) as desk:
-        for event in [] if desk.stream.parked_at else desk.pending(limit):
-            effects = lifecycle.apply(desk, event)
-            holds_wallets = review.review(desk, effects)
-            desk.stream.applied = event.position
+    with lock_stream(stream_id, now=now, wait=False) as locked:
+        for event in [] if locked.stream.parked_at else locked.pending(limit):
+            effects = lifecycle.apply(locked, event)
+            holds_wallets = review.review(locked, effects)
+            locked.stream.applied = event.position
             if holds_wallets:
                 _time_until_commit(event)
                 return True
-        betting.close_if_over(desk)
-        if findings.review_waiting(desk, limit=limit):
+        betting.close_if_over(locked)
+        if findings.review_waiting(locked, limit=limit):
             return True
     # A wake-up that came while we had the lock found the stream busy and left it to us.
     return bool(_if_behind(stream_id))
@@ -94,11 +94,11 @@ def sweep(now: datetime) -> None:
 
 
 def _hold_overdue(stream_id: int, now: datetime) -> None:
-    with suppress(StreamBusy), lock_stream(stream_id, now=now, wait=False) as desk:
+    with suppress(StreamBusy), lock_stream(stream_id, now=now, wait=False) as locked:
         # The result may be among the events that are waiting.
-        if desk.is_up_to_date or desk.stream.parked_at:
-            for round_ in desk.rounds(status=Status.CLOSED, result_due_at__lte=now):
-                review.hold_overdue(desk, round_)
+        if locked.is_up_to_date or locked.stream.parked_at:
+            for round_ in locked.rounds(status=Status.CLOSED, result_due_at__lte=now):
+                review.hold_overdue(locked, round_)
 
 
 def _time_until_commit(event: Event) -> None:

@@ -47,31 +47,31 @@ def streams_with_work(arrived_by: datetime) -> list[int]:
     )
 
 
-def waiting(desk: LockedStream, limit: int) -> list[BlackjackRound]:
+def waiting(locked: LockedStream, limit: int) -> list[BlackjackRound]:
     """The oldest rounds with no outcome. They wait for a table, since its settings are their rules."""
-    if not (desk.table and TableKind.of(desk.table.game) is TableKind.CAMERA) or desk.stream.parked_at:
+    if not (locked.table and TableKind.of(locked.table.game) is TableKind.CAMERA) or locked.stream.parked_at:
         return []
-    rounds = BlackjackRound.objects.filter(source_table=desk.source_table, status=Status.WAITING)
+    rounds = BlackjackRound.objects.filter(source_table=locked.source_table, status=Status.WAITING)
     return list(rounds.select_related("message").order_by("pk")[:limit])
 
 
-def calculate_outcomes(desk: LockedStream, rounds: list[BlackjackRound]) -> Iterator[Revised]:
+def calculate_outcomes(locked: LockedStream, rounds: list[BlackjackRound]) -> Iterator[Revised]:
     """No round depends on another, so one that crashes the rules is set aside and the rest go on."""
-    assert desk.table
-    rules = table_settings.for_blackjack(desk.table.terms_id)
+    assert locked.table
+    rules = table_settings.for_blackjack(locked.table.terms_id)
     for round_ in rounds:
         try:
-            outcome = calculate_outcome(round_.message.value, table=desk.table.code, rules=rules)
+            outcome = calculate_outcome(round_.message.value, table=locked.table.code, rules=rules)
         except Exception as error:
             logger.exception("%s could not be worked out.", round_)
-            desk.incident(
+            locked.reporter.incident(
                 "ROUND_FAILED", f"{round_} failed with {type(error).__name__}. Retry it on its page."
             )
             round_.status = Status.FAILED
             round_.save(update_fields=["status"])
         else:
-            round_.table, round_.terms_id = desk.table, desk.table.terms_id
-            yield _record(desk, round_, outcome, fixes={})
+            round_.table, round_.terms_id = locked.table, locked.table.terms_id
+            yield _record(locked, round_, outcome, fixes={})
 
 
 def retry(round_: BlackjackRound, *, act: Act) -> None:
@@ -82,7 +82,7 @@ def retry(round_: BlackjackRound, *, act: Act) -> None:
 
 
 def fix_card(
-    desk: LockedStream, round_: BlackjackRound, *, address: str, label: str, rev: int, act: Act
+    locked: LockedStream, round_: BlackjackRound, *, address: str, label: str, rev: int, act: Act
 ) -> Revised:
     """The next revision, by the same rules as the first. `rev` is the one that staff were looking at."""
     round_.refresh_from_db()
@@ -106,12 +106,12 @@ def fix_card(
     act.log("fix card", round_, before={address: before.label}, after={address: after.label})
     outcome = calculate_outcome(fixed, table=round_.table.code, rules=rules, rev=rev + 1)
     return _record(
-        desk, round_, outcome, fixes=last.fixes | {address: after.label}, by=act.by, reason=act.reason
+        locked, round_, outcome, fixes=last.fixes | {address: after.label}, by=act.by, reason=act.reason
     )
 
 
 def _record(
-    desk: LockedStream,
+    locked: LockedStream,
     round_: BlackjackRound,
     outcome: Outcome,
     *,
@@ -126,8 +126,8 @@ def _record(
         fixes=fixes,
         by=by,
         reason=reason,
-        created_at=desk.now,
-        due=bool(desk.source.mqtt_url),
+        created_at=locked.now,
+        due=bool(locked.source.mqtt_url),
     )
     round_.status = outcome.status
     round_.save(update_fields=["outcome", "status", "table", "terms"])
@@ -143,5 +143,5 @@ def _record(
         for code, seat, message in found
         if (code, seat, message) not in standing
     )
-    mispays.record(round_, now=desk.now)
+    mispays.record(round_, now=locked.now)
     return Revised(round_, stored, raised, cleared)

@@ -40,7 +40,7 @@ def waits_for_finance(round_: Round) -> bool:
 def refer_to_finance(
     round_: Round, objection: Objection, *, revision: Revision | None, now: datetime
 ) -> Dispute:
-    """Open the round's dispute, or add to the one that is open. The round is on a desk, which saves it."""
+    """Open the round's dispute, or add to the one that is open. The round's LockedStream saves it."""
     if round_.is_finished and revision and (revision.outcome or revision.cancels):
         at_stake = settle.preview(round_, revision).moved_hundredths
     else:

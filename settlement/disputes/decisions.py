@@ -33,8 +33,8 @@ def decide(
     assert act.by
     if not act.reason.strip():
         raise Refusal("REASON_REQUIRED", "A decision needs a reason.", 400)
-    with _open_case(dispute, act.now) as (desk, round_):
-        _require_current(desk, round_, basis)
+    with _open_case(dispute, act.now) as (locked, round_):
+        _require_current(locked, round_, basis)
         pending = dispute.decisions.filter(state=State.PENDING)
         pending.exclude(basis=basis).update(state=State.LAPSED)
         if pending.exists():
@@ -57,18 +57,18 @@ def decide(
         if choices.needs_second(round_, (settle.preview(round_, each.effect) for each in candidates)):
             act.log("propose decision", dispute, after={"choice": choice, "clawback": clawback})
         else:
-            _apply(desk, round_, decision, option, act)
+            _apply(locked, round_, decision, option, act)
         return decision
 
 
 def approve(decision: Decision, *, act: Act) -> None:
-    with _open_case(decision.dispute, act.now) as (desk, round_):
+    with _open_case(decision.dispute, act.now) as (locked, round_):
         _require_pending(decision)
         if act.by == decision.by:
             raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your decision.", 403)
-        _require_current(desk, round_, decision.basis)
+        _require_current(locked, round_, decision.basis)
         decision.second, decision.second_at = act.by, act.now
-        _apply(desk, round_, decision, option_of(round_, decision, act.now), act)
+        _apply(locked, round_, decision, option_of(round_, decision, act.now), act)
 
 
 def reject(decision: Decision, *, act: Act) -> None:
@@ -100,18 +100,18 @@ def require_decidable(dispute: Dispute, round_: Round) -> None:
 def _open_case(dispute: Dispute, now: datetime) -> Iterator[tuple[LockedStream, Round]]:
     if dispute.round_id is None:
         raise Refusal("INVALID_CHOICE", "This dispute is about no round that took bets here.", 400)
-    with lock_stream(dispute.source_table_id, now=now) as desk:
-        [round_] = desk.rounds(pk=dispute.round_id)
+    with lock_stream(dispute.source_table_id, now=now) as locked:
+        [round_] = locked.rounds(pk=dispute.round_id)
         locks.rounds([round_.pk])
         dispute.refresh_from_db()
         require_decidable(dispute, round_)
-        yield desk, round_
+        yield locked, round_
 
 
-def _require_current(desk: LockedStream, round_: Round, basis: str) -> None:
-    waiting = desk.source_table.events.filter(position__gt=desk.stream.applied, round_key=round_.key)
+def _require_current(locked: LockedStream, round_: Round, basis: str) -> None:
+    waiting = locked.source_table.events.filter(position__gt=locked.stream.applied, round_key=round_.key)
     # A parked stream may wait for days, and its players should not.
-    if waiting.exists() and not desk.stream.parked_at:
+    if waiting.exists() and not locked.stream.parked_at:
         raise Refusal("STALE_PREVIEW", "News of this round is waiting for a worker. Look again in a moment.")
     if basis != choices.basis(round_):
         raise Refusal("STALE_PREVIEW", "The round has changed since that preview. Look at it again.")
@@ -123,7 +123,7 @@ def _require_pending(decision: Decision) -> None:
         raise Refusal("ALREADY_DECIDED", f"This decision is {decision.state}.")
 
 
-def _apply(desk: LockedStream, round_: Round, decision: Decision, option: Option, act: Act) -> None:
+def _apply(locked: LockedStream, round_: Round, decision: Decision, option: Option, act: Act) -> None:
     dispute, effect, before = decision.dispute, option.effect, _standing(round_)
     what = _words(round_, option)
     answer = decision.answer or what
@@ -136,9 +136,9 @@ def _apply(desk: LockedStream, round_: Round, decision: Decision, option: Option
         round_.rev = (option.revision and option.revision.rev) or round_.rev
         moved = settle.preview(round_, effect).moved_hundredths
         Correction.objects.create(
-            source=desk.source, round=round_, revision=effect, decision=decision, moved=moved, at=act.now
+            source=locked.source, round=round_, revision=effect, decision=decision, moved=moved, at=act.now
         )
-        settle.settle(desk, round_, effect, clawback=decision.clawback)
+        settle.settle(locked, round_, effect, clawback=decision.clawback)
     round_.decided = True
 
     decision.state = State.APPLIED
@@ -147,7 +147,7 @@ def _apply(desk: LockedStream, round_: Round, decision: Decision, option: Option
     act.log("approve decision" if decision.second else "decide dispute", dispute, before=before, after=after)
     seqs = [revision.seq for revision in revisions.for_round(round_) if revision.seq]
     if seqs and not (dispute.player_id and option.choice == Choice.KEEP):
-        desk.notice(seqs[-1], "CORRECTION_DECIDED", f"{round_}: {what}")
+        locked.reporter.notice(seqs[-1], "CORRECTION_DECIDED", f"{round_}: {what}")
 
 
 def _standing(round_: Round) -> dict[str, object]:

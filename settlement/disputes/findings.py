@@ -19,19 +19,19 @@ from tables.staff_log import Act
 MOST_AT_STAKE = 10**15
 
 
-def review_waiting(desk: LockedStream, *, limit: int) -> bool:
+def review_waiting(locked: LockedStream, *, limit: int) -> bool:
     """Work out the stream's next blackjack rounds. False if there were none."""
-    if rounds := revisions.waiting(desk, limit):
-        for revised in revisions.calculate_outcomes(desk, rounds):
-            _route(desk, revised)
+    if rounds := revisions.waiting(locked, limit):
+        for revised in revisions.calculate_outcomes(locked, rounds):
+            _route(locked, revised)
     return bool(rounds)
 
 
 def fix_card(round_: BlackjackRound, *, address: str, label: str, rev: int, act: Act) -> Revised:
     _require_reason(act)
-    with lock_stream(round_.source_table_id, now=act.now) as desk:
-        revised = revisions.fix_card(desk, round_, address=address, label=label, rev=rev, act=act)
-        _route(desk, revised)
+    with lock_stream(round_.source_table_id, now=act.now) as locked:
+        revised = revisions.fix_card(locked, round_, address=address, label=label, rev=rev, act=act)
+        _route(locked, revised)
         return revised
 
 
@@ -51,22 +51,22 @@ def rule(finding: BlackjackFinding, ruling: BlackjackFinding.Ruling, *, act: Act
         act.log("rule on finding", target, before={"finding": finding.message}, after={"ruling": ruling})
 
 
-def _route(desk: LockedStream, revised: Revised) -> None:
+def _route(locked: LockedStream, revised: Revised) -> None:
     outcome = revised.outcome
-    _close(revised.cleared, f"Cleared by a fixed card in {outcome}. {outcome.reason}", desk.now)
+    _close(revised.cleared, f"Cleared by a fixed card in {outcome}. {outcome.reason}", locked.now)
     for finding in revised.raised:
         code = finding.code.upper()
-        if not goes_to_finance(finding.code, desk.source.trust):
-            desk.incident(f"BLACKJACK_{code}", f"{revised.round}: {finding.message}")
+        if not goes_to_finance(finding.code, locked.source.trust):
+            locked.reporter.incident(f"BLACKJACK_{code}", f"{revised.round}: {finding.message}")
             continue
         Dispute.objects.create(
             kind=Dispute.Kind.FINDING,
-            source_table=desk.source_table,
+            source_table=locked.source_table,
             finding=finding,
             code=code,
             cause=finding.message,
             at_stake=_at_stake(revised, finding),
-            opened_at=desk.now,
+            opened_at=locked.now,
         )
 
 

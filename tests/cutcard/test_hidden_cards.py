@@ -124,7 +124,7 @@ def test_a_card_that_comes_under_the_last_rounds_labels_is_not_shown_with_that_r
 def test_a_card_that_crashes_its_handler_is_in_no_log_and_on_no_page(
     studio, clock, monkeypatch, staff_client, caplog
 ):
-    def crash(desk, event):
+    def crash(locked, event):
         raise ValueError(bytes(event.body))
 
     studio.open()

@@ -70,10 +70,10 @@ def test_an_event_that_crashes_is_retried_and_those_before_it_apply(
     studio.close()
     apply, left = lifecycle.apply, [ZeroDivisionError()] * crashes
 
-    def crash_on_close(desk, event):
+    def crash_on_close(locked, event):
         if event.type == "round.close" and left:
             raise left.pop()
-        return apply(desk, event)
+        return apply(locked, event)
 
     monkeypatch.setattr(lifecycle, "apply", crash_on_close)
     pipeline.drain(studio.source_table.pk, clock)
@@ -116,10 +116,10 @@ def test_a_round_that_cannot_be_held_parks_its_stream_and_delays_no_other(make_s
         studio.close()
     broken, hold = studios[1], review.hold_overdue
 
-    def crash_at_one_table(desk, round_):
+    def crash_at_one_table(locked, round_):
         if round_ == broken.round:
             raise ZeroDivisionError
-        hold(desk, round_)
+        hold(locked, round_)
 
     monkeypatch.setattr(review, "hold_overdue", crash_at_one_table)
     clock.advance(700)

@@ -14,10 +14,10 @@ def crash(studio, alice, clock, monkeypatch):
     """Alice has bet, and a change of dealer keeps crashing its handler until `crash.clear()`."""
     crashing, apply = {"dealer.change"}, lifecycle.apply
 
-    def faulty(desk, event):
+    def faulty(locked, event):
         if event.type in crashing:
             raise KeyError("".join(["Q", "S"]))
-        return apply(desk, event)
+        return apply(locked, event)
 
     monkeypatch.setattr(lifecycle, "apply", faulty)
     studio.open()

@@ -105,8 +105,8 @@ def test_settling_twice_posts_nothing(studio, alice):
     studio.result(BANKER_SIX)
     before = Entry.objects.count(), Tally.objects.count(), alice.balance
 
-    with lock_stream(studio.source_table.pk, now=studio.clock()) as desk:
-        settle.settle(desk, desk.stream.round, desk.stream.round.revision)
+    with lock_stream(studio.source_table.pk, now=studio.clock()) as locked:
+        settle.settle(locked, locked.stream.round, locked.stream.round.revision)
 
     assert (Entry.objects.count(), Tally.objects.count(), alice.balance) == before
 

@@ -1,0 +1,45 @@
+"""Reports what happens on a stream: to admins as incidents, to the source as notices, and to the log."""
+
+import logging
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+
+from rounds.models import Notice, Round
+from tables import incidents
+from tables.models import SourceTable
+
+logger = logging.getLogger("rounds.desk")  # operators filter their logs by this name
+
+
+@dataclass(frozen=True)
+class StreamReporter:
+    source_table: SourceTable
+    now: datetime
+
+    def incident(self, code: str, message: str) -> None:
+        """Tell the admins."""
+        incidents.report(code, message, about=self.source_table, now=self.now)
+
+    def notice(self, seq: int, code: str, message: str) -> None:
+        """Tell the source, about its event `seq`."""
+        Notice.objects.create(
+            source_table=self.source_table, seq=seq, code=code, message=message, created_at=self.now
+        )
+
+    def fault(self, seq: int, code: str, message: str) -> None:
+        """Tell both the admins and the source."""
+        self.incident(code, message)
+        self.notice(seq, code, message)
+
+    def log(self, message: str, round_: Round) -> None:
+        """Log a line after the commit. The message must name no card."""
+        about = {
+            "source": self.source_table.source.name,
+            "table": self.source_table.name,
+            "round": round_.pk,
+            "key": round_.key,
+            "rev": round_.rev,
+        }
+        transaction.on_commit(lambda: logger.info(message, extra=about))
