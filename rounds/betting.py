@@ -2,14 +2,12 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import F, Q
-
 from common import locks
 from rounds import betting_window
+from rounds.betting_window import BettingState, Closed
 from rounds.feed import schema
 from rounds.locked_stream import LockedStream
 from rounds.models import Event, Round, Status, Stream
-from tables.models.sources import SILENT_AFTER
 
 
 def open_betting(
@@ -18,18 +16,18 @@ def open_betting(
     """For a new round. Where it may not take bets, it stays closed and is only followed."""
     set_deadline(locked, round_, event, opening)
     table = locked.table
-    if (
-        event.opens
-        and round_.cutoff
-        and event.arrived_at < round_.cutoff
-        and table
-        and table.bound_at
-        and table.bound_at <= event.arrived_at
-        and not locked.paused
-        and locked.stream.status == "open"
-        and event.skew_ms <= locked.source.max_skew_ms
-    ):
+    was_bound = table and table.bound_at and table.bound_at <= event.arrived_at
+    stopped = _why_closed_on_arrival(locked, round_, event) & (
+        Closed.PAST_CUTOFF | Closed.CLOCK_SKEW | Closed.PAUSED
+    )
+    if event.opens and was_bound and locked.stream.status == "open" and not stopped:
         round_.status, round_.open_position = Status.BETTING, event.position
+
+
+def was_betting(locked: LockedStream, round_: Round, event: Event) -> bool:
+    """Tell whether the event arrived during the round's countdown, so that it may change the countdown."""
+    reasons = _why_closed_on_arrival(locked, round_, event)
+    return not reasons & (Closed.NOT_BETTING | Closed.PAST_CUTOFF | Closed.CLOCK_SKEW)
 
 
 def set_deadline(
@@ -60,24 +58,41 @@ def close_if_over(locked: LockedStream) -> None:
     round_ = locked.stream.round
     if not (round_ and round_.status == Status.BETTING):
         return
-    # With events still waiting, one of them may be the reason, or may extend the countdown.
-    run_out = locked.is_up_to_date and (
-        locked.inbox.open_position != round_.open_position or (round_.cutoff or locked.now) <= locked.now
-    )
-    silent = locked.source.is_silent(locked.now)
-    if silent:
+    reasons = _state(locked, round_).why_closed(locked.now)
+    if Closed.SOURCE_SILENT in reasons:
         locked.reporter.incident("SOURCE_SILENT", f"The source fell silent while {round_} was taking bets.")
-    if run_out or silent or locked.paused or locked.stream.parked_at:
+    # Clock skew closes nothing, since it can pass before the cutoff.
+    final = Closed.SOURCE_SILENT | Closed.PAUSED
+    if locked.is_up_to_date:  # otherwise a waiting event may be the reason, or may extend the countdown
+        final |= Closed.GATE_SHUT | Closed.PAST_CUTOFF
+    if reasons & final or locked.stream.parked_at:
         close(locked, round_)
 
 
 def streams_to_close(now: datetime) -> list[int]:
-    gate = F("source_table__inbox__open_position")
-    streams = Stream.objects.filter(
-        Q(round__cutoff__lte=now)
-        | Q(source_table__inbox__open_position=None)
-        | Q(round__open_position__lt=gate)
-        | Q(source_table__source__heard_at__lte=now - SILENT_AFTER),
-        round__status=Status.BETTING,
-    )
-    return list(streams.values_list("pk", flat=True))
+    """Return the streams that need `close_if_over`. A pause is left out: it closes its rounds itself."""
+    columns = {
+        "status": "round__status",
+        "cutoff": "round__cutoff",
+        "open_position": "round__open_position",
+        "gate_position": "source_table__inbox__open_position",
+        "skew_ms": "source_table__source__skew_ms",
+        "max_skew_ms": "source_table__source__max_skew_ms",
+        "heard_at": "source_table__source__heard_at",
+    }
+    streams = Stream.objects.filter(round__status=Status.BETTING).values("pk", *columns.values())
+    over = Closed.GATE_SHUT | Closed.PAST_CUTOFF | Closed.SOURCE_SILENT
+    return [
+        row["pk"]
+        for row in streams
+        if BettingState(**{name: row[column] for name, column in columns.items()}).why_closed(now) & over
+    ]
+
+
+def _state(locked: LockedStream, round_: Round) -> BettingState:
+    return BettingState.of(round_, locked.inbox, locked.source, paused=locked.paused)
+
+
+def _why_closed_on_arrival(locked: LockedStream, round_: Round, event: Event) -> Closed:
+    """Judge by the time and the clock skew that the event arrived with, however late the worker is."""
+    return _state(locked, round_)._replace(skew_ms=event.skew_ms).why_closed(event.arrived_at)

@@ -1,12 +1,76 @@
-"""When a round stops taking bets. Times are on our clock; `rounds.feed.gate` is the other half."""
+"""When a round takes bets: its cutoff, and the one Python definition of whether betting is open.
+
+Times are on our clock. `rounds.feed.gate` stops bets before a worker gets here.
+"""
 
 from datetime import datetime, timedelta
+from enum import Flag, auto
 from typing import NamedTuple
 
 from rounds import table_settings
 from rounds.feed import schema
-from rounds.models import Event, Round, Status
+from rounds.models import Event, Inbox, Round, Status
 from rounds.table_settings import TableTerms
+from tables.models import Source
+from tables.models.sources import is_silent
+
+
+class Closed(Flag):
+    """The reasons why a round takes no bets. With none of them, betting is open."""
+
+    NOT_BETTING = auto()
+    GATE_SHUT = auto()
+    PAST_CUTOFF = auto()
+    CLOCK_SKEW = auto()
+    SOURCE_SILENT = auto()
+    PAUSED = auto()
+
+
+class BettingState(NamedTuple):
+    """The values that decide whether a round takes bets."""
+
+    status: str
+    cutoff: datetime | None
+    #: The position of the event that opened the round, and the position that the gate is open for.
+    open_position: int | None
+    gate_position: int | None
+    skew_ms: int
+    max_skew_ms: int
+    heard_at: datetime | None
+    paused: bool = False
+
+    @classmethod
+    def of(cls, round_: Round, inbox: Inbox, source: Source, *, paused: bool) -> "BettingState":
+        return cls(
+            status=round_.status,
+            cutoff=round_.cutoff,
+            open_position=round_.open_position,
+            gate_position=inbox.open_position,
+            skew_ms=source.skew_ms,
+            max_skew_ms=source.max_skew_ms,
+            heard_at=source.heard_at,
+            paused=paused,
+        )
+
+    def why_closed(self, now: datetime) -> Closed:
+        """Return every reason why the round takes no bets at `now`.
+
+        A bet is checked by `open_round` in `settlement/sql/bets.sql`. A test holds the two to one answer.
+        """
+        reasons = Closed(0)
+        if self.status != Status.BETTING:
+            reasons |= Closed.NOT_BETTING
+        if self.open_position is None or self.open_position != self.gate_position:
+            reasons |= Closed.GATE_SHUT
+        if self.cutoff is None or self.cutoff <= now:
+            reasons |= Closed.PAST_CUTOFF
+        if self.skew_ms > self.max_skew_ms:
+            reasons |= Closed.CLOCK_SKEW
+        if is_silent(self.heard_at, now):
+            reasons |= Closed.SOURCE_SILENT
+        if self.paused:
+            reasons |= Closed.PAUSED
+        return reasons
 
 
 class Deadline(NamedTuple):

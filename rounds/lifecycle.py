@@ -131,7 +131,7 @@ def _stop(locked: LockedStream, round_: Round, at: datetime, effects: Effects) -
 
 def _open(locked: LockedStream, event: Event, opening: schema.RoundOpen, round_: Round | None) -> None:
     is_new = round_ is None
-    if round_ and not _is_still_betting(locked, round_, event):
+    if round_ and not betting.was_betting(locked, round_, event):
         return
     if event.place != Place.EARLIER:
         _seat_dealer(locked, opening.data.dealer)
@@ -152,11 +152,6 @@ def _open(locked: LockedStream, event: Event, opening: schema.RoundOpen, round_:
             event.seq, "ROUND_OUT_OF_ORDER", f"{round_} opened after a later round, so it takes no bets."
         )
     locked.messages.announce("round.open", round_)
-
-
-def _is_still_betting(locked: LockedStream, round_: Round, event: Event) -> bool:
-    in_time = round_.cutoff is not None and event.arrived_at < round_.cutoff
-    return round_.status == Status.BETTING and in_time and event.skew_ms <= locked.source.max_skew_ms
 
 
 def _seat_dealer(locked: LockedStream, dealer: schema.Dealer | None) -> None:

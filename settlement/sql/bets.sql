@@ -21,6 +21,7 @@ WHERE p.id = %(player)s
 SELECT id FROM settlement_slip WHERE key = CAST(%(key)s AS varchar) AND player_id = %(player)s
 
 -- name: open_round
+-- The one SQL definition of whether betting is open. `BettingState.why_closed` is the Python one.
 SELECT r.terms_id, r.number
 FROM rounds_round r
 JOIN rounds_inbox gate ON gate.source_table_id = r.source_table_id AND gate.open_position = r.open_position

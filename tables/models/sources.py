@@ -11,6 +11,11 @@ SILENT_AFTER = timedelta(seconds=10)
 LEVEL_DEFAULT = "Leave empty for the trust level's default."
 
 
+def is_silent(heard_at: datetime | None, now: datetime) -> bool:
+    """Tell whether a source has stopped sending. One that has never sent a heartbeat is not silent."""
+    return heard_at is not None and now - heard_at >= SILENT_AFTER
+
+
 class Trust(models.TextChoices):
     MANUAL = "manual"
     GUARDED = "guarded"
@@ -96,7 +101,7 @@ class Source(models.Model):
             raise ValidationError({"mqtt_outcome_topic": "Outcomes on this topic would come back as rounds."})
 
     def is_silent(self, now: datetime) -> bool:
-        return self.heard_at is not None and now - self.heard_at >= SILENT_AFTER
+        return is_silent(self.heard_at, now)
 
 
 class SourceToken(Credential):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from django.db.models import Count, Exists, OuterRef, Subquery, Sum
 from django.db.models.functions import Coalesce
 
+from rounds.betting_window import BettingState
 from rounds.models import BlackjackRound, Event, Round, Status, Stream
 from rounds.models.rounds import IN_PLAY
 from settlement.models import Bet, Currency
@@ -74,14 +75,12 @@ class Row:
 
     @property
     def closes_at(self) -> datetime | None:
-        """Only while bets are being taken, which the gate knows before the worker does."""
+        """The cutoff, or None if the table takes no bets now."""
         round_, inbox = self.stream.round, self.stream.source_table.inbox
-        if not (round_ and round_.status == Status.BETTING and round_.open_position == inbox.open_position):
+        if round_ is None:
             return None
-        stopped = (
-            self.pauses or self.source.is_silent(self.now) or self.source.skew_ms > self.source.max_skew_ms
-        )
-        return round_.cutoff if round_.cutoff and round_.cutoff > self.now and not stopped else None
+        state = BettingState.of(round_, inbox, self.source, paused=bool(self.pauses))
+        return None if state.why_closed(self.now) else round_.cutoff
 
     @property
     def seconds_left(self) -> int | None:
