@@ -46,7 +46,10 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
             raise
         except Exception as error:
             # One at a time from here on, to find which event it is and to apply those before it.
-            failures, limit, crash = failures + (limit == 1), 1, error
+            if limit == 1:
+                failures += 1
+            limit = 1
+            crash = error
         if failures == ATTEMPTS:
             parking.park(stream_id, crash, now=clock())
             return
