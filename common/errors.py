@@ -2,7 +2,7 @@
 
 from http import HTTPStatus
 
-from django.http import JsonResponse
+from django.http import HttpResponse, JsonResponse
 
 CONTENT_TYPE = "application/problem+json"
 HEADERS: dict[int, dict[str, str]] = {
@@ -34,3 +34,7 @@ def problem_response(refusal: Refusal) -> JsonResponse:
     return JsonResponse(
         refusal.as_problem(), status=refusal.status, content_type=CONTENT_TYPE, headers=headers
     )
+
+
+def problem(status: int, code: str, detail: str) -> HttpResponse:
+    return problem_response(Refusal(code, detail, status))

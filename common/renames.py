@@ -175,6 +175,7 @@ NAMES: dict[str, str] = {
     "cutcard.web.gateway:Lane": "cutcard.web.pools:RequestPool",
     "cutcard.web.gateway:PageLane": "cutcard.web.pools:PagePool",
     "cutcard.web.origins:is_an_operators": "cutcard.web.cors:is_operator_origin",
+    "cutcard.web.problems:problem": "common.errors:problem",
     "cutcard.web.pulse:PATIENCE_S": "cutcard.web.database_probe:PROBE_AFTER_S",
     "cutcard.web.pulse:outwait": "cutcard.web.database_probe:wait_unless_database_down",
     "cutcard.web.stream:NEWS_EVERY_S": "cutcard.web.feed_socket:NOTICES_EVERY_S",

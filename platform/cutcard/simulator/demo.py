@@ -16,7 +16,6 @@ from cutcard.simulator.feed_client import FeedClient
 from cutcard.simulator.script import Script
 from cutcard.simulator.steps import Step
 from cutcard.simulator.stream import FeedError
-from cutcard.web.server import Job
 from rounds import binding
 from rounds.games import GAMES
 from settlement.models import Dispute
@@ -57,7 +56,7 @@ class Demo:
         self.source, self.token = demo_accounts.studio(self.started_at)
         #: The source's tables that are bound as soon as they are discovered.
         self.to_bind = ["B001", HIGH_TABLE, "D001", "N001", BLACKJACK_TABLE]
-        self.jobs: list[Job] = [self.deal, self.film, self.bind, self.bet]
+        self.jobs = [self.deal, self.film, self.bind, self.bet]
 
     def scripts(self) -> list[Script]:
         baccarat = GAMES["baccarat"]

@@ -7,6 +7,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.http.request import split_domain_port
 
+from common import errors
 from common.outages import log_outage
 from cutcard.web import problems
 
@@ -26,7 +27,7 @@ class ProblemMiddleware:
             try:
                 request.get_host()
             except DisallowedHost:
-                return problems.problem(400, "INVALID_REQUEST", "The Host header is not in ALLOWED_HOSTS.")
+                return errors.problem(400, "INVALID_REQUEST", "The Host header is not in ALLOWED_HOSTS.")
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:

@@ -20,6 +20,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.http import HttpResponse
 from django.utils.module_loading import import_string
 
+from common import errors
 from cutcard.web import problems
 from cutcard.web.database_probe import wait_unless_database_down
 
@@ -47,10 +48,10 @@ class RequestPool:
                     body += message.get("body", b"")
                     size, more = len(body), message.get("more_body", False)
         except TimeoutError:
-            await respond(send, problems.problem(408, "TIMEOUT", f"A body has {UPLOAD_S} s to arrive."))
+            await respond(send, errors.problem(408, "TIMEOUT", f"A body has {UPLOAD_S} s to arrive."))
             return
         if size > limit:
-            await respond(send, problems.problem(413, "TOO_LARGE", "A body may be at most 1 MiB."))
+            await respond(send, errors.problem(413, "TOO_LARGE", "A body may be at most 1 MiB."))
             return
         if size and b"content-length" not in headers:  # Django takes a chunked body for an empty one
             scope = {**scope, "headers": [*scope["headers"], (b"content-length", b"%d" % size)]}
@@ -105,7 +106,7 @@ class ApiHandler(BaseHandler):
         try:
             request = ASGIRequest(scope, BytesIO(body))
         except ValueError:
-            return problems.problem(400, "INVALID_REQUEST", "The URL or the headers could not be read.")
+            return errors.problem(400, "INVALID_REQUEST", "The URL or the headers could not be read.")
         signals.request_started.send(sender=type(self), scope=scope)
         response = self.get_response(request)
         response.close()  # on this thread, whose connection then goes back to the pool

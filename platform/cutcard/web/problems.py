@@ -4,13 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.views import defaults
 from django.views.decorators.csrf import csrf_exempt
 
-from common.errors import Refusal, problem_response
+from common.errors import problem
 
 API_PREFIXES = ("/api/", "/ingest/")
-
-
-def problem(status: int, code: str, detail: str) -> HttpResponse:
-    return problem_response(Refusal(code, detail, status))
 
 
 def unavailable(detail: str = "The database is not answering. Send the same request again.") -> HttpResponse:

@@ -13,9 +13,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from common import counters
+from common import counters, errors
 from cutcard.ops.metrics import totals
-from cutcard.web import problems
 from rounds.models import BlackjackRound, Event, Stream
 from rounds.table_kinds import TableKind
 from settlement.models import Dispute
@@ -25,11 +24,11 @@ from tables.sources import bearer_token
 
 def view(request: HttpRequest) -> HttpResponse:
     if not settings.METRICS_TOKEN:
-        return problems.problem(404, "NOT_FOUND", "Metrics are off until METRICS_TOKEN is set.")
+        return errors.problem(404, "NOT_FOUND", "Metrics are off until METRICS_TOKEN is set.")
     if not constant_time_compare(
         bearer_token(request.headers.get("Authorization", "")), settings.METRICS_TOKEN
     ):
-        return problems.problem(
+        return errors.problem(
             401, "UNAUTHENTICATED", "Send METRICS_TOKEN as `Authorization: Bearer <token>`."
         )
     return HttpResponse(generate_latest(Installation()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
