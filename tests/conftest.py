@@ -7,9 +7,9 @@ from django.db import connections
 from hypothesis import settings
 
 from tests.support import migrated, process_guard
+from tests.support.blackjack import Camera
 from tests.support.plugin import POSTGRES_PORT, REDIS_PORT, TEST_DATABASE
 from tests.support.servers import Redis
-from tests.support.vision import Camera
 
 pytest_plugins = ["tests.support.studio", "tests.support.browser", "tests.support.casino"]
 

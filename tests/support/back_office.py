@@ -15,8 +15,8 @@ from settlement.disputes import cases
 from settlement.models import Note, OperatorKey
 from tables import alerts
 from tables.models import AlertChannel, Incident, SourceTable
+from tests.support.blackjack import Camera, overpaid
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, Bettor
-from tests.support.vision import Camera, overpaid
 
 MARKUP = "<i id=x>'\"&"
 SCRIPT_URL = "javascript:alert(1)"

@@ -16,10 +16,10 @@ from paho.mqtt.enums import CallbackAPIVersion
 from rounds.blackjack import mqtt
 from rounds.blackjack.outbox import Outbox
 from tables.models import Source
+from tests.support.blackjack import clean, encode, hand, overpaid, seat
+from tests.support.blackjack import message as round_of
 from tests.support.installations import Deployment
 from tests.support.servers import Mosquitto, wait_for
-from tests.support.vision import clean, encode, hand, overpaid, seat
-from tests.support.vision import message as round_of
 
 ROUNDS = "blackjack/BJ1/round/final"
 

@@ -10,9 +10,9 @@ from jsonschema import Draft202012Validator
 
 from rounds.feed import framing, json_schema, schema
 from rounds.feed.parsing import read
+from tests.support.blackjack import encode
 from tests.support.events import DEALER, VIDEO, every_event, example
 from tests.support.mutation import mutations, places
-from tests.support.vision import encode
 
 ABSENT = object()
 VALIDATOR = Draft202012Validator(json_schema.document())

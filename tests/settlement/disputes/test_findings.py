@@ -6,7 +6,7 @@ from rounds.models import SeatPayout
 from settlement.disputes import findings
 from settlement.models import Currency, Dispute, Entry
 from tables.models import StaffAction
-from tests.support.vision import UNREAD, Camera, card, clean, hand, message, overpaid, seat
+from tests.support.blackjack import UNREAD, Camera, card, clean, hand, message, overpaid, seat
 
 SECOND_CARD = "seat/1/hand/0/card/1"
 

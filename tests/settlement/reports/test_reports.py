@@ -9,9 +9,9 @@ from cutcard.backoffice.kit import csv_export
 from settlement.disputes import choices, decisions, findings
 from settlement.models import Currency, Dispute
 from settlement.reports import REPORTS
+from tests.support.blackjack import Camera, clean, overpaid
 from tests.support.pages import rows_of, said, text_of
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor
-from tests.support.vision import Camera, clean, overpaid
 
 pytestmark = pytest.mark.both_databases
 

@@ -4,8 +4,8 @@ from cutcard import pipeline
 from cutcard.backoffice.floor import board_state
 from rounds import binding, parking, pausing
 from tests.support.back_office import text_of
+from tests.support.blackjack import clean, overpaid
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
-from tests.support.vision import clean, overpaid
 
 pytestmark = pytest.mark.both_databases
 

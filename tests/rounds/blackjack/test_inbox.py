@@ -12,8 +12,8 @@ from rounds.blackjack import revisions
 from rounds.feed import discovery, wakeups
 from rounds.models import BlackjackOutcome, BlackjackRound, VisionMessage
 from tests.support.api import problem
+from tests.support.blackjack import Camera, clean, encode, hand, message, overpaid, seat
 from tests.support.mutation import mutations
-from tests.support.vision import Camera, clean, encode, hand, message, overpaid, seat
 
 
 def test_a_posted_round_has_its_outcome_at_the_same_path(camera):

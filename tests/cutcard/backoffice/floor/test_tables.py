@@ -3,8 +3,8 @@ import pytest
 from rounds import binding, table_settings
 from tables.models import StaffAction, Table
 from tests.support.back_office import text_of
+from tests.support.blackjack import clean
 from tests.support.studio import BANKER_SIX
-from tests.support.vision import clean
 
 TABLES = "/admin/tables/table/"
 

@@ -8,7 +8,7 @@ from rounds.blackjack.findings import Code, Finding, goes_to_finance
 from rounds.blackjack.message import decode
 from rounds.blackjack.outcome import BackBet, Outcome, calculate_outcome
 from rounds.games.blackjack import BlackjackRules
-from tests.support.vision import UNREAD, card, chips, encode, hand, message, outcome_of, seat
+from tests.support.blackjack import UNREAD, card, chips, encode, hand, message, outcome_of, seat
 
 
 def codes(outcome):

@@ -4,7 +4,7 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from tests.support.vision import encode, hand, message, seat
+from tests.support.blackjack import encode, hand, message, seat
 
 NATURAL = encode(message(seat(hand("AH KD"))))
 

@@ -9,7 +9,7 @@ from cutcard.simulator.blackjack_table import BlackjackTable
 from rounds.blackjack.message import MAX_BYTES, MAX_CARDS, MAX_DEPTH, MAX_SEATS, BadMessage, decode
 from rounds.blackjack.outcome import calculate_outcome
 from rounds.games.blackjack import BlackjackRules
-from tests.support.vision import card, chips, encode, hand, message, seat
+from tests.support.blackjack import card, chips, encode, hand, message, seat
 
 
 def refusal(raw):

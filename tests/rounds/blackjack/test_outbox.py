@@ -2,7 +2,7 @@ import pytest
 
 from rounds.blackjack.outbox import Outbox
 from rounds.models import BlackjackOutcome
-from tests.support.vision import clean
+from tests.support.blackjack import clean
 
 
 class Broker:

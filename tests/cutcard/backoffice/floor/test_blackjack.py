@@ -10,8 +10,8 @@ from cutcard.backoffice.kit.model_admin import url_of
 from cutcard.simulator.blackjack_table import BlackjackTable
 from rounds.models import BlackjackRound, VisionMessage
 from settlement.models import Dispute
+from tests.support.blackjack import Camera, clean, hand, message, overpaid, seat
 from tests.support.mutation import mutations
-from tests.support.vision import Camera, clean, hand, message, overpaid, seat
 
 SCRIPT = "<script>alert(1)</script>"
 
