@@ -1,0 +1,114 @@
+"""Released Python names work as they did, with a warning. `tests/release` checks that none is missing."""
+
+import re
+import sys
+from importlib import import_module
+from operator import attrgetter
+from pathlib import Path
+from pkgutil import resolve_name
+
+import pytest
+
+from common import errors, locks, renames
+from rounds import betting
+from rounds.locked_stream import lock_stream
+from tables import clocks
+from tests.release import contracts
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(autouse=True)
+def not_imported_yet():
+    """Python imports a module once, so only the first import of an old one warns."""
+    for name in renames.MODULES:
+        parent, _, child = name.rpartition(".")
+        if sys.modules.pop(name, None) and parent in sys.modules:
+            vars(sys.modules[parent]).pop(child, None)
+
+
+def test_a_moved_module_warns_at_the_line_that_imports_it():
+    with pytest.warns(DeprecationWarning, match="renamed tables.locks to common.locks") as warned:
+        from tables.locks import for_bet
+    assert for_bet is locks.for_bet
+    assert [warning.filename for warning in warned] == [__file__]
+
+
+def test_a_module_of_a_moved_package_is_imported_in_each_of_pythons_ways():
+    with pytest.warns(DeprecationWarning, match="settlement.api"):
+        import settlement.api.doors
+    from settlement.api import doors
+
+    assert doors is settlement.api.doors is import_module("cutcard.api.base_views")
+    assert not hasattr(import_module("cutcard.api"), "doors")
+
+
+def test_a_star_import_brings_the_old_names():
+    names = {}
+    with pytest.warns(DeprecationWarning, match="tables.problems"):
+        exec("from tables.problems import *", names)
+    assert (names["Refusal"], names["response"]) == (errors.Refusal, errors.problem_response)
+
+
+def test_a_name_that_left_its_module_is_still_found_there():
+    with pytest.warns(DeprecationWarning, match="tables.clocks.stamp to common.times.iso_time") as warned:
+        assert clocks.stamp is resolve_name("common.times:iso_time")
+    assert [warning.filename for warning in warned] == [__file__]
+
+
+def test_a_name_that_never_existed_is_still_an_error():
+    with pytest.warns(DeprecationWarning, match="tables.locks"):
+        old = import_module("tables.locks")
+    assert not hasattr(old, "nothing")
+    assert not hasattr(clocks, "nothing")
+    with pytest.raises(ModuleNotFoundError):
+        import_module("tables.nothing")
+
+
+def test_an_old_module_is_the_new_one_so_a_value_set_on_it_takes_effect():
+    with pytest.warns(DeprecationWarning, match="tables.throttle"):
+        assert import_module("tables.throttle") is import_module("common.throttling")
+
+
+def test_a_script_that_uses_a_desk_works(studio):
+    def script():
+        from rounds.desk import Desk, open_desk
+
+        with open_desk(studio.source_table.pk, now=studio.clock()) as desk:
+            assert isinstance(desk, Desk)
+            desk.fault(seq=1, code="BY_SCRIPT", message="A script was here.")
+            betting.close(desk=desk, round_=desk.stream.round)
+            Desk.announce(desk, "table.status")
+
+    studio.open()
+    with pytest.warns(DeprecationWarning, match="Cutcard has renamed") as warned:
+        script()
+    assert {warning.filename for warning in warned} == {__file__}
+    assert (studio.round.status, studio.incidents, studio.notices) == ("closed", ["BY_SCRIPT"], ["BY_SCRIPT"])
+    assert [message["type"] for message in studio.pushed[-2:]] == ["round.close", "table.status"]
+
+
+def test_each_old_method_of_a_desk_leads_to_one_with_the_same_parameters(studio):
+    released = contracts.read(contracts.releases()[0], contracts.python_api)
+    with lock_stream(studio.source_table.pk, now=studio.clock()) as locked:
+        for old, path in renames.MEMBERS["rounds.locked_stream:LockedStream"].items():
+            method = attrgetter(path)(locked).__func__
+            assert contracts.parameters_text(method, takes_self=True) == released[f"rounds.desk:Desk.{old}"]
+
+
+def test_the_project_names_no_old_module():
+    """Warnings fail a test, but they miss a name in a setting, in the docs or in code that no test runs."""
+    loggers = (ROOT / "tests/release/1/loggers.txt").read_text().split()
+    old = re.compile(rf"(?:[\"'`]|from |import )({'|'.join(map(re.escape, renames.MODULES))})\b[\w.]*")
+    folders = ["platform", "settlement", "rounds", "tables", "common", "benchmarks", "docs", "docker"]
+    found = [
+        f"{path.relative_to(ROOT)}: {match[0]}"
+        for folder in folders
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".py", ".md", ".yml")
+        and path.name != "renames.py"
+        and "migrations" not in path.parts
+        for match in old.finditer(path.read_text())
+        if not match[0].endswith(tuple(loggers))
+    ]
+    assert found == []
