@@ -130,7 +130,7 @@ def test_an_outcome_is_for_its_own_source_alone(camera, clock):
 def test_a_round_that_crashes_the_rules_holds_up_no_other_and_can_be_retried(camera, monkeypatch):
     first, second = clean(), clean()
     with monkeypatch.context() as broken:
-        broken.setattr(revisions, "work_out", lambda *_, **__: 1 / 0)
+        broken.setattr(revisions, "calculate_outcome", lambda *_, **__: 1 / 0)
         failed = camera.play(first)
     assert (failed.status, camera.incidents) == ("failed", ["ROUND_FAILED"])
     assert camera.play(second).status == "clean"
