@@ -1,4 +1,4 @@
-"""Counts of what this process has done, until the platform collects them for Prometheus."""
+"""Counters for this process, kept until the platform collects them for Prometheus."""
 
 import threading
 from collections import defaultdict
@@ -22,7 +22,7 @@ def record_settlement_time(seconds: float) -> None:
 
 
 def take() -> dict[str, float]:
-    """All that was counted since the last call."""
+    """Return everything counted since the last call, and reset the counters."""
     with _lock:
         taken = dict(_counts)
         _counts.clear()

@@ -1,4 +1,4 @@
-"""An expected "no": the same refusal serves the API, the feed, the admin and the commands."""
+"""Expected errors. The API, the feed, the admin and the commands all use the same `Refusal`."""
 
 from http import HTTPStatus
 
@@ -19,7 +19,7 @@ class Refusal(Exception):
         self.status = status
 
     def as_problem(self) -> dict[str, str | int]:
-        """As RFC 9457 has it, with our stable `code`."""
+        """Return the refusal as RFC 9457 problem details, with our stable `code` added."""
         return {
             "type": "about:blank",
             "title": HTTPStatus(self.status).phrase,

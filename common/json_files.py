@@ -1,4 +1,4 @@
-"""The JSON documents in a file that a person hands us: one value, an array, or JSON Lines."""
+"""Reads the JSON documents in a user's file: one value, an array, or JSON Lines."""
 
 import io
 import json
@@ -10,12 +10,12 @@ from pathlib import Path
 from django.core.management import CommandError
 
 BETWEEN_ELEMENTS = re.compile(r"[\s,]*")
-# Only the extent of a value matters here, and an integer of many thousand digits would not convert.
+# Only where a value starts and ends matters here, and `int` rejects a number with thousands of digits.
 SCANNER = json.JSONDecoder(parse_int=str)
 
 
 class BadDocument(ValueError):
-    """Stands in for a document that is not JSON."""
+    """The error that is returned in place of a document that is not JSON."""
 
 
 Document = tuple[int, bytes | BadDocument]
@@ -29,7 +29,10 @@ def read(file: str) -> bytes:
 
 
 def documents(data: bytes) -> Iterator[Document]:
-    """Each document, or its error, with its line counted from 1. An array stands for its elements."""
+    """Yield each document, or its error, with its line number counted from 1.
+
+    Each element of an array is a separate document.
+    """
     try:
         encoding = json.detect_encoding(data)
         text = io.TextIOWrapper(io.BytesIO(data), encoding, errors="surrogateescape").read()
@@ -44,7 +47,7 @@ def documents(data: bytes) -> Iterator[Document]:
 
 
 def _read(text: str, *, first_line: int) -> list[Document]:
-    """The documents of a text that should be exactly one JSON value."""
+    """Return the documents in a text that should be exactly one JSON value."""
     try:
         spans = list(_spans(text))
     except json.JSONDecodeError as error:
@@ -53,9 +56,11 @@ def _read(text: str, *, first_line: int) -> list[Document]:
     except RecursionError:
         return [(first_line, BadDocument("the JSON is nested too deeply"))]
     found: list[Document] = []
-    line, counted = first_line, 0
+    line = first_line
+    counted = 0
     for start, end in spans:
-        line, counted = line + text.count("\n", counted, start), start
+        line += text.count("\n", counted, start)
+        counted = start
         found.append((line, text[start:end].encode(errors="surrogateescape")))
     return found
 
@@ -75,11 +80,12 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _line_by_line(lines: list[str]) -> Iterator[Document]:
-    """Read JSON Lines, or what is left of a broken array, so that one fault costs one document."""
+    """Read JSON Lines, or a broken array, so that an error affects only one document."""
     open_array = None
     index = 0
     while index < len(lines):
-        number, end = index + 1, _end_of_document(lines, index)
+        number = index + 1
+        end = _end_of_document(lines, index)
         # Files that were joined end to end have a byte order mark in the middle.
         text = "\n".join(lines[index:end]).lstrip("\ufeff").rstrip().removesuffix(",")
         index = end
@@ -94,7 +100,10 @@ def _line_by_line(lines: list[str]) -> Iterator[Document]:
 
 
 def _end_of_document(lines: list[str], start: int) -> int:
-    """A document is one line, unless it is pretty-printed: a lone `{`, indented lines, and their `}`."""
+    """Return the index of the line after the document that begins at `start`.
+
+    A document is one line, unless it is pretty-printed: a lone `{`, indented lines, and their `}`.
+    """
     end = start + 1
     if lines[start].lstrip("\ufeff").strip() != "{":
         return end

@@ -9,9 +9,9 @@
 The gate comes last so that whoever holds it waits for nothing else. An ack therefore never waits for a
 worker, even a frozen one.
 
-They are advisory locks because those queue fairly: shared row locks let a steady flow of bets starve
-the event that is trying to stop them. On SQLite a transaction holds the one write lock from its first
-statement, so there is nothing to take.
+They are advisory locks because those queue fairly: with shared row locks, a steady flow of bets could
+block a stopping event forever. On SQLite a transaction holds the one write lock from its first statement,
+so there is nothing to take.
 """
 
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ class Kind(IntEnum):
 
 
 def stream(stream_id: int, *, wait: bool = True) -> bool:
-    """Whether the lock was taken, which it always is after waiting."""
+    """Lock a stream, and return whether the lock was taken. With `wait`, it always is."""
     return _call("pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock", Kind.STREAM, [stream_id])
 
 
@@ -46,9 +46,10 @@ def guardrails(source_id: int) -> None:
 
 
 def for_bet(round_id: int, stream_id: int) -> bool:
-    """The round and the gate. False if the round is being closed or settled, which is no use waiting for.
+    """Take shared locks on the round and the gate. Return False if the round is being closed or settled.
 
-    Since it never waits for the round, a bet may come here with its wallet already locked.
+    The bet would be refused anyway, so this never waits for the round. That is why the caller may already
+    hold the wallet's lock.
     """
     functions = ["pg_try_advisory_xact_lock_shared", "pg_advisory_xact_lock_shared"]
     return _select(functions, [Kind.ROUND.key(round_id), Kind.GATE.key(stream_id)])

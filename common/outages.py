@@ -1,4 +1,4 @@
-"""What every process says when the database is away."""
+"""The warning that every process logs when the database is unavailable."""
 
 from logging import Logger
 

@@ -1,4 +1,4 @@
-"""Decoded JSON into typed values, with errors that name the field and never repeat what it held."""
+"""Converts decoded JSON to typed values. An error names the field, and never quotes its value."""
 
 import re
 from functools import cache, reduce
@@ -9,7 +9,7 @@ from msgspec import inspect
 
 
 class BadShape(ValueError):
-    """A result that is not shaped like this game's. `path` is dotted, from the result: `cards.P1`."""
+    """A value that does not have the expected type. `path` is dotted, from the value's root: `cards.P1`."""
 
     def __init__(self, path: str, message: str) -> None:
         super().__init__(message)
@@ -19,21 +19,21 @@ class BadShape(ValueError):
 
 T = TypeVar("T")
 
-# msgspec gives the place of an error only as the end of its message.
-_PLACE = re.compile(r" - at (?P<key>`key` in )?`\$(?P<path>[^`]*)`\Z")
+# msgspec gives the location of an error only as the end of its message.
+_LOCATION = re.compile(r" - at (?P<key>`key` in )?`\$(?P<path>[^`]*)`\Z")
 _MISSING = re.compile(r"Object missing required field `([^`]+)`")
 _UNKNOWN = re.compile(r"Object contains unknown field ")
 _STEP = re.compile(r"(?<=\[)\.\.\.|[^.\[\]]+")
-#: The step into a dict, whose keys msgspec does not name.
+#: The path step for a value in a dict. msgspec does not say which key it has.
 _ANY_KEY = "..."
-#: The step onto a dict's key itself.
+#: The path step for a dict's key itself.
 _THE_KEY = "[key]"
 
 _type_info = cache(inspect.type_info)
 
 
 def convert(raw: object, type: type[T]) -> T:
-    """`msgspec.convert`, raising BadShape with a path such as `video.0.auth`.
+    """Call `msgspec.convert`, and on an error raise BadShape with a path such as `video.0.auth`.
 
     A field that has a pattern should have a `Meta(description=...)` too, worded to follow "must be".
     """
@@ -47,29 +47,29 @@ def convert(raw: object, type: type[T]) -> T:
 
 def _explain(error: msgspec.ValidationError, root: inspect.Type) -> BadShape:
     text = str(error)
-    place = _PLACE.search(text)
-    steps = _STEP.findall(place["path"]) if place else []
+    location = _LOCATION.search(text)
+    steps = _STEP.findall(location["path"]) if location else []
     named = [step for step in steps if step != _ANY_KEY]
     if missing := _MISSING.match(text):
         return BadShape(".".join([*named, missing[1]]), f"{missing[1]} is required")
     path = ".".join(named)
     if _UNKNOWN.match(text):
-        fields = getattr(reduce(_inside, steps, root), "fields", ())
+        fields = getattr(reduce(_child_type, steps, root), "fields", ())
         return BadShape(path, "the only fields are " + ", ".join(field.encode_name for field in fields))
     if error.__cause__ is not None:  # a struct's own __post_init__ has said what is wrong
         return BadShape(path, str(error.__cause__))
-    if place and place["key"]:
+    if location and location["key"]:
         steps.append(_THE_KEY)
     name = next((step for step in reversed(named) if not step.isdigit()), "the value")
     if steps and steps[-1] != name:
         name = f"each {'key' if steps[-1] == _THE_KEY else 'entry'} of {name}"
-    return BadShape(path, f"{name} must be {_wanted(reduce(_inside, steps, root))}")
+    return BadShape(path, f"{name} must be {_describe(reduce(_child_type, steps, root))}")
 
 
-def _inside(outer: inspect.Type, step: str) -> inspect.Type:
+def _child_type(outer: inspect.Type, step: str) -> inspect.Type:
     match outer:
         case inspect.Metadata(type=inner) | inspect.UnionType(types=(inner, inspect.NoneType())):
-            return _inside(inner, step)
+            return _child_type(inner, step)
         case inspect.StructType(fields=fields) | inspect.TypedDictType(fields=fields):
             return next((field.type for field in fields if field.encode_name == step), inspect.AnyType())
         case inspect.CollectionType(item_type=item):
@@ -81,14 +81,14 @@ def _inside(outer: inspect.Type, step: str) -> inspect.Type:
     return inspect.AnyType()
 
 
-def _wanted(expected: inspect.Type) -> str:
+def _describe(expected: inspect.Type) -> str:
     match expected:
-        case inspect.Metadata(type=inspect.StrType(pattern=str()), extra_json_schema={"description": words}):
-            return str(words)
+        case inspect.Metadata(type=inspect.StrType(pattern=str()), extra_json_schema={"description": text}):
+            return str(text)
         case inspect.Metadata(type=inner):
-            return _wanted(inner)
+            return _describe(inner)
         case inspect.UnionType(types=types):
-            return " or ".join(_wanted(each) for each in types if not isinstance(each, inspect.NoneType))
+            return " or ".join(_describe(each) for each in types if not isinstance(each, inspect.NoneType))
         case inspect.LiteralType(values=(only,)):
             return str(only)
         case inspect.LiteralType(values=values):

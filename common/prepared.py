@@ -1,8 +1,8 @@
 """Queries that run for every event or bet, built once and planned once.
 
 For a query of a row or two, the ORM takes longer to write the SQL, and PostgreSQL to plan it, than either
-takes to run it. Here the SQL is kept, and on PostgreSQL sent as a prepared statement. Its values then
-travel apart from its text, which keeps face-down cards out of the server's log when a statement fails.
+takes to run it. Here the SQL is kept, and on PostgreSQL sent as a prepared statement. Its values are then
+sent separately from its text, which keeps face-down cards out of the server's log when a statement fails.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,7 +18,7 @@ from django.db.models.query import get_related_populators  # type: ignore[attr-d
 
 Row = TypeVar("Row")
 
-#: A kept plan knows a table's size as it was, and would go on scanning one that was empty before a burst.
+#: Plans are discarded this often. A plan made for an empty table would keep scanning it after it has grown.
 STATEMENTS_PER_PLAN = 1000
 _statements: WeakKeyDictionary[object, int] = WeakKeyDictionary()
 
@@ -34,7 +34,7 @@ def execute(sql: str, params: Sequence[object] | Mapping[str, object]) -> list[A
     db.close_if_health_check_failed()
     if db.connection is None:
         db.ensure_connection()
-    raw = psycopg.Cursor(db.connection)  # Django's own kind fills the parameters in, so it cannot prepare
+    raw = psycopg.Cursor(db.connection)  # Django's cursor inlines the parameters, so it cannot prepare
     cursor = db.make_cursor(raw)
     count = _statements[db.connection] = _statements.get(db.connection, 0) + 1
     if count % STATEMENTS_PER_PLAN == 0:
@@ -45,7 +45,7 @@ def execute(sql: str, params: Sequence[object] | Mapping[str, object]) -> list[A
 
 
 class Slot(Expression):
-    """Stands for an argument while a query is compiled."""
+    """A placeholder for an argument while a query is compiled."""
 
     def __init__(self, index: int) -> None:
         super().__init__(Field())
@@ -56,9 +56,10 @@ class Slot(Expression):
 
 
 def compiled(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
-    """Decorates a function that returns a queryset of models or of tuples, and makes it return the rows.
+    """Decorate a function that returns a queryset, so that it is compiled once and returns the rows.
 
-    The function is called with stand-ins, so it may do nothing with its arguments but filter by them.
+    The queryset may be of models or of tuples. The function is called with placeholders, so it may do
+    nothing with its arguments but filter by them.
     """
 
     @lru_cache(maxsize=256)
@@ -69,7 +70,7 @@ def compiled(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
 
 
 def _reader(queryset: Any) -> Callable[[Sequence[object]], list[Any]]:
-    """What iterating a queryset does, with all that does not depend on the rows done beforehand."""
+    """Return a function that runs the queryset. All work that does not depend on the rows is done now."""
     compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
     sql, slots = compiler.as_sql()
     adapt = compiler.connection.ops.adapt_datetimefield_value
@@ -95,22 +96,24 @@ def _reader(queryset: Any) -> Callable[[Sequence[object]], list[Any]]:
 
 
 def insert(row: Model) -> None:
-    """Like `row.save()` for a new row with an automatic id."""
+    """Insert a new row that has an automatic id, like `row.save()`."""
     sql, fields = _insert(type(row))
     [(row.pk,)] = execute(sql, _values(row, fields))
-    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    row._state.adding = False
+    row._state.db = DEFAULT_DB_ALIAS
 
 
 def update(row: Model, names: Iterable[str]) -> None:
-    """Like `row.save(update_fields=names)`."""
+    """Write the named fields, like `row.save(update_fields=names)`."""
     sql, fields = _update(type(row), tuple(names))
     execute(sql, _values(row, fields))
 
 
 def insert_all(rows: Sequence[Model]) -> None:
-    """Like `bulk_create`, which on PostgreSQL would write the values into the statement's text.
+    """Insert rows like `bulk_create`, but on PostgreSQL keep their values out of the statement's text.
 
-    Nor will `executemany` do: its pipeline disarms the timeout that frees a frozen process's locks.
+    `executemany` is not used, because its pipeline disables the timeout that frees a frozen process's
+    locks.
     """
     if len(rows) == 1:
         insert(rows[0])
@@ -122,7 +125,10 @@ def insert_all(rows: Sequence[Model]) -> None:
 
 
 def update_all(rows: Sequence[Model], names: Sequence[str]) -> None:
-    """For locked rows that hold no secret. An upsert, as `bulk_update` builds a CASE for every value."""
+    """Write the named fields of several rows. The rows must be locked, and must contain no secret.
+
+    It uses an upsert, because `bulk_update` builds a CASE for every value.
+    """
     if len(rows) == 1:
         update(rows[0], names)
     elif rows:
@@ -134,16 +140,17 @@ def update_all(rows: Sequence[Model], names: Sequence[str]) -> None:
 def _insert(model: type[Model]) -> tuple[str, list[Any]]:
     meta = model._meta
     fields = [field for field in meta.concrete_fields if not field.primary_key]
-    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    marks = ", ".join(["%s"] * len(fields))
     return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({marks}) RETURNING "{meta.pk.column}"', fields
 
 
 @cache
 def _insert_columns(model: type[Model]) -> tuple[str, list[Any]]:
-    """Takes an array for each column."""
+    """Return an INSERT that takes one array for each column, and the fields of those columns."""
     _, fields = _insert(model)
     columns = ", ".join(f'"{field.column}"' for field in fields)
-    # Without their lengths, since a cast would cut short what the column would refuse.
+    # The types have no length, since a cast would truncate a long value that the column should reject.
     kinds = [field.db_type(connections[DEFAULT_DB_ALIAS]).partition("(")[0] for field in fields]
     arrays = ", ".join(f"%s::{kind}[]" for kind in kinds)
     return f'INSERT INTO "{model._meta.db_table}" ({columns}) SELECT * FROM unnest({arrays})', fields

@@ -1,4 +1,4 @@
-"""The way out to players' sockets. The platform supplies the bus, named by `settings.LIVE_BUS`."""
+"""Publishes messages to players' sockets. The platform supplies the bus, named by `settings.LIVE_BUS`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
@@ -23,7 +23,10 @@ def bus() -> Bus:
 
 
 def after_commit(batches: Batches) -> None:
-    """Build and publish batches of messages once the transaction has committed. A failure costs only them."""
+    """Build and publish batches of messages once the transaction has committed.
+
+    If that fails, only these messages are lost.
+    """
 
     def publish() -> None:
         for batch in batches():

@@ -1,7 +1,7 @@
 """Rate limits for each credential.
 
-Counts are kept in each process, so that they cost no round trip and need no Redis. They stop a runaway
-client, and no more: every limit on money is kept under a database lock instead.
+Counts are kept in each process, so that they cost no round trip and need no Redis. They only stop a client
+that sends too fast. Every limit on money is enforced under a database lock instead.
 """
 
 import threading
@@ -15,13 +15,16 @@ from common.errors import Refusal
 
 Caller = Literal["player", "operator", "source"]
 
-#: A caller who has been quiet may send this many seconds' worth at once.
+#: A caller who has been idle may send the requests of this many seconds at once.
 BURST_S = 5
 MAX_CREDENTIALS = 50_000
 
 
 class Buckets:
-    """Token buckets. Past `most` of them the longest unused is forgotten, which only ever forgives."""
+    """Token buckets, at most `most` of them.
+
+    Beyond that the least recently used is dropped, which can only allow more requests, never fewer.
+    """
 
     def __init__(self, most: int) -> None:
         self._most = most
@@ -44,7 +47,7 @@ _buckets = Buckets(MAX_CREDENTIALS)
 
 
 def count_request(caller: Caller, token: str) -> None:
-    """Count one request, or raise a 429. Authenticate first, so that made-up tokens take no room."""
+    """Count one request, or raise a 429. Authenticate first, so that invalid tokens use no memory."""
     rate = settings.RATE_LIMITS[caller]
     if rate and not _buckets.take(hash(token), rate=rate, now_s=time.monotonic()):
         raise Refusal("RATE_LIMITED", f"Send at most {rate} requests a second.", 429)

@@ -7,5 +7,5 @@ Clock = Callable[[], datetime]
 
 
 def iso_time(moment: datetime) -> str:
-    """UTC with milliseconds: the one form that times take on the wire."""
+    """Format a time as UTC with milliseconds, the only format that we send."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

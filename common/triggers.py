@@ -1,4 +1,4 @@
-"""Migration operations that make the database itself refuse to rewrite history."""
+"""Migration operations that add triggers, so that the database itself rejects changes to stored rows."""
 
 from collections.abc import Sequence
 
@@ -19,10 +19,10 @@ def append_only(table: str) -> migrations.RunPython:
 
 
 def refuse(table: str, actions: Sequence[str]) -> migrations.RunPython:
-    """`actions` are a trigger's events: `DELETE`, `UPDATE` or `UPDATE OF a, b`.
+    """Return a migration operation that makes a table reject some statements.
 
-    SQLite drops a table's triggers when a migration rebuilds the table, so such a migration must end
-    with this operation again.
+    `actions` are a trigger's events: `DELETE`, `UPDATE` or `UPDATE OF a, b`. SQLite drops a table's
+    triggers when a migration rebuilds the table, so such a migration must end with this operation again.
     """
     triggers = {f"{table}_no_{action.split()[0].lower()}": action for action in actions}
 

@@ -1,4 +1,4 @@
-"""The catalogue: sources, tables, trust, clocks, incidents and the staff log."""
+"""Sources, tables, trust, clocks, incidents and the staff log."""
 
 from common import deprecation
 

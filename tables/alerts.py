@@ -1,4 +1,4 @@
-"""Getting alerts to their channels: at least once, in order, and never at the tables' expense."""
+"""Sends alerts to their channels, at least once and in order. A time limit keeps workers free for events."""
 
 import hmac
 import html
@@ -19,7 +19,7 @@ from tables.staff_log import Act
 
 logger = logging.getLogger(__name__)
 
-#: A worker starts no new alert after this long, and goes back to the tables.
+#: A worker starts no new alert after this long, and returns to applying events.
 SEND_FOR = timedelta(seconds=2)
 #: If a worker dies while sending, another takes over after this long.
 LEASE = timedelta(minutes=1)
@@ -41,7 +41,7 @@ def remove_channel(channel: AlertChannel, *, act: Act) -> None:
 
 
 def send_test(channel: AlertChannel, *, act: Act, path: str) -> None:
-    """Send a test now. If it arrives, whatever is waiting need wait no longer."""
+    """Send a test alert now. If it succeeds, the channel's waiting alerts are due at once."""
     act.log("test alert channel", channel)
     text = f"A test alert, sent by {act.by}"
     _send(
@@ -52,6 +52,7 @@ def send_test(channel: AlertChannel, *, act: Act, path: str) -> None:
 
 
 def deliver(clock: Callable[[], datetime]) -> None:
+    """Send the waiting alerts of each channel that is due, and delete those that are over a day old."""
     started = clock()
     if given_up := Alert.objects.filter(at__lt=started - GIVE_UP_AFTER).delete()[0]:
         logger.error("Gave up on %d alerts that could not be sent for a day", given_up)
@@ -59,12 +60,12 @@ def deliver(clock: Callable[[], datetime]) -> None:
     for channel in due.order_by("next_try_at"):
         if clock() - started >= SEND_FOR:
             return
-        unclaimed = AlertChannel.objects.filter(pk=channel.pk, next_try_at=channel.next_try_at)
-        if unclaimed.update(next_try_at=clock() + LEASE):
-            _work_off(channel, clock, until=started + SEND_FOR)
+        not_leased = AlertChannel.objects.filter(pk=channel.pk, next_try_at=channel.next_try_at)
+        if not_leased.update(next_try_at=clock() + LEASE):
+            _send_waiting(channel, clock, until=started + SEND_FOR)
 
 
-def _work_off(channel: AlertChannel, clock: Callable[[], datetime], *, until: datetime) -> None:
+def _send_waiting(channel: AlertChannel, clock: Callable[[], datetime], *, until: datetime) -> None:
     while alert := channel.waiting.order_by("pk").first():
         try:
             _send(channel, alert)
@@ -86,14 +87,14 @@ def _note_success(channel: AlertChannel, now: datetime) -> None:
 
 
 def _send(channel: AlertChannel, alert: Alert) -> None:
-    """A refusal names only the kind of fault, since an error's own words can quote the address."""
+    """Send one alert, or raise a Refusal that names only the error's type: its text can quote the address."""
     try:
-        (_email if channel.kind == AlertChannel.Kind.EMAIL else _call)(channel, alert)
+        (_send_email if channel.kind == AlertChannel.Kind.EMAIL else _send_webhook)(channel, alert)
     except (OSError, UnicodeError, httpx.HTTPError, httpx.InvalidURL) as error:
         raise Refusal("NOT_SENT", f"It could not be sent: {type(error).__name__}.") from None
 
 
-def _email(channel: AlertChannel, alert: Alert) -> None:
+def _send_email(channel: AlertChannel, alert: Alert) -> None:
     if not settings.EMAIL_HOST:
         raise Refusal("NOT_SENT", "No mail server is set: see EMAIL_URL.")
     subject = f"[Cutcard] {' '.join(alert.text.split())}"
@@ -101,17 +102,17 @@ def _email(channel: AlertChannel, alert: Alert) -> None:
     send_mail(subject, body, None, [channel.address])
 
 
-def _call(channel: AlertChannel, alert: Alert) -> None:
+def _send_webhook(channel: AlertChannel, alert: Alert) -> None:
     url = channel.origin + alert.path
     fields = {"id": alert.key, "type": alert.type, "code": alert.code, "at": iso_time(alert.at), "url": url}
-    # Chat services read `text`, and take < and > in it for markup.
+    # Chat services read `text`, and treat < and > in it as markup.
     body = msgspec.json.encode(fields | {"text": f"{html.escape(alert.text, quote=False)} {url}"})
     signature = hmac.new(channel.signing_secret.encode(), body, "sha256").hexdigest()
     headers = {"Content-Type": "application/json", "Cutcard-Signature": f"sha256={signature}"}
     timeout = settings.ALERT_TIMEOUT_SECONDS
-    with httpx.stream("POST", channel.address, content=body, headers=headers, timeout=timeout) as answer:
-        if not answer.is_success:
-            raise Refusal("NOT_SENT", f"The webhook answered {answer.status_code}.")
+    with httpx.stream("POST", channel.address, content=body, headers=headers, timeout=timeout) as response:
+        if not response.is_success:
+            raise Refusal("NOT_SENT", f"The webhook answered {response.status_code}.")
 
 
 def _topics(channel: AlertChannel) -> dict[str, object]:

@@ -23,7 +23,7 @@ class Address(NamedTuple):
 
 
 def new_client_id() -> str:
-    """23 letters and digits, which every broker must accept."""
+    """Return a random client id of 23 letters and digits, a form that every broker must accept."""
     return f"cutcard{secrets.token_hex(8)}"
 
 
@@ -42,7 +42,7 @@ def address(url: str) -> Address:
 
 
 def split_credentials(url: str) -> tuple[str, str, str]:
-    """`mqtt://user:password@host` as the bare URL, the user name and the password."""
+    """Split `mqtt://user:password@host` into the URL without credentials, the user name and the password."""
     scheme, slashes, rest = url.strip().partition("://")
     credentials, _, place = rest.rpartition("@")
     username, _, password = credentials.partition(":")
@@ -50,7 +50,7 @@ def split_credentials(url: str) -> tuple[str, str, str]:
 
 
 def tls_context(authority: str) -> ssl.SSLContext:
-    """Trusts the given authority alone, or else the system's."""
+    """Return a TLS context that trusts only the given authority, or the system's if none is given."""
     return ssl.create_default_context(cadata=authority or None)
 
 
@@ -77,13 +77,13 @@ def topic(pattern: str, table: str) -> str:
 
 
 def table_in(topic: str, pattern: str) -> str | None:
-    """What stands in the place of {table}, if the topic fits the pattern."""
+    """Return the part of the topic that matches {table}, or None if the topic does not fit the pattern."""
     found = re.fullmatch("([^/]*)".join(map(re.escape, pattern.split(TABLE))), topic)
     return found[1] if found else None
 
 
 def overlap(one: str, other: str) -> bool:
-    """Whether some topic fits both patterns."""
+    """Tell whether some topic fits both patterns."""
     ours, theirs = one.split("/"), other.split("/")
     return len(ours) == len(theirs) and all(
         a == b or TABLE in (a, b) for a, b in zip(ours, theirs, strict=True)

@@ -1,4 +1,4 @@
-"""A source's clock against ours."""
+"""Measures how far a source's clock is from ours (its skew), and converts its times to ours."""
 
 from datetime import datetime, timedelta
 
@@ -11,17 +11,21 @@ SAMPLES = 20
 MILLISECOND = timedelta(milliseconds=1)
 #: `heard_at` is written no more often than this, so a busy source's requests do not queue on its row.
 HEARD_AT_STEP = timedelta(milliseconds=100)
-#: A time further off than this means the same to us, and could run off the calendar.
+#: A time further away is limited to this. The excess changes nothing, and could overflow `datetime`.
 HORIZON = timedelta(days=365)
 
 
 def on_our_clock(theirs: datetime, *, skew_ms: int, near: datetime) -> datetime:
+    """Convert a source's time to our clock, at most HORIZON away from `near`."""
     return near + max(-HORIZON, min(HORIZON, theirs - near + skew_ms * MILLISECOND))
 
 
 @transaction.atomic
 def record_heartbeat(source_id: int, *, sent_at: datetime, now: datetime) -> Source:
-    """The quickest recent trip is the best guess at skew, since the link can only add to it."""
+    """Update a source's skew and latency from a heartbeat, and report a skew that is over its limit.
+
+    The smallest recent sample is the best estimate of skew, since network delay can only add to a sample.
+    """
     source = Source.objects.select_for_update(no_key=True).get(pk=source_id)
     sample_ms = (now - sent_at) // MILLISECOND
     source.clock_samples_ms = [*source.clock_samples_ms, sample_ms][-SAMPLES:]
@@ -37,6 +41,7 @@ def record_heartbeat(source_id: int, *, sent_at: datetime, now: datetime) -> Sou
 
 
 def note_heard(source: Source, now: datetime) -> None:
+    """Record that a request has come from the source. Do nothing before its first heartbeat."""
     if source.heard_at and now - source.heard_at >= HEARD_AT_STEP:
         Source.objects.filter(pk=source.pk, heard_at__lt=now).update(heard_at=now)
         source.heard_at = now

@@ -11,7 +11,7 @@ logger = logging.getLogger(__name__)
 
 
 def report(code: str, message: str, *, about: SourceTable | Source | None, now: datetime) -> None:
-    """Raise an incident, or count a repeat on the one that is open."""
+    """Open an incident, or count a repeat on the one that is already open."""
     source_table = about if isinstance(about, SourceTable) else None
     source_id = about.source_id if isinstance(about, SourceTable) else about and about.pk
     incident, is_new = Incident.objects.get_or_create(

@@ -1,4 +1,4 @@
-"""Addresses that other people give us. Only a web address is ever linked to or called."""
+"""Checks URLs that come from outside. Only an http or https URL is ever linked to or called."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Adding and changing sources, their tokens, and telling who is calling."""
+"""Adds and changes sources, manages their tokens, and authenticates their requests."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -23,7 +23,7 @@ def add_source(source: Source, *, act: Act) -> str:
 
 @transaction.atomic
 def change_source(source: Source, values: Mapping[str, object], *, act: Act) -> None:
-    """Only what differs is written, since heartbeats are writing the same row."""
+    """Save and log the values that differ. Other columns are not written, since heartbeats update them."""
     stored = Source.objects.select_for_update(no_key=True).get(pk=source.pk)
     if after := {name: value for name, value in values.items() if value != getattr(stored, name)}:
         before = {name: getattr(stored, name) for name in after}
@@ -40,7 +40,10 @@ def _without_password(values: Mapping[str, object]) -> dict[str, object]:
 
 @transaction.atomic
 def issue_token(source: Source, *, act: Act, overlap: timedelta | None = None) -> str:
-    """A new token, for the only time. With an overlap it is a rotation: older ones end after that long."""
+    """Create a token and return it. It cannot be read again.
+
+    With an `overlap` this is a rotation: the older tokens expire after that long.
+    """
     if overlap is None:
         act.log("issue token", source)
     else:

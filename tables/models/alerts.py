@@ -9,7 +9,7 @@ def new_signing_secret() -> str:
 
 
 class AlertChannel(models.Model):
-    """Somewhere that hears of new incidents and disputes."""
+    """An email address or a webhook that is sent alerts about new incidents and disputes."""
 
     class Kind(models.TextChoices):
         EMAIL = "email"
@@ -21,7 +21,7 @@ class AlertChannel(models.Model):
     signing_secret = models.CharField(max_length=64, default=new_signing_secret, editable=False)
     incidents = models.BooleanField(default=True)
     disputes = models.BooleanField(default=True)
-    #: The back office as the admin who added the channel reached it, for the links in its alerts.
+    #: The back office's base URL, as used by the admin who added the channel. Links in alerts begin with it.
     origin = models.CharField(max_length=300)
 
     sent_at = models.DateTimeField(null=True)
@@ -37,10 +37,10 @@ class AlertChannel(models.Model):
 
 
 class Alert(models.Model):
-    """One message that a channel has not taken yet."""
+    """One message that has not been delivered to its channel yet."""
 
     channel = models.ForeignKey(AlertChannel, models.CASCADE, related_name="waiting")
-    #: Names what it is about, so that a receiver can tell a repeat: `incident-12`.
+    #: Names what it is about, so that a receiver can detect a repeat: `incident-12`.
     key = models.CharField(max_length=40)
     type = models.CharField(max_length=16)
     code = models.CharField(max_length=40)

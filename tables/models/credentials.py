@@ -29,7 +29,7 @@ class Credential(models.Model):
 
     @classmethod
     def issue(cls, *, now: datetime, **fields: Any) -> str:
-        """Store a new token and return it, for the only time."""
+        """Store a new token's hash and return the token. It cannot be read again."""
         token = f"{cls.PREFIX}_{secrets.token_urlsafe(32)}"
         cls._default_manager.create(digest=cls.digest_of(token), hint=token[:10], created_at=now, **fields)
         return token

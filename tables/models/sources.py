@@ -78,17 +78,17 @@ class Source(models.Model):
         default="blackjack/{table}/round/outcome",
         validators=[brokers.validate_pattern],
     )
-    #: The broker keeps our backlog under this name, so it never changes.
+    #: The broker keeps our undelivered messages under this id, so it never changes.
     mqtt_client_id = models.CharField(
         "client id", max_length=23, default=brokers.new_client_id, editable=False
     )
-    #: Every pattern that we have subscribed to. The backlog can hold rounds from before an edit.
+    #: Every pattern that we have subscribed to. Undelivered rounds can still use an earlier pattern.
     mqtt_subscriptions = models.JSONField(default=list, editable=False)
 
     clock_samples_ms = models.JSONField(default=list, editable=False)
     skew_ms = models.BigIntegerField(default=0, editable=False)
     latency_ms = models.BigIntegerField(default=0, editable=False)
-    #: Anything at all from the source. Null until its first heartbeat: only then can it fall silent.
+    #: When the source last sent anything. Null until its first heartbeat: before that it is never silent.
     heard_at = models.DateTimeField(null=True, editable=False)
 
     def __str__(self) -> str:

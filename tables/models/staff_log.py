@@ -4,7 +4,7 @@ from django.db import models
 
 
 class StaffAction(models.Model):
-    """The staff log: who did what, when and why. Nobody is named for a shell command."""
+    """One entry in the staff log: who did what, when and why. `by` is null for a shell command."""
 
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField()
@@ -25,5 +25,5 @@ class StaffAction(models.Model):
 
     @property
     def changes(self) -> list[tuple[str, object, object]]:
-        """Each name with its value before and after."""
+        """Return each changed name with its value before and after."""
         return [(name, self.before.get(name), self.after.get(name)) for name in self.before | self.after]

@@ -22,7 +22,7 @@ class SourceTable(models.Model):
 
 
 class Terms(models.Model):
-    """A table's settings, whole and never edited, so that a round keeps the ones that it opened with."""
+    """A complete copy of a table's settings. It is never edited, so a round keeps those it opened with."""
 
     digest = models.CharField(max_length=32, primary_key=True)
     settings = models.JSONField()
@@ -35,7 +35,7 @@ class Terms(models.Model):
 
 
 class Table(models.Model):
-    """What players see."""
+    """A table as players see it. It gets its rounds from the source table that it is bound to."""
 
     code = models.CharField(
         max_length=64,
@@ -60,7 +60,7 @@ class Table(models.Model):
 
 
 class Pause(models.Model):
-    """While this row exists, a table, a source or (with neither) everything takes no bets."""
+    """Stops bets on a table, on a source or (if both are null) everywhere, for as long as the row exists."""
 
     table = models.OneToOneField(Table, models.CASCADE, null=True, related_name="pause")
     source = models.OneToOneField(Source, models.CASCADE, null=True, related_name="pause")
