@@ -1,4 +1,4 @@
-"""Opening and closing a round's betting, and what the passing of time does to a round."""
+"""Opens and closes a round's betting, and sets its cutoff and the time when its result is due."""
 
 from datetime import datetime, timedelta
 
@@ -13,7 +13,7 @@ from rounds.models import Event, Round, Status, Stream
 def open_betting(
     locked: LockedStream, round_: Round, event: Event, opening: schema.RoundOpen | schema.Snapshot
 ) -> None:
-    """For a new round. Where it may not take bets, it stays closed and is only followed."""
+    """Set a new round's cutoff and open its betting. If it may not take bets, it stays closed."""
     set_deadline(locked, round_, event, opening)
     table = locked.table
     was_bound = table and table.bound_at and table.bound_at <= event.arrived_at
@@ -45,7 +45,7 @@ def await_result(round_: Round, *, since: datetime) -> None:
 
 
 def close(locked: LockedStream, round_: Round | None) -> None:
-    """Take no more bets. Those already placed stand."""
+    """Close a round's betting. The bets already placed stay valid."""
     if round_ and round_.status == Status.BETTING:
         locks.rounds([round_.pk])
         round_.status = Status.CLOSED
@@ -54,14 +54,17 @@ def close(locked: LockedStream, round_: Round | None) -> None:
 
 
 def close_if_over(locked: LockedStream) -> None:
-    """Close the latest round if it can take no more bets. Bets never wait for this; players' screens do."""
+    """Close the latest round if it can take no more bets.
+
+    This updates what players see. Bets are refused on time without it.
+    """
     round_ = locked.stream.round
     if not (round_ and round_.status == Status.BETTING):
         return
     reasons = _state(locked, round_).why_closed(locked.now)
     if Closed.SOURCE_SILENT in reasons:
         locked.reporter.incident("SOURCE_SILENT", f"The source fell silent while {round_} was taking bets.")
-    # Clock skew closes nothing, since it can pass before the cutoff.
+    # Clock skew closes nothing, since it can return to normal before the cutoff.
     final = Closed.SOURCE_SILENT | Closed.PAUSED
     if locked.is_up_to_date:  # otherwise a waiting event may be the reason, or may extend the countdown
         final |= Closed.GATE_SHUT | Closed.PAST_CUTOFF
@@ -94,5 +97,8 @@ def _state(locked: LockedStream, round_: Round) -> BettingState:
 
 
 def _why_closed_on_arrival(locked: LockedStream, round_: Round, event: Event) -> Closed:
-    """Judge by the time and the clock skew that the event arrived with, however late the worker is."""
+    """Return why the round took no bets when the event arrived, however late the worker is.
+
+    It uses the arrival time and the clock skew that are stored on the event.
+    """
     return _state(locked, round_)._replace(skew_ms=event.skew_ms).why_closed(event.arrived_at)

@@ -55,7 +55,7 @@ class BettingState(NamedTuple):
     def why_closed(self, now: datetime) -> Closed:
         """Return every reason why the round takes no bets at `now`.
 
-        A bet is checked by `open_round` in `settlement/sql/bets.sql`. A test holds the two to one answer.
+        A bet is checked by `open_round` in `settlement/sql/bets.sql`. A test checks that the two agree.
         """
         reasons = Closed(0)
         if self.status != Status.BETTING:
@@ -81,7 +81,7 @@ class Deadline(NamedTuple):
 def deadline(
     event: Event, opening: schema.RoundOpen | schema.Snapshot, terms: TableTerms, *, countdown: bool
 ) -> Deadline:
-    """The cutoff as far as it can be known when a round opens."""
+    """Return the cutoff, as far as it can be known when a round opens, and the limit that set it."""
     closes_at = opening.data.closes_at
     if closes_at and (countdown or isinstance(opening, schema.Snapshot)):
         announced = event.on_our_clock(datetime.fromisoformat(closes_at)), Round.Term.CLOSES_AT
@@ -94,9 +94,10 @@ def deadline(
 
 
 def note_stop(round_: Round, at: datetime) -> datetime | None:
-    """A stopping event. The earliest in time can put the cutoff before bets, which are then late.
+    """Record the time of a stopping event, and move the cutoff back if the event was earlier.
 
-    Once bets are paid the cutoff is fixed, and this returns the one that the round should have had.
+    Bets placed after the new cutoff are then late. A settled round's cutoff cannot change, so for such a
+    round this returns the cutoff that it should have had. Otherwise it returns None.
     """
     terms = terms_of(round_)
     # A time from well before the round shows only that the source's clock has jumped.
@@ -118,5 +119,5 @@ def terms_of(round_: Round) -> TableTerms:
 
 
 def _less_margin(end: datetime, terms: TableTerms) -> datetime:
-    # Whole milliseconds, so that the cutoff which players are told is the one that we hold them to.
+    # Whole milliseconds, so that the cutoff shown to players is exactly the one that is enforced.
     return end - timedelta(milliseconds=terms.margin_ms, microseconds=end.microsecond % 1000)

@@ -1,4 +1,4 @@
-"""Putting a source table in front of players, taking it away, and its settings."""
+"""Binds a source table to a table that players see, unbinds it, and changes a table's settings."""
 
 from collections.abc import Mapping
 
@@ -73,7 +73,7 @@ def bind(
 
 @transaction.atomic
 def unbind(table: Table, *, act: Act) -> None:
-    """Betting stops. A round with bets still settles, on the terms that it opened with."""
+    """Unbind a table and stop its betting. A round with bets still settles, on the terms it opened with."""
     current = _lock(table.code)
     if current and current.source_table_id:
         with lock_stream(current.source_table_id, now=act.now) as locked:
@@ -85,13 +85,15 @@ def unbind(table: Table, *, act: Act) -> None:
 
 @transaction.atomic
 def configure(table: Table, changes: Mapping[str, object], *, act: Act, name: str | None = None) -> None:
-    """Change settings by `terms.flatten`'s names, from the next round on."""
+    """Change a table's settings from the next round on. Names are those of `table_settings.flatten`."""
     _lock(table.code)
     table.refresh_from_db()
     settings = table_settings.load(table.terms_id)
     revised = table_settings.revise(settings, changes)
     before = table_settings.flatten(settings) | {"name": table.name}
-    table.terms, table.name = table_settings.store(revised), table.name if name is None else name
+    table.terms = table_settings.store(revised)
+    if name is not None:
+        table.name = name
     after = {
         key: value
         for key, value in (table_settings.flatten(revised) | {"name": table.name}).items()
@@ -107,7 +109,10 @@ def configure(table: Table, changes: Mapping[str, object], *, act: Act, name: st
 
 
 def _lock(code: str, *, also: int | None = None) -> Table | None:
-    """The table, with its stream locked, as any change to a bound table needs."""
+    """Lock and return the table with this code, or None if there is none.
+
+    Its stream is locked first, as any change to a bound table needs, and so is the stream `also`.
+    """
     seen = Table.objects.filter(code=code).first()
     stream_id = seen.source_table_id if seen else None
     for each in sorted(filter(None, {stream_id, also})):

@@ -1,4 +1,4 @@
-"""Where the video of a round is."""
+"""Builds the URL of a round's video."""
 
 from urllib.parse import quote
 
@@ -7,7 +7,7 @@ from tables import links
 
 
 def url(round_: Round) -> str | None:
-    """The source's replay template, filled in. None if it has none."""
+    """Return the source's replay URL, filled in for this round, or None if the source has none."""
     address = round_.source.replay_url
     values = (round_.source_table.name, round_.shoe.key, round_.number, round_.key or "")
     for name, value in zip(links.REPLAY_FIELDS, values, strict=True):

@@ -1,4 +1,4 @@
-"""What each event does to its table, shoe and round. It moves no money: it returns what needs review."""
+"""Applies each event to its table, shoe and round. It moves no money: it returns what needs review."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -19,6 +19,8 @@ MAX_CARD_EVENTS = 200
 
 @dataclass
 class Effects:
+    """What an applied event leaves for settlement to handle."""
+
     claims: list[Claim] = field(default_factory=list)
     #: A round that was betting when events were lost, so that nobody knows which of its bets were in time.
     cutoff_unknown: Round | None = None
@@ -27,13 +29,14 @@ class Effects:
 
 
 def apply(locked: LockedStream, event: Event) -> Effects:
-    effects, latest = Effects(), locked.stream.round
+    effects = Effects()
+    latest = locked.stream.round
     still_betting = event.type == "table.snapshot" and not event.stops
     if event.bridges and latest and latest.open_position and not latest.stopped_at and not still_betting:
         effects.cutoff_unknown = latest
         betting.close(locked, latest)
     if event.status != Event.Ack.ACCEPTED:
-        return effects  # the gate has already done all that it calls for
+        return effects  # a rejected or ignored event needs nothing beyond what the gate did
     parsed = schema.parse(framing.decode(bytes(event.body)))
     assert isinstance(parsed, schema.TableEvent)
     if latest and event.stops:
@@ -74,7 +77,7 @@ def _apply(locked: LockedStream, event: Event, parsed: schema.TableEvent, effect
             stream.name, stream.decks = info.name, info.decks
             stream.capabilities = msgspec.to_builtins(info.capabilities)
             stream.video = msgspec.to_builtins(info.video or [])
-            _seat_dealer(locked, info.dealer)
+            _set_dealer(locked, info.dealer)
             locked.messages.announce("table.state")
         case schema.StatusChange(data=change):
             stream.status = change.status
@@ -82,7 +85,7 @@ def _apply(locked: LockedStream, event: Event, parsed: schema.TableEvent, effect
             if change.status != "open":
                 betting.close(locked, stream.round)
         case schema.DealerChange(data=change):
-            _seat_dealer(locked, change.dealer)
+            _set_dealer(locked, change.dealer)
             locked.messages.announce("dealer.change")
         case schema.ShoeStart() if event.place == Place.EARLIER:
             raise Mislabelled("SHOE_REUSED", f"Shoe {parsed.shoe} has been started before.")
@@ -134,7 +137,7 @@ def _open(locked: LockedStream, event: Event, opening: schema.RoundOpen, round_:
     if round_ and not betting.was_betting(locked, round_, event):
         return
     if event.place != Place.EARLIER:
-        _seat_dealer(locked, opening.data.dealer)
+        _set_dealer(locked, opening.data.dealer)
     round_ = round_ or start_round(
         locked, event, opening.game, opening.shoe, opening.round, opening.round_key
     )
@@ -154,7 +157,7 @@ def _open(locked: LockedStream, event: Event, opening: schema.RoundOpen, round_:
     locked.messages.announce("round.open", round_)
 
 
-def _seat_dealer(locked: LockedStream, dealer: schema.Dealer | None) -> None:
+def _set_dealer(locked: LockedStream, dealer: schema.Dealer | None) -> None:
     if dealer:
         locked.stream.dealer = msgspec.to_builtins(DealerView(dealer.id, dealer.name, dealer.photo_url))
 

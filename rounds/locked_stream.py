@@ -86,11 +86,12 @@ class LockedStream:
         self.table = table
         self.changes.track(table)
         self.messages.start_over()
-        table.source_table, table.bound_at = self.source_table, self.now
+        table.source_table = self.source_table
+        table.bound_at = self.now
         self.paused = any(pause.covers(table, self.source.pk) for pause in Pause.objects.all())
 
     def unbind(self) -> None:
-        """Take the table off this stream and out of the lobby."""
+        """Unbind the table from this stream, and remove it from the lobby."""
         assert self.table
         self.messages.leave_lobby(self.table)
         self.table.source_table, self.table.bound_at = None, None

@@ -1,4 +1,4 @@
-"""From a source's labels (shoe, number, key) to our rounds."""
+"""Finds or creates the round that a source's labels (shoe, number, key) refer to."""
 
 from django.db.models import QuerySet
 
@@ -18,7 +18,10 @@ class Mislabelled(Exception):
 
 
 def find_shoe(locked: LockedStream, key: str) -> Shoe:
-    """The gate has created every shoe that an event names, unless its round key had come before."""
+    """Return the stream's shoe with this key, or raise Mislabelled.
+
+    The gate creates every shoe that an event names, unless the event's round key was used before.
+    """
     current = locked.stream.shoe
     shoe = current if current and current.key == key else locked.source_table.shoes.filter(key=key).first()
     if shoe is None:
@@ -53,14 +56,17 @@ def _by_key(stream_id: int, key: str) -> QuerySet[Round]:
 
 @prepared.compiled
 def _keyless(shoe_id: int, number: int) -> QuerySet[Round]:
-    """Known so far only from a snapshot's history."""
+    """Select the rounds that have no key yet, because they are known only from a snapshot's history."""
     return Round.objects.filter(shoe=shoe_id, number=number, key=None).select_related("shoe").order_by("pk")
 
 
 def start_round(
     locked: LockedStream, event: Event, game: str, shoe: str, number: int, key: str | None
 ) -> Round:
-    """A closed round, on the table's terms of this moment. It is the stream's latest if the gate said so."""
+    """Create a closed round with the table's current terms.
+
+    It becomes the stream's latest round, unless it has no key or the gate marked the event as earlier.
+    """
     is_latest = key is not None and event.place != Place.EARLIER
     dealer = (is_latest and locked.stream.dealer) or {}
     round_ = Round(

@@ -1,4 +1,4 @@
-"""An event that keeps crashing its handler is parked: its stream waits behind it, and takes no bets."""
+"""Parks an event that keeps crashing its handler. Its stream takes no bets and waits until a retry."""
 
 import logging
 import traceback
@@ -15,14 +15,18 @@ logger = logging.getLogger(__name__)
 
 
 def park(stream_id: int, error: Exception, *, now: datetime) -> None:
-    """Call it outside the `except`: a failure here would otherwise take the error's words to the log."""
+    """Park the stream at its next event, report an incident, and close its betting.
+
+    Call it outside the `except` block. Otherwise a failure here would put the error's text in the log.
+    """
     with lock_stream(stream_id, now=now) as locked:
         if locked.stream.parked_at:
             return
         locked.stream.parked_at = now
         what = next((str(event) for event in locked.pending(1)), "The stream's upkeep")
-        # The error's own words stay out of both, since they can quote a face-down card.
-        kind, where = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+        # The error's text stays out of the log and the incident, since it can quote a face-down card.
+        kind = type(error).__name__
+        where = "".join(traceback.format_tb(error.__traceback__))
         logger.error(
             "%s is parked after %s at\n%s", what, kind, where, extra={"table": locked.source_table.name}
         )

@@ -1,4 +1,4 @@
-"""Pausing a table, a source, or (naming neither) everything. Only staff can undo it."""
+"""Pauses and resumes a table, a source, or (if neither is given) everything. Only staff can resume."""
 
 from datetime import datetime
 
@@ -15,10 +15,10 @@ HELD_IN_A_ROW = 3
 
 
 def pause(*, act: Act, table: Table | None = None, source: Source | None = None) -> None:
-    """Bets stop as soon as the pause is stored. The round in progress still settles."""
+    """Store a pause, which stops bets at once. The round in progress still settles."""
     with transaction.atomic():
         defaults = {"reason": act.reason, "by": act.by, "at": act.now}
-        # Two people can pause at once. No constraint stops two rows for everything, and both are resumed.
+        # Two people can pause at once. No constraint prevents two global pauses, so `resume` deletes both.
         if not Pause.objects.filter(table=table, source=source).exists():
             row, is_new = Pause.objects.get_or_create(table=table, source=source, defaults=defaults)
             if is_new:
@@ -27,7 +27,7 @@ def pause(*, act: Act, table: Table | None = None, source: Source | None = None)
 
 
 def resume(*, act: Act, table: Table | None = None, source: Source | None = None) -> None:
-    """Bets start again with the next round."""
+    """Remove a pause. Bets start again with the next round."""
     with transaction.atomic():
         for row in Pause.objects.filter(table=table, source=source):
             act.log("resume", table or source or row, before={"paused": True}, after={"paused": False})
@@ -38,18 +38,18 @@ def resume(*, act: Act, table: Table | None = None, source: Source | None = None
 
 
 def after_hold(locked: LockedStream, held: Round) -> None:
-    """Pause a table whose rounds keep being held."""
+    """Pause the table if this round makes HELD_IN_A_ROW consecutive held rounds."""
     if locked.table is None or held.table_id != locked.table.pk:
         return
     locked.changes.save(held)
     rounds = Round.objects.filter(source_table=locked.source_table).values_list("held_at", flat=True)
-    run = 1
+    in_a_row = 1
     for neighbours in (
         rounds.filter(pk__lt=held.pk).order_by("-pk"),
         rounds.filter(pk__gt=held.pk).order_by("pk"),
     ):
-        run += [*neighbours[: HELD_IN_A_ROW - 1], None].index(None)
-    if run >= HELD_IN_A_ROW:
+        in_a_row += [*neighbours[: HELD_IN_A_ROW - 1], None].index(None)
+    if in_a_row >= HELD_IN_A_ROW:
         reason = f"{HELD_IN_A_ROW} rounds in a row were held."
         if Pause.objects.get_or_create(table=locked.table, defaults={"reason": reason, "at": locked.now})[1]:
             locked.paused = True

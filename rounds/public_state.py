@@ -18,7 +18,7 @@ from tables.models import Table
 
 #: A currency's minor units in one base unit. Limits are published in hundredths and scaled per player.
 HUNDREDTHS = Fraction(100)
-#: Any other scheme, `javascript:` above all, is kept from clients.
+#: A URL with any other scheme, especially `javascript:`, is never sent to clients.
 PLAYABLE = re.compile(r"(https?|wss?|rtmps?|webrtc|agora)://", re.IGNORECASE)
 
 
@@ -60,7 +60,7 @@ class SpotView(Struct):
 
 
 class Offer(Struct, frozen=True):
-    """Names a list of spots, which is long and seldom changes."""
+    """Identifies a table's list of spots, which is long and seldom changes."""
 
     terms: str
     side_bets_closed: bool
@@ -93,7 +93,7 @@ class TableView(Struct):
 
 
 def cards(round_: Round) -> dict[str, str | None]:
-    """A face-down card is null until it is revealed or a result stands."""
+    """Return a round's cards by position. A face-down card is None until a reveal or until settlement."""
     if round_.status == Status.SETTLED:
         return dict(round_.rulebook.cards(round_.read(round_.outcome)))
     return {pos: None if face_down else card for pos, card, face_down in round_.dealt}
@@ -116,6 +116,7 @@ def round_view(round_: Round) -> RoundView:
 
 
 def show(table: Table, stream: Stream, *, paused: bool) -> Shown:
+    """Build what players should see of a table now."""
     latest = stream.round if stream.round and stream.round.game == table.game else None
     in_play = latest and latest.status in (Status.BETTING, Status.CLOSED) and latest.table_id == table.pk
     digest = (latest and in_play and latest.terms_id) or table.terms_id
@@ -167,12 +168,12 @@ def versions() -> dict[str, int]:
 
 
 def last_versions(codes: set[str]) -> dict[str, int]:
-    """Of those tables that are unbound."""
+    """Return the last version of each of these tables that is no longer in the lobby."""
     return dict(Table.objects.filter(shown="", code__in=codes).values_list("code", "version"))
 
 
 def localise(state_message: bytes, scale: Fraction) -> bytes:
-    """A published `table.state`, with its limits in one currency."""
+    """Convert the limits in a published `table.state` message to one currency."""
     message = msgspec.json.decode(state_message)
     for spot in message["data"]["spots"]:
         spot["min"], spot["max"] = limits(spot["min"] / HUNDREDTHS, spot["max"] / HUNDREDTHS, scale)
@@ -180,7 +181,7 @@ def localise(state_message: bytes, scale: Fraction) -> bytes:
 
 
 def limits(least: Fraction, most: Fraction, scale: Fraction) -> tuple[int, int]:
-    """From base units to minor units, rounding inwards."""
+    """Convert limits from base units to minor units. The minimum rounds up and the maximum rounds down."""
     return math.ceil(least * scale), math.floor(most * scale)
 
 
@@ -199,7 +200,7 @@ def _spots(offer: Offer, scale: Fraction) -> list[SpotView]:
 
 
 def roads(table: Table) -> dict[str, object]:
-    """The current shoe's effective results. Held and cancelled rounds are left out."""
+    """Return the roads (scoreboards) of the current shoe. Held and cancelled rounds are left out."""
     shoe = Stream.objects.select_related("shoe").get(source_table=table.source_table_id).shoe
     settled = Round.objects.filter(shoe=shoe, game=table.game, status=Status.SETTLED).order_by("number", "pk")
     game = GAMES[table.game]

@@ -1,4 +1,4 @@
-"""Recording what a source says about how a round ended. Whether it takes effect is `settlement.review`'s."""
+"""Records what a source says about how a round ended. `settlement.review` decides if it takes effect."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,7 +27,7 @@ class Claim:
 
 
 def judge(round_: Round, result: Any, *, complete: bool, origin: Origin, **fields: Any) -> Revision:
-    """An unsaved revision, checked by the round's own rules."""
+    """Check a result by the round's own rules, and return it as an unsaved revision."""
     verdict = round_.rulebook.judge(
         result,
         complete=complete,
@@ -47,11 +47,11 @@ def judge(round_: Round, result: Any, *, complete: bool, origin: Origin, **field
 
 
 def for_round(round_: Round) -> list[Revision]:
-    return _of(round_.pk)
+    return _revisions_of(round_.pk)
 
 
 @prepared.compiled
-def _of(round_id: int) -> QuerySet[Revision]:
+def _revisions_of(round_id: int) -> QuerySet[Revision]:
     return Revision.objects.filter(round=round_id).order_by("pk")
 
 
@@ -62,6 +62,7 @@ def take_result(
     *,
     arrived_at: datetime,
 ) -> list[Claim]:
+    """Store a result or a correction and return its claim. A repeated or stale `rev` gives no claim."""
     data = event.data
     revision = judge(
         round_,
@@ -93,9 +94,10 @@ def take_result(
 def take_cancel(
     locked: LockedStream, round_: Round, event: schema.RoundCancel, *, arrived_at: datetime
 ) -> list[Claim]:
+    """Store a cancel and return its claim. A repeated cancel gives no claim."""
     earlier = for_round(round_)
-    standing = [other for other in earlier if not other.conflict]
-    if standing and standing[-1].origin == Origin.CANCEL:
+    without_conflict = [other for other in earlier if not other.conflict]
+    if without_conflict and without_conflict[-1].origin == Origin.CANCEL:
         return []
     reason = f"{event.data.reason}: {event.data.note}" if event.data.note else event.data.reason
     revision = Revision.objects.create(
@@ -114,7 +116,7 @@ def record_conflict(locked: LockedStream, revision: Revision, what: str) -> None
 
 
 def same_result(round_: Round, a: Revision, b: Revision) -> bool:
-    """Whether two revisions say the same, if not in the same words, whatever the `card` events say."""
+    """Tell whether two revisions give the same result, even in different forms. `card` events are ignored."""
     if a.cancels or b.cancels:
         return False
     if a.result == b.result:
@@ -127,7 +129,7 @@ def same_result(round_: Round, a: Revision, b: Revision) -> bool:
 
 
 def only_repeats(claim: Claim) -> bool:
-    """Whether it says again, whole or as a summary, what a revision before it was reviewed for."""
+    """Tell whether a claim only repeats an earlier revision's result, in full or as a summary."""
     revision = claim.revision
     return any(
         same_result(claim.round, revision, other)
@@ -144,11 +146,13 @@ def _is_part(part: object, whole: object) -> bool:
 
 
 def make_effective(locked: LockedStream, round_: Round, revision: Revision) -> None:
-    """Show a revision as the round's outcome. Call it in the transaction that moves the money."""
+    """Make a revision the round's outcome. Call it in the transaction that moves the money."""
     was_finished = round_.is_finished
     if revision.origin == Origin.RESULT and not was_finished:
         _reveal_the_rest(locked, round_)
-    round_.revision, round_.outcome, round_.rev = revision, revision.outcome, revision.rev or round_.rev
+    round_.revision = revision
+    round_.outcome = revision.outcome
+    round_.rev = revision.rev or round_.rev
     round_.status = Status.CANCELLED if revision.cancels else Status.SETTLED
     round_.settled_at = round_.settled_at or locked.now
     locked.reporter.log(f"The round is {round_.status}.", round_)
@@ -158,7 +162,8 @@ def make_effective(locked: LockedStream, round_: Round, revision: Revision) -> N
 
 
 def hold(locked: LockedStream, round_: Round) -> None:
-    round_.status, round_.held_at = Status.HELD, locked.now
+    round_.status = Status.HELD
+    round_.held_at = locked.now
     locked.reporter.log("The round is held.", round_)
     locked.messages.announce("round.held", round_)
 

@@ -1,4 +1,4 @@
-"""Catching up with a table from a `table.snapshot`."""
+"""Applies a `table.snapshot`: updates the table's status, its current round and the shoe's history."""
 
 from rounds import betting, betting_window, revisions
 from rounds.feed import schema
@@ -17,16 +17,16 @@ def apply(locked: LockedStream, event: Event, snapshot: schema.Snapshot) -> list
     claims = []
     if shoe:
         if data.round and data.round_key:
-            _catch_up(locked, event, snapshot, (snapshot.game, shoe, data.round, data.round_key))
+            _apply_current_round(locked, event, snapshot, (snapshot.game, shoe, data.round, data.round_key))
         known = {r.number: r for r in locked.rounds(shoe=find_shoe(locked, shoe), game=snapshot.game)}
         for number, result in sorted({entry.round: entry.result for entry in data.history}.items()):
             round_ = known.get(number) or start_round(locked, event, snapshot.game, shoe, number, None)
-            claims += _take_entry(locked, event, round_, result, shoe_unknown=shoe_unknown)
+            claims += _apply_history_entry(locked, event, round_, result, shoe_unknown=shoe_unknown)
     locked.messages.announce("table.state")
     return claims
 
 
-def _catch_up(
+def _apply_current_round(
     locked: LockedStream, event: Event, snapshot: schema.Snapshot, label: tuple[str, str, int, str]
 ) -> None:
     round_ = find_round(locked, *label)
@@ -42,7 +42,7 @@ def _catch_up(
             round_.cutoff, round_.cutoff_term = deadline
 
 
-def _take_entry(
+def _apply_history_entry(
     locked: LockedStream, event: Event, round_: Round, result: object, *, shoe_unknown: bool
 ) -> list[Claim]:
     complete = round_.rulebook.has_all_cards(result)
@@ -59,13 +59,13 @@ def _take_entry(
 
 
 def _repeats(revision: Revision, earlier: list[Revision]) -> bool:
-    """Whether it says no more than the source's last word on the round, which has had its review."""
-    told = [other for other in earlier if other.seq]
-    return bool(told) and _agrees(revision.result, told[-1].result)
+    """Tell whether a revision only repeats the source's last one, which has already been reviewed."""
+    from_source = [other for other in earlier if other.seq]
+    return bool(from_source) and _agrees(revision.result, from_source[-1].result)
 
 
 def _agrees(part: object, whole: object) -> bool:
-    """A history entry may say less than we know."""
+    """Tell whether two results match in the fields that both have. A history entry may omit fields."""
     if isinstance(part, dict) and isinstance(whole, dict):
         return all(_agrees(value, whole[key]) for key, value in part.items() if key in whole)
     return part == whole

@@ -8,7 +8,7 @@ from rounds.games import GAMES, blackjack
 class TableKind(Enum):
     #: A studio streams its events. It is in the lobby, and players bet on it through the API.
     ONLINE_BETS = auto()
-    #: A camera reports its rounds. The bets are chips on the felt, and no wallet moves.
+    #: A camera reports its rounds. The bets are physical chips, and no wallet changes.
     CAMERA = auto()
 
     @property

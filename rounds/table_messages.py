@@ -15,7 +15,7 @@ from tables.models import Table
 
 
 class StreamState(Protocol):
-    """What the messages describe. It changes during the transaction."""
+    """The state that the messages describe. It changes during the transaction."""
 
     stream: Stream
     table: Table | None
@@ -24,7 +24,10 @@ class StreamState(Protocol):
 
 
 class TableMessages:
-    """Each message raises the table's `version`, and `finish` sets its `shown`. The caller saves both."""
+    """Queues a table's messages to its players.
+
+    Each message increases the table's `version`, and `finish` sets its `shown`. The caller saves both.
+    """
 
     def __init__(self, state: StreamState) -> None:
         self._state = state

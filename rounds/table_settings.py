@@ -45,7 +45,7 @@ class TableTerms(Struct, frozen=True, dict=True, forbid_unknown_fields=True, tag
     bet_seconds: Annotated[int, Meta(ge=1, le=600)] = 20
     max_bet_seconds: Annotated[int, Meta(ge=1, le=600)] = 60
     result_timeout_seconds: Annotated[int, Meta(ge=1, le=86_400)] = 600
-    #: None only in the terms of an unbound table, which accepts either reading.
+    #: None only in the terms of an unbound table, which accepts results with or without special hands.
     special_hands: bool | None = False
     ask_road: bool = True
     #: The round of the shoe from which side bets are closed.
@@ -111,7 +111,7 @@ def store(settings: Settings) -> Terms:
 
 @lru_cache(maxsize=4096)
 def load(digest: str) -> Settings:
-    """A digest always names the same settings, so each process reads them once."""
+    """Return the settings stored under a digest. They never change, so each process caches them."""
     stored = Terms.objects.get(digest=digest).settings
     return (
         msgspec.convert(stored, TableTerms) if "kind" in stored else msgspec.convert(stored, BlackjackRules)
@@ -119,7 +119,10 @@ def load(digest: str) -> Settings:
 
 
 def for_betting(digest: str | None, game: str = "") -> TableTerms:
-    """The terms of a round, or of a table that takes bets. Without any, those of an unbound `game`."""
+    """Return the terms of a round, or of a table that takes bets.
+
+    Without a digest, return the terms of an unbound table of `game`.
+    """
     terms = load(digest) if digest else unbound(game)
     assert isinstance(terms, TableTerms)
     return terms
@@ -132,7 +135,7 @@ def for_blackjack(digest: str | None) -> BlackjackRules:
 
 
 def flatten(settings: Settings) -> dict[str, Any]:
-    """Every setting by name: `margin_ms`, `tie.max`, `tie.pays`, `lucky_six.pays.three_cards`."""
+    """Return every setting by name: `margin_ms`, `tie.max`, `tie.pays`, `lucky_six.pays.three_cards`."""
     flat = {name: value for name, value in msgspec.structs.asdict(settings).items() if name != "game"}
     flat.pop("spots", None)
     if isinstance(settings, TableTerms):
@@ -145,7 +148,7 @@ def flatten(settings: Settings) -> dict[str, Any]:
 
 
 def parse_assignments(assignments: list[str]) -> dict[str, str]:
-    """`--set NAME=VALUE` arguments."""
+    """Parse `--set NAME=VALUE` arguments into a dict."""
     for assignment in assignments:
         if "=" not in assignment:
             raise BadSetting(assignment, "write it as NAME=VALUE")
@@ -153,13 +156,16 @@ def parse_assignments(assignments: list[str]) -> dict[str, str]:
 
 
 def revise(settings: Settings, changes: Mapping[str, object]) -> Settings:
-    """Apply changes by `flatten`'s names. Values may be text; `off` or nothing clears an optional one."""
+    """Return the settings with the changes applied and validated. Names are those of `flatten`.
+
+    Values may be text. `off` or an empty value clears an optional setting.
+    """
     names = flatten(settings)
     revised = settings
     for name, value in changes.items():
         if name not in names:
             raise BadSetting(name, f"no such setting. This table has: {', '.join(names)}")
-        revised = _with(revised, name, value)
+        revised = _with_setting(revised, name, value)
     if isinstance(revised, TableTerms):
         assert isinstance(settings, TableTerms)
         _check_amounts(revised)
@@ -170,7 +176,7 @@ def revise(settings: Settings, changes: Mapping[str, object]) -> Settings:
     return revised
 
 
-def _with(settings: Settings, name: str, value: object) -> Settings:
+def _with_setting(settings: Settings, name: str, value: object) -> Settings:
     tree = msgspec.to_builtins(settings)
     *path, leaf = ["spots", *name.split(".")] if "." in name else [name]
     node = tree

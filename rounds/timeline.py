@@ -26,12 +26,14 @@ NO_END = 2**62
 
 
 def is_over(round_: Round) -> bool:
-    """From now on staff may see its face-down cards."""
+    """Tell whether a round is over, so that staff may see its face-down cards."""
     return round_.status in OVER
 
 
 @dataclass
 class Line:
+    """One event in a timeline, with the parts of it that staff may see."""
+
     event: Event
     #: The round that it names, if we know one by all three of its labels.
     round: Round | None = None
@@ -50,13 +52,13 @@ class Line:
 
     @property
     def labels(self) -> tuple[object, ...]:
-        """Its shoe, round and key, as well as they can be read."""
+        """Return the event's shoe, round number and round key, with None for any that is missing."""
         fields = self._value["data"] if isinstance(self._parsed, schema.Snapshot) else self._value
         return tuple(fields.get(name) for name in ("shoe", "round", "roundKey"))
 
     @property
     def sent_at(self) -> str:
-        """The source's clock, as it wrote it."""
+        """Return the event's `ts` exactly as the source wrote it."""
         return self._parsed.ts if self._parsed else ""
 
     @property
@@ -65,7 +67,10 @@ class Line:
 
     @property
     def fault(self) -> str:
-        """A rejection names no card, but what is wrong with a result can."""
+        """Return the event's error as text, or only its code if the text could reveal a card.
+
+        A rejection never names a card, but the description of an inconsistent result can.
+        """
         error = self.event.error or {}
         if not (self.readable or self.event.status == Event.Ack.REJECTED):
             return str(error.get("code", ""))
@@ -73,7 +78,7 @@ class Line:
 
     @property
     def card(self) -> tuple[str, str | None] | None:
-        """A `card` event's position, and its face if that may be seen."""
+        """Return a `card` event's position and its card. The card is None while it must stay hidden."""
         if not isinstance(self._parsed, schema.CardDealt):
             return None
         data = self._parsed.data
@@ -97,7 +102,7 @@ class Line:
 
 
 def of_round(round_: Round) -> list[Line]:
-    """Its own events, and whatever else the stream sent while it was the latest round."""
+    """Return a round's own events, and the others that the stream sent while it was the latest round."""
     if not round_.key:
         return []
     stream = Event.objects.filter(source_table=round_.source_table_id).order_by("position")
@@ -114,6 +119,7 @@ def of_round(round_: Round) -> list[Line]:
 
 
 def read(stream_id: int, events: Iterable[Event]) -> list[Line]:
+    """Return a line for each event, and decide which bodies staff may read."""
     lines = [Line(event) for event in events]
     keys = {key for line in lines if isinstance(key := line.labels[-1], str) and key.isprintable()}
     rounds = Round.objects.filter(source_table=stream_id, key__in=keys or [""]).select_related("shoe")
@@ -123,14 +129,17 @@ def read(stream_id: int, events: Iterable[Event]) -> list[Line]:
         round_ = by_key.get(str(line.labels[-1]))
         if round_ and line.labels == (round_.shoe.key, round_.number, round_.key):
             line.round, line.readable = round_, is_over(round_)
-        # A card for a round that a later one has followed may be that later one's, mislabelled.
+        # A card that names an earlier round may be mislabelled, and really belong to a later round.
         if line.round is None or (line.event.type == "card" and line.event.place == Place.EARLIER):
             line.readable = all_over_until is not None and line.event.arrived_at < all_over_until
     return lines
 
 
 def _all_over_until(stream_id: int) -> datetime | None:
-    """The start of the last round that is over, with all before it. No earlier event hides a card."""
+    """Return the start of the last round that is over and has no running round before it.
+
+    No event that arrived before that time contains a card that must stay hidden.
+    """
     rounds = Round.objects.filter(source_table=stream_id)
     running = rounds.filter(Q(status=Status.CLOSED) | Q(IN_PLAY, status=Status.BETTING))
     over = rounds.filter(pk__lt=min(running.values_list("pk", flat=True), default=NO_END)).exclude(key=None)

@@ -1,4 +1,4 @@
-"""How often a source has been wrong lately: what an admin weighs before trusting it."""
+"""Counts a source's recent faults, which an admin checks before choosing its trust level."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from rounds.models import Origin, Revision, Round
 from rounds.models.rounds import UNUSUAL
 from tables.models import Source
 
-#: What a revision must be for its round to count. Nothing that our own staff entered does.
+#: The revisions that count as each kind of fault. Those entered by our own staff never count.
 FAULTS = {
     "inconsistent": ~Q(problem="") & Q(by=None),
     "corrections": Q(origin=Origin.CORRECTION, conflict=False),
@@ -36,13 +36,13 @@ class Line:
 
     @property
     def rates(self) -> list[Rate]:
-        """In the order of FAULTS. A round counts once for each, however often it went wrong."""
+        """Return a rate for each of FAULTS, in order. A round counts at most once for each fault."""
         return [Rate(self.counts[fault], 100 * self.counts[fault] / (self.rounds or 1)) for fault in FAULTS]
 
 
 class TrackRecord(NamedTuple):
     total: Line
-    #: Both with the worst first.
+    #: Both lists are sorted with the worst first.
     tables: list[Line]
     dealers: list[Line]
 
@@ -68,8 +68,10 @@ def for_source(source: Source, *, since: datetime) -> TrackRecord:
         dealers[dealer].name = f"{dealer_name} ({dealer})" if dealer else "Not named"
         for line in (total, tables[stream], dealers[dealer]):
             line.counts.update(faults.get((stream, dealer), {}), rounds=count)
-    return TrackRecord(total, sorted(tables.values(), key=_worst), sorted(dealers.values(), key=_worst))
+    return TrackRecord(
+        total, sorted(tables.values(), key=_worst_first), sorted(dealers.values(), key=_worst_first)
+    )
 
 
-def _worst(line: Line) -> tuple[float, str]:
+def _worst_first(line: Line) -> tuple[float, str]:
     return -sum(rate.percent for rate in line.rates), line.name

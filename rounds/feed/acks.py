@@ -1,4 +1,4 @@
-"""What a source is told."""
+"""The feed's replies to a source: acks, notices and the status of its streams."""
 
 from typing import Literal
 
@@ -12,7 +12,7 @@ class Fault(Struct, omit_defaults=True):
 
 
 class Ack(Struct, rename="camel", omit_defaults=True):
-    """`table` and `seq` are null where the event's own could not be read."""
+    """The reply to one event. `table` and `seq` are null if they could not be read from the event."""
 
     table: str | None
     seq: int | None

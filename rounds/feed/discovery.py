@@ -1,4 +1,4 @@
-"""Finding a source's streams by name, and starting the ones that are new."""
+"""Finds a source's streams by name, and creates the ones that are new."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -19,12 +19,12 @@ class Undiscovered(Exception):
 
 
 def lock_inboxes(source: Source, names: Collection[str]) -> dict[str, Inbox]:
-    """Those that exist, locked in the order of their ids."""
-    return {inbox.source_table.name: inbox for inbox in _locked(source.pk, *names)} if names else {}
+    """Lock the inboxes that exist for these table names, in the order of their ids. Return them by name."""
+    return {inbox.source_table.name: inbox for inbox in _for_update(source.pk, *names)} if names else {}
 
 
 @compiled
-def _locked(source_id: int, *names: str) -> QuerySet[Inbox]:
+def _for_update(source_id: int, *names: str) -> QuerySet[Inbox]:
     return (
         Inbox.objects.filter(source_table__source=source_id, source_table__name__in=names)
         .select_related("source_table")
@@ -35,7 +35,7 @@ def _locked(source_id: int, *names: str) -> QuerySet[Inbox]:
 
 @transaction.atomic
 def discover(source: Source, names: Collection[str], *, now: datetime, game: str = "") -> None:
-    """Start a stream for each name that has none. Call it with no inbox locked."""
+    """Create a stream for each name that has none. Call it with no inbox locked."""
     Source.objects.select_for_update(no_key=True).get(pk=source.pk)
     known = set(source.source_tables.values_list("name", flat=True))
     new = sorted(set(names) - known)

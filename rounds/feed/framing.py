@@ -1,4 +1,4 @@
-"""A request's bytes into its events, within the feed's limits."""
+"""Splits a request's bytes into events, and enforces the feed's limits."""
 
 import re
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ MAX_EVENT_BYTES = 128 * 1024
 MAX_DEPTH = 32
 BOM = b"\xef\xbb\xbf"
 
-# JSON allows a lone surrogate, which msgspec and PostgreSQL do not. Read as a NUL of the same length, it is
-# refused in a field that we read and ignored in any other.
+# JSON allows a lone surrogate, which msgspec and PostgreSQL do not. It is replaced by a NUL escape of the
+# same length, which is refused in a field that we read and ignored in any other.
 _ESCAPES = re.compile(
     rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
@@ -31,14 +31,20 @@ class Frame(NamedTuple):
 
     @property
     def is_heartbeat(self) -> bool:
-        """On the socket. With a `seq` it has a place in a chain, and is an event of an unknown type."""
+        """Tell whether this is a heartbeat sent on the socket.
+
+        With a `seq` it belongs to a stream, so it counts as an event of an unknown type.
+        """
         return (
             isinstance(self.value, dict) and self.value.get("type") == "heartbeat" and "seq" not in self.value
         )
 
 
 def split(body: bytes, *, lines: bool = False) -> list[Frame]:
-    """One event, an array of them, or JSON Lines. Raises a Refusal that costs the whole request."""
+    """Split a body into frames. It may be one event, an array of events, or JSON Lines.
+
+    A Refusal from here rejects the whole request.
+    """
     if len(body) > MAX_REQUEST_BYTES:
         raise Refusal("TOO_LARGE", "A request may be at most 1 MiB.", 413)
     body = body.removeprefix(BOM)
@@ -72,7 +78,7 @@ def decode(body: bytes) -> object:
 
 
 def same_value(a: object, b: object) -> bool:
-    """Equality as JSON has it: 1.0 is 1, but `true` is not."""
+    """Tell whether two JSON values are equal: 1.0 equals 1, but `true` does not."""
     if isinstance(a, dict) and isinstance(b, dict):
         return a.keys() == b.keys() and all(same_value(a[key], b[key]) for key in a)
     if isinstance(a, list) and isinstance(b, list):

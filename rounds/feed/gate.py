@@ -1,8 +1,8 @@
-"""The part of the betting window that needs no worker.
+"""The gate: stops a round's bets as soon as an event is stored, without waiting for a worker.
 
 A bet is taken only while the inbox's `open_position` is the position of the event that opened the bet's
 round. It is cleared in the transaction that stores a stopping event, and a position is never used twice,
-so no backlog can reopen a round. What the gate makes of an event is stored on it, and workers follow that.
+so no backlog can reopen a round. The gate's decisions are stored on the event, and workers follow them.
 """
 
 from django.db.models import QuerySet
@@ -15,7 +15,7 @@ MOST_BARRED = 10
 
 
 def pass_through(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsaved: list[Event]) -> None:
-    """Set the event's `place`, `stops`, `opens` and `bridges`, and move the gate."""
+    """Set the event's `place`, `stops`, `opens` and `bridges`, and open or shut the gate."""
     opening = False
     match parsed:
         case schema.RoundEvent():
@@ -24,7 +24,7 @@ def pass_through(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsav
             if opening:
                 _follow_restart(inbox, event, parsed, unsaved)
             event.place = _place_round(inbox, event, parsed.shoe, parsed.round, unsaved)
-            # By key alone: under another shoe or number it may still be this round's card, mislabelled.
+            # Only the key is compared: with a wrong shoe or number, it may still be this round's card.
             event.stops = event.round_key == inbox.round_key and not (
                 opening and event.place == Place.CURRENT
             )
@@ -49,16 +49,23 @@ def shut(inbox: Inbox) -> None:
 
 
 def bar(inbox: Inbox, round_key: str) -> None:
-    """The round has had a stopping event rejected. Its open may yet be resent, and must open nothing."""
+    """Prevent a round from opening the gate, because one of its stopping events was rejected.
+
+    The source may still resend the round's `round.open`.
+    """
     if round_key not in inbox.barred_keys:
         inbox.barred_keys = [*inbox.barred_keys, round_key][-MOST_BARRED:]
 
 
 def _follow_restart(inbox: Inbox, event: Event, opening: schema.RoundEvent, unsaved: list[Event]) -> None:
-    """The first new round to open after a restart is the latest, whatever shoe and number came before."""
+    """Forget the latest shoe and round when the first new round opens after a restart.
+
+    That round then becomes the latest, whatever shoe and number came before.
+    """
     is_fresh = inbox.restarted_at and inbox.restarted_at <= event.time(opening.sent_at)
     if is_fresh and not _was_seen(event, unsaved):
-        inbox.shoe, inbox.round_number, inbox.round_key, inbox.restarted_at = "", 0, "", None
+        inbox.shoe, inbox.round_number, inbox.round_key = "", 0, ""
+        inbox.restarted_at = None
 
 
 def _pass_snapshot(inbox: Inbox, event: Event, data: schema.SnapshotData, unsaved: list[Event]) -> None:
@@ -72,7 +79,7 @@ def _pass_snapshot(inbox: Inbox, event: Event, data: schema.SnapshotData, unsave
     event.bridges |= data.gap
     labels = [(data.round, inbox.round_number), (data.round_key, inbox.round_key)]
     matches = [theirs == ours for theirs, ours in labels if theirs is not None]
-    # After lost events, a snapshot that names no round may well be about the next one.
+    # After lost events, a snapshot that names no round may be about the next one.
     is_same_round = all(matches) if matches else not event.bridges
     played = max((entry.round for entry in data.history), default=0)
     still_betting = data.shows_betting and is_same_round and played < inbox.round_number
@@ -87,7 +94,7 @@ def _place_shoe(inbox: Inbox, event: Event, key: str) -> Place:
     shoe, _ = Shoe.objects.get_or_create(source_table_id=inbox.pk, key=key)
     if inbox.shoe and shoe.started_at:
         return Place.EARLIER
-    # These look back, so a shoe that one is the first to name was most likely dealt before we listened.
+    # These events refer to the past, so a shoe that they name first was probably dealt before the feed began.
     if inbox.shoe and event.type in ("round.correct", "round.cancel"):
         shut(inbox)
         return Place.EARLIER
@@ -97,7 +104,11 @@ def _place_shoe(inbox: Inbox, event: Event, key: str) -> Place:
 
 
 def _place_round(inbox: Inbox, event: Event, shoe: str, number: int, unsaved: list[Event]) -> Place:
-    """Only a new key moves the gate on. One wrong label would otherwise leave every true round behind it."""
+    """Return the place of the event's round. If it is a later round, record it as the latest.
+
+    Only a key that was never seen can become the latest. Otherwise, after one wrong shoe or number, every
+    correct round would count as earlier.
+    """
     if event.round_key == inbox.round_key:
         return Place.CURRENT if (shoe, number) == (inbox.shoe, inbox.round_number) else Place.EARLIER
     if _was_seen(event, unsaved):

@@ -23,18 +23,24 @@ View = Callable[..., HttpResponse]
 
 
 def authenticate_source(token: str, now: datetime) -> Source:
-    """The caller, within its rate limit. All of a source's tokens and doors share that."""
+    """Return the token's source, and count the request against its rate limit.
+
+    All of a source's tokens and endpoints share one limit.
+    """
     source = sources.authenticate(token, now)
     throttling.count_request("source", f"source {source.pk}")
     return source
 
 
 def source_view(method: str) -> Callable[[Callable[..., object]], View]:
-    """A view for sources: it gets the caller and the time of arrival, and returns what to send as JSON."""
+    """Return a decorator that makes a function an authenticated view for sources.
 
-    def decorate(answer: Callable[..., object]) -> View:
+    The function also gets the source and the time of arrival, and returns what to send as JSON.
+    """
+
+    def decorate(handler: Callable[..., object]) -> View:
         @csrf_exempt
-        @wraps(answer)
+        @wraps(handler)
         def view(request: HttpRequest, **path: str) -> HttpResponse:
             if request.method != method:
                 response = errors.problem_response(Refusal("METHOD_NOT_ALLOWED", f"Use {method}.", 405))
@@ -45,7 +51,7 @@ def source_view(method: str) -> Callable[[Callable[..., object]], View]:
                 source = authenticate_source(
                     sources.bearer_token(request.headers.get("Authorization", "")), now
                 )
-                body = msgspec.json.encode(answer(request, source, now, **path))
+                body = msgspec.json.encode(handler(request, source, now, **path))
             except Refusal as refusal:
                 return errors.problem_response(refusal)
             return HttpResponse(body, content_type="application/json")

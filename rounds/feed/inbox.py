@@ -1,4 +1,4 @@
-"""The way in for every event: store it, stop betting if it must, commit, and only then ack."""
+"""Receives every event: stores it, stops betting if necessary, commits, and only then acks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,14 +22,16 @@ INBOX_STATE = [f.name for f in Inbox._meta.fields if not f.primary_key]
 
 
 def receive(source: Source, frames: Sequence[framing.Frame], *, now: datetime) -> list[Ack]:
-    """One ack for each event, in order. Whatever they say is committed by the time that they are returned."""
+    """Store the events and return one ack for each, in order. They are committed before this returns."""
     note_heard(source, now=now)
-    readings = [read(frame) for frame in frames]
+    parsed_events = [read(frame) for frame in frames]
     try:
-        return _store(source, readings, now)
+        return _store(source, parsed_events, now)
     except discovery.Undiscovered:
-        discovery.discover(source, {reading.link.table for reading in readings if reading.link}, now=now)
-        return _store(source, readings, now)
+        discovery.discover(
+            source, {incoming.link.table for incoming in parsed_events if incoming.link}, now=now
+        )
+        return _store(source, parsed_events, now)
 
 
 def heartbeat(source: Source, beat: schema.Heartbeat, *, now: datetime) -> Source:
@@ -39,7 +41,10 @@ def heartbeat(source: Source, beat: schema.Heartbeat, *, now: datetime) -> Sourc
 
 
 def note_heard(source: Source, *, now: datetime) -> None:
-    """A source that comes back from silence does not bring its open rounds back with it."""
+    """Record that a request has come from the source.
+
+    If the source was silent, shut its gates first, so that its open rounds do not take bets again.
+    """
     if source.is_silent(now):
         shut_gates(Inbox.objects.filter(source_table__source=source))
     clocks.note_heard(source, now)
@@ -47,69 +52,75 @@ def note_heard(source: Source, *, now: datetime) -> None:
 
 @transaction.atomic
 def shut_gates(inboxes: QuerySet[Inbox]) -> None:
-    """No round that these streams have opened so far takes another bet, whatever the workers have seen."""
+    """Stop bets on every round that these streams have opened so far, without waiting for the workers."""
     still_open = inboxes.filter(open_position__isnull=False)
     _shut(list(still_open.select_for_update(of=["self"], no_key=True).order_by("pk")))
 
 
 @transaction.atomic
 def restart(stream_id: int, *, act: Act) -> None:
-    """For a source that has lost its counter or its place: it starts a new chain. Stored events stay."""
+    """Let a stream begin a new `seq` chain, for a source that has lost its counter or its position.
+
+    Stored events are kept.
+    """
     inbox = Inbox.objects.select_for_update(no_key=True).get(pk=stream_id)
     act.log("restart stream", inbox.source_table, before={"last_seq": inbox.last_seq}, after={"last_seq": 0})
     inbox.epoch += 1
-    inbox.last_seq, inbox.restarted_at = 0, act.now
+    inbox.last_seq = 0
+    inbox.restarted_at = act.now
     _shut([inbox])
 
 
 def _shut(inboxes: list[Inbox]) -> None:
     for inbox in inboxes:
         gate.shut(inbox)
-    _save(inboxes, gates_moved=[inbox.pk for inbox in inboxes])
+    _save(inboxes, gates_changed=[inbox.pk for inbox in inboxes])
 
 
-def _save(inboxes: list[Inbox], *, gates_moved: list[int]) -> None:
+def _save(inboxes: list[Inbox], *, gates_changed: list[int]) -> None:
     prepared.update_all(inboxes, INBOX_STATE)
-    # This waits for the bets that have already passed the gate, and holds back the rest until we commit.
-    locks.gates(gates_moved)
+    # This waits for the bets that have already passed the gate, and blocks the others until we commit.
+    locks.gates(gates_changed)
     stream_ids = [inbox.pk for inbox in inboxes]
     transaction.on_commit(lambda: wakeups.wake_workers(stream_ids))
 
 
 @transaction.atomic
-def _store(source: Source, readings: list[ParsedEvent], now: datetime) -> list[Ack]:
-    inboxes = discovery.lock_inboxes(source, {reading.table for reading in readings if reading.table})
-    if any(reading.link and reading.link.table not in inboxes for reading in readings):
+def _store(source: Source, parsed_events: list[ParsedEvent], now: datetime) -> list[Ack]:
+    inboxes = discovery.lock_inboxes(source, {incoming.table for incoming in parsed_events if incoming.table})
+    if any(incoming.link and incoming.link.table not in inboxes for incoming in parsed_events):
         raise discovery.Undiscovered
     was_open = {inbox: inbox.open_position for inbox in inboxes.values() if inbox.open_position}
 
     batch = Batch(source, now)
-    acks = [batch.take(reading, inboxes.get(reading.table or "")) for reading in readings]
+    acks = [batch.take(incoming, inboxes.get(incoming.table or "")) for incoming in parsed_events]
 
     prepared.insert_all(batch.events)
     for inbox in inboxes.values():
         inbox.last_event_at = now
-    _save(list(inboxes.values()), gates_moved=[i.pk for i, at in was_open.items() if i.open_position != at])
+    changed = [inbox.pk for inbox, position in was_open.items() if inbox.open_position != position]
+    _save(list(inboxes.values()), gates_changed=changed)
     return acks
 
 
 @dataclass
 class Batch:
-    """One request's events, on their way into locked inboxes."""
+    """Collects one request's events and updates their locked inboxes. The caller saves both."""
 
     source: Source
     now: datetime
     events: list[Event] = field(default_factory=list)
 
     def take(self, reading: ParsedEvent, inbox: Inbox | None) -> Ack:
+        """Check one event against its stream's `seq` chain, add it if it fits, and return its ack."""
         link = reading.link
         if link is None or inbox is None:
             return self._reject(reading, inbox, reading.fault)
 
         if link.seq <= inbox.last_seq:
-            first = self._first(inbox, link.seq)
-            if first and framing.same_value(framing.decode(bytes(first.body)), reading.frame.value):
-                error = msgspec.convert(first.error, Fault | None)
+            original = self._original(inbox, link.seq)
+            if original and framing.same_value(framing.decode(bytes(original.body)), reading.frame.value):
+                error = msgspec.convert(original.error, Fault | None)
                 return Ack(link.table, link.seq, "duplicate", inbox.last_seq, error)
             conflict = Fault(
                 "SEQUENCE_CONFLICT", f"seq {link.seq} is behind lastSeq and is no duplicate", "seq"
@@ -136,7 +147,7 @@ class Batch:
         event.status, event.error = Event.Ack.ACCEPTED, msgspec.to_builtins(warning)
         return Ack(link.table, link.seq, "accepted", inbox.last_seq, warning)
 
-    def _append(self, inbox: Inbox, reading: ParsedEvent, seq: int, *, bridges: bool) -> Event:
+    def _append(self, inbox: Inbox, incoming: ParsedEvent, seq: int, *, bridges: bool) -> Event:
         inbox.received += 1
         inbox.last_seq = seq
         event = Event(
@@ -144,7 +155,7 @@ class Batch:
             position=inbox.received,
             epoch=inbox.epoch,
             seq=seq,
-            body=reading.frame.body,
+            body=incoming.frame.body,
             arrived_at=self.now,
             skew_ms=self.source.skew_ms,
             bridges=bridges,
@@ -152,25 +163,28 @@ class Batch:
         self.events.append(event)
         return event
 
-    def _first(self, inbox: Inbox, seq: int) -> Event | None:
+    def _original(self, inbox: Inbox, seq: int) -> Event | None:
         unsaved = (event for event in self.events if (event.source_table_id, event.seq) == (inbox.pk, seq))
         stored = Event.objects.filter(source_table_id=inbox.pk, epoch=inbox.epoch, seq=seq)
         return next(unsaved, None) or stored.first()
 
-    def _reject(self, reading: ParsedEvent, inbox: Inbox | None, fault: Fault | None) -> Ack:
-        """We cannot tell what a rejected event meant, and it may have been a card."""
+    def _reject(self, incoming: ParsedEvent, inbox: Inbox | None, fault: Fault | None) -> Ack:
+        """Shut the gate and return a rejection. Report an incident too, unless the fault is a sequence gap.
+
+        The gate shuts because we cannot tell what a rejected event meant, and it may have been a card.
+        """
         assert fault
         if inbox:
             gate.shut(inbox)
-            if reading.stops_round:
-                gate.bar(inbox, reading.stops_round)
+            if incoming.stops_round:
+                gate.bar(inbox, incoming.stops_round)
         if fault.code != "SEQUENCE_GAP":
             where = f" at {fault.path}" if fault.path else ""
-            message = f"Event {reading.seq or 'with no seq'}{where}: {fault.message}."
+            message = f"Event {incoming.seq or 'with no seq'}{where}: {fault.message}."
             incidents.report(
                 fault.code, message, about=inbox.source_table if inbox else self.source, now=self.now
             )
-        return Ack(reading.table, reading.seq, "rejected", inbox.last_seq if inbox else 0, fault)
+        return Ack(incoming.table, incoming.seq, "rejected", inbox.last_seq if inbox else 0, fault)
 
     def _accept(self, inbox: Inbox, event: Event, parsed: schema.TableEvent) -> Fault | None:
         event.type = parsed.type
@@ -196,7 +210,7 @@ class Batch:
 
 
 def _terms(event: Event, parsed: schema.RoundEvent) -> table_settings.TableTerms:
-    """The round's own terms if a worker has met it, or else the ones that it is going to get."""
+    """Return the round's terms if a worker has created the round, or else the terms that it will get."""
     here = (event.source_table_id, parsed.game)
     own = [] if event.place == Place.LATER else _terms_of_round(*here, parsed.round_key)
     [(digest,)] = own or _terms_of_table(*here) or [(None,)]

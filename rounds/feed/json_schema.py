@@ -1,4 +1,4 @@
-"""The events as a JSON Schema, from the types that `schema.parse` validates with, and each game's rules."""
+"""Builds the events' JSON Schema from the types that `schema.parse` uses, and from each game's rules."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -26,23 +26,23 @@ def document() -> Json:
         *(game.result_type for game in GAMES.values()),
     ]
     references, definitions = msgspec.json.schema_components(kinds)
-    of = dict(zip(kinds, references, strict=True))
-    by_type = [_when(of[kind], type=[name]) for name, kind in schema.EVENT_TYPES.items()]
+    refs = dict(zip(kinds, references, strict=True))
+    by_type = [_when(refs[kind], type=[name]) for name, kind in schema.EVENT_TYPES.items()]
     by_game = [
-        _when({"allOf": list(_rules_of(game, of[game.result_type]))}, game=[name])
+        _when({"allOf": list(_rules_of(game, refs[game.result_type]))}, game=[name])
         for name, game in GAMES.items()
     ]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Cutcard event",
         "description": DESCRIPTION,
-        "allOf": [of[schema.UnknownEvent], *by_type, *by_game],
+        "allOf": [refs[schema.UnknownEvent], *by_type, *by_game],
         "$defs": definitions,
     }
 
 
 def _rules_of(game: Game[Any], result: Json) -> Iterator[Json]:
-    """What `schema.parse` checks once it knows the game."""
+    """Yield the schema rules for what `schema.parse` checks once it knows the game."""
     yield _when(_data(game={"const": game.name}), type=["table.info"])
     yield _when(_data(history={"items": _fields(result=result)}), type=["table.snapshot"])
 

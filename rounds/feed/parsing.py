@@ -1,4 +1,4 @@
-"""All that can be said of an event from the event alone."""
+"""Parses and validates one event, without the database or any other event."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ STOPPING = ("round.close", "card", "reveal", "round.result", "round.correct", "r
 
 @dataclass(frozen=True)
 class ParsedEvent:
-    """Either `event` or `fault` is set. Of a faulty event, as much as can be read is kept."""
+    """The result of parsing one event. Either `event` or `fault` is set.
+
+    For an invalid event, the other fields keep as much as could be read.
+    """
 
     frame: Frame
     table: str | None
@@ -25,7 +28,7 @@ class ParsedEvent:
 
     @property
     def stops_round(self) -> str | None:
-        """The key of the round whose betting it says is over, however faulty it is otherwise."""
+        """Return the round key if this is a stopping event, even an invalid one. Otherwise return None."""
         fields = self.frame.value if isinstance(self.frame.value, dict) else {}
         return _if_valid(fields.get("roundKey"), schema.RoundKey) if fields.get("type") in STOPPING else None
 

@@ -112,7 +112,7 @@ class SnapshotData(Shape):
 
     @property
     def shows_betting(self) -> bool:
-        """Betting, on a round whose result is not in the history."""
+        """Tell whether the snapshot shows an open table betting on a round that is later than its history."""
         ahead = self.round is None or all(entry.round < self.round for entry in self.history)
         return self.phase == "betting" and self.status == "open" and ahead
 
@@ -277,7 +277,10 @@ def read_link(value: object) -> Link:
 
 
 def parse(value: object) -> TableEvent | UnknownEvent:
-    """Raises BadShape, with a path from the event. No message repeats a card."""
+    """Convert decoded JSON to a typed event, or raise BadShape with a path from the event's root.
+
+    No error message quotes a card.
+    """
     name = value.get("type") if isinstance(value, dict) else None
     event: TableEvent | UnknownEvent
     if isinstance(name, str) and name in EVENT_TYPES:

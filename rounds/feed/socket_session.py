@@ -1,4 +1,4 @@
-"""What is said on the feed's WebSocket. The socket itself is `cutcard.web.feed_socket`'s."""
+"""The protocol of the feed's WebSocket. `cutcard.web.feed_socket` handles the socket itself."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
@@ -22,20 +22,24 @@ LONGEST_TRANSACTION = timedelta(seconds=30)
 
 
 class SocketSession:
-    """Each method raises a Refusal if the conversation must end, as it does when the token is revoked."""
+    """The state of one source's connection.
+
+    Each method raises a Refusal if the connection must close, for example when the token is revoked.
+    """
 
     def __init__(self, token: str, now: datetime) -> None:
         self.token = token
         source = authenticate_source(token, now)
         inbox.note_heard(source, now=now)
         known = streams(source)
-        self.source_id, self.greeting = source.pk, {"type": "streams", "streams": known}
-        #: The newest notice told, for each table: ids are committed in order only within one stream.
-        self.told = {stream.table: notice.id for stream in known for notice in stream.notices}
-        self.looked_at = now
+        self.source_id = source.pk
+        self.greeting = {"type": "streams", "streams": known}
+        #: The newest notice sent, for each table: ids are committed in order only within one stream.
+        self.last_sent = {stream.table: notice.id for stream in known for notice in stream.notices}
+        self.checked_at = now
 
     def answer(self, messages: Sequence[bytes], now: datetime) -> list[Reply]:
-        """The replies to messages that came together, in order. Their events share transactions."""
+        """Return the replies to messages that arrived together, in order. Their events share transactions."""
         source = authenticate_source(self.token, now)
         replies: list[Reply] = []
         waiting: list[list[Frame]] = []
@@ -52,13 +56,14 @@ class SocketSession:
         return [*replies, *_acks(source, waiting, now)]
 
     def news(self, now: datetime) -> list[Reply]:
+        """Return a message for each notice that has not been sent on this connection yet."""
         source = sources.authenticate(self.token, now)
         recent = Notice.objects.filter(
-            source_table__source=source, created_at__gte=self.looked_at - LONGEST_TRANSACTION
+            source_table__source=source, created_at__gte=self.checked_at - LONGEST_TRANSACTION
         )
-        notices = [notice for notice in notice_views(recent) if notice.id > self.told.get(notice.table, 0)]
-        self.told |= {notice.table: notice.id for notice in notices}
-        self.looked_at = now
+        notices = [each for each in notice_views(recent) if each.id > self.last_sent.get(each.table, 0)]
+        self.last_sent |= {notice.table: notice.id for notice in notices}
+        self.checked_at = now
         return [{"type": "notice", **msgspec.to_builtins(notice)} for notice in notices]
 
 
@@ -67,7 +72,7 @@ def error(refusal: Refusal) -> Reply:
 
 
 def _read(message: bytes) -> list[Frame] | Frame | Refusal:
-    """Events, a heartbeat, or why it is neither."""
+    """Parse a message into a list of events, a heartbeat, or a Refusal that says why it is neither."""
     try:
         frames = framing.split(message)
     except Refusal as refusal:
@@ -79,7 +84,7 @@ def _acks(source: Source, messages: list[list[Frame]], now: datetime) -> Iterato
     try:
         acks = inbox.receive(source, list(chain(*messages)), now=now) if messages else []
     except Refusal as refusal:
-        # It costs only the message that brought it.
+        # Only the message that caused the refusal should fail, so each is tried separately.
         if len(messages) == 1:
             yield error(refusal)
         else:

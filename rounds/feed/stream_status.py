@@ -1,4 +1,4 @@
-"""Where a source's streams stand, and what our workers have had to tell it."""
+"""The status of a source's streams: each one's last `seq`, whether it is bound, and its latest notices."""
 
 from collections import defaultdict
 

@@ -1,4 +1,4 @@
-"""Wakes the workers. The inbox is the queue, so a ring may be lost: the sweeper comes by regardless."""
+"""Wakes the workers. A wake-up may be lost: the events stay in the inbox, and the sweep finds them."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ logger = logging.getLogger("rounds.feed.bell")
 
 
 class WakeupSender:
-    """Talks to the broker from a thread of its own, so that a silent broker never holds up an ack."""
+    """Sends wake-ups from its own thread, so that an unresponsive broker never delays an ack."""
 
     def __init__(self) -> None:
         self.reset()

@@ -1,4 +1,4 @@
-"""Blackjack as a camera reports it. These rounds take no online bets, so they are apart from `Round`."""
+"""Blackjack as a camera reports it. These rounds take no online bets, so they do not use `Round`."""
 
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from tables.models import Source, SourceTable, Table, Terms
 
 
 class VisionMessage(models.Model):
-    """A message as it came, readable or not. The camera never sends it again."""
+    """A camera's message exactly as it arrived, valid or not. The camera never sends it again."""
 
     class Kind(models.TextChoices):
         ROUND = "round"
@@ -28,7 +28,7 @@ class VisionMessage(models.Model):
     kind = models.CharField(max_length=8, choices=Kind)
     uuid = models.UUIDField("id", null=True, db_index=True)
     body = models.BinaryField()
-    #: Of the table's name and the body, so that a rejected message is kept once however often it comes.
+    #: A hash of the table's name and the body, so that a repeated rejected message is stored only once.
     digest = models.CharField(max_length=32, editable=False)
     error = models.JSONField(null=True)
     arrived_at = models.DateTimeField()
@@ -54,7 +54,10 @@ class VisionMessage(models.Model):
 
 
 class BlackjackRound(models.Model):
-    """Only the holder of the stream's lock changes it. The waiting ones are the queue."""
+    """A blackjack round that a camera reported.
+
+    Only the holder of the stream's lock changes it. The rows with status `waiting` are the workers' queue.
+    """
 
     class Status(models.TextChoices):
         WAITING = "waiting"
@@ -69,7 +72,7 @@ class BlackjackRound(models.Model):
     uuid = models.UUIDField("id", db_index=True)
     arrived_at = models.DateTimeField()
     status = models.CharField(max_length=8, choices=Status, default=Status.WAITING)
-    #: These three are set when it is worked out. Later revisions keep the same table and rules.
+    #: These three are set when its outcome is calculated. Later revisions keep the same table and rules.
     table = models.ForeignKey(Table, models.PROTECT, null=True, related_name="blackjack_rounds")
     terms = models.ForeignKey(Terms, models.PROTECT, null=True, related_name="+", db_index=False)
     outcome = models.ForeignKey(
@@ -89,18 +92,18 @@ class BlackjackRound(models.Model):
 
     @property
     def as_fixed(self) -> Message:
-        """The camera's message, with the cards that finance has fixed so far."""
+        """Return the camera's message, with the cards that finance has corrected so far."""
         return with_fixes(self.message.value, self.outcome.fixes if self.outcome else {})
 
 
 class BlackjackOutcome(models.Model):
-    """One revision of a round's outcome. Those that are `due` are the broker's outbox."""
+    """One revision of a round's outcome. The rows that are `due` wait to be published to the broker."""
 
     round = models.ForeignKey(BlackjackRound, models.PROTECT, related_name="outcomes", db_index=False)
     rev = models.PositiveIntegerField()
     #: The JSON exactly as it is published.
     body = models.TextField()
-    #: Every card fixed so far, by its address (`rounds.blackjack.cards`).
+    #: Every card corrected so far, by its address (`rounds.blackjack.cards`).
     fixes = models.JSONField(default=dict)
     by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
@@ -123,7 +126,7 @@ class BlackjackOutcome(models.Model):
 
 
 class BlackjackFinding(models.Model):
-    """One finding, followed through the revisions for as long as it stands."""
+    """One finding on a round. It keeps the same row for as long as later revisions still have it."""
 
     class Ruling(models.TextChoices):
         CONFIRMED = "confirmed"
@@ -142,10 +145,10 @@ class BlackjackFinding(models.Model):
 
 
 class SeatPayout(models.Model):
-    """One seat's payout check, in columns that add up.
+    """One seat's payout check, in columns that reports can sum.
 
-    A fixed card or a dismissed finding adds a row with the difference, booked on its own day, so the sums
-    of a closed day never change.
+    A corrected card or a dismissed finding adds a row with the difference, dated on the day of that change,
+    so the sums of a past day never change.
     """
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="seat_payouts", db_index=False)

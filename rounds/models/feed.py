@@ -1,4 +1,7 @@
-"""A stream has two rows, one for each side of the queue, so that neither ever waits for the other."""
+"""The feed's queue of events, and its notices.
+
+A stream has two rows: `Inbox` for receiving and `Stream` for applying, so neither waits for the other.
+"""
 
 from datetime import datetime
 
@@ -10,7 +13,7 @@ from tables.models import SourceTable
 
 
 class Inbox(models.Model):
-    """What has been acked. Only the doors write it."""
+    """The receiving side of a stream: what has been acked, and the gate. Only the two feeds write it."""
 
     source_table = models.OneToOneField(SourceTable, models.PROTECT, primary_key=True, related_name="inbox")
     #: How often the stream was restarted. A `seq` is unique within one epoch.
@@ -21,7 +24,7 @@ class Inbox(models.Model):
     last_event_at = models.DateTimeField(null=True)
     countdown = models.BooleanField(default=True)
 
-    # The gate (`rounds.feed.gate`): the latest round heard of, and the event that opened it if it still is.
+    # The gate (`rounds.feed.gate`): the latest round received and, while it is open, its opening event.
     shoe = models.CharField(max_length=64, blank=True)
     round_number = models.PositiveIntegerField(default=0)
     round_key = models.CharField(max_length=128, blank=True)
@@ -38,7 +41,7 @@ class Inbox(models.Model):
 
 
 class Stream(models.Model):
-    """What has been applied. Only the holder of the stream's lock writes it."""
+    """The applying side of a stream: its state after the applied events. Only its lock's holder writes it."""
 
     source_table = models.OneToOneField(SourceTable, models.PROTECT, primary_key=True, related_name="stream")
     #: The position of the last event that took effect.
@@ -60,7 +63,7 @@ class Stream(models.Model):
 
 
 class Place(models.TextChoices):
-    """Where an event stands against the latest shoe and round before it."""
+    """Whether an event's shoe and round are earlier than, the same as, or later than the stream's latest."""
 
     EARLIER = "earlier"
     CURRENT = "current"
@@ -68,7 +71,10 @@ class Place(models.TextChoices):
 
 
 class Event(models.Model):
-    """An event as it came, and all that we knew on its arrival: applying it later gives the same outcome."""
+    """An event exactly as it arrived, with all that we knew at that time.
+
+    Applying it therefore gives the same outcome however late that happens.
+    """
 
     class Ack(models.TextChoices):
         ACCEPTED = "accepted"
@@ -107,12 +113,12 @@ class Event(models.Model):
         return on_our_clock(theirs, skew_ms=self.skew_ms, near=self.arrived_at)
 
     def time(self, ts: datetime) -> datetime:
-        """When it happened: never later than its arrival, whatever its `ts` says."""
+        """Return when the event happened, on our clock. It is never later than its arrival."""
         return min(self.arrived_at, self.on_our_clock(ts))
 
 
 class Notice(models.Model):
-    """What only a worker can tell a source."""
+    """A message to a source about one of its events, for what a worker finds after the ack."""
 
     source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="notices", db_index=False)
     seq = models.BigIntegerField()

@@ -46,7 +46,7 @@ class Round(models.Model):
     source = models.ForeignKey(Source, models.PROTECT, related_name="rounds", db_index=False)
     source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="rounds", db_index=False)
     table = models.ForeignKey(Table, models.PROTECT, null=True, related_name="rounds", db_index=False)
-    #: Null where it began unbound.
+    #: Null if the source table was unbound when the round began.
     terms = models.ForeignKey(Terms, models.PROTECT, null=True, related_name="+", db_index=False)
     game = models.CharField(max_length=16)
     shoe = models.ForeignKey(Shoe, models.PROTECT, related_name="rounds", db_index=False)
@@ -71,7 +71,7 @@ class Round(models.Model):
     dealt = models.JSONField(default=list)
     #: The effective outcome: a result if settled, a cancel if cancelled.
     revision = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+", db_index=False)
-    #: That revision's `outcome`, and the source's `rev` that it stands on.
+    #: That revision's `outcome`, and the source's `rev` that it is based on.
     outcome = models.JSONField(null=True)
     rev = models.PositiveIntegerField(null=True)
     held_at = models.DateTimeField(null=True)
@@ -115,7 +115,7 @@ class Round(models.Model):
         return [Dealt(pos, card) for pos, card, _ in self.dealt]
 
     def read(self, stored: object) -> Any:
-        """A stored result or outcome, as its game's type."""
+        """Convert a stored result or outcome to its game's result type."""
         return msgspec.convert(stored, self.rulebook.result_type)
 
 
@@ -128,12 +128,12 @@ class Origin(models.TextChoices):
     VOID = "void"
 
 
-#: Every revision but a consistent first result.
+#: Every revision except a consistent first result.
 UNUSUAL = ~Q(origin="result", problem="", conflict=False)
 
 
 class Revision(models.Model):
-    """One account of how a round ended, whether or not it took effect."""
+    """One version of how a round ended, whether or not it took effect."""
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="revisions")
     origin = models.CharField(max_length=10, choices=Origin)
