@@ -26,7 +26,7 @@ class PlacedCard(NamedTuple):
 
 
 def in_order_seen(readings: Sequence[R]) -> list[R]:
-    """By the frame in which each appeared, or as listed unless all of them have one."""
+    """Sort readings by the frame in which each appeared. If any has no frame, keep the listed order."""
     if any(reading.first_seen is None for reading in readings):
         return list(readings)
     return sorted(readings, key=lambda reading: reading.first_seen or 0)
@@ -41,7 +41,7 @@ def hand_of(stack: Stack, *, split: bool) -> Hand:
 
 
 def placed_cards(message: Message) -> Iterator[PlacedCard]:
-    """Every card, with an address such as `dealer/0` or `seat/2/hand/0/card/1`.
+    """Yield every card, with an address such as `dealer/0` or `seat/2/hand/0/card/1`.
 
     Seats count from 1, as in the outcome. Hands and cards are indexes into the message's own lists, so
     an address means the same card in every revision.
@@ -56,7 +56,7 @@ def placed_cards(message: Message) -> Iterator[PlacedCard]:
 
 
 def with_fixes(message: Message, fixes: Mapping[str, str]) -> Message:
-    """A copy of the message in which each addressed card has the given label, and is certain."""
+    """Return a copy of the message in which each addressed card has the given label and a certainty of 1."""
     fixed = copy.deepcopy(message)
     cards = {placed.address: placed.card for placed in placed_cards(fixed)}
     for address, label in fixes.items():

@@ -18,7 +18,10 @@ class Amount(NamedTuple):
     currency: str
 
     def times(self, rate: Fraction | int) -> int:
-        """Rounded down, so a fraction of a cent stays with the house whether the bet won or lost."""
+        """Multiply by a rate, and round down to whole minor units.
+
+        The house keeps a fraction of a cent, whether the bet won or lost.
+        """
         return math.floor(self.minor_units * rate)
 
     @property
@@ -30,7 +33,10 @@ class Amount(NamedTuple):
 
 
 def worth(stacks: Sequence[ChipStack]) -> Amount | None:
-    """The sum, or None unless there are chips, every one was read, and all are of one known currency."""
+    """Return the total value of the chips.
+
+    Return None unless there are chips, every one was read, and all are of one known currency.
+    """
     chips = [chip for stack in stacks for chip in stack.chips or ()]
     if not all(stack.chips for stack in stacks) or len({chip.currency for chip in chips}) != 1:
         return None

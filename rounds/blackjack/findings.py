@@ -33,7 +33,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
 
 
 def goes_to_finance(code: str, trust: str) -> bool:
-    """Whether such a finding is a dispute at this trust level. If not, it is an incident."""
+    """Tell whether a finding becomes a dispute at this trust level. If not, it becomes an incident."""
     if trust == "trusted":
         return code in WRONG_AMOUNTS
     if trust == "guarded":
@@ -42,10 +42,10 @@ def goes_to_finance(code: str, trust: str) -> bool:
 
 
 def diagnostics(message: Message) -> Iterator[Finding]:
-    """The feed's own warnings, once for each type."""
+    """Yield one finding for each type of warning that the camera reported."""
     counts = Counter(diagnostic.type for diagnostic in message.diagnostics)
     if any(stack.settled_early == "SURRENDERED" for player in message.players for stack in player.stacks):
-        # The legacy diagnostic names no hand, so it needs a person only when no hand owns up to it.
+        # The legacy diagnostic names no hand, so it needs a person only if no hand is marked surrendered.
         del counts[LEGACY_SURRENDER]
     for name, count in counts.items():
         times = f" {count} times" if count > 1 else ""

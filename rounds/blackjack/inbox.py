@@ -1,4 +1,7 @@
-"""The way in for a camera's message, by either door. It is never sent again, so even a bad one is stored."""
+"""Stores a camera's messages, from MQTT or HTTP.
+
+A message is never sent again, so even an invalid one is stored.
+"""
 
 import hashlib
 import json
@@ -24,7 +27,7 @@ Kind = VisionMessage.Kind
 
 
 class Ack(msgspec.Struct, omit_defaults=True):
-    """`id` is null where the message's own could not be read."""
+    """The reply to a camera's message. `id` is null if the message's id could not be read."""
 
     id: UUID | None
     status: Literal["accepted", "ignored", "duplicate", "rejected"]
@@ -32,7 +35,7 @@ class Ack(msgspec.Struct, omit_defaults=True):
 
 
 def receive(source: Source, table: str, body: bytes, *, now: datetime) -> Ack:
-    """Whatever the answer says is committed by the time that it is returned."""
+    """Store a message and return its ack. What the ack reports is committed before this returns."""
     source_table = None
     try:
         convert(table, schema.Name)
@@ -56,7 +59,7 @@ def receive(source: Source, table: str, body: bytes, *, now: datetime) -> Ack:
 
 @transaction.atomic
 def _store(source_table: SourceTable, message: Message, body: bytes, now: datetime) -> Ack | None:
-    """None for a conflict."""
+    """Store the message and return its ack, or None if a different message already has its id."""
     stored, is_new = VisionMessage.objects.exclude(kind=Kind.REJECTED).get_or_create(
         source_id=source_table.source_id,
         uuid=message.id,

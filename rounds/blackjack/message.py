@@ -1,6 +1,6 @@
-"""The vision system's end-of-round message. This is the only module that knows its spelling.
+"""The vision system's end-of-round message. This is the only module that knows its field names.
 
-A name marked `# ours` is not in the vendor's description. To fit another spelling, give that field a
+A name marked `# ours` is not in the vendor's description. If the vendor uses another name, give that field a
 `field(name="...")`: nothing outside this module changes.
 """
 
@@ -44,7 +44,7 @@ Phase = Literal[
     "ROUND_OVER",
     "ROUND_CANCELED",
 ]
-# JSON can spell NUL and half a surrogate pair. PostgreSQL, where outcomes are kept, stores neither.
+# JSON can encode NUL and half a surrogate pair. PostgreSQL, where outcomes are kept, stores neither.
 Name = Annotated[str, Meta(max_length=100, pattern=r"\A[^\x00\ud800-\udfff]*\Z")]
 Measure = Annotated[float, Meta(ge=-(10**6), le=10**6)]
 _FRAMES = Meta(ge=-(10**12), le=10**12)
@@ -55,7 +55,7 @@ Corners = tuple[Point, Point, Point, Point]
 
 
 class BadMessage(ValueError):
-    """The message cannot be read. `path` says where, and is empty when the fault is in the whole."""
+    """The message cannot be read. `path` says where, and is empty if the whole message is wrong."""
 
     def __init__(self, path: str, message: str) -> None:
         super().__init__(f"{path}: {message}" if path else message)
@@ -70,7 +70,10 @@ class Tracking(Struct):
 
 
 class Reading(Struct, kw_only=True):
-    """Anything that the camera followed. Old recordings have no certainty, which is not a low one."""
+    """An object that the camera tracked.
+
+    In old recordings `certainty` is None, which means unknown, not low.
+    """
 
     certainty: Certainty | None = None
     tracking: Tracking | None = None  # ours
@@ -121,7 +124,7 @@ SideBets = Annotated[dict[Name, ChipStacks], Meta(max_length=MAX_NAMES)]
 
 
 class Stack(Struct):
-    """A hand: its cards, and the chips that ride on it."""
+    """A hand: its cards, and the chips that are bet on it."""
 
     cards: Annotated[list[Card], Meta(min_length=1, max_length=MAX_CARDS)]
     is_doubled: bool = False
@@ -142,7 +145,7 @@ class Player(Struct):
     side_bets: SideBets = {}
 
     def bets_and_payouts(self) -> Iterator[ChipStack]:
-        """The chips of this round, which leaves out `initial_bets`: those may be the next round's."""
+        """Yield this round's chip stacks. `initial_bets` are left out: they may be for the next round."""
         for stack in self.stacks:
             yield from stack.main_bet_stacks
             yield from stack.back_bet_stacks
@@ -156,7 +159,10 @@ class Dealer(Struct):
 
 
 class Timestamp(Struct):
-    """The camera's clock may be in any zone, so only the difference between two of these has a meaning."""
+    """A time on the camera's clock.
+
+    The clock may be in any time zone, so only the difference between two timestamps is meaningful.
+    """
 
     date_time: datetime | None = None
     frame: Frames | None = None  # ours
@@ -167,7 +173,7 @@ class Timestamp(Struct):
 
 
 class Diagnostic(Struct):
-    """Its other fields stay in the stored message."""
+    """A warning from the vision system. Its other fields are kept only in the stored message."""
 
     type: Name = "UNKNOWN"  # ours
 
@@ -191,12 +197,12 @@ class Message(_Identified):
 
     @property
     def canceled(self) -> bool:
-        """Sensor noise: not a round, and it has no outcome."""
+        """Tell whether the message is sensor noise, which is not a round and has no outcome."""
         return self.phase == "ROUND_CANCELED"
 
     @property
     def has_chip_stacks(self) -> bool:
-        """False at a table whose camera does not look for chips."""
+        """Tell whether the message has any chips. It has none if the table's camera does not detect chips."""
         return any(self.layout_side_bets.values()) or any(
             player.initial_bets or list(player.bets_and_payouts()) for player in self.players
         )
@@ -218,7 +224,7 @@ def decode(raw: bytes) -> Message:
 
 
 def id_in(raw: bytes) -> UUID | None:
-    """The id of a message that may be unreadable in any other way."""
+    """Return a message's id, even if the rest of it is invalid, or None if the id cannot be read."""
     try:
         return convert(_parse(raw), _Identified).id
     except ValueError:

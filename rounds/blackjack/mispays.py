@@ -1,4 +1,4 @@
-"""Keeps the mispay report's rows in step with a round's outcome and with finance's rulings."""
+"""Keeps the mispay report's rows consistent with a round's outcome and with finance's rulings."""
 
 from collections import Counter, defaultdict
 from datetime import datetime
@@ -11,21 +11,21 @@ COLUMNS = ("checked", "mispays", "overpaid", "underpaid")
 
 
 def record(round_: BlackjackRound, *, now: datetime) -> None:
-    """Add a row for each seat whose figures are not what its rows so far add up to."""
+    """Add a row with the difference for each seat whose figures differ from the sum of its existing rows."""
     assert round_.outcome
     assert round_.table
-    booked: dict[int, Counter[str]] = defaultdict(Counter)
+    recorded: dict[int, Counter[str]] = defaultdict(Counter)
     for row in round_.payouts.values("seat", *COLUMNS):
-        booked[row["seat"]].update({column: row[column] for column in COLUMNS})
+        recorded[row["seat"]].update({column: row[column] for column in COLUMNS})
     dismissed = round_.findings.filter(
         code__in=WRONG_PAYOUTS, cleared_in=None, ruling=BlackjackFinding.Ruling.DISMISSED
     )
-    excused = set(dismissed.values_list("seat", flat=True))
+    dismissed_seats = set(dismissed.values_list("seat", flat=True))
 
     rows = []
     for seat in round_.outcome.value.seats:
-        difference = _figures(seat.payout, excused=seat.seat in excused)
-        difference.subtract(booked[seat.seat])
+        difference = _figures(seat.payout, is_dismissed=seat.seat in dismissed_seats)
+        difference.subtract(recorded[seat.seat])
         if any(difference.values()):
             rows.append(
                 SeatPayout(
@@ -40,9 +40,9 @@ def record(round_: BlackjackRound, *, now: datetime) -> None:
     SeatPayout.objects.bulk_create(rows)
 
 
-def _figures(payout: Payout, *, excused: bool) -> Counter[str]:
+def _figures(payout: Payout, *, is_dismissed: bool) -> Counter[str]:
     if payout.verdict == "unknown":
         return Counter()
-    if payout.verdict == "match" or excused:
+    if payout.verdict == "match" or is_dismissed:
         return Counter(checked=1)
     return Counter(checked=1, mispays=1, overpaid=max(payout.excess, 0), underpaid=max(-payout.excess, 0))

@@ -1,7 +1,7 @@
-"""Blackjack over MQTT: one session for each source that has a broker, taking rounds and publishing outcomes.
+"""Receives blackjack rounds and publishes outcomes over MQTT, in one session for each source with a broker.
 
-Every fault has the same remedy, which is to hang up and connect again. The broker then delivers once more
-whatever we had not acked, and the database still has every outcome that the broker had not.
+After any fault, the session disconnects and connects again. The broker then redelivers every message that we
+have not acked, and the database still has every outcome that the broker has not acked.
 """
 
 import logging
@@ -30,7 +30,7 @@ KEEPALIVE_S = 10
 SOURCES_EVERY_S = 0.5
 OUTBOX_EVERY_S = 0.1
 RETRY_S = 1
-#: A broker that is away for less, as in a restart, is no incident. One that stays for less is not back.
+#: A shorter outage, such as a restart, is not an incident. A connection must last this long to end an outage.
 INCIDENT_AFTER_S = 10
 
 
@@ -45,12 +45,12 @@ class Running(NamedTuple):
 
 
 def consume(stop: threading.Event, each_turn: Callable[[], None] = lambda: None) -> None:
-    """Keep the sessions in step with the sources, until `stop` is set."""
+    """Start and stop sessions to match the sources' settings, until `stop` is set."""
     sessions: dict[int, Running] = {}
     try:
         while not stop.is_set():
             try:
-                _follow_sources(sessions)
+                _sync_sessions(sessions)
             except (OperationalError, InterfaceError) as error:
                 log_outage(logger, error)
                 stop.wait(RETRY_S)
@@ -65,12 +65,12 @@ def consume(stop: threading.Event, each_turn: Callable[[], None] = lambda: None)
             session.thread.join()
 
 
-def _follow_sources(sessions: dict[int, Running]) -> None:
+def _sync_sessions(sessions: dict[int, Running]) -> None:
     sources = Source.objects.exclude(mqtt_url="").in_bulk()
     for pk, session in list(sessions.items()):
         if pk not in sources or _settings(sources[pk]) != session.settings:
             session.stop.set()
-        # Only then may the next one start: a broker allows a client id one connection.
+        # The old thread must end before a new one starts: a broker allows one connection per client id.
         if not session.thread.is_alive():
             del sessions[pk]
     for pk in sources.keys() - sessions.keys():
@@ -87,10 +87,11 @@ def _settings(source: Source) -> tuple[str, ...]:
 
 def _stay_connected(source: Source, stop: threading.Event) -> None:
     about = {"source": source.name}
-    outbox, outage = Outbox(source), Outage(source)
+    outbox = Outbox(source)
+    outage = Outage(source)
     while not stop.is_set():
         try:
-            if fault := _run_to_fault(Connection(source, outbox, on_steady=outage.end), stop):
+            if fault := _run_until_fault(Connection(source, outbox, on_steady=outage.end), stop):
                 outage.note(fault)
         except (OperationalError, InterfaceError) as error:
             logger.warning("Rounds wait at the broker for the database: %s", first_line(error), extra=about)
@@ -99,7 +100,7 @@ def _stay_connected(source: Source, stop: threading.Event) -> None:
         stop.wait(RETRY_S)
 
 
-def _run_to_fault(connection: "Connection", stop: threading.Event) -> str | None:
+def _run_until_fault(connection: "Connection", stop: threading.Event) -> str | None:
     try:
         connection.run(stop)
     except (OperationalError, InterfaceError):
@@ -113,7 +114,7 @@ def _run_to_fault(connection: "Connection", stop: threading.Event) -> str | None
 
 
 class Outage:
-    """A run of failed connections, which becomes an incident if it lasts."""
+    """A series of failed connections, which becomes an incident if it lasts."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -131,14 +132,17 @@ class Outage:
             self.reported = True
 
     def end(self) -> None:
-        self.since, self.reported = None, False
+        self.since = None
+        self.reported = False
 
 
 class Connection:
-    """One connection to a source's broker. Packet ids mean nothing beyond it, so it is never reused."""
+    """One connection to a source's broker. It is never reused: packet ids are valid only within it."""
 
     def __init__(self, source: Source, outbox: Outbox, *, on_steady: Callable[[], None]) -> None:
-        self.source, self.outbox, self.on_steady = source, outbox, on_steady
+        self.source = source
+        self.outbox = outbox
+        self.on_steady = on_steady
         self.subscribed_at: float | None = None
         #: Outcomes that were published, by packet id; and those that the broker has since acked.
         self.unacked: dict[int, int] = {}
@@ -150,8 +154,10 @@ class Connection:
             manual_ack=True,
             reconnect_on_failure=False,
         )
-        self.client.on_connect, self.client.on_subscribe = self.on_connect, self.on_subscribe
-        self.client.on_message, self.client.on_publish = self.on_message, self.on_publish
+        self.client.on_connect = self.on_connect
+        self.client.on_subscribe = self.on_subscribe
+        self.client.on_message = self.on_message
+        self.client.on_publish = self.on_publish
 
     def run(self, stop: threading.Event) -> None:
         self.connect()
@@ -179,7 +185,7 @@ class Connection:
         if source.mqtt_round_topic not in source.mqtt_subscriptions:
             source.mqtt_subscriptions = [source.mqtt_round_topic, *source.mqtt_subscriptions]
             source.save(update_fields=["mqtt_subscriptions"])
-        close_old_connections()  # a pool should not wait for the broker
+        close_old_connections()  # do not keep a pooled database connection while waiting for the broker
         address = brokers.address(source.mqtt_url)
         if address.tls:
             self.client.tls_set_context(brokers.tls_context(source.mqtt_ca))

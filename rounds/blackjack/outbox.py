@@ -1,7 +1,8 @@
-"""The outcomes that a source's broker has yet to ack, and which of them to publish next.
+"""The outcomes that a source's broker has not acked yet, and which of them to publish next.
 
-MQTT 3.1.1 gives a broker one way to refuse a message, such as one that is too large: it hangs up. So the
-outcomes that were under way at a hang-up go again one at a time, and one that keeps causing it is set aside.
+In MQTT 3.1.1 a broker can refuse a message, such as one that is too large, only by disconnecting. So the
+outcomes that were unacked at a disconnection are sent again one at a time, and one that keeps causing
+disconnections is set aside.
 """
 
 from collections import Counter, deque
@@ -20,14 +21,14 @@ RETRY_EVERY = timedelta(minutes=5)
 class Outbox:
     def __init__(self, source: Source) -> None:
         self.source = source
-        #: By outcome id, how many hang-ups it was under way for.
+        #: By outcome id, how many times the broker disconnected while it was unacked.
         self.hang_ups: Counter[int] = Counter()
-        #: Those that are set aside take turns, when nothing else waits, so that they starve no other.
+        #: These are retried one at a time, and only when nothing else waits, so that they delay no others.
         self.set_aside: deque[int] = deque()
         self.retry_at = datetime.min.replace(tzinfo=UTC)
 
     def next(self, unacked: Collection[int], *, now: datetime) -> list[tuple[int, str, str]]:
-        """Each outcome's id, table and body."""
+        """Return the outcomes to publish now, each as (id, table, body)."""
         if any(pk in self.hang_ups for pk in unacked):
             return []
         due = BlackjackOutcome.objects.filter(due=True, round__source_table__source=self.source)

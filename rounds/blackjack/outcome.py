@@ -1,4 +1,4 @@
-"""From a vision message to its outcome: who won, what each bet was owed, and what looks wrong."""
+"""Calculates a vision message's outcome: who won, what each bet was owed, and what looks wrong."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from rounds.blackjack.payout import Bet, Payout, check_payout, wrong_payout
 from rounds.games import blackjack
 from rounds.games.blackjack import BlackjackRules, DealerHand, Hand, Result, Settlement
 
-#: Before the camera starts to look for payouts.
+#: The dealer pays these results immediately, before the camera starts to look for payouts.
 PAID_ON_THE_SPOT = ("blackjack", "even_money")
 
 
@@ -83,7 +83,10 @@ def calculate_outcome(
     rev: int = 1,
     fixes: Mapping[str, str] | None = None,
 ) -> Outcome:
-    """The outcome of a round. `fixes` maps card addresses to the right labels, and can raise BadFix."""
+    """Return the outcome of a round.
+
+    `fixes` maps card addresses to the correct labels. An invalid fix raises BadFix.
+    """
     if message.canceled:
         raise ValueError("A canceled round is sensor noise and has no outcome.")
     if fixes:
@@ -96,12 +99,12 @@ def calculate_outcome(
         if player.stacks
     ]
     findings = [*diagnostics(message), *_dealer_faults(dealer, seats), *doubts]
-    any_hand_may_be_wrong = _has_unowned_diagnostic(message, seats)
+    any_hand_may_be_wrong = _has_unmatched_diagnostic(message, seats)
     outcomes = []
     for seat in seats:
         cards_are_sure = not any(doubt.seat in (None, seat.number) for doubt in doubts)
         outcome = seat.outcome(reliable=cards_are_sure and message.has_chip_stacks)
-        if outcome.payout.verdict != "match" and (any_hand_may_be_wrong or _was_paid_on_the_spot(outcome)):
+        if outcome.payout.verdict != "match" and (any_hand_may_be_wrong or _lacks_only_early_payout(outcome)):
             outcome = replace(outcome, payout=replace(outcome.payout, verdict="unknown"))
         outcomes.append(outcome)
         findings += seat.findings(outcome.payout)
@@ -149,7 +152,7 @@ class _Seat:
                 result = blackjack.settle_side_bet(name, self._first_two_cards(), self.dealer)
                 bets.append(Bet(worth(chips), result.rate if result else None))
                 side_bets.append(_side_bet(name, bets[-1], result.combination if result else None))
-        payout = check_payout(self.player, bets, reliable=reliable and self._chips_can_tell(hands))
+        payout = check_payout(self.player, bets, reliable=reliable and self._chips_are_reliable(hands))
         return SeatOutcome(self.number, hands, side_bets, payout)
 
     def findings(self, payout: Payout) -> Iterator[Finding]:
@@ -168,23 +171,26 @@ class _Seat:
             yield finding
 
     def _first_two_cards(self) -> Sequence[str]:
-        """The cards that side bets are on. A split leaves them at the bottom of two different hands."""
+        """Return the cards that decide side bets. After a split, they are the bottom cards of two hands."""
         if len(self.player.stacks) == 1:
             return labels(self.player.stacks[0])[:2]
         bottoms = [in_order_seen(stack.cards)[0] for stack in self.player.stacks]
         return [card.label for card in in_order_seen(bottoms)[:2]]
 
-    def _chips_can_tell(self, hands: Sequence[HandOutcome]) -> bool:
+    def _chips_are_reliable(self, hands: Sequence[HandOutcome]) -> bool:
         if any(chips.is_doubtful(self.rules.min_certainty) for chips in self.player.bets_and_payouts()):
             return False
         if self.player.payout_stacks:
-            # The feed does not see insurance, which is paid in just this case.
+            # The feed does not report insurance, which is paid in exactly this case.
             return not (self.dealer.blackjack and self.dealer.shows_ace)
         return not any(hand.outcome in PAID_ON_THE_SPOT for hand in hands)
 
 
-def _has_unowned_diagnostic(message: Message, seats: Sequence[_Seat]) -> bool:
-    """These two say that some hand is not as it was read, and not which."""
+def _has_unmatched_diagnostic(message: Message, seats: Sequence[_Seat]) -> bool:
+    """Tell whether the camera reported a missing card or a surrender that matches no hand.
+
+    Some hand was then misread, and these two diagnostics do not say which.
+    """
     reported = {diagnostic.type for diagnostic in message.diagnostics}
     hands = [hand for seat in seats for hand in seat.hands()]
     return (CARD_MISSING in reported and not any(hand.card_missing for hand in hands)) or (
@@ -192,8 +198,11 @@ def _has_unowned_diagnostic(message: Message, seats: Sequence[_Seat]) -> bool:
     )
 
 
-def _was_paid_on_the_spot(seat: SeatOutcome) -> bool:
-    """Whether all that is short is a blackjack's winnings, beside a side bet that was paid afterwards."""
+def _lacks_only_early_payout(seat: SeatOutcome) -> bool:
+    """Tell whether the payout is short by exactly the winnings that the dealer pays immediately.
+
+    This happens when the camera misses a blackjack's payout but sees a side bet's, which is paid later.
+    """
     bets = [bet for hand in seat.hands if hand.outcome in PAID_ON_THE_SPOT for bet in (hand, hand.back_bet)]
     return -seat.payout.excess == sum(bet.net or 0 for bet in bets if bet) > 0
 
@@ -209,7 +218,8 @@ def _dealer_faults(dealer: DealerHand, seats: Sequence[_Seat]) -> Iterator[Findi
 
 
 def _bet_on(hand: Hand, chips: Sequence[ChipStack], settlement: Settlement) -> Bet:
-    amount, rate = worth(chips), settlement.rate
+    amount = worth(chips)
+    rate = settlement.rate
     if rate and settlement.first_bet_only and hand.doubled and len(chips) > 1:
         # A player may double for less, so of two stacks the earlier one is the first bet.
         first = worth(in_order_seen(chips)[:1]) if len(chips) == 2 else None

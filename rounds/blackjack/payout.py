@@ -20,7 +20,7 @@ class Payout(Struct, frozen=True):
 
     @property
     def excess(self) -> int:
-        """What was paid over what was owed, or 0 unless both are known."""
+        """Return the amount paid minus the amount owed, or 0 if either is unknown."""
         return 0 if self.seen is None or self.expected is None else self.seen - self.expected
 
 
@@ -40,7 +40,10 @@ class Bet(NamedTuple):
 
 
 def check_payout(player: Player, bets: Sequence[Bet], *, reliable: bool) -> Payout:
-    """`reliable` is false when something about the round keeps the payout stacks from proving anything."""
+    """Compare what a seat's bets won with the payout that the camera saw.
+
+    `reliable` is false when the payout stacks of this round cannot be used as evidence.
+    """
     currencies = _currencies(player)
     if len(currencies) > 1:
         return Payout(None, None, "unknown")
@@ -65,7 +68,7 @@ def check_payout(player: Player, bets: Sequence[Bet], *, reliable: bool) -> Payo
     elif not winnings:
         verdict = "unexpected"
     else:
-        # With some of the values in hand, "match" would claim a comparison that was never made.
+        # If only some chip values are known, "match" would wrongly suggest that the amounts were compared.
         verdict = "unknown" if currencies else "match"
     return Payout(expected, seen, verdict)
 
@@ -88,7 +91,7 @@ def wrong_payout(seat: int, player: Player, payout: Payout) -> Finding | None:
 
 
 def currency_of(player: Player) -> str | None:
-    """The ISO currency of a seat's chips, if they have just one."""
+    """Return the ISO currency of a seat's chips, or None unless they have exactly one."""
     currencies = _currencies(player)
     return currencies.pop() if len(currencies) == 1 and currencies <= EXPONENTS.keys() else None
 

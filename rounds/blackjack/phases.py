@@ -9,7 +9,7 @@ ORDER: dict[str, int] = {phase: index for index, phase in enumerate(get_args(Pha
 
 class Entry(NamedTuple):
     phase: str
-    #: From the round's first timestamp: the camera's time of day cannot be trusted.
+    #: Since the round's first timestamp, because the camera's time of day cannot be trusted.
     seconds: float | None
     frame: float | None
     went_back: bool

@@ -1,4 +1,7 @@
-"""Working out stored blackjack rounds, and revising them. Who hears of a finding is settlement's matter."""
+"""Calculates and revises the outcomes of stored blackjack rounds.
+
+`settlement.disputes.findings` decides who is told about a finding.
+"""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -28,7 +31,7 @@ Status = BlackjackRound.Status
 
 
 class Revised(NamedTuple):
-    """A round's new revision, as the findings that came and went with it."""
+    """A round's new revision, with the findings that it raised and cleared."""
 
     round: BlackjackRound
     outcome: BlackjackOutcome
@@ -48,7 +51,10 @@ def streams_with_work(arrived_by: datetime) -> list[int]:
 
 
 def waiting(locked: LockedStream, limit: int) -> list[BlackjackRound]:
-    """The oldest rounds with no outcome. They wait for a table, since its settings are their rules."""
+    """Return the oldest rounds that have no outcome yet.
+
+    Return none until a table is bound, because the rules come from the table's settings.
+    """
     if not (locked.table and TableKind.of(locked.table.game) is TableKind.CAMERA) or locked.stream.parked_at:
         return []
     rounds = BlackjackRound.objects.filter(source_table=locked.source_table, status=Status.WAITING)
@@ -56,7 +62,11 @@ def waiting(locked: LockedStream, limit: int) -> list[BlackjackRound]:
 
 
 def calculate_outcomes(locked: LockedStream, rounds: list[BlackjackRound]) -> Iterator[Revised]:
-    """No round depends on another, so one that crashes the rules is set aside and the rest go on."""
+    """Calculate, store and yield each round's outcome.
+
+    No round depends on another, so a round that raises an exception is marked as failed and the rest
+    continue.
+    """
     assert locked.table
     rules = table_settings.for_blackjack(locked.table.terms_id)
     for round_ in rounds:
@@ -70,7 +80,8 @@ def calculate_outcomes(locked: LockedStream, rounds: list[BlackjackRound]) -> It
             round_.status = Status.FAILED
             round_.save(update_fields=["status"])
         else:
-            round_.table, round_.terms_id = locked.table, locked.table.terms_id
+            round_.table = locked.table
+            round_.terms_id = locked.table.terms_id
             yield _record(locked, round_, outcome, fixes={})
 
 
@@ -84,7 +95,10 @@ def retry(round_: BlackjackRound, *, act: Act) -> None:
 def fix_card(
     locked: LockedStream, round_: BlackjackRound, *, address: str, label: str, rev: int, act: Act
 ) -> Revised:
-    """The next revision, by the same rules as the first. `rev` is the one that staff were looking at."""
+    """Change one card and store the next revision, calculated by the same rules as the first.
+
+    `rev` is the revision that staff were looking at.
+    """
     round_.refresh_from_db()
     last = round_.outcome
     if not (last and round_.table and round_.terms_id):
@@ -133,15 +147,15 @@ def _record(
     round_.save(update_fields=["outcome", "status", "table", "terms"])
 
     found = dict.fromkeys((str(each.code), each.seat, each.message) for each in outcome.findings)
-    standing = {
+    uncleared = {
         (each.code, each.seat, each.message): each for each in round_.findings.filter(cleared_in=None)
     }
-    cleared = [finding for key, finding in standing.items() if key not in found]
+    cleared = [finding for key, finding in uncleared.items() if key not in found]
     round_.findings.filter(pk__in=[finding.pk for finding in cleared]).update(cleared_in=outcome.rev)
     raised = BlackjackFinding.objects.bulk_create(
         BlackjackFinding(round=round_, code=code, seat=seat, message=message, raised_in=outcome.rev)
         for code, seat, message in found
-        if (code, seat, message) not in standing
+        if (code, seat, message) not in uncleared
     )
     mispays.record(round_, now=locked.now)
     return Revised(round_, stored, raised, cleared)

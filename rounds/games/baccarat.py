@@ -22,7 +22,7 @@ from rounds.games.payouts import LOSE, PUSH, Chances, Fate, Fates, pays, tally, 
 Total = Annotated[int, msgspec.Meta(ge=0, le=9)]
 Winner = Literal["P", "B", "T"]
 
-#: The cut card sits this many cards from the back of the shoe.
+#: The cut card is this many cards from the back of the shoe.
 CUT = 16
 #: Odds by the margin of a win with no natural.
 BONUS_MARGINS = {9: 30, 8: 10, 7: 6, 6: 4, 5: 2, 4: 1}
@@ -89,11 +89,11 @@ class Baccarat(CardGame[BaccaratResult]):
             return Verdict(None if problem else declared, problem)
         if result.card_count is not None:
             actual = replace(actual, card_count=len(cards))
-        said = present(declared)
+        declared_fields = present(declared)
         differences = [
-            f"{field} is {json.dumps(said[field])} but the cards make it {json.dumps(truth)}"
+            f"{field} is {json.dumps(declared_fields[field])} but the cards make it {json.dumps(truth)}"
             for field, truth in present(actual).items()
-            if said[field] != truth
+            if declared_fields[field] != truth
         ]
         return Verdict(actual, "; ".join(differences) or None)
 
@@ -151,7 +151,7 @@ def _summarise(cards: Mapping[str, str]) -> BaccaratResult:
 
 
 def _impossibility(result: BaccaratResult, cards: Mapping[str, str]) -> str | None:
-    """Why no legal deal that includes these cards has this summary."""
+    """Return why no legal deal with these cards can have this summary, or None if one can."""
     totals = f"player {result.player} and banker {result.banker}"
     if result.winner != (winner := _winner(result.player, result.banker)):
         return f'winner is "{result.winner}" but {totals} make it "{winner}"'
@@ -211,7 +211,10 @@ def _pair_fates(player: bool, banker: bool, perfect: bool | None) -> Fates:
 
 
 def _count_pairs(decks: int) -> Counter[tuple[bool, bool, bool]]:
-    """Ranks and suits are all alike here, so one first card and three kinds of second stand for all."""
+    """Count the deals by (player pair, banker pair, perfect pair).
+
+    All ranks and suits are equivalent here, so one first card and three kinds of second card cover all cases.
+    """
     p1 = "AS"
     seconds = {"AS": decks - 1, "AH": 3 * decks, "2S": 48 * decks}
     counts: Counter[tuple[bool, bool, bool]] = Counter()

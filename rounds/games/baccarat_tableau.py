@@ -44,7 +44,7 @@ def player_draws(player: int, banker: int) -> bool:
 
 
 def banker_draws(player: int, banker: int, player_third: int | None) -> bool:
-    """`player` and `banker` are the totals of the first two cards."""
+    """Tell whether the banker draws. `player` and `banker` are the totals of the first two cards."""
     if player >= 8 or banker >= 8:
         return False
     if player_third is None:
@@ -53,20 +53,23 @@ def banker_draws(player: int, banker: int, player_third: int | None) -> bool:
 
 
 def next_position(cards: Mapping[str, str]) -> str | None:
-    """Where the next card goes, or None once the deal has all that it needs."""
+    """Return the position of the next card, or None if the deal is complete."""
     if missing := [pos for pos in OPENING if pos not in cards]:
         return missing[0]
-    player, banker, third = _standing(cards)
+    player, banker, third = _totals_and_third(cards)
     if player_draws(player, banker) and third is None:
         return "P3"
     return "B3" if banker_draws(player, banker, third) and "B3" not in cards else None
 
 
 def breach(cards: Mapping[str, str], *, complete: bool) -> str | None:
-    """How the third cards break the tableau. Only a complete deal can be said to lack one."""
+    """Return how the third cards break the drawing rules, or None if they do not.
+
+    A missing card is an error only if `complete` is true.
+    """
     if any(pos not in cards for pos in OPENING):
         return "a complete result needs P1, B1, P2 and B2" if complete else None
-    player, banker, third = _standing(cards)
+    player, banker, third = _totals_and_third(cards)
     if max(player, banker) >= 8:
         side, natural = ("player", player) if player >= 8 else ("banker", banker)
         drew = "P3" in cards or "B3" in cards
@@ -85,7 +88,7 @@ def breach(cards: Mapping[str, str], *, complete: bool) -> str | None:
 
 
 def possible_endings(cards: Mapping[str, str], *, player_pair: bool, banker_pair: bool) -> set[Ending]:
-    """How a deal can end if it includes these cards and has these pairs."""
+    """Return every ending that a deal with these cards and these pairs can have."""
     p3, b3 = (value(cards[pos]) if pos in cards else None for pos in ("P3", "B3"))
     players = opening_totals(cards, "P", pair=player_pair)
     bankers = opening_totals(cards, "B", pair=banker_pair)
@@ -95,17 +98,17 @@ def possible_endings(cards: Mapping[str, str], *, player_pair: bool, banker_pair
 
 
 def opening_totals(cards: Mapping[str, str], side: str, *, pair: bool) -> set[int]:
-    """What a side's first two cards can total."""
+    """Return the possible totals of a side's first two cards."""
     any_rank = [f"{each}S" for each in RANKS]
     choices = [[cards[pos]] if pos in cards else any_rank for pos in (f"{side}1", f"{side}2")]
     return {(value(a) + value(b)) % 10 for a, b in product(*choices) if (rank(a) == rank(b)) == pair}
 
 
 def count_endings(decks: int) -> Counter[Ending]:
-    """Of all the ways that the top six cards of a shoe can fall, how many give each ending."""
+    """Count how many of the possible sequences of a shoe's first six cards give each ending."""
     shoe = Counter(value(card) for card in DECK * decks)
     thirds_after = {totals: list(_third_cards(*totals)) for totals in product(VALUES, VALUES)}
-    # Cards that a deal does not reach can fall in any way.
+    # Those of the six cards that a deal does not use can be any of the remaining cards.
     unused = [perm(shoe.total() - 4 - drawn, 2 - drawn) for drawn in range(3)]
     counts: Counter[tuple[int, int, int | None, int | None]] = Counter()
     for (p1, p2), (b1, b2) in product(combinations_with_replacement(VALUES, 2), repeat=2):
@@ -126,14 +129,17 @@ def count_endings(decks: int) -> Counter[Ending]:
     return endings
 
 
-def _standing(cards: Mapping[str, str]) -> tuple[int, int, int | None]:
-    """Both opening totals, and the value of the player's third card."""
+def _totals_and_third(cards: Mapping[str, str]) -> tuple[int, int, int | None]:
+    """Return both opening totals, and the value of the player's third card."""
     return total(cards, "P1", "P2"), total(cards, "B1", "B2"), value(cards["P3"]) if "P3" in cards else None
 
 
 @cache
 def _endings_from(player: int, banker: int, p3: int | None, b3: int | None) -> frozenset[Ending]:
-    """From these opening totals, given the value of each third card that is known to have been dealt."""
+    """Return the endings that are possible from these opening totals.
+
+    `p3` and `b3` are the values of the third cards, where they are known to have been dealt.
+    """
     return frozenset(
         _ending(player, banker, thirds)
         for thirds in _third_cards(player, banker)

@@ -1,4 +1,4 @@
-"""What every game that takes bets provides. The rest of Cutcard knows a game through this alone."""
+"""The interface of every game that takes bets. The rest of Cutcard uses a game only through it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ import msgspec
 
 R = TypeVar("R", bound=msgspec.Struct)
 
-#: Net odds per unit staked, by the name of each way that a spot wins. The first line is the headline.
+#: Net odds per unit staked, by the name of each way that a spot wins. The first entry is the main one.
 PayTable = Mapping[str, Fraction]
 
 
@@ -31,9 +31,9 @@ class Spot:
 
 @dataclass(frozen=True)
 class Rules:
-    """A table's choices."""
+    """The rule options that a table has chosen."""
 
-    #: None at an unbound table, where either reading is accepted.
+    #: None at an unbound table, which accepts results scored with or without special hands.
     special_hands: bool | None = False
     #: Whole pay tables that replace the defaults, by spot.
     pays: Mapping[str, PayTable] = field(default_factory=dict)
@@ -41,10 +41,10 @@ class Rules:
 
 @dataclass(frozen=True)
 class Verdict(Generic[R]):
-    """What a result amounts to.
+    """The conclusion of checking a result against the rules.
 
     Consistent: no `problem`, and `outcome` is the result with all else that is known filled in.
-    A whole, legal deal under a wrong summary: a `problem`, and `outcome` is what the cards say.
+    A whole, legal deal with a wrong summary: a `problem`, and `outcome` is calculated from the cards.
     Inconsistent in any other way: a `problem` alone.
     """
 
@@ -53,7 +53,7 @@ class Verdict(Generic[R]):
 
 
 class Odds(NamedTuple):
-    """Per unit staked, exactly."""
+    """A spot's exact house edge and variance, per unit staked."""
 
     edge: Fraction
     variance: Fraction
@@ -61,7 +61,7 @@ class Odds(NamedTuple):
 
 @dataclass(frozen=True)
 class Deal(Generic[R]):
-    """One honest round: its cards in the order dealt, and its complete result."""
+    """One correctly dealt round: its cards in the order dealt, and its complete result."""
 
     cards: Sequence[Dealt]
     result: R
@@ -72,14 +72,14 @@ class Game(ABC, Generic[R]):
     label: ClassVar[str]
     decks: ClassVar[int]
     spots: ClassVar[Mapping[str, Spot]]
-    #: Every position, grouped as it lies on the felt: {"Player": ("P1", "P2", "P3"), ...}.
+    #: Every position, grouped as it is on the table: {"Player": ("P1", "P2", "P3"), ...}.
     layout: ClassVar[Mapping[str, tuple[str, ...]]]
-    #: The hands that a `reveal` can turn up, with their positions, in the order that a result turns them.
+    #: The hands that a `reveal` can show, with their positions, in the order that a result shows them.
     hands: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     #: The positions that every complete result fills.
     always_dealt: ClassVar[tuple[str, ...]]
     always_face_up: ClassVar[frozenset[str]] = frozenset()
-    #: The feed's shape. `msgspec.to_builtins` gives it back as sent, without the absent fields.
+    #: A result in the feed's format. `msgspec.to_builtins` returns it as sent, without the absent fields.
     result_type: type[R]
 
     @property
@@ -90,28 +90,28 @@ class Game(ABC, Generic[R]):
         return rules.pays.get(spot, self.spots[spot].pays)
 
     def hold_multiple(self, spot: str, rules: Rules) -> int:
-        """How many stakes leave the wallet when the bet is placed."""
+        """Return how many times the stake is taken from the wallet when the bet is placed."""
         return 1
 
     def top_odds(self, spot: str, rules: Rules) -> Fraction:
-        """The most that one unit on the spot can cost the house."""
+        """Return the most that the house can lose for each unit staked on the spot."""
         return max(self.pay_table(spot, rules).values())
 
     @abstractmethod
     def read(self, raw: object, *, complete: bool) -> R:
-        """Parse decoded JSON, or raise BadShape. No message repeats a card."""
+        """Parse a result from decoded JSON, or raise BadShape. No error message quotes a card."""
 
     @abstractmethod
     def cards(self, result: R) -> dict[str, str]:
-        """The cards that a result carries, by position."""
+        """Return the cards in a result, by position."""
 
     @abstractmethod
     def has_all_cards(self, result: R) -> bool:
-        """Whether a result that came with no `complete` flag, in a snapshot, counts as complete."""
+        """Tell whether a result counts as complete. A snapshot's results have no `complete` flag."""
 
     @abstractmethod
     def result_of(self, cards: Mapping[str, str], rules: Rules) -> R | None:
-        """The complete result that these cards make, or None unless they are a whole, legal deal."""
+        """Return the complete result of these cards, or None if they are not a whole, legal deal."""
 
     @abstractmethod
     def judge(
@@ -127,20 +127,20 @@ class Game(ABC, Generic[R]):
 
     @abstractmethod
     def returns(self, outcome: R, rules: Rules) -> dict[str, Fraction | None]:
-        """For every spot, all that comes back per unit staked, the hold included. None is a refund."""
+        """Return each spot's total return per unit staked, including the amount held. None means a refund."""
 
     @abstractmethod
     def describe(self, result: R) -> str:
-        """A few words for a person: "Banker wins, 6 to 5"."""
+        """Return a short text for people, such as "Banker wins, 6 to 5"."""
 
     @abstractmethod
     def roads(self, outcomes: Sequence[tuple[int, R]], *, ask: bool) -> dict[str, object]:
-        """A shoe's roads as JSON, from its (round number, outcome) pairs in order."""
+        """Return a shoe's roads (scoreboards) as JSON, from its (round number, outcome) pairs in order."""
 
     @abstractmethod
     def odds(self, rules: Rules) -> dict[str, Odds]:
-        """Every spot's odds off the top of a fresh shoe, from the code behind `returns`."""
+        """Return every spot's odds for the first round of a new shoe, using the same code as `returns`."""
 
     @abstractmethod
     def deal_shoe(self, rng: Random, rules: Rules) -> Iterator[Deal[R]]:
-        """The rounds of one honestly shuffled shoe, or sitting."""
+        """Yield the rounds of one fairly shuffled shoe, or of one sitting in a game that has no shoe."""

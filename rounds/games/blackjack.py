@@ -41,7 +41,7 @@ def card_points(card: Card) -> int:
 
 
 def total(cards: Sequence[Card]) -> Total:
-    """Aces count one, and a single one of them counts eleven if there is room."""
+    """Return the total of the cards. Aces count 1, but one ace counts 11 if the total stays within 21."""
     hard = sum(card_points(card) for card in cards)
     soft = hard <= 11 and any(rank(card) == "A" for card in cards)
     return Total(hard + 10 if soft else hard, soft)
@@ -60,7 +60,7 @@ class Hand:
 
     @property
     def bets(self) -> int:
-        """How many first bets ride on the hand."""
+        """Return the stake as a multiple of the first bet: 2 after a double, otherwise 1."""
         return 2 if self.doubled else 1
 
     @property
@@ -114,7 +114,10 @@ def dealer_hand(cards: Sequence[Card], rules: BlackjackRules) -> DealerHand:
 
 
 def waits_for_dealer(hand: Hand, dealer: DealerHand) -> bool:
-    """Whether this hand needs a card that the dealer did not draw. If none does, the dealer may stop."""
+    """Tell whether this hand needs a card that the dealer did not draw.
+
+    If no hand does, the dealer may stop.
+    """
     if hand.card_missing or hand.settled_early or hand.bust:
         return False
     if hand.blackjack:
@@ -132,10 +135,10 @@ class Settlement(NamedTuple):
     result: Result
     rate: Fraction | None
     first_bet_only: bool = False
-    """The rate applies to the first bet alone, and a double comes back."""
+    """The rate applies to the first bet alone, and the extra stake of a double is returned."""
 
     def units(self, hand: Hand) -> Fraction | None:
-        """The net result in first bets."""
+        """Return the net result as a multiple of the first bet."""
         if self.rate is None:
             return None
         return self.rate if self.first_bet_only else self.rate * hand.bets
@@ -200,7 +203,7 @@ def twenty_one_plus_three(*cards: Card) -> SideResult:
 
 
 def settle_side_bet(name: str, first_two: Sequence[Card], dealer: DealerHand) -> SideResult | None:
-    """None for a bet whose rules we do not know, or whose cards were not all seen."""
+    """Return a side bet's result, or None if its rules are unknown or its cards were not all seen."""
     if len(first_two) < 2:
         return None
     if name == "perfect_pairs":

@@ -1,4 +1,4 @@
-"""What the games have in common: how a result meets the round's `card` events, and how a fate is paid."""
+"""Code that the games share: checking a result against the round's `card` events, and paying a fate."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -13,32 +13,32 @@ from rounds.games.payouts import Chances, Fates, odds_of
 
 
 class Shape(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Part of a result. Absent fields are None, and stay absent on the way out."""
+    """A part of a result. Absent fields are None, and are left out when it is encoded."""
 
 
 def present(part: Shape | None) -> dict[str, Any]:
-    """The fields that are there, under the feed's names."""
+    """Return the fields that are not None, with the names that the feed uses."""
     return {} if part is None else dict(msgspec.to_builtins(part))
 
 
 class CardGame(Game[R]):
     @abstractmethod
     def assess(self, result: R, cards: Mapping[str, str], rules: Rules, *, complete: bool) -> Verdict[R]:
-        """Check what a result declares against `cards`, which stand in for its own."""
+        """Check what a result declares against `cards`, which are used in place of the result's own cards."""
 
     @abstractmethod
     def fates(self, outcome: R) -> Fates: ...
 
     @abstractmethod
     def chances(self, rules: Rules) -> Chances:
-        """Counted over a fresh shoe, by the functions behind `fates`."""
+        """Count the deals of a new shoe that end in each fate, using the same functions as `fates`."""
 
     def misdeal(self, dealt: Sequence[Dealt]) -> str | None:
-        """What is wrong with the order of a round's `card` events, in a game that has a rule for it."""
+        """Return what is wrong with the order of a round's `card` events, if the game has a rule for it."""
         return None
 
     def undisputed(self, correction: R, seen: Mapping[str, str], rules: Rules) -> Mapping[str, str]:
-        """The cards seen, less any that a correction singles out as misread."""
+        """Return the cards seen, except those that a correction shows to be misread."""
         return seen
 
     def read(self, raw: object, *, complete: bool) -> R:
@@ -75,7 +75,7 @@ class CardGame(Game[R]):
         together = self.assess(result, {**usable, **own}, rules, complete=False)
         if together.problem is None:
             return together
-        if correction:  # some card was misread, and nothing says which
+        if correction:  # some card was misread, but it is not known which
             return alone
         return Verdict(None, alone.problem or f"going by the card events, {together.problem}")
 
@@ -91,7 +91,10 @@ class CardGame(Game[R]):
 
 
 def _contradiction(own: Mapping[str, str], seen: Mapping[str, str], complete: bool) -> str | None:
-    """Names positions only, since a card may have been dealt face down."""
+    """Describe the first conflict between a result's cards and the `card` events, or return None.
+
+    The text names only positions, because a card may have been dealt face down.
+    """
     for pos, card in seen.items():
         if pos in own and own[pos] != card:
             return f"the result's card at {pos} is not the one in that position's card event"

@@ -9,10 +9,10 @@ RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 SUITS = ("S", "H", "D", "C")
 DECK = tuple(rank + suit for rank in RANKS for suit in SUITS)
 
-# Python's `$` also matches before a final newline, and JSON Schema has no `\Z`: the lookahead suits both.
+# Python's `$` also matches before a final newline, and JSON Schema has no `\Z`: the lookahead works in both.
 CARD_PATTERN = r"^(?:10|[2-9AJQK])[SHDC]$(?!\n)"
 
-#: A pattern rather than a Literal, whose errors would repeat a card that may be face down.
+#: A pattern rather than a Literal, whose errors would quote a card that may be face down.
 Card = Annotated[str, msgspec.Meta(pattern=CARD_PATTERN, description="a card such as AS or 10H")]
 
 
@@ -25,7 +25,7 @@ def suit(card: str) -> str:
 
 
 def height(card: str) -> int:
-    """1 for an ace, up to 13 for a king."""
+    """Return the card's rank as a number, from 1 for an ace to 13 for a king."""
     return RANKS.index(rank(card)) + 1
 
 

@@ -18,7 +18,7 @@ from rounds.games.payouts import Chances, Fate, Fates, pays, tally, wins_if
 Winner = Literal["D", "T", "TIE"]
 
 SIDES = {"D": "dragon", "T": "tiger"}
-#: The heights that win each bet on one side's card. A 7 loses them all.
+#: The ranks (see `height`) that win each bet on one side's card. A 7 loses them all.
 CARD_BETS = {
     "big": {8, 9, 10, 11, 12, 13},
     "small": {1, 2, 3, 4, 5, 6},
@@ -26,7 +26,7 @@ CARD_BETS = {
     "even": {2, 4, 6, 8, 10, 12},
 }
 LOSE_HALF = Fate(None, Fraction(-1, 2))
-#: The cut card sits this many cards from the back of the shoe.
+#: The cut card is this many cards from the back of the shoe.
 CUT = 208
 
 
@@ -97,7 +97,9 @@ class DragonTiger(CardGame[DragonTigerResult]):
     def deal_shoe(self, rng: Random, rules: Rules) -> Iterator[Deal[DragonTigerResult]]:
         shoe = shuffled(self.decks, rng)
         while len(shoe) > CUT:
-            _burnt, dragon, tiger = shoe.pop(), shoe.pop(), shoe.pop()
+            shoe.pop()  # the burn card
+            dragon = shoe.pop()
+            tiger = shoe.pop()
             yield Deal([Dealt("D", dragon), Dealt("T", tiger)], _summarise(dragon, tiger))
 
 

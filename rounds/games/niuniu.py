@@ -1,4 +1,4 @@
-"""Niuniu: three seats each play the banker, five cards a hand, from a fresh deck every round."""
+"""Niuniu: three seats each play against the banker, with five cards a hand and a new deck every round."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -19,7 +19,7 @@ Code = Annotated[int, msgspec.Meta(ge=0, le=FIVE_SMALL)]
 Winner = Literal["P", "B"]
 
 SEATS = ("P1", "P2", "P3")
-#: In the order that the deal goes round.
+#: Each hand's positions. The hands are in dealing order.
 HANDS = {hand: tuple(f"{hand}-{n}" for n in range(1, 6)) for hand in ("B", *SEATS)}
 POSITIONS = ("F", *(pos for positions in HANDS.values() for pos in positions))
 ROUNDS_A_SITTING = 60
@@ -55,14 +55,17 @@ class NiuniuResult(Shape, frozen=True, kw_only=True):
 
 
 def deal_order(first_card: str) -> list[str]:
-    """All 21 positions in turn. The first card's rank counts round the table from the banker."""
+    """Return all 21 positions in dealing order.
+
+    The first card's rank chooses the hand that starts, counting around the table from the banker.
+    """
     hands = list(HANDS.values())
     start = height(first_card) - 1
     return ["F", *(hands[(start + n) % 4][n // 4] for n in range(20))]
 
 
 def multiplier(code: int) -> int:
-    """What the winning hand's code makes a double bet win or lose."""
+    """Return the factor by which a double bet wins or loses, given the winning hand's code."""
     return 1 if code <= 6 else 2 if code < NIUNIU else 3 if code == NIUNIU else 5
 
 
@@ -117,7 +120,10 @@ class Niuniu(CardGame[NiuniuResult]):
         misread = {
             pos
             for hand, code in present(correction.hands).items()
-            if not any(code in reach(_held(cards, hand), special) for special in _readings(rules))
+            if not any(
+                code in reach(_cards_in_hand(cards, hand), special)
+                for special in _special_hands_options(rules)
+            )
             for pos in HANDS[hand]
         }
         return {pos: card for pos, card in seen.items() if pos not in misread}
@@ -129,7 +135,7 @@ class Niuniu(CardGame[NiuniuResult]):
         for pos, card in cards.items():
             if places.setdefault(card, pos) != pos:
                 return Verdict(None, f"{places[card]} and {pos} are the same card, but a round has one deck")
-        verdicts = [_assess(result, cards, special) for special in _readings(rules)]
+        verdicts = [_assess(result, cards, special) for special in _special_hands_options(rules)]
         return next((verdict for verdict in verdicts if verdict.problem is None), verdicts[0])
 
     def fates(self, outcome: NiuniuResult) -> Fates:
@@ -163,11 +169,11 @@ class Niuniu(CardGame[NiuniuResult]):
             yield Deal(dealt, _summarise(dict(dealt), bool(rules.special_hands)))
 
 
-def _readings(rules: Rules) -> tuple[bool, ...]:
+def _special_hands_options(rules: Rules) -> tuple[bool, ...]:
     return (False, True) if rules.special_hands is None else (rules.special_hands,)
 
 
-def _held(cards: Mapping[str, str], hand: str) -> tuple[str, ...]:
+def _cards_in_hand(cards: Mapping[str, str], hand: str) -> tuple[str, ...]:
     return tuple(cards[pos] for pos in HANDS[hand] if pos in cards)
 
 
@@ -176,20 +182,20 @@ def _result(cards: Mapping[str, str], codes: Mapping[str, int], winners: Mapping
 
 
 def _summarise(cards: Mapping[str, str], special_hands: bool) -> NiuniuResult:
-    strengths = {hand: strength(_held(cards, hand), special_hands) for hand in HANDS}
+    strengths = {hand: strength(_cards_in_hand(cards, hand), special_hands) for hand in HANDS}
     winners = {seat: "P" if strengths[seat] > strengths["B"] else "B" for seat in SEATS}
     return _result(cards, {hand: each.code for hand, each in strengths.items()}, winners)
 
 
 def _assess(result: NiuniuResult, cards: Mapping[str, str], special_hands: bool) -> Verdict[NiuniuResult]:
     codes, winners = present(result.hands), present(result.winners)
-    reaches = {hand: reach(_held(cards, hand), special_hands) for hand in HANDS}
+    reaches = {hand: reach(_cards_in_hand(cards, hand), special_hands) for hand in HANDS}
     problem = _wrong_code(codes, reaches, special_hands) or _wrong_winner(winners, codes, reaches)
     if len(cards) == len(POSITIONS):
         return Verdict(_summarise(cards, special_hands), problem)
     if problem:
         return Verdict(None, problem)
-    whole = {hand: min(reaches[hand]) for hand in HANDS if len(_held(cards, hand)) == 5}
+    whole = {hand: min(reaches[hand]) for hand in HANDS if len(_cards_in_hand(cards, hand)) == 5}
     return Verdict(_result(cards, codes | whole, winners))
 
 
@@ -223,7 +229,8 @@ def _wrong_winner(
 def _seat_fates(seat: str, winner: str, winning_code: int | None) -> Fates:
     fates = {}
     for side in ("P", "B"):
-        spot, won = f"{side.lower()}{seat[1]}", side == winner
+        spot = f"{side.lower()}{seat[1]}"
+        won = side == winner
         fates[f"{spot}_equal"] = wins_if(won)
         if winning_code is not None:
             times = multiplier(winning_code)
@@ -233,7 +240,10 @@ def _seat_fates(seat: str, winner: str, winning_code: int | None) -> Fates:
 
 @cache
 def _chances(special_hands: bool) -> Chances:
-    """Swapping two hands swaps the winner, so each side holds half of every winning code."""
+    """Count the deals that end in each fate, by spot.
+
+    Swapping two hands swaps the winner, so each side wins half of the deals with each winning code.
+    """
     codes = count_winning_codes(special_hands)
     return tally(
         (_seat_fates(seat, winner, code), codes[code] // 2)

@@ -1,4 +1,4 @@
-"""What five niuniu cards are worth, and how often each code wins."""
+"""The strength of a five-card niuniu hand, and how often each hand code wins."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,12 +12,12 @@ from rounds.games.cards import height, suit
 NIUNIU, FIVE_FACES, BOMB, FIVE_SMALL = 10, 11, 12, 13
 SUITS_RISING = "DCHS"
 
-#: Cards by height alone, rising.
+#: The ranks of some cards as numbers (see `height`), in ascending order.
 Heights = tuple[int, ...]
 
 
 class Strength(NamedTuple):
-    """Hands rank as these do."""
+    """A hand's sort key: the stronger hand has the greater value."""
 
     code: int
     height: int
@@ -45,17 +45,17 @@ def code_of(heights: Heights, special_hands: bool) -> int:
 
 
 def strength(hand: Sequence[str], special_hands: bool) -> Strength:
-    return _strength([_order(card) for card in hand], special_hands)
+    return _strength([_sort_key(card) for card in hand], special_hands)
 
 
 @lru_cache(maxsize=256)
 def reach(known: tuple[str, ...], special_hands: bool) -> Mapping[int, Reach]:
-    """The codes that a hand holding these cards can have, with bounds on its strength at each."""
-    held = [_order(card) for card in known]
+    """Return each code that a hand with these known cards can have, with its least and greatest strength."""
+    known_keys = [_sort_key(card) for card in known]
     found: dict[int, list[Strength]] = {}
     for rest in _heights(5 - len(known)):
         for unseen_suit in (0, len(SUITS_RISING) - 1):
-            hand = sorted([*held, *((each, unseen_suit) for each in rest)])
+            hand = sorted([*known_keys, *((each, unseen_suit) for each in rest)])
             if hand[0][0] != hand[-1][0]:  # a deck has no five of a rank
                 possible = _strength(hand, special_hands)
                 found.setdefault(possible.code, []).append(possible)
@@ -63,7 +63,7 @@ def reach(known: tuple[str, ...], special_hands: bool) -> Mapping[int, Reach]:
 
 
 def count_winning_codes(special_hands: bool) -> dict[int, int]:
-    """Of all the ways to deal two hands from one deck, how many have each code as the higher.
+    """Count the ways to deal two hands from one deck, by the code of the higher hand.
 
     Pairs of hands that share no card are counted by inclusion and exclusion: over every set of cards,
     add or subtract the square of the number of hands that contain it. That takes 32 steps a hand,
@@ -79,13 +79,13 @@ def count_winning_codes(special_hands: bool) -> dict[int, int]:
                 for size in range(6):
                     for shared in combinations(hand, size):
                         containing[shared] += ways
-        # `containing` lumps together the sets of cards that differ only in suits, _ways(shared) of them.
+        # `containing` combines the sets of cards that differ only in suits, _ways(shared) of them.
         both_at_most = sum((-1) ** len(shared) * n * n // _ways(shared) for shared, n in containing.items())
         counts[code] = both_at_most - sum(counts.values())
     return counts
 
 
-def _order(card: str) -> tuple[int, int]:
+def _sort_key(card: str) -> tuple[int, int]:
     return height(card), SUITS_RISING.index(suit(card))
 
 
@@ -101,5 +101,5 @@ def _heights(cards: int) -> Iterator[Heights]:
 
 @cache
 def _ways(heights: Heights) -> int:
-    """How many sets of cards in one deck have these heights."""
+    """Return how many sets of cards in one deck have these ranks."""
     return prod(comb(4, heights.count(each)) for each in set(heights))

@@ -1,4 +1,4 @@
-"""What becomes of a bet, apart from what the table pays for it. Settling and the odds share this."""
+"""The fates of bets (win, push, lose), separate from pay tables. Settlement and the odds both use them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -9,7 +9,10 @@ from rounds.games.base import Odds, PayTable
 
 
 class Fate(NamedTuple):
-    """A bet gains `times` the odds on one line of its pay table or, with no line, `times` its stake."""
+    """What becomes of a bet.
+
+    It gains `times` the odds on one line of its pay table. With no line, it gains `times` its stake.
+    """
 
     line: str | None
     times: Fraction | int = 1
@@ -29,7 +32,7 @@ Chances = Mapping[str, Mapping[Fate, int]]
 
 
 def pays(odds: int | str) -> dict[str, Fraction]:
-    """The pay table of a spot that wins in one way."""
+    """Return the pay table of a spot that wins in only one way."""
     return {"win": Fraction(odds)}
 
 
@@ -38,7 +41,10 @@ def wins_if(won: bool) -> Fate:
 
 
 def tally(classes: Iterable[tuple[Fates, int]]) -> Chances:
-    """Add up classes of deals, each with its fates and the number of deals in it."""
+    """Count the deals that end in each fate, by spot.
+
+    Each class is a group of deals with the same fates, given as those fates and the number of deals.
+    """
     chances: defaultdict[str, Counter[Fate]] = defaultdict(Counter)
     for fates, ways in classes:
         for spot, fate in fates.items():

@@ -11,7 +11,7 @@ Mark = Mapping[str, object]
 
 
 def draw(beads: Sequence[Mark], *, sides: tuple[str, str], tie: str, ask: bool) -> dict[str, object]:
-    """Every road, from one bead per result. A bead has a `winner`, and whatever else its cell shows."""
+    """Build every road from one bead per result. A bead has a `winner`, and whatever else its cell shows."""
     winners = [str(bead["winner"]) for bead in beads]
     decided = [winner for winner in winners if winner != tie]
     return {
@@ -28,13 +28,16 @@ def draw(beads: Sequence[Mark], *, sides: tuple[str, str], tie: str, ask: bool) 
 
 def _big_road(winners: Sequence[str], tie: str) -> list[Mark]:
     decided = [n for n, winner in enumerate(winners) if winner != tie]
-    # A mark takes the ties up to the next mark, and the first also takes those that opened the shoe.
+    # A mark counts the ties up to the next mark. The first mark also counts the ties before it.
     edges = [0, *decided[1:], len(winners)]
     return [{"winner": winners[at], "ties": edges[n + 1] - edges[n] - 1} for n, at in enumerate(decided)]
 
 
 def _colours(decided: Sequence[str], gap: int) -> Iterator[str | None]:
-    """Each big road mark's colour: red where the shoe repeats itself, None with nothing yet to compare."""
+    """Yield each big road mark's colour in a derived road.
+
+    It is red where the pattern repeats, blue where it does not, and None if there is nothing to compare yet.
+    """
     lengths = [len(list(streak)) for _, streak in groupby(decided)]
     for n, length in enumerate(lengths):
         yield None if n <= gap else "red" if lengths[n - 1] == lengths[n - 1 - gap] else "blue"
