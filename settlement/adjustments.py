@@ -15,7 +15,10 @@ State = Adjustment.State
 
 @transaction.atomic
 def adjust(player: Player, *, amount: int, key: UUID, act: Act) -> Adjustment:
-    """Post an amount, or leave it pending for a second person. The same key gives the first one again."""
+    """Post an amount, or leave it pending for a second person.
+
+    Repeating a key returns the adjustment that was first made with it.
+    """
     assert act.by
     if not act.reason.strip():
         raise Refusal("REASON_REQUIRED", "An adjustment needs a reason.", 400)
@@ -45,21 +48,27 @@ def approve(adjustment: Adjustment, *, act: Act) -> None:
     if act.by == adjustment.by:
         raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your adjustment.", 403)
     _require_funds(wallet, adjustment.amount)
-    adjustment.second, adjustment.second_at = act.by, act.now
+    adjustment.second = act.by
+    adjustment.second_at = act.now
     _post(wallet, adjustment, "approve adjustment", act)
 
 
 @transaction.atomic
 def reject(adjustment: Adjustment, *, act: Act) -> None:
-    """Turn down a pending adjustment, or withdraw one's own."""
+    """Reject a pending adjustment, or withdraw one's own."""
     _lock_pending(adjustment)
-    adjustment.state, adjustment.second, adjustment.second_at = State.REJECTED, act.by, act.now
+    adjustment.state = State.REJECTED
+    adjustment.second = act.by
+    adjustment.second_at = act.now
     adjustment.save()
     act.log("reject adjustment", adjustment, before={"state": State.PENDING}, after={"state": State.REJECTED})
 
 
 def _lock_pending(adjustment: Adjustment) -> Wallet:
-    """The wallet's lock also guards its adjustments."""
+    """Lock the wallet and check that the adjustment is still pending.
+
+    The wallet's lock also protects its adjustments.
+    """
     wallet = ledger.lock_wallet(adjustment.player)
     adjustment.refresh_from_db(fields=["state"])
     if adjustment.state != State.PENDING:

@@ -1,4 +1,7 @@
-"""New incidents and disputes become alerts, which say only what and where: details can name cards."""
+"""Creates alerts for new incidents and disputes.
+
+An alert says only what happened and where, because the details can name cards.
+"""
 
 from datetime import datetime
 
@@ -32,9 +35,11 @@ def _queue(rows: QuerySet[Incident] | QuerySet[Dispute], to: QuerySet[AlertChann
 
 def _alert(row: Incident | Dispute, channel: AlertChannel, now: datetime) -> Alert:
     if isinstance(row, Incident):
-        type_, text = "incident", f"Incident: {row}"
+        type_ = "incident"
+        text = f"Incident: {row}"
     else:
-        type_, text = "dispute", f"{row}: {row.get_kind_display()} at {row.source_table}"
+        type_ = "dispute"
+        text = f"{row}: {row.get_kind_display()} at {row.source_table}"
     path = reverse(f"admin:{row._meta.app_label}_{type_}_change", args=[row.pk])
     return Alert(
         channel=channel, key=f"{type_}-{row.pk}", type=type_, code=row.code, text=text, path=path, at=now

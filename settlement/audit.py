@@ -1,4 +1,4 @@
-"""Proving the books from their rows."""
+"""Checks that wallets, bets, tallies and the ledger agree with each other and with the rounds' results."""
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -26,11 +26,14 @@ def differences(progress: Callable[[str], None] = lambda check: None) -> Iterato
         for row in sql.run(statement):
             yield sentence.format(*row)
     progress("results")
-    yield from _against_results()
+    yield from _differences_from_results()
 
 
-def _against_results() -> Iterator[str]:
-    """Work every bet out again, in Python and so apart from the SQL that paid it. Bets alike are one row."""
+def _differences_from_results() -> Iterator[str]:
+    """Recalculate every bet from its round's outcome, and yield each difference.
+
+    It uses Python, to be independent of the SQL that paid the bets. Identical bets are read as one row.
+    """
     of_round = {name: F(f"round__{name}") for name in ("game", "terms_id", "outcome")}
     groups = (
         Bet.objects.values("round_id", "spot", "stake", "held", "status", "returned", **of_round)
@@ -38,7 +41,8 @@ def _against_results() -> Iterator[str]:
         .annotate(first=Min("pk"), count=Count("pk"))
         .order_by("round_id")
     )
-    round_, rates = Round(), dict[str, Fraction]()
+    round_ = Round()
+    rates: dict[str, Fraction] = {}
     for bets in groups.iterator():
         if round_.pk != bets["round_id"]:
             round_ = Round(pk=bets["round_id"], game=bets["game"], terms_id=bets["terms_id"])

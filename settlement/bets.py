@@ -1,4 +1,4 @@
-"""Taking a slip: whole or not at all, and once."""
+"""Accepts a slip: all of its bets or none, and only once."""
 
 import hashlib
 import math
@@ -43,7 +43,11 @@ class Receipt(Struct):
 
 
 def place(session: Session, *, round_id: int, wagers: Sequence[Wager], key: str, clock: Clock) -> Receipt:
-    """The door has held the request to the limits above. A Refusal costs nothing, and is kept for staff."""
+    """Place a slip's bets and return the receipt.
+
+    The caller has already checked the request against the `MAX_` constants above. A Refusal moves no money,
+    and is recorded for staff.
+    """
     try:
         return _place(session, round_id, wagers, key, clock)
     except Refusal as refusal:
@@ -79,7 +83,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
 
     [(balance, stream_id)] = sql.run_prepared("lock_wallet_for_bet", **ids)
     round_is_free = stream_id is not None and locks.for_bet(round_id, stream_id)
-    # Read this late, so that neither a slow body nor a stalled first try gains any time.
+    # Read the clock this late, so that a slow request body or a stalled first attempt gains no betting time.
     now = clock()
     found = sql.run_prepared("read_bettor", **ids, key=key, now=now, silent_since=now - SILENT_AFTER)
     excluded, has_limits, slip_id, digest, number, *_ = found[0]
@@ -128,7 +132,10 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
 
 
 def _write_slip(**params: object) -> list[int]:
-    """The slip, its bets, their ledger rows and the debit. Returns the bets' ids, in the wagers' order."""
+    """Write the slip, its bets, their ledger rows and the debit.
+
+    Return the bets' ids, in the wagers' order.
+    """
     if connection.vendor == "postgresql":
         bets = sql.run_prepared("write_slip", **params)
     else:
@@ -138,7 +145,7 @@ def _write_slip(**params: object) -> list[int]:
 
 
 def _first_receipt(slip_id: int, fingerprint: str) -> Receipt:
-    """The first answer again, as it was then."""
+    """Return the same receipt that the slip got when it was first accepted."""
     slip = Slip.objects.get(pk=slip_id)
     if slip.fingerprint != fingerprint:
         raise Refusal("IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used for another slip.")
@@ -165,7 +172,10 @@ def _check_spots(
 
 
 def _add_exposure(terms: TableTerms, round_id: int, stakes: Counter[str], scale: Fraction) -> None:
-    """Slips on one capped spot queue on its row, which they take in the order of the spots' names."""
+    """Add the stakes to each spot's exposure, and refuse the slip if one goes over the table's cap.
+
+    Slips on the same spot wait for its row lock. They lock the rows in the order of the spots' names.
+    """
     if terms.max_exposure is None:
         return
     cap = int(terms.max_exposure * MICRO)

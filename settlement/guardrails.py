@@ -1,4 +1,7 @@
-"""How far a source's correction may go without a person. A figure equal to its limit passes."""
+"""The limits within which a source's correction is applied automatically.
+
+A figure equal to its limit passes.
+"""
 
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -11,7 +14,7 @@ from tables.models import Source, Trust
 
 
 class Guardrails(NamedTuple):
-    """Named as the fields of Source that override them."""
+    """A source's correction limits. Each has the name of the Source field that overrides it."""
 
     correction_window_seconds: int
     correction_money: Decimal
@@ -32,7 +35,10 @@ def for_source(source: Source) -> Guardrails:
 
 
 def tripped(source: Source, round_: Round, preview: Preview, now: datetime) -> list[str]:
-    """Each guardrail that this correction would trip, with its figures. `now` is when it arrived."""
+    """Describe each guardrail that this correction would exceed, with its figures.
+
+    `now` is when the correction arrived.
+    """
     limits = for_source(source)
     since = min(filter(None, [round_.held_at, round_.settled_at]), default=now)
     automatic = Correction.objects.filter(decision=None)

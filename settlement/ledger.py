@@ -1,4 +1,4 @@
-"""Single movements in and out of a wallet. Bets and settlement post their own, in sets."""
+"""Posts single movements in and out of a wallet. Bets and settlement post their own rows, in bulk."""
 
 from datetime import datetime
 
@@ -9,7 +9,7 @@ from common import push
 from common.errors import Refusal
 from settlement.models import Account, Cause, Entry, Player, Transfer, Wallet
 
-#: Well inside what a JavaScript client can count exactly.
+#: Well below the largest integer that a JavaScript client can represent exactly.
 MAX_BALANCE = 10**15
 
 
@@ -42,7 +42,10 @@ def post(
 
 @transaction.atomic
 def transfer(player: Player, *, amount: int, key: str, now: datetime) -> Transfer:
-    """A deposit, or with a negative amount a withdrawal. The same key gives the first transfer again."""
+    """Make a deposit, or a withdrawal if the amount is negative.
+
+    Repeating a key returns the transfer that was first made with it.
+    """
     wallet = lock_wallet(player)
     if first := Transfer.objects.filter(player=player, key=key).first():
         if first.amount != amount:

@@ -1,4 +1,4 @@
-"""What finance sets up for players: their operators' keys, and their currencies."""
+"""Finance's changes to operators, their keys, and currencies."""
 
 from datetime import timedelta
 
@@ -11,7 +11,10 @@ from tables.staff_log import Act
 
 @transaction.atomic
 def issue_key(operator: Operator, *, act: Act, overlap: timedelta | None = None) -> str:
-    """A new key, for the only time. With an overlap it is a rotation: the older keys end after that long."""
+    """Create a key and return it. It cannot be read again later.
+
+    With `overlap`, this is a rotation: the older keys expire after that long.
+    """
     if overlap is None:
         act.log("issue key", operator)
     else:
@@ -30,7 +33,8 @@ def revoke_key(key: OperatorKey, *, act: Act) -> None:
 @transaction.atomic
 def edit_operator(operator: Operator, *, name: str, origins: list[str], act: Act) -> None:
     stored = Operator.objects.select_for_update(no_key=True).get(pk=operator.pk)
-    operator.name, operator.origins = name, origins
+    operator.name = name
+    operator.origins = origins
     operator.save()
     before = {"name": stored.name, "origins": stored.origins}
     act.log("change operator", operator, before=before, after={"name": name, "origins": origins})
@@ -42,7 +46,10 @@ def has_players(currency: Currency) -> bool:
 
 @transaction.atomic
 def save_currency(currency: Currency, *, act: Act) -> None:
-    """Amounts are stored in minor units, so other decimals would change what every wallet is worth."""
+    """Add or change a currency. Its decimals cannot change once it has players.
+
+    Amounts are stored in minor units, so other decimals would change what every wallet is worth.
+    """
     currency.full_clean(validate_unique=False)
     # A new player's foreign key shares this row's lock, so none can commit between the check and the change.
     stored = Currency.objects.select_for_update().filter(pk=currency.pk).first()

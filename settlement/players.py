@@ -1,4 +1,4 @@
-"""Operators and their players, and telling who is calling."""
+"""Creates operators and players, and authenticates their requests."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ TOKEN_LIFE = timedelta(hours=12)
 
 @dataclass(frozen=True)
 class Session:
-    """A player, as their token shows them."""
+    """The player that a token identifies."""
 
     token_id: int
     player_id: int
@@ -41,7 +41,7 @@ def add_operator(operator: Operator, *, act: Act) -> str:
 def register(
     operator: Operator, *, external_id: str, currency: Currency, now: datetime
 ) -> tuple[Player, bool]:
-    """The player, and whether they are new."""
+    """Get or create a player. Return the player, and whether they are new."""
     player, is_new = Player.objects.get_or_create(
         operator=operator, external_id=external_id, defaults={"currency": currency, "created_at": now}
     )
@@ -56,7 +56,10 @@ def register(
 def issue_token(
     player: Player, *, now: datetime, life: timedelta = TOKEN_LIFE, overlap: timedelta | None = None
 ) -> tuple[str, datetime]:
-    """A token and its expiry. With an overlap it is a rotation: the player's others end after that long."""
+    """Create a token, and return it with its expiry time.
+
+    With `overlap`, this is a rotation: the player's other tokens expire after that long.
+    """
     if overlap is not None:
         PlayerToken.end(at=now + overlap, player=player)
     return PlayerToken.issue(player=player, now=now, ends_at=now + life), now + life
@@ -68,7 +71,10 @@ def authenticate_operator(token: str, now: datetime) -> OperatorKey | None:
 
 
 def authenticate(token: str, now: datetime) -> Session | None:
-    """In SQL, because every bet begins here."""
+    """Return the session of a valid player token, or None.
+
+    It uses prepared SQL, because it runs for every bet.
+    """
     for *who, decimals, multiplier in sql.run_prepared(
         "read_session", digest=PlayerToken.digest_of(token), now=now
     ):

@@ -1,6 +1,6 @@
 """A player's own limits, exclusion and blocking.
 
-Each change takes the wallet's lock, as a bet does, so no bet is taken on the old terms after it has returned.
+Each change takes the wallet's lock, as a bet does, so once it returns no bet uses the old settings.
 """
 
 from datetime import datetime, timedelta
@@ -13,7 +13,7 @@ from common.times import iso_time
 from settlement.ledger import lock_wallet
 from settlement.models import Bet, Limit, Player, Wallet
 
-#: Periods roll, so that a limit cannot be spent twice around a midnight.
+#: Each period is a rolling window, so that a limit cannot be spent both just before and just after midnight.
 PERIODS: dict[str, timedelta] = {
     Limit.Period.DAY: timedelta(days=1),
     Limit.Period.WEEK: timedelta(days=7),
@@ -24,7 +24,11 @@ MAX_EXCLUSION = timedelta(days=36_500)
 
 
 def used(limit: Limit, now: datetime) -> int:
-    """An open bet, however old, counts as losing all that it holds. A refunded one does not count."""
+    """Return how much of a limit the player has used.
+
+    For a loss limit, an open bet of any age counts as losing all that it holds. A refunded bet does not
+    count.
+    """
     bets = Bet.objects.filter(player_id=limit.player_id, placed_at__gt=now - PERIODS[limit.period])
     if limit.kind == Limit.Kind.STAKE:
         return int(bets.exclude(status=Bet.Status.REFUNDED).aggregate(total=Sum("stake", default=0))["total"])
@@ -33,7 +37,10 @@ def used(limit: Limit, now: datetime) -> int:
 
 
 def check(player_id: int, *, stake: int, held: int, now: datetime) -> None:
-    """Call it with the wallet locked, so that no other slip can slip in beside this one."""
+    """Refuse a slip that would exceed one of the player's limits.
+
+    Call it with the wallet locked, so that no other slip is accepted at the same time.
+    """
     for limit in Limit.objects.filter(player_id=player_id):
         more = stake if limit.kind == Limit.Kind.STAKE else held
         if limit.amount is not None and (left := limit.amount - used(limit, now)) < more:
@@ -42,13 +49,20 @@ def check(player_id: int, *, stake: int, held: int, now: datetime) -> None:
 
 @transaction.atomic
 def set_limit(player: Player, *, kind: str, period: str, amount: int | None, now: datetime) -> None:
-    """One that is no looser holds at once, and withdraws any request. A looser one, or none, must wait."""
+    """Set a limit, or request a looser one.
+
+    An equal or stricter limit applies at once, and cancels any pending request. Raising or removing a limit
+    must wait for `COOLING_OFF`.
+    """
     lock_wallet(player)
     limit, _ = Limit.objects.get_or_create(player=player, kind=kind, period=period)
     if limit.amount is None or (amount is not None and amount <= limit.amount):
-        limit.amount, limit.pending_amount, limit.pending_from = amount, None, None
+        limit.amount = amount
+        limit.pending_amount = None
+        limit.pending_from = None
     elif limit.pending_from is None or limit.pending_amount != amount:
-        limit.pending_amount, limit.pending_from = amount, now + COOLING_OFF
+        limit.pending_amount = amount
+        limit.pending_from = now + COOLING_OFF
     limit.save()
 
 
@@ -62,7 +76,9 @@ def confirm_limit(player: Player, *, kind: str, period: str, now: datetime) -> N
         raise Refusal(
             "COOLING_OFF", f"The looser {limit} can be confirmed from {iso_time(limit.pending_from)}."
         )
-    limit.amount, limit.pending_amount, limit.pending_from = limit.pending_amount, None, None
+    limit.amount = limit.pending_amount
+    limit.pending_amount = None
+    limit.pending_from = None
     limit.save()
 
 
@@ -70,7 +86,7 @@ def confirm_limit(player: Player, *, kind: str, period: str, now: datetime) -> N
 def exclude(player: Player, *, until: datetime, now: datetime) -> None:
     if not now < until <= now + MAX_EXCLUSION:
         raise Refusal("INVALID_REQUEST", "excluded_until must be within the next 100 years.", 400)
-    # Whole milliseconds, so that the end which a caller is told can be sent back unchanged.
+    # Whole milliseconds, so that a caller can send back the end time from a response unchanged.
     until -= timedelta(microseconds=until.microsecond % 1000)
     lock_wallet(player)
     player.refresh_from_db(fields=["excluded_until"])

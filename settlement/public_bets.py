@@ -40,21 +40,21 @@ def bet_view(bet: Bet) -> BetView:
 
 
 def settled_messages(round_id: int) -> Iterator[list[push.Message]]:
-    """`bets.settled`, in batches, for those of a round's players who are connected."""
+    """Yield batches of `bets.settled` messages for the round's players who are connected."""
     bets = Bet.objects.filter(round_id=round_id)
     listening = sorted(push.bus().listening(bets.values_list("player_id", flat=True).iterator()))
     for start in range(0, len(listening), PLAYERS_PER_BATCH):
         player_ids = listening[start : start + PLAYERS_PER_BATCH]
-        theirs = defaultdict(list)
+        bets_by_player = defaultdict(list)
         for bet in bets.filter(player_id__in=player_ids).order_by("pk"):
-            theirs[bet.player_id].append(bet_view(bet))
+            bets_by_player[bet.player_id].append(bet_view(bet))
         balances = Wallet.objects.filter(pk__in=player_ids).values_list("pk", "balance")
         yield [
-            (f"player:{player_id}", _settled(round_id, theirs[player_id], balance))
+            (f"player:{player_id}", _settled_message(round_id, bets_by_player[player_id], balance))
             for player_id, balance in balances
         ]
 
 
-def _settled(round_id: int, bets: list[BetView], balance: int) -> bytes:
+def _settled_message(round_id: int, bets: list[BetView], balance: int) -> bytes:
     data = {"round": round_id, "bets": bets, "balance": balance}
     return msgspec.json.encode({"type": "bets.settled", "data": data})

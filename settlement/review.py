@@ -1,4 +1,4 @@
-"""Trust: whether what a source says takes effect by itself, or waits for finance."""
+"""Decides whether a source's result or correction takes effect automatically, or waits for finance."""
 
 from datetime import datetime
 
@@ -24,7 +24,10 @@ CUTOFF_UNKNOWN = Objection(
 
 
 def review(locked: LockedStream, effects: Effects) -> bool:
-    """Act on what one event brought. True if wallets may be locked: commit before doing anything else."""
+    """Settle, hold or dispute the rounds that one event affected.
+
+    Return True if wallets may be locked. The caller must then commit before doing anything else.
+    """
     rounds = {claim.round for claim in effects.claims} | set(filter(None, [effects.cutoff_unknown]))
     locks.rounds(round_.pk for round_ in rounds if round_.open_position)
     with_bets = {round_ for round_ in rounds if settle.has_bets(round_)}
@@ -34,7 +37,7 @@ def review(locked: LockedStream, effects: Effects) -> bool:
 
     if (round_ := effects.cutoff_unknown) and round_ in with_bets and not round_.is_finished:
         round_.cutoff_unknown = True
-        _hold_back(locked, round_, CUTOFF_UNKNOWN, has_bets=True)
+        _dispute_and_hold(locked, round_, CUTOFF_UNKNOWN, has_bets=True)
     for round_, cutoff in effects.missed_cutoffs.items():
         _refer_late_bets(locked, round_, cutoff)
     for claim in effects.claims:
@@ -46,7 +49,7 @@ def hold_overdue(locked: LockedStream, round_: Round) -> None:
     locks.rounds([round_.pk])
     objection = Objection("RESULT_MISSING", f"No result came for {round_} in the time that its table allows.")
     locked.reporter.incident(objection.code, objection.message)
-    _hold_back(locked, round_, objection, has_bets=settle.has_bets(round_))
+    _dispute_and_hold(locked, round_, objection, has_bets=settle.has_bets(round_))
 
 
 def _refer_late_bets(locked: LockedStream, round_: Round, cutoff: datetime) -> None:
@@ -71,11 +74,11 @@ def _review(locked: LockedStream, claim: Claim, *, has_bets: bool) -> None:
     corrects = _corrects(claim, has_bets=has_bets)
 
     if objection := _objection(locked, claim, has_bets=has_bets):
-        _hold_back(locked, round_, objection, has_bets=has_bets, claim=claim)
+        _dispute_and_hold(locked, round_, objection, has_bets=has_bets, claim=claim)
         if corrects:
-            code, fate = ("DISPUTED", "waits for finance") if has_bets else ("REFUSED", "was not applied")
+            code, state = ("DISPUTED", "waits for finance") if has_bets else ("REFUSED", "was not applied")
             locked.reporter.notice(
-                revision.seq, f"CORRECTION_{code}", f"{round_}, {revision}, {fate}: {objection.code}."
+                revision.seq, f"CORRECTION_{code}", f"{round_}, {revision}, {state}: {objection.code}."
             )
         return
 
@@ -98,7 +101,10 @@ def _is_first(claim: Claim) -> bool:
 
 
 def _corrects(claim: Claim, *, has_bets: bool) -> bool:
-    """Whether it counts against the guardrails and the source hears its fate, whatever event brought it."""
+    """Tell whether a claim counts as a correction, whatever event brought it.
+
+    A correction counts against the guardrails, and the source gets a notice of whether it was applied.
+    """
     round_, revision = claim.round, claim.revision
     if revision.origin == Origin.CORRECTION:
         return True
@@ -106,7 +112,7 @@ def _corrects(claim: Claim, *, has_bets: bool) -> bool:
         return has_bets and not _is_first(claim)
     if not round_.is_finished:
         return False
-    # A result for a round that a snapshot has already filled in is no correction, if they pay the same.
+    # A result for a round that a snapshot has already filled in is not a correction if both pay the same.
     return not _confirms(claim) or (has_bets and settle.preview(round_, revision).moved > 0)
 
 
@@ -119,7 +125,10 @@ def _confirms(claim: Claim) -> bool:
 
 
 def _objection(locked: LockedStream, claim: Claim, *, has_bets: bool) -> Objection | None:
-    """The trust table, from the top."""
+    """Return why the claim cannot be applied automatically, or None if it can.
+
+    The checks follow the trust table in docs/money.md, from the top.
+    """
     round_, revision, trust = claim.round, claim.revision, locked.source.trust
     if revision.cancels and not round_.is_finished:
         return None
@@ -142,7 +151,7 @@ def _objection_to_correction(locked: LockedStream, claim: Claim) -> Objection | 
     if not round_.is_finished and revisions.only_repeats(claim):
         return Objection("REPEATS_HELD_RESULT", f"{name} only repeats a result that was held.")
 
-    # What is measured here must still be so when the money moves.
+    # Lock first, so that the figures checked here are still true when the money moves.
     locks.guardrails(locked.source.pk)
     settle.lock_wallets([round_])
     preview = settle.preview(round_, revision)
@@ -161,10 +170,13 @@ def _objection_to_correction(locked: LockedStream, claim: Claim) -> Objection | 
     return None
 
 
-def _hold_back(
+def _dispute_and_hold(
     locked: LockedStream, round_: Round, objection: Objection, *, has_bets: bool, claim: Claim | None = None
 ) -> None:
-    """What has been paid stands, and what has not stays in play."""
+    """Send the round to finance if it has bets, and hold it if it is waiting for a result.
+
+    No money moves: what was paid stays paid, and open bets stay open.
+    """
     if has_bets:
         cases.refer_to_finance(round_, objection, revision=claim.revision if claim else None, now=locked.now)
     if round_.status == Status.CLOSED:

@@ -1,4 +1,7 @@
-"""Finding what a player or an operator quotes. Every lookup is exact, and on an index."""
+"""Finds records by an id or key that a player or an operator gives.
+
+Every lookup is exact, and uses an index.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -8,7 +11,7 @@ from django.db.models import Q
 from rounds.models import Round
 from settlement.models import Bet, Player, RefusedBet, Slip, Transfer
 
-#: Of each kind. A key is unique only to its player, so a careless client's "1" can be everyone's.
+#: For each kind of record. A key is unique only per player, so a key such as "1" can match every player.
 MAX_MATCHES = 25
 
 
@@ -25,7 +28,7 @@ class Matches:
 
     @property
     def only(self) -> Player | Round | Bet | None:
-        """The one match, if there is no other and it has a page to go to."""
+        """Return the match if there is exactly one and it has its own page, otherwise None."""
         found = [row for rows in vars(self).values() for row in rows]
         return found[0] if len(found) == 1 and isinstance(found[0], Player | Round | Bet) else None
 
@@ -35,12 +38,12 @@ class Matches:
 
 
 def as_id(text: str) -> int | None:
-    """A row's id, if the text could be one."""
+    """Return the text as a row id, or None if it cannot be one."""
     return int(text) if re.fullmatch(r"[0-9]{1,18}", text) else None
 
 
 def find(text: str) -> Matches:
-    """By a player's id at their operator, a round's key, a bet's id or an idempotency key."""
+    """Search by a player's id at their operator, a round's key, a bet's id or an idempotency key."""
     if not text.strip() or "\0" in text:  # PostgreSQL stores no NUL, and refuses to look for one
         return Matches()
     spellings = {text, text.strip()}

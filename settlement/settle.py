@@ -1,5 +1,7 @@
-"""The one operation that moves a round's money: post the difference between what its bets should have
-returned and what they have. The rules give one fraction for each spot, and SQL applies it to every bet.
+"""Settles a round. This is the only operation that moves a round's money.
+
+It posts the difference between what the bets should have returned and what they have returned. The rules give
+one fraction for each spot, and SQL applies it to every bet.
 """
 
 import math
@@ -21,18 +23,21 @@ STEPS = ("tally", "move_wallets", "post_collections", "post_movements", "finish_
 
 
 def has_bets(round_: Round) -> bool:
-    """Final only once the round is locked, since a bet may be about to commit."""
-    return round_.open_position is not None and bool(_a_bet(round_.pk))
+    """Tell whether the round has bets. Until the round is locked, another bet may still commit."""
+    return round_.open_position is not None and bool(_any_bet(round_.pk))
 
 
 @compiled
-def _a_bet(round_id: int) -> QuerySet[Bet, tuple[int]]:
-    # In the index's order, so that no plan goes looking for one from the top of the table.
+def _any_bet(round_id: int) -> QuerySet[Bet, tuple[int]]:
+    # Sorted in the index's order, so that the planner uses the index and does not scan the table.
     return Bet.objects.filter(round=round_id).order_by("player_id").values_list("player_id")[:1]
 
 
 def lock_wallets(rounds: Collection[Round]) -> None:
-    """All at once and by id, so that settlements which share players cannot deadlock."""
+    """Lock the wallets of all players with bets on these rounds.
+
+    They are locked together and in id order, so that settlements which share players cannot deadlock.
+    """
     sql.run("lock_wallets", rounds=sql.Rows((round_.pk,) for round_ in rounds))
 
 
@@ -50,7 +55,7 @@ def settle(locked: LockedStream, round_: Round, revision: Revision, *, clawback:
 
 
 def rates(round_: Round, outcome: object) -> dict[str, Fraction]:
-    """What comes back per unit staked. A spot that is left out is refunded."""
+    """Return each spot's total return per unit staked. A spot that is left out is refunded."""
     if outcome is None:
         return {}
     returns = round_.rulebook.returns(round_.read(outcome), betting_window.terms_of(round_).rules)
@@ -58,17 +63,17 @@ def rates(round_: Round, outcome: object) -> dict[str, Fraction]:
 
 
 class Total(NamedTuple):
-    """In one currency's minor units."""
+    """A preview's totals for one currency, in its minor units."""
 
     currency: Currency
     players: int
-    #: The sum of every bet's change, unsigned. An open bet's is measured from a refund.
+    #: The sum of every bet's absolute change. For an open bet, the change is its difference from a refund.
     moved: int
     #: What wallets would gain, net, goodwill included.
     to_wallets: int
     goodwill: int
     overdrawn_wallets: int
-    #: What the wallets that lose would lose.
+    #: The total taken from the wallets that have a net loss.
     taken_back: int
 
 
@@ -85,7 +90,7 @@ class Preview:
 
     @property
     def moved(self) -> Fraction:
-        """In base units."""
+        """Return the money moved in all currencies, in base units."""
         return sum((total.moved / total.currency.scale for total in self.totals), Fraction(0))
 
     @property
@@ -98,7 +103,7 @@ class Preview:
 
 
 def preview(round_: Round, revision: Revision, *, clawback: bool = True) -> Preview:
-    """What `settle` would do, by the same SQL."""
+    """Return what `settle` would move, calculated by the same SQL."""
     rows = sql.run("preview_totals", **_params(round_, revision, clawback))
     currencies = Currency.objects.in_bulk()
     return Preview([Total(currencies[code], *map(int, figures)) for code, *figures in rows])
@@ -107,7 +112,7 @@ def preview(round_: Round, revision: Revision, *, clawback: bool = True) -> Prev
 def preview_players(
     round_: Round, revision: Revision, *, clawback: bool = True, limit: int
 ) -> list[PlayerChange]:
-    """Wallets that would go negative first, then the largest changes."""
+    """Return each player's change: first the wallets that would go negative, then the largest changes."""
     rows = sql.run("preview_players", **_params(round_, revision, clawback), limit=limit)
     players = Player.objects.select_related("currency", "operator").in_bulk([row[0] for row in rows])
     return [PlayerChange(players[player_id], *figures) for player_id, *figures in rows]

@@ -1,4 +1,4 @@
-"""Reading the ledger's wallet movements back, for a player or for an operator's own books."""
+"""Reads wallet movements from the ledger, for a player's statement or an operator's own accounting."""
 
 import time
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from settlement.models import Entry
 
 WAIT_S = 1.0
 POLL_S = 0.005
-#: One call looks through no more of the ledger than this, however little of it is the operator's.
+#: One call scans at most this many ledger ids, even if few of the rows are the operator's.
 MAX_SPAN = 200_000
 
 
@@ -26,22 +26,23 @@ def movements() -> QuerySet[Entry]:
 
 
 def follow(operator_id: int, *, after: int, limit: int) -> Batch:
-    """An operator's next movements, oldest first. No row can ever turn up at or below the cursor."""
+    """Return an operator's next movements, oldest first. No new row can appear at or below the cursor."""
     highest = Entry.objects.aggregate(highest=Max("pk", default=0))["highest"]
     if highest <= after or not _writers_have_finished():
         return Batch([], after, has_more=False)
     end = min(highest, after + MAX_SPAN)
-    theirs = movements().filter(player__operator=operator_id, pk__gt=after, pk__lte=end)
-    entries = list(theirs.select_related("player").order_by("pk")[: limit + 1])
+    operator_entries = movements().filter(player__operator=operator_id, pk__gt=after, pk__lte=end)
+    entries = list(operator_entries.select_related("player").order_by("pk")[: limit + 1])
     if len(entries) > limit:
         return Batch(entries[:limit], entries[limit - 1].pk, has_more=True)
     return Batch(entries, end, has_more=end < highest)
 
 
 def _writers_have_finished() -> bool:
-    """Wait for whoever is writing to the ledger at this moment, and not for those who start later.
+    """Wait for the transactions that are writing to the ledger now, and tell whether they all finished.
 
-    Ids are drawn in order but committed in any. Only these writers can hold one below an id already seen.
+    Ids are assigned in order, but can be committed in any order. Only these writers can have an id below one
+    already seen, so there is no need to wait for those that start later.
     """
     if connection.vendor != "postgresql":
         return True  # SQLite has one writer at a time

@@ -26,7 +26,7 @@ class Objection(NamedTuple):
 
 
 def open_on(round_: Round) -> Dispute | None:
-    """A player's contest is apart from this, and delays nothing."""
+    """Return the round's open dispute, or None. A player's contest does not count, and delays nothing."""
     return (
         Dispute.objects.filter(round=round_, player=None, closed_at=None).first() if round_.disputed else None
     )
@@ -40,7 +40,7 @@ def waits_for_finance(round_: Round) -> bool:
 def refer_to_finance(
     round_: Round, objection: Objection, *, revision: Revision | None, now: datetime
 ) -> Dispute:
-    """Open the round's dispute, or add to the one that is open. The round's LockedStream saves it."""
+    """Open the round's dispute, or add to the one that is open. The LockedStream saves the round."""
     if round_.is_finished and revision and (revision.outcome or revision.cancels):
         at_stake = settle.preview(round_, revision).moved_hundredths
     else:
@@ -51,7 +51,8 @@ def refer_to_finance(
         dispute.cause = "\n".join([*dispute.cause.splitlines()[: MAX_CAUSE_LINES - 1], objection.message])
         dispute.at_stake = max(dispute.at_stake, at_stake)
         if needs_finance and not dispute.needs_finance:
-            dispute.code, dispute.needs_finance = objection.code, True
+            dispute.code = objection.code
+            dispute.needs_finance = True
         dispute.save(update_fields=["cause", "at_stake", "code", "needs_finance"])
         return dispute
     round_.disputed = True
@@ -75,7 +76,9 @@ def close_by_itself(round_: Round, revision: Revision, *, now: datetime) -> None
 
 
 def close(dispute: Dispute, round_: Round, *, resolution: str, now: datetime, answer: str = "") -> None:
-    dispute.closed_at, dispute.resolution, dispute.answer = now, resolution, answer
+    dispute.closed_at = now
+    dispute.resolution = resolution
+    dispute.answer = answer
     dispute.save(update_fields=["closed_at", "resolution", "answer"])
     if dispute.player_id is None:
         round_.disputed = False
@@ -83,7 +86,7 @@ def close(dispute: Dispute, round_: Round, *, resolution: str, now: datetime, an
 
 @transaction.atomic
 def contest(player: Player, round_: Round, *, message: str, now: datetime) -> tuple[Dispute, bool]:
-    """A player's one contest of a round, and whether it is new."""
+    """Get or create a player's only contest of a round. Return it, and whether it is new."""
     bets = Bet.objects.filter(round=round_, player=player)
     if not bets.exists():
         raise Refusal("NOT_FOUND", "You have no bet on this round.", 404)
@@ -104,7 +107,7 @@ def contest(player: Player, round_: Round, *, message: str, now: datetime) -> tu
 
 
 def staked(bets: QuerySet[Bet]) -> int:
-    """In hundredths of a base unit."""
+    """Return the total that these bets took from wallets, in hundredths of a base unit."""
     currencies = Currency.objects.in_bulk()
     sums = bets.values_list("currency").annotate(total=Sum("held"))
     return math.ceil(100 * sum((total / currencies[code].scale for code, total in sums), Fraction(0)))

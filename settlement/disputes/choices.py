@@ -29,18 +29,18 @@ class Option:
 
     @property
     def key(self) -> str:
-        """Tells it from the round's other options."""
+        """Return a string that is unique among the round's options."""
         return f"{self.choice}-{self.revision.pk}" if self.revision else str(self.choice)
 
 
 def options(round_: Round, now: datetime) -> list[Option]:
-    """Every choice but a result by hand, which is `by_hand`."""
+    """Return every option except entering a result by hand, which `by_hand` builds."""
     found = [Option(Choice.KEEP, round_.revision)] if round_.revision else []
     for revision in revisions.for_round(round_):
         if (
             revision.seq
             and revision.pk != round_.revision_id
-            and (effect := _acceptable(round_, revision, now))
+            and (effect := _effect_of_accepting(round_, revision, now))
         ):
             found.append(Option(Choice.ACCEPT, effect, revision))
     if round_.status != Status.CANCELLED:
@@ -49,7 +49,10 @@ def options(round_: Round, now: datetime) -> list[Option]:
 
 
 def by_hand(round_: Round, raw: object, now: datetime) -> Option:
-    """A result in the feed's shape, checked as a correction would be."""
+    """Return the option of entering a result by hand.
+
+    `raw` is in the feed's format, and is checked as a correction would be.
+    """
     game = round_.rulebook
     try:
         result = game.read(raw, complete=False)
@@ -64,7 +67,7 @@ def by_hand(round_: Round, raw: object, now: datetime) -> Option:
 
 
 def result_of(round_: Round, cards: Mapping[str, str]) -> object:
-    """The result that these cards make, in the feed's shape."""
+    """Return the result of these cards, in the feed's format."""
     game = round_.rulebook
     result = game.result_of(cards, betting_window.terms_of(round_).rules)
     if result is None:
@@ -73,10 +76,12 @@ def result_of(round_: Round, cards: Mapping[str, str]) -> object:
 
 
 def needs_second(round_: Round, previews: Iterable[settle.Preview]) -> bool:
-    """Given every choice, taken or not: declining to move money is as weighty as moving it.
+    """Tell whether a decision on this round needs a second person's approval.
 
-    A held round's stakes count too. Previews measure from a refund, so they would let one person void a
-    round of any size whose result never came.
+    Pass the preview of every choice, chosen or not: refusing to move money matters as much as moving it.
+
+    A held round's stakes count too. Previews measure the difference from a refund, so they alone would let
+    one person void a round of any size whose result never came.
     """
     threshold = settings.APPROVAL_THRESHOLD
     if not round_.is_finished and cases.staked(Bet.objects.filter(round=round_)) > threshold * 100:
@@ -85,7 +90,7 @@ def needs_second(round_: Round, previews: Iterable[settle.Preview]) -> bool:
 
 
 def basis(round_: Round) -> str:
-    """Changes whenever a preview of the round's choices would."""
+    """Return a digest of the round's state, which changes whenever a preview of its choices would."""
     newest = round_.revisions.order_by("pk").values_list("pk", flat=True).last()
     state = (
         round_.pk,
@@ -98,8 +103,11 @@ def basis(round_: Round) -> str:
     return hashlib.blake2b(repr(state).encode(), digest_size=16).hexdigest()
 
 
-def _acceptable(round_: Round, revision: Revision, now: datetime) -> Revision | None:
-    """A result that only the `card` events contradict can be accepted, since they may be the misread."""
+def _effect_of_accepting(round_: Round, revision: Revision, now: datetime) -> Revision | None:
+    """Return the revision that takes effect if finance accepts this one, or None if it cannot be accepted.
+
+    A result that only the `card` events contradict can be accepted, because those events may be wrong.
+    """
     if revision.cancels or revision.outcome:
         return revision
     result = round_.read(revision.result)

@@ -1,4 +1,4 @@
-"""Deciding a dispute: once, on a preview that still holds, and by two people if it is large."""
+"""Decides a dispute: only once, on a preview that is still current, and by two people if it is large."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,7 +33,7 @@ def decide(
     assert act.by
     if not act.reason.strip():
         raise Refusal("REASON_REQUIRED", "A decision needs a reason.", 400)
-    with _open_case(dispute, act.now) as (locked, round_):
+    with _lock_dispute(dispute, act.now) as (locked, round_):
         _require_current(locked, round_, basis)
         pending = dispute.decisions.filter(state=State.PENDING)
         pending.exclude(basis=basis).update(state=State.LAPSED)
@@ -62,20 +62,23 @@ def decide(
 
 
 def approve(decision: Decision, *, act: Act) -> None:
-    with _open_case(decision.dispute, act.now) as (locked, round_):
+    with _lock_dispute(decision.dispute, act.now) as (locked, round_):
         _require_pending(decision)
         if act.by == decision.by:
             raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your decision.", 403)
         _require_current(locked, round_, decision.basis)
-        decision.second, decision.second_at = act.by, act.now
+        decision.second = act.by
+        decision.second_at = act.now
         _apply(locked, round_, decision, option_of(round_, decision, act.now), act)
 
 
 def reject(decision: Decision, *, act: Act) -> None:
-    """Turn down a pending decision, or withdraw one's own. The dispute stays open."""
-    with _open_case(decision.dispute, act.now):
+    """Reject a pending decision, or withdraw one's own. The dispute stays open."""
+    with _lock_dispute(decision.dispute, act.now):
         _require_pending(decision)
-        decision.state, decision.second, decision.second_at = State.REJECTED, act.by, act.now
+        decision.state = State.REJECTED
+        decision.second = act.by
+        decision.second_at = act.now
         decision.save()
         act.log("reject decision", decision.dispute, before={"choice": decision.choice})
 
@@ -97,7 +100,7 @@ def require_decidable(dispute: Dispute, round_: Round) -> None:
 
 
 @contextmanager
-def _open_case(dispute: Dispute, now: datetime) -> Iterator[tuple[LockedStream, Round]]:
+def _lock_dispute(dispute: Dispute, now: datetime) -> Iterator[tuple[LockedStream, Round]]:
     if dispute.round_id is None:
         raise Refusal("INVALID_CHOICE", "This dispute is about no round that took bets here.", 400)
     with lock_stream(dispute.source_table_id, now=now) as locked:
@@ -110,7 +113,7 @@ def _open_case(dispute: Dispute, now: datetime) -> Iterator[tuple[LockedStream, 
 
 def _require_current(locked: LockedStream, round_: Round, basis: str) -> None:
     waiting = locked.source_table.events.filter(position__gt=locked.stream.applied, round_key=round_.key)
-    # A parked stream may wait for days, and its players should not.
+    # A stream may stay parked for days, and its players should not wait that long for a decision.
     if waiting.exists() and not locked.stream.parked_at:
         raise Refusal("STALE_PREVIEW", "News of this round is waiting for a worker. Look again in a moment.")
     if basis != choices.basis(round_):
@@ -124,14 +127,17 @@ def _require_pending(decision: Decision) -> None:
 
 
 def _apply(locked: LockedStream, round_: Round, decision: Decision, option: Option, act: Act) -> None:
-    dispute, effect, before = decision.dispute, option.effect, _standing(round_)
-    what = _words(round_, option)
+    dispute = decision.dispute
+    effect = option.effect
+    before = _status_and_result(round_)
+    what = _describe_option(round_, option)
     answer = decision.answer or what
     cases.close(dispute, round_, resolution=f"{what} {decision.reason}", answer=answer, now=act.now)
 
     if option.choice != Choice.KEEP:
         if effect.pk is None:
-            effect.by, effect.reason = decision.by, decision.reason
+            effect.by = decision.by
+            effect.reason = decision.reason
             effect.save()
         round_.rev = (option.revision and option.revision.rev) or round_.rev
         moved = settle.preview(round_, effect).moved_hundredths
@@ -143,18 +149,18 @@ def _apply(locked: LockedStream, round_: Round, decision: Decision, option: Opti
 
     decision.state = State.APPLIED
     decision.save()
-    after = _standing(round_) | {"choice": decision.choice, "clawback": decision.clawback}
+    after = _status_and_result(round_) | {"choice": decision.choice, "clawback": decision.clawback}
     act.log("approve decision" if decision.second else "decide dispute", dispute, before=before, after=after)
     seqs = [revision.seq for revision in revisions.for_round(round_) if revision.seq]
     if seqs and not (dispute.player_id and option.choice == Choice.KEEP):
         locked.reporter.notice(seqs[-1], "CORRECTION_DECIDED", f"{round_}: {what}")
 
 
-def _standing(round_: Round) -> dict[str, object]:
+def _status_and_result(round_: Round) -> dict[str, object]:
     return {"status": round_.status, "result": round_.outcome}
 
 
-def _words(round_: Round, option: Option) -> str:
+def _describe_option(round_: Round, option: Option) -> str:
     if option.effect.cancels:
         return (
             "The round stays void."

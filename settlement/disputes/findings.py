@@ -1,4 +1,4 @@
-"""Blackjack's findings: which of them are finance's, and what finance can do about one."""
+"""Turns blackjack findings into disputes or incidents, and applies finance's fixes and rulings."""
 
 import math
 from datetime import datetime
@@ -15,15 +15,18 @@ from rounds.models import BlackjackFinding, BlackjackRound
 from settlement.models import Currency, Dispute
 from tables.staff_log import Act
 
-#: Beyond any real table, and far enough inside 64 bits for a queue of them to be added up.
+#: More than any real table has at stake, and small enough that the sum of a dispute queue fits in 64 bits.
 MOST_AT_STAKE = 10**15
 
 
 def review_waiting(locked: LockedStream, *, limit: int) -> bool:
-    """Work out the stream's next blackjack rounds. False if there were none."""
+    """Calculate the stream's next blackjack outcomes and report their findings.
+
+    Return False if no round was waiting.
+    """
     if rounds := revisions.waiting(locked, limit):
         for revised in revisions.calculate_outcomes(locked, rounds):
-            _route(locked, revised)
+            _route_findings(locked, revised)
     return bool(rounds)
 
 
@@ -31,18 +34,21 @@ def fix_card(round_: BlackjackRound, *, address: str, label: str, rev: int, act:
     _require_reason(act)
     with lock_stream(round_.source_table_id, now=act.now) as locked:
         revised = revisions.fix_card(locked, round_, address=address, label=label, rev=rev, act=act)
-        _route(locked, revised)
+        _route_findings(locked, revised)
         return revised
 
 
 def rule(finding: BlackjackFinding, ruling: BlackjackFinding.Ruling, *, act: Act) -> None:
-    """Confirm or dismiss a finding, once. A dismissed mispay leaves the report, and the outcome stays."""
+    """Confirm or dismiss a finding, once.
+
+    A dismissed mispay is removed from the report. The round's outcome does not change.
+    """
     _require_reason(act)
     with lock_stream(finding.round.source_table_id, now=act.now):
         finding.refresh_from_db()
         if finding.ruling or finding.cleared_in:
-            fate = finding.ruling or f"cleared by rev {finding.cleared_in}"
-            raise Refusal("ALREADY_DECIDED", f"This finding has been {fate}.")
+            state = finding.ruling or f"cleared by rev {finding.cleared_in}"
+            raise Refusal("ALREADY_DECIDED", f"This finding has been {state}.")
         finding.ruling = ruling
         finding.save(update_fields=["ruling"])
         mispays.record(BlackjackRound.objects.get(pk=finding.round_id), now=act.now)
@@ -51,7 +57,7 @@ def rule(finding: BlackjackFinding, ruling: BlackjackFinding.Ruling, *, act: Act
         act.log("rule on finding", target, before={"finding": finding.message}, after={"ruling": ruling})
 
 
-def _route(locked: LockedStream, revised: Revised) -> None:
+def _route_findings(locked: LockedStream, revised: Revised) -> None:
     outcome = revised.outcome
     _close(revised.cleared, f"Cleared by a fixed card in {outcome}. {outcome.reason}", locked.now)
     for finding in revised.raised:
@@ -71,7 +77,7 @@ def _route(locked: LockedStream, revised: Revised) -> None:
 
 
 def _at_stake(revised: Revised, finding: BlackjackFinding) -> int:
-    """What was mispaid, or else what the seat's hands had staked, in hundredths of a base unit."""
+    """Return the amount mispaid, or else the stakes on the seat's hands, in hundredths of a base unit."""
     seat = next((each for each in revised.outcome.value.seats if each.seat == finding.seat), None)
     code = seat and currency_of(revised.round.message.value.players[seat.seat - 1])
     if not (seat and code):

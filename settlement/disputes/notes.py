@@ -1,4 +1,4 @@
-"""Who is looking after a dispute, and what they have found. Neither moves money."""
+"""Assigns a dispute to an owner, and adds notes to it. Neither moves money."""
 
 from django.contrib.auth.models import User
 from django.db import transaction

@@ -13,7 +13,7 @@ from settlement.settle import PlayerChange, Preview
 class ChoicePreview:
     option: Option
     preview: Preview
-    #: Some of them: those who would be left in debt first, then the largest changes.
+    #: Only some of the players: those who would be left in debt first, then the largest changes.
     players: list[PlayerChange]
 
     @property
@@ -30,7 +30,10 @@ class ChoicePreview:
         return any(total.taken_back for total in self.preview.totals)
 
     def without_clawback(self) -> Self:
-        """Every net loss becomes goodwill and nothing else changes, so the bets need not be read again."""
+        """Return the preview of the same choice without clawback.
+
+        Every net loss becomes goodwill and nothing else changes, so the bets need not be read again.
+        """
         totals = [
             total._replace(
                 to_wallets=total.to_wallets + total.taken_back,

@@ -32,7 +32,7 @@ class Currency(models.Model):
 
     @property
     def scale(self) -> Fraction:
-        """Minor units in one base unit."""
+        """Return the number of minor units in one base unit."""
         return Fraction(self.multiplier) * Fraction(10) ** self.decimals
 
     @property
@@ -84,7 +84,10 @@ class PlayerToken(Credential):
 
 
 class Wallet(models.Model):
-    """The only running balance. Its row is the lock on one player's money. Below zero, it is a debt."""
+    """A player's money, and the only running balance.
+
+    Locking its row locks that player's money. A balance below zero is a debt.
+    """
 
     player = models.OneToOneField(Player, models.PROTECT, primary_key=True, related_name="wallet")
     balance = models.BigIntegerField(default=0)
@@ -98,7 +101,7 @@ class Wallet(models.Model):
 
 
 class Limit(models.Model):
-    """A player's own limit. No amount is no limit."""
+    """A limit that a player sets on their own stakes or losses. A null amount means no limit."""
 
     class Kind(models.TextChoices):
         STAKE = "stake"

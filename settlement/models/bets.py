@@ -4,8 +4,9 @@ from django.db.models import F, Q
 from rounds.models import Round
 from settlement.models.accounts import Currency, Operator, Player
 
-# The keys of bets and ledger rows are not checked by the database. A check locks its target, which every
-# bet on a round shares, and slows settlement. Instead targets cannot be deleted, and the audit follows links.
+# The database does not check the foreign keys of bets and ledger rows. A check locks the referenced row,
+# which every bet on a round shares, and slows settlement. Instead, referenced rows cannot be deleted, and
+# the audit checks every reference.
 
 
 class Slip(models.Model):
@@ -55,7 +56,7 @@ class Bet(models.Model):
     held = models.BigIntegerField(help_text="What left the wallet.")
     placed_at = models.DateTimeField()
 
-    # Settlement changes these alone. None is indexed, so PostgreSQL updates a bet without touching an index.
+    # Settlement changes only these. They have no index, so PostgreSQL updates a bet without index writes.
     status = models.CharField(max_length=8, choices=Status, default=Status.OPEN)
     returned = models.BigIntegerField(null=True, help_text="All that came back, the stake included.")
     refund_reason = models.CharField(max_length=10, choices=RefundReason, blank=True)

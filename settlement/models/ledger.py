@@ -92,7 +92,7 @@ class Entry(models.Model):
 
 
 class Tally(models.Model):
-    """What one run of settlement changed, in sum, so that reports never read bets.
+    """The totals of what one run of settlement changed, so that reports never read bets.
 
     A correction adds rows on its own day, and they can be negative. Refunded bets count as never placed.
     Goodwill has no spot.

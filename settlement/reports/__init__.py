@@ -1,4 +1,4 @@
-"""Finance's reports. Each reads only rows that never change, by the time at which they were booked."""
+"""Finance's reports. Each reads only rows that never change, by the time at which they were recorded."""
 
 from settlement.reports import balances, corrections, mispays, returns, revenue, wins
 from settlement.reports.sheet import Report

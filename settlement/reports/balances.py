@@ -1,4 +1,4 @@
-"""What is owed to players and by them, as it stood when the period ended."""
+"""What is owed to players and by them, at the end of the period."""
 
 from django.utils import timezone
 
@@ -14,7 +14,7 @@ def by_operator(scope: Scope) -> Sheet:
     def figures(in_credit: int, credit: int, in_play: int, in_debt: int, debt: int) -> list[Cell]:
         return [in_credit, scope.money(credit), scope.money(in_play), in_debt, scope.money(debt)]
 
-    operators = sql.run("report_balances", **_moment(scope))
+    operators = sql.run("report_balances", **_sql_params(scope))
     totals = figures(*(sum(row[n] for row in operators) for n in range(1, 6)))
     return Sheet(
         columns=columns(
@@ -32,7 +32,7 @@ def by_operator(scope: Scope) -> Sheet:
 
 
 def debts(scope: Scope) -> Sheet:
-    found = sql.run("report_debts", **_moment(scope), limit=scope.limit)
+    found = sql.run("report_debts", **_sql_params(scope), limit=scope.limit)
     players = Player.objects.select_related("operator", "wallet").in_bulk([row[0] for row in found])
     owed = [(players[player_id], debt) for player_id, debt, *_ in found]
     count, total = found[0][2:] if found else (0, 0)
@@ -46,5 +46,5 @@ def debts(scope: Scope) -> Sheet:
     )
 
 
-def _moment(scope: Scope) -> dict[str, object]:
+def _sql_params(scope: Scope) -> dict[str, object]:
     return {"currency": scope.currency.pk, "end": scope.end, "has_ended": scope.end <= timezone.now()}

@@ -1,4 +1,4 @@
-"""A sheet's cells, as a page and a spreadsheet each want them."""
+"""Converts a sheet's cells to text for a page, or to plain values for a spreadsheet."""
 
 from datetime import date, datetime
 from decimal import Decimal

@@ -1,4 +1,7 @@
-"""Charts as shares of their frame, which the page draws with plain boxes. Floats here touch only pixels."""
+"""Bar charts, measured in percent of their frame, which the page draws with plain boxes.
+
+Floats are used only for positions, never for money.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,13 +21,13 @@ GRID_LINES = 4
 class Bar(NamedTuple):
     label: str
     value: Decimal
-    #: The value in words.
+    #: The value, formatted for display.
     text: str
     is_flagged: bool = False
 
 
 class Placed(NamedTuple):
-    """Along the axis, in percent of the frame."""
+    """A bar with its position along the axis, in percent of the frame."""
 
     bar: Bar
     offset: float
@@ -40,7 +43,7 @@ class Chart:
 
     @cached_property
     def ticks(self) -> list[Decimal]:
-        """Round numbers that take in zero and every value."""
+        """Return the axis ticks: round numbers whose range includes zero and every value."""
         values = [Decimal(0), *(bar.value for bar in self.bars)]
         unit = Decimal(1).scaleb(min(int(value.as_tuple().exponent) for value in values))
         rough = max((max(values) - min(values)) / GRID_LINES, unit)
@@ -70,7 +73,7 @@ class Chart:
 
 
 def ranked(title: str, bars: Iterable[Bar]) -> Chart:
-    """Those that are flagged or furthest from zero, from the highest down."""
+    """Return a chart of the bars that are flagged or furthest from zero, sorted from highest to lowest."""
     by_size = sorted(bars, key=lambda bar: (bar.is_flagged, abs(bar.value)), reverse=True)
     if len(by_size) > MOST_BARS:
         title = f"{title}: the {MOST_BARS} largest"
@@ -82,7 +85,7 @@ def amounts(title: str, values: Iterable[tuple[object, Decimal]]) -> Chart:
 
 
 def over_time(title: str, by_day: Mapping[date, Decimal], first: date, last: date) -> Chart:
-    """A bar for every day of the period or, for a long one, every month or year."""
+    """Return a chart with a bar for every day of the period or, if it is long, every month or year."""
     days = (last - first).days + 1
     unit, pattern = (
         ("day", "%d %b")

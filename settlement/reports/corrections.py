@@ -85,7 +85,10 @@ def and_voids(scope: Scope) -> Sheet:
 
 
 def _moved(scope: Scope, rounds: QuerySet[Any, Any]) -> dict[tuple[int, datetime], list[int]]:
-    """By round and moment. As on a dispute's page, each wallet counts by its net change."""
+    """Return the `MOVED` amounts, by round and time.
+
+    As on a dispute's page, each wallet counts by its net change.
+    """
     entries = Entry.objects.filter(
         scope.covers("created_at"),
         round__in=rounds,

@@ -26,7 +26,8 @@ def by_table(scope: Scope) -> Sheet:
     of_table: Counter[str] = Counter()
     for table, _, _, mispays, *_ in sums:
         of_table[table] += mispays
-    seats, wrong = sum(row[2] for row in sums), of_table.total()
+    seats = sum(row[2] for row in sums)
+    wrong = of_table.total()
     return Sheet(
         columns=columns(
             words=["Table", "Currency"], figures=["Seats checked", "Mispays", "Rate", "Overpaid", "Underpaid"]

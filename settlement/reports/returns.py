@@ -1,7 +1,8 @@
-"""What each spot has returned, against what its pay table should, and whether luck can account for the gap.
+"""Compares each spot's actual return with its theoretical return, and tests whether chance explains the gap.
 
-Every bet on one spot in one round shares its fate, so the trials are rounds and not bets. The test is
-Bennett's inequality. It holds for few rounds and for long odds, where the bell curve would cry wolf.
+All bets on one spot in one round have the same fate, so the trials are rounds and not bets. The test is
+Bennett's inequality. It is valid for few rounds and for long odds, where the normal approximation would give
+false alarms.
 """
 
 import math
@@ -28,7 +29,7 @@ ABOUT = (
 
 @dataclass
 class Record:
-    """One spot of one game, under every pay table that it had. Amounts are in minor units."""
+    """The totals of one spot of one game, across all its pay tables. Amounts are in minor units."""
 
     rounds: int = 0
     bets: int = 0
@@ -36,7 +37,7 @@ class Record:
     returned: int = 0
     expected: Fraction = Fraction(0)
     variance: float = 0
-    #: The furthest that one round could land above and below its expected return.
+    #: The most by which one round's return could be above and below its expected return.
     most_above: float = 0
     most_below: float = 0
 
@@ -46,13 +47,13 @@ class Record:
 
     @property
     def chance(self) -> float:
-        """No less than the chance of so wide a gap."""
-        # Rounding down keeps up to one minor unit of every bet, and that is no matter of luck.
-        gap, reach = (self.gap, self.most_above) if self.gap > 0 else (-self.gap - self.bets, self.most_below)
+        """Return an upper bound on the probability of a gap this wide."""
+        # Rounding down takes up to one minor unit from every bet, and that part of the gap is not random.
+        gap, bound = (self.gap, self.most_above) if self.gap > 0 else (-self.gap - self.bets, self.most_below)
         if gap <= 0:
             return 1
-        u = reach * gap / self.variance
-        return math.exp(-self.variance / reach**2 * ((1 + u) * math.log1p(u) - u))
+        u = bound * gap / self.variance
+        return math.exp(-self.variance / bound**2 * ((1 + u) * math.log1p(u) - u))
 
     @property
     def flag(self) -> Flag | None:
@@ -100,7 +101,8 @@ def _records(scope: Scope) -> dict[tuple[str, str], Record]:
     found = sql.run("report_spots", currency=scope.currency.pk, start=scope.start, end=scope.end)
     for digest, spot, rounds, bets, staked, revenue, squares, largest in found:
         table = table_settings.for_betting(digest)
-        game, (edge, variance) = GAMES[table.game], _odds(digest)[spot]
+        game = GAMES[table.game]
+        edge, variance = _odds(digest)[spot]
         record = records[table.game, spot]
         record.rounds += rounds
         record.bets += bets
@@ -108,7 +110,8 @@ def _records(scope: Scope) -> dict[tuple[str, str], Record]:
         record.returned += staked - revenue
         record.expected += staked * (1 - edge)
         record.variance += squares * float(variance)
-        above, below = game.top_odds(spot, table.rules) + edge, game.hold_multiple(spot, table.rules) - edge
+        above = game.top_odds(spot, table.rules) + edge
+        below = game.hold_multiple(spot, table.rules) - edge
         record.most_above = max(record.most_above, largest * float(above))
         record.most_below = max(record.most_below, largest * float(below))
     return records

@@ -1,4 +1,4 @@
-"""Stakes, returns and gross gaming revenue, from the tallies that settlement leaves."""
+"""Stakes, returns and gross gaming revenue, from the tallies that settlement writes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ def by_operator(scope: Scope) -> Sheet:
 
 
 def by_dealer(scope: Scope) -> Sheet:
-    """A dealer's id is unique only to their source."""
+    """Return revenue by source and dealer, because a dealer's id is unique only within a source."""
     dealers = _sums(scope, source=F("round__source__name"), dealer=F("round__dealer_id"))
     groups = list(dealers.annotate(name=Max("round__dealer_name")))
     for group in groups:

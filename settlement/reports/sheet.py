@@ -1,4 +1,4 @@
-"""What a report is asked, and what it answers: one sheet that serves the table, the chart and the CSV."""
+"""A report's input (`Scope`) and output (`Sheet`). One sheet is used for the table, the chart and the CSV."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,10 @@ from settlement.reports.charts import Chart
 
 @dataclass(frozen=True)
 class Scope:
-    """Whole days in the business time zone, the first and the last included."""
+    """The period and currency of a report.
+
+    The period is whole days in the business time zone, including `first` and `last`.
+    """
 
     first: date
     last: date
@@ -48,12 +51,12 @@ class Money:
 
 @dataclass(frozen=True)
 class Flag:
-    """Words that call for attention."""
+    """A cell's text that is shown as a warning."""
 
     text: str
 
 
-#: A Fraction is a share, shown as a percentage. A model's row is shown by its name, and leads to its page.
+#: A Fraction is a share, shown as a percentage. A model's row is shown by its name, and links to its page.
 Cell = str | int | Fraction | Money | Flag | date | datetime | Model | None
 
 
@@ -73,7 +76,7 @@ class Sheet:
     chart: Chart
     headline: dict[str, Cell]
     totals: Sequence[Cell] = field(default_factory=list)
-    #: What to say if there are no rows.
+    #: The text to show if there are no rows.
     nothing: str = "No bets were settled"
 
 

@@ -1,4 +1,4 @@
-"""Large wins, from the ledger. The tallies say which rounds are worth reading."""
+"""Large wins, from the ledger. The tallies are used to choose which rounds to read."""
 
 from django.db.models import BigIntegerField, Case, F, Q, When
 from django.db.models.functions import Abs

@@ -1,7 +1,8 @@
 """All of Cutcard's hand-written SQL: the hot paths, and the audit. All but `write_slip` runs on SQLite too.
 
-Each statement in a `.sql` file here follows a `-- name:` line. `{name}` in a statement is another by that
-name, `{for_update}` is a row lock where there are any, and a `Rows` parameter fills its `{name}` with values.
+Each statement in a `.sql` file here follows a `-- name:` line. In a statement, `{name}` includes the
+statement with that name, `{for_update}` is a row lock if the database has row locks, and a `Rows` parameter
+fills its `{name}` with values.
 """
 
 import re
@@ -27,14 +28,17 @@ class Rows(list[Sequence[object]]):
 
 
 def run(name: str, /, **params: object) -> list[Any]:
-    """Execute a statement, planned for these very parameters, and return its rows."""
+    """Execute a statement and return its rows. The database plans it for these exact parameters."""
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(*_bind(name, params))
         return cursor.fetchall() if cursor.description else []
 
 
 def run_prepared(name: str, /, **params: object) -> list[Any]:
-    """For a statement that runs for every bet, and finds its few rows the same way each time."""
+    """Execute a prepared statement and return its rows.
+
+    Use it for a statement that runs for every bet, and finds its few rows by the same plan each time.
+    """
     return prepared.execute(*_bind(name, params))
 
 

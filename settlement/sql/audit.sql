@@ -1,4 +1,4 @@
--- Each check is one statement, so it sees one moment and the audit can run while tables are playing.
+-- Each check is one statement, so it reads a consistent state and the audit can run during play.
 
 -- name: audit_wallets
 SELECT w.player_id, w.balance, COALESCE(rows_.amount, 0)

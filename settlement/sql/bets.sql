@@ -5,8 +5,8 @@ WHERE player_id = %(player)s
 {for_update}
 
 -- name: read_bettor
--- A statement of its own, because it must see what was committed while we waited for the locks.
--- The round's columns are null unless it takes bets this instant. There is a row for each spot staked on so far.
+-- This is a separate statement, because it must see what was committed while we waited for the locks.
+-- The round's columns are null unless it takes bets now. There is a row for each spot staked on so far.
 SELECT
     p.blocked OR COALESCE(p.excluded_until > %(now)s, FALSE),
     EXISTS (SELECT 1 FROM settlement_limit WHERE player_id = p.id AND amount IS NOT NULL),
@@ -49,8 +49,8 @@ ON CONFLICT (round_id, spot) DO UPDATE SET micro_units = settlement_exposure.mic
 RETURNING micro_units
 
 -- name: write_slip
--- The next four in one round trip, on PostgreSQL. A step that is named for its table stands in for it, so
--- the later ones read the rows that were just written, as they do when SQLite runs the four in turn.
+-- Runs the next four statements in one round trip, on PostgreSQL. A CTE with a table's name hides that table,
+-- so later steps read the rows that were just written, as they do when SQLite runs the four one by one.
 WITH settlement_slip AS ({insert_slip}),
     settlement_bet AS ({insert_bets}),
     stakes AS ({insert_stakes}),

@@ -1,5 +1,6 @@
 -- name: report_spots
--- A round counts where its stakes were booked. A later period's correction is no trial of the pay table.
+-- A round counts in the period in which its stakes were tallied. A correction in a later period is left out,
+-- because it is not a new sample of the pay table.
 SELECT r.terms_id, t.spot, COUNT(*), CAST(SUM(t.bets) AS bigint), CAST(SUM(t.staked) AS bigint),
     CAST(SUM(t.revenue) AS bigint), SUM(CAST(t.staked AS double precision) * t.staked), MAX(t.staked)
 FROM (
@@ -13,7 +14,8 @@ JOIN rounds_round r ON r.id = t.round_id
 GROUP BY r.terms_id, t.spot
 
 -- name: wallets_at_end
--- Each wallet as it is, less what has moved since. Only a period that has ended reads the ledger.
+-- Each wallet's current amounts, minus what has moved since the period ended.
+-- The ledger is read only if the period has ended.
 WITH wallet AS (
     SELECT p.id, p.operator_id,
         w.balance - COALESCE(since.to_wallet, 0) AS balance, w.in_play - COALESCE(since.to_play, 0) AS in_play

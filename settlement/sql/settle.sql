@@ -7,7 +7,7 @@ WITH rate (spot, numerator, denominator) AS (VALUES {fractions})
 CASE WHEN b.placed_at >= %(cutoff)s THEN 'late' WHEN rate.denominator = 0 THEN %(unpriced)s ELSE '' END
 
 -- name: due
--- What it should have returned. Integer division: the one place where money is rounded, and it is down.
+-- What bet `b` should have returned. The integer division rounds down. Money is rounded nowhere else.
 CASE WHEN b.placed_at >= %(cutoff)s OR rate.denominator = 0 THEN b.held
     ELSE b.stake * rate.numerator / rate.denominator END
 
@@ -23,7 +23,7 @@ change AS NOT MATERIALIZED (
     FROM settlement_bet b, rate
     WHERE {is_changing}
 ),
--- Without clawback, the house makes up a player's net loss. What it has made up before counts against a gain.
+-- Without clawback, the house pays a player's net loss. Goodwill paid earlier is deducted from a gain.
 goodwill AS (
     SELECT net.player_id, net.operator_id, net.currency_id,
         CASE WHEN net.amount < 0 THEN CASE WHEN %(clawback)s THEN 0 ELSE -net.amount END
@@ -101,8 +101,8 @@ FROM movement
 WHERE cause = 'payout'
 
 -- name: post_movements
--- The wallets have moved already, so each row's balance is the wallet's less the rows still to come.
--- Credits go first, so that a statement never dips below where it ends.
+-- The wallets are already updated, so each row's balance is the wallet's balance minus the later rows.
+-- Credits go first, so that no debit shows a balance lower than the final one.
 {changes}
 INSERT INTO settlement_entry
     (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, bet_id, created_at)
@@ -121,7 +121,7 @@ WHERE m.amount <> 0
 ORDER BY m.player_id, m.amount DESC, m.bet_id
 
 -- name: finish_bets
--- Last, because it is what empties `change`.
+-- This must run last, because `change` is empty after it.
 {rates}
 UPDATE settlement_bet AS b
 SET returned = {due},

@@ -1,5 +1,6 @@
 -- name: read_ledger_writers
--- PostgreSQL alone. A transaction takes this lock before it draws an id, and keeps it until its rows show.
+-- PostgreSQL only.
+-- A transaction takes this lock before it gets an id, and keeps it until its rows are visible.
 SELECT virtualtransaction
 FROM pg_locks
 WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
