@@ -1,4 +1,4 @@
-"""Every way into Cutcard, and the wiring. Nothing imports this package."""
+"""Cutcard's entry points and configuration. The other packages never import this one."""
 
 from common import deprecation
 

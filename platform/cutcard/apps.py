@@ -8,5 +8,5 @@ class CutcardConfig(AppConfig):
     name = "cutcard"
 
     def ready(self) -> None:
-        import_module("cutcard.celery")  # lower layers wake tasks by name, through the default application
+        import_module("cutcard.celery")  # lower layers send tasks by name, through the default application
         check_request_enabled.connect(import_module("cutcard.web.cors").is_operator_origin)

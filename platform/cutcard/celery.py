@@ -10,4 +10,4 @@ app.set_default()  # so that `current_app` is this one in every thread
 
 @signals.setup_logging.connect
 def keep_djangos_logging(**_: object) -> None:
-    """Celery sets up logging of its own unless this signal has a receiver."""
+    """Keep Django's logging settings. Celery sets up its own unless this signal has a receiver."""

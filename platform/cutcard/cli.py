@@ -1,4 +1,4 @@
-"""The `cutcard` command: Django's own, after giving each subcommand just what it needs."""
+"""The `cutcard` command: it sets up only what a subcommand needs, and then runs Django's command line."""
 
 import argparse
 import os
@@ -35,7 +35,7 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would fail again on flushing at exit.
+        # The reader, such as `head`, has closed the pipe. Python would fail again on flushing at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except Exception as error:
@@ -45,7 +45,10 @@ def main() -> None:
 
 
 def role(command: str, arguments: list[str]) -> str:
-    """A standalone command gets a private database in memory and no broker, whatever the environment says."""
+    """Return the CUTCARD_ROLE that a command runs with.
+
+    A standalone command gets a private in-memory database and no broker, whatever the environment says.
+    """
     if command in STANDALONE or command.startswith("-") or {"-h", "--help"} & set(arguments):
         return "standalone"
     if command == "check" and names_a_file(arguments):
@@ -54,7 +57,7 @@ def role(command: str, arguments: list[str]) -> str:
 
 
 def names_a_file(arguments: list[str]) -> bool:
-    """Tell `check FILE`, which reads an event log, from Django's `check`, which reads the settings."""
+    """Tell whether this is `check FILE`, which reads an event log, and not Django's own `check`."""
     parser = argparse.ArgumentParser(prog="cutcard check", add_help=False, allow_abbrev=False)
     parser.add_argument("--set", "--tag", "-t", "--database", "--fail-level", "--verbosity", "-v")
     parser.add_argument("--settings", "--pythonpath")
@@ -76,7 +79,10 @@ def prepare(command: str) -> None:
 
 
 def overview() -> str:
-    """Django's own list would bury these among its commands, and describe none."""
+    """Return the help text that lists Cutcard's own commands.
+
+    Django's list mixes them with its own commands, and has no descriptions.
+    """
     own = {name: load_command_class(app, name) for name, app in get_commands().items() if app in OWN_APPS}
     lines = [f"  {name:19}{own[name].help.partition('. ')[0].rstrip('.')}" for name in sorted(own)]
     more = "Django's commands work too, such as migrate and createsuperuser: see `cutcard help --commands`."
@@ -84,7 +90,7 @@ def overview() -> str:
 
 
 def explain(error: Exception) -> str | None:
-    """One line for a fault in the surroundings. A fault in the program keeps its traceback."""
+    """Return a one-line message for an error in the environment. A bug gets None, and keeps its traceback."""
     match error:
         case ProgrammingError(__cause__=UndefinedTable()):
             return "the database is not set up: run `cutcard migrate`."

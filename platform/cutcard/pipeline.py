@@ -1,7 +1,7 @@
 """The worker's loop: take a stream's next event, apply it, review it, settle.
 
-The inbox is the queue. Whatever is here can be run twice, late, or by two workers at once: an event's
-effects are committed together with the stream's place in the queue, under the stream's lock.
+The inbox is the queue. Every function here can be run twice, late, or by two workers at once: an event's
+effects are committed together with the stream's position in the queue, under the stream's lock.
 """
 
 from contextlib import suppress
@@ -22,19 +22,21 @@ from rounds.models import Event, Round, Status, Stream
 from settlement import review
 from settlement.disputes import findings
 
-#: A backlog is worked off this many events to a transaction.
+#: The most events that one transaction applies.
 EVENTS_PER_STEP = 100
-#: After this many transactions a stream goes to the back of the line, so that its backlog delays no other.
+#: After this many transactions a stream's task is queued again, so that its backlog delays no other.
 STEPS_PER_TURN = 20
 ATTEMPTS = 3
 #: An event that has waited this long has probably lost its wake-up.
 FORGOTTEN_AFTER = timedelta(seconds=1)
-#: The database is away or has broken a deadlock: no fault of the event's, and the sweeper will be back.
+#: An outage or a deadlock in the database. The event is not the cause, and the sweeper will retry it.
 TRANSIENT_ERRORS = (OperationalError, InterfaceError)
 
 
 def drain(stream_id: int, clock: Clock = timezone.now) -> None:
-    limit, failures = EVENTS_PER_STEP, 0
+    """Apply a stream's waiting events, and park the stream if one event keeps failing."""
+    limit = EVENTS_PER_STEP
+    failures = 0
     for _ in range(STEPS_PER_TURN):
         try:
             if not step(stream_id, limit=limit, now=clock()):
@@ -45,7 +47,7 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
         except TRANSIENT_ERRORS:
             raise
         except Exception as error:
-            # One at a time from here on, to find which event it is and to apply those before it.
+            # Continue one event at a time, to find the failing event and to apply those before it.
             if limit == 1:
                 failures += 1
             limit = 1
@@ -57,29 +59,36 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
 
 
 def step(stream_id: int, *, limit: int, now: datetime) -> bool:
-    """One transaction. True if there may be more to do."""
+    """Apply up to `limit` events in one transaction. Return True if there may be more to do."""
     with lock_stream(stream_id, now=now, wait=False) as locked:
         for event in [] if locked.stream.parked_at else locked.pending(limit):
             effects = lifecycle.apply(locked, event)
             holds_wallets = review.review(locked, effects)
             locked.stream.applied = event.position
             if holds_wallets:
-                _time_until_commit(event)
+                _record_time_on_commit(event)
                 return True
         betting.close_if_over(locked)
         if findings.review_waiting(locked, limit=limit):
             return True
-    # A wake-up that came while we had the lock found the stream busy and left it to us.
-    return bool(_if_behind(stream_id))
+    # A task that started while we held the lock has done nothing, so check for events that arrived since.
+    return bool(_stream_if_behind(stream_id))
 
 
 def sweep(now: datetime) -> None:
-    """Do what no event will: wake forgotten streams, close on the timer, hold rounds with no result."""
+    """Do the work that is due by time and not by an event.
+
+    Wake workers for streams that lost their wake-up, close betting whose time is over, and hold rounds whose
+    result is overdue.
+    """
     waiting = Event.objects.filter(
         source_table=OuterRef("pk"), position=OuterRef("applied") + 1, arrived_at__lte=now - FORGOTTEN_AFTER
     )
     wakeups.wake_workers(
-        {*_behind().filter(Exists(waiting)).values_list("pk", flat=True), *betting.streams_to_close(now)}
+        {
+            *_streams_behind().filter(Exists(waiting)).values_list("pk", flat=True),
+            *betting.streams_to_close(now),
+        }
     )
     wakeups.wake_workers(streams_with_work(arrived_by=now - FORGOTTEN_AFTER))
 
@@ -104,16 +113,16 @@ def _hold_overdue(stream_id: int, now: datetime) -> None:
                 review.hold_overdue(locked, round_)
 
 
-def _time_until_commit(event: Event) -> None:
+def _record_time_on_commit(event: Event) -> None:
     transaction.on_commit(
         lambda: counters.record_settlement_time((timezone.now() - event.arrived_at).total_seconds())
     )
 
 
 @compiled
-def _if_behind(stream_id: int) -> QuerySet[Stream, tuple[int]]:
-    return _behind().filter(pk=stream_id).values_list("pk")
+def _stream_if_behind(stream_id: int) -> QuerySet[Stream, tuple[int]]:
+    return _streams_behind().filter(pk=stream_id).values_list("pk")
 
 
-def _behind() -> QuerySet[Stream]:
+def _streams_behind() -> QuerySet[Stream]:
     return Stream.objects.filter(parked_at=None, applied__lt=F("source_table__inbox__received"))

@@ -21,7 +21,7 @@ from redis.connection import parse_url as redis_url_config
 
 from cutcard.backoffice.settings import *  # noqa: F403
 
-django_stubs_ext.monkeypatch()  # lets ModelAdmin[Round] and its like be written as they are typed
+django_stubs_ext.monkeypatch()  # lets generic types such as ModelAdmin[Round] work at run time
 
 # A variable that is set but empty, as Compose leaves an optional one, counts as unset.
 env = environ.Env()
@@ -40,7 +40,10 @@ def matching(name: str, default: str, pattern: str, rule: str) -> str:
 
 
 def parsed(name: str, parse: Callable[[str], Any], scheme: str, example: str) -> Any:
-    """The parser's own complaint would quote part of a password."""
+    """Parse the URL in an environment variable.
+
+    The parser's own error is hidden, because it would quote part of a password.
+    """
     url: str = env.str(name)
     with suppress(ValueError):
         if re.match(f"({scheme})://", url):
@@ -126,7 +129,7 @@ RATE_LIMITS = {
     for caller, rate in [("player", "100"), ("operator", "2000"), ("source", "5000")]
 }
 
-# The API and the feed carry a token and no cookie, so they skip all that only pages need.
+# The API and the feed carry a token and no cookie, so they skip the middleware that only pages need.
 API_MIDDLEWARE = [
     "corsheaders.middleware.CorsMiddleware",
     "cutcard.web.middleware.ProblemMiddleware",
@@ -167,7 +170,7 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-SERVESTATIC_USE_FINDERS = True  # straight from the apps, so that there is no collectstatic step
+SERVESTATIC_USE_FINDERS = True  # serve from the apps' folders, so that there is no collectstatic step
 
 REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
@@ -194,7 +197,7 @@ CSRF_TRUSTED_ORIGINS = listed("CSRF_TRUSTED_ORIGINS")
 SECURE_COOKIES = matching("SECURE_COOKIES", str(not DEMO), "true|false|1|0", "true or false")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_COOKIES in ("true", "1")
 REQUIRE_OTP = matching("REQUIRE_OTP", str(not DEMO), "true|false|1|0", "true or false") in ("true", "1")
-# HSTS and the redirect to TLS are the proxy's, and logins are throttled by name on purpose.
+# HSTS and the redirect to TLS are the proxy's job, and logins are throttled by name on purpose.
 SILENCED_SYSTEM_CHECKS = ["security.W004", "security.W008", "axes.W006"]
 
 # Any origin is safe by default: the API reads no cookie, so a page can only use a token that it holds.
@@ -227,8 +230,8 @@ if DATABASE_URL:
         "connect_timeout": 2,
         "tcp_user_timeout": 10_000,
         "keepalives_idle": 5,
-        "prepare_threshold": 0,  # which only `common.prepared` acts on
-        # A frozen process must not sit on a round's or a wallet's lock.
+        "prepare_threshold": 0,  # affects only the queries of `common.prepared`
+        # A frozen process must not keep holding a round's or a wallet's lock.
         "options": "-c idle_in_transaction_session_timeout=10s",
         **database.get("OPTIONS", {}),
     }
@@ -255,7 +258,7 @@ else:
     }
 DATABASES = {"default": database}
 
-# Celery. The database is the queue, so a task is only a wake-up call, and losing one is harmless.
+# Celery. The database is the queue, so a task is only a wake-up, and losing one is harmless.
 
 if REDIS_URL:
     parsed("REDIS_URL", redis_url_config, "rediss?", "redis://host:6379/0")
@@ -271,8 +274,9 @@ CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
 REDIS_TRANSPORT = {
     **REDIS_TIMEOUTS,
     "max_retries": 0,
-    "health_check_interval": 5,  # finds a connection that died in silence
-    # An emulated ack that Redis misses never frees its prefetch slot, and a worker with none left is deaf.
+    "health_check_interval": 5,  # detects a connection that was lost without an error
+    # An emulated ack that Redis misses never frees its prefetch slot. A worker with no free slot stops
+    # consuming.
     "ack_emulation": False,
 }
 CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.01} if EMBEDDED else REDIS_TRANSPORT
@@ -283,7 +287,7 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_DB_REUSE_MAX = 10_000  # Celery would otherwise reconnect to the database for every task
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # unset, it warns; no task acks late
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # only avoids a warning: no task acks late
 CELERY_BEAT_SCHEDULE = {
     name: {"task": f"cutcard.{name}", "schedule": every_s, "options": {"expires": expires_s}}
     for name, every_s, expires_s in [
@@ -305,7 +309,7 @@ if "EMAIL_URL" in env:
     )
     vars().update({name: value for name, value in mail.items() if value})
 
-# Upkeep
+# Monitoring and retention
 
 METRICS_TOKEN = env.ENVIRON.get("METRICS_TOKEN", "")
 LIVENESS_FILE = env.str("LIVENESS_FILE", "")
@@ -330,8 +334,8 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "django": {"handlers": [], "level": "ERROR"},  # at WARNING, every refused bet would be a line
-        "multiprocessing": {"handlers": ["stderr"], "propagate": False},  # tells of a worker's lost child
+        "django": {"handlers": [], "level": "ERROR"},  # at WARNING, every refused bet would be logged
+        "multiprocessing": {"handlers": ["stderr"], "propagate": False},  # logs a worker process's death
         **{app: {"level": LOG_LEVEL.upper()} for app in ("cutcard", "settlement", "rounds", "tables")},
     },
 }

@@ -1,4 +1,4 @@
-"""Celery's doors. A task carries no work, only the news that there may be some."""
+"""The Celery tasks. The work is stored in the database, and a task only says that there may be some."""
 
 import logging
 from collections.abc import Iterator
@@ -22,8 +22,11 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def _through_outages() -> Iterator[None]:
-    """The task will come again. Celery would log a page of traceback for each, twice a second."""
+def _tolerate_outages() -> Iterator[None]:
+    """Log a database outage briefly, in place of raising it.
+
+    The task will run again. Celery would log a long traceback for each failure, twice a second.
+    """
     try:
         yield
     except pipeline.TRANSIENT_ERRORS as error:
@@ -31,20 +34,20 @@ def _through_outages() -> Iterator[None]:
 
 
 @app.task(name="cutcard.drain")
-@_through_outages()
+@_tolerate_outages()
 def drain(stream_id: int) -> None:
     pipeline.drain(stream_id)
 
 
 @app.task(name="cutcard.sweep")
-@_through_outages()
+@_tolerate_outages()
 def sweep() -> None:
     pipeline.sweep(timezone.now())
     counters.count("sweeps")
 
 
 @app.task(name="cutcard.audit")
-@_through_outages()
+@_tolerate_outages()
 def audit() -> None:
     if found := list(islice(differences(), 10)):
         message = "\n".join(["The books do not add up. `cutcard audit` names every difference.", *found])
@@ -52,9 +55,12 @@ def audit() -> None:
 
 
 @app.task(name="cutcard.prune")
-@_through_outages()
+@_tolerate_outages()
 def prune() -> None:
-    """A minute at most, so that a first run on years of events keeps no worker from its tables for long."""
+    """Delete old events, for about a minute at most.
+
+    The limit keeps a first run on years of events from occupying a worker for long.
+    """
     if settings.EVENT_RETENTION_DAYS:
         started = timezone.now()
         for _ in retention.prune(before=started - timedelta(days=settings.EVENT_RETENTION_DAYS)):
@@ -63,7 +69,7 @@ def prune() -> None:
 
 
 @app.task(name="cutcard.alert")
-@_through_outages()
+@_tolerate_outages()
 def alert() -> None:
     queue_alerts(timezone.now())
     alerts.deliver(timezone.now)

@@ -21,7 +21,7 @@ class Me(PlayerAPIView):
     def get(self, request: Request) -> HttpResponse:
         """Read the player's balance.
 
-        `in_play` is what open bets hold. It has already left `balance`.
+        `in_play` is the money that open bets hold. It has already been subtracted from `balance`.
         """
         return json_response(responses.me(self.player()))
 
@@ -60,8 +60,8 @@ class Limits(PlayerAPIView):
     def put(self, request: Request) -> HttpResponse:
         """Set limits.
 
-        A stricter limit holds at once. A looser one, or a removal, is `pending` until it is confirmed, which
-        it can be after 24 hours.
+        A stricter limit applies at once. A looser one, or a removal, is `pending` until it is confirmed. It
+        can be confirmed after 24 hours.
         """
         limits = parsing.body(request, requests.NewLimits).limits
         player, now = self.player(), timezone.now()
@@ -93,7 +93,7 @@ class Exclusion(PlayerAPIView):
     def post(self, request: Request) -> HttpResponse:
         """Exclude the player from betting.
 
-        Nobody can shorten it. Open bets still settle, and money can still be withdrawn.
+        Nobody can shorten an exclusion. Open bets still settle, and money can still be withdrawn.
         """
         days = parsing.body(request, requests.Exclusion).days
         player, now = self.player(), timezone.now()

@@ -15,7 +15,7 @@ from tables.sources import bearer_token
 
 
 class BearerAuthentication(BaseAuthentication):
-    """Refuses rather than abstains: no route has a second way in."""
+    """Authenticates by bearer token. A bad token is refused at once, because no route has another method."""
 
     caller: ClassVar[throttling.Caller]
     wanted: ClassVar[str]
@@ -32,8 +32,12 @@ class BearerAuthentication(BaseAuthentication):
 
 
 class PlayerAuthentication(BearerAuthentication):
-    caller, wanted, find = "player", "a player token", players.authenticate
+    caller = "player"
+    wanted = "a player token"
+    find = players.authenticate
 
 
 class OperatorAuthentication(BearerAuthentication):
-    caller, wanted, find = "operator", "an operator key", players.authenticate_operator
+    caller = "operator"
+    wanted = "an operator key"
+    find = players.authenticate_operator

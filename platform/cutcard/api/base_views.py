@@ -1,4 +1,4 @@
-"""What every route shares: who is calling, how often, and the shape of a yes and a no."""
+"""The base classes of the API's views: authentication, JSON responses and error responses."""
 
 from collections.abc import Iterable
 from typing import Any, cast
@@ -19,7 +19,7 @@ from settlement.models import OperatorKey, Player
 
 
 class JSONOnlyNegotiation(DefaultContentNegotiation):
-    """Whatever `Accept` says."""
+    """Always chooses JSON, whatever the `Accept` header says."""
 
     def select_renderer(
         self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
@@ -61,7 +61,7 @@ class OperatorAPIView(BaseAPIView):
 
     def player(self, external_id: str) -> Player:
         theirs = Player.objects.filter(operator=self.key.operator_id).select_related("currency", "wallet")
-        # PostgreSQL cannot even be asked about a NUL.
+        # PostgreSQL does not accept a NUL character in a query.
         if "\0" not in external_id and (player := theirs.filter(external_id=external_id).first()):
             return player
         raise not_found("player")

@@ -1,4 +1,4 @@
-"""Every `code` that the API answers with: its usual status, and what it means."""
+"""Every error `code` of the API, with its usual status and its meaning."""
 
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ ERRORS = {
     "INTERNAL_ERROR": Error(500, "The server failed. Send the same request again, with the same key."),
     "UNAVAILABLE": Error(503, "The database is away. Send the same request again, with the same key."),
 }
-#: What any route can answer.
+#: The codes that any route can return.
 ON_EVERY_ROUTE = (
     "INVALID_REQUEST",
     "UNAUTHENTICATED",

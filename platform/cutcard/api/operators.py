@@ -38,7 +38,7 @@ class Players(OperatorAPIView):
     def post(self, request: Request) -> HttpResponse:
         """Add a player.
 
-        A player who is there already gives 200, so this can be called at every launch.
+        If the player already exists, the status is 200, so this can be called at every launch.
         """
         new = parsing.body(request, requests.NewPlayer)
         currencies, now = Currency.objects.in_bulk(), timezone.now()
@@ -105,7 +105,7 @@ class Transfers(OperatorAPIView):
     def post(self, request: Request, external_id: str) -> HttpResponse:
         """Deposit or withdraw.
 
-        The same key and amount give the first answer again, with the balance as it was then.
+        Repeating the same key and amount returns the first response again, with the balance as it was then.
         """
         player, key = self.player(external_id), parsing.idempotency_key(request)
         amount = parsing.body(request, requests.NewTransfer).amount
@@ -125,7 +125,7 @@ class Tokens(OperatorAPIView):
 
     @describe("revoke_tokens", {204: None}, errors=["NOT_FOUND"])
     def delete(self, request: Request, external_id: str) -> HttpResponse:
-        """End all of a player's tokens, and so their sockets."""
+        """End all of a player's tokens, which also closes their sockets."""
         PlayerToken.end(at=timezone.now(), player=self.player(external_id))
         return HttpResponse(status=204)
 
@@ -160,7 +160,7 @@ class Keys(OperatorAPIView):
     def post(self, request: Request) -> HttpResponse:
         """Issue another key, or rotate your keys.
 
-        The key is shown this once.
+        The key is shown only once.
         """
         overlap = _overlap(parsing.body(request, requests.NewKey).overlap_seconds)
         key = operators.issue_key(self.key.operator, overlap=overlap, act=_act(self.key))

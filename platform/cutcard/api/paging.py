@@ -1,4 +1,7 @@
-"""Lists, newest first. A cursor is the id of the last row given, so a deep page costs what the first does."""
+"""Cursor pagination, newest first.
+
+A cursor is the id of the last row returned, so a late page is as fast as the first.
+"""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -26,7 +29,10 @@ def link(request: Request, name: str, value: int) -> str:
 
 
 def page(request: Request, rows: QuerySet[M], view: Callable[[M], T], *, by: str | None = None) -> Page[T]:
-    """In order of id, or first of the field `by` where that is what the index holds."""
+    """Return one page of `rows`, in descending order of id.
+
+    With `by`, order by that field first. Use it where the index is on that field.
+    """
     size, cursor = limit(request), parsing.number(request, "cursor")
     if cursor is not None and by:
         edge = Subquery(rows.filter(pk=cursor).values(by))

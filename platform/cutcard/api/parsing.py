@@ -1,4 +1,4 @@
-"""A request's body, headers and query, as typed values or a refusal that names the field and the rule."""
+"""Parse a request's body, headers and query into typed values. A refusal names the field and the rule."""
 
 import re
 from typing import TypeVar
@@ -22,7 +22,7 @@ def invalid(detail: str, status: int = 400) -> Refusal:
 
 
 def body(request: Request, shape: type[T]) -> T:
-    """No body at all is an empty object."""
+    """Parse the JSON body as `shape`. A missing body is read as an empty object."""
     raw = request.body
     if len(raw) > MAX_BODY_BYTES:
         raise invalid("The body may be at most 64 KiB.", 413)
@@ -49,7 +49,7 @@ def idempotency_key(request: Request) -> str:
 
 
 def number(request: Request, name: str, *, least: int = 0, most: int = MAX_ID) -> int | None:
-    """An integer from the query. An empty one is not given."""
+    """Return an integer parameter of the query, or None if it is missing or empty."""
     # `request.GET` would decode the query in whichever charset the Content-Type header names.
     text = dict(parse_qsl(request.META.get("QUERY_STRING", ""))).get(name)
     if text is None:

@@ -27,7 +27,7 @@ def _table(code: str) -> Table:
 
 
 def _round(round_id: int) -> Round:
-    # A table that has just been bound shows the round that was then under way.
+    # A table that has just been bound shows the round that was in progress at that time.
     public = Q(table__isnull=False) | Q(
         source_table__table__isnull=False, source_table__stream__round=round_id
     )
@@ -41,7 +41,7 @@ class Tables(PlayerAPIView):
     def get(self, request: Request) -> HttpResponse:
         """List the tables.
 
-        The whole lobby on one page, in order of code. Limits are in the player's currency.
+        All tables are on one page, in order of code. Limits are in the player's currency.
         """
         return json_response(Page(public_state.lobby(timezone.now(), self.session.scale), None))
 
@@ -87,7 +87,7 @@ class RoundDisputes(PlayerAPIView):
     def post(self, request: Request, id: int) -> HttpResponse:
         """Contest a round that the player bet on.
 
-        A player contests a round once. Asking again gives 200 and the first contest.
+        A player contests a round once. A second request returns 200 and the first contest.
         """
         round_ = _round(id)
         message = parsing.body(request, requests.NewContest).message
@@ -125,8 +125,8 @@ class Bets(PlayerAPIView):
     def post(self, request: Request) -> HttpResponse:
         """Place a slip of bets.
 
-        It is taken whole or not at all, and cannot be taken back. The same key and slip give the first answer
-        again, even after betting has closed.
+        All of its bets are accepted or none, and they cannot be cancelled. Repeating the same key and slip
+        returns the first response again, even after betting has closed.
         """
         key = ""
         try:

@@ -1,4 +1,4 @@
-"""What callers send. The same types check a request and describe it in the OpenAPI schema."""
+"""The API's request bodies. The same types check a request and describe it in the OpenAPI schema."""
 
 from datetime import datetime
 from typing import Annotated, Literal
@@ -22,7 +22,7 @@ def text(pattern: str, most: int, description: str) -> Meta:
     )
 
 
-# An id is a segment of a URL, where a slash or a lone dot would lead somewhere else.
+# An id is a segment of a URL, where a slash or only dots would change the path.
 ExternalId = Annotated[
     str,
     text(
@@ -37,7 +37,7 @@ Overlap = Annotated[int, Meta(ge=0, le=30 * DAY_S)]
 
 
 class Strict(Struct, forbid_unknown_fields=True):
-    """Where a field may be left out, a misspelt one must not pass for that."""
+    """A body that refuses unknown fields, so that a misspelt optional field is not silently ignored."""
 
 
 class Wager(Struct):
@@ -63,7 +63,7 @@ class WhichLimit(Struct):
 
 
 class NewLimit(WhichLimit):
-    """An amount of null asks for the limit to be removed."""
+    """A limit to set. An amount of null asks for the limit to be removed."""
 
     amount: Annotated[int, Meta(ge=0, le=ledger.MAX_BALANCE)] | None
 
@@ -72,7 +72,7 @@ LimitList = Annotated[list[NewLimit], Meta(max_length=6)]
 
 
 class NewLimits(Struct):
-    """Limits that are not named stay as they are."""
+    """The limits to set. Limits that are not named stay as they are."""
 
     limits: LimitList
 
@@ -90,7 +90,7 @@ class NewPlayer(Struct):
 
 
 class PlayerChange(Strict):
-    """What is left out stays as it is."""
+    """Changes to a player. A field that is left out stays as it is."""
 
     blocked: bool | UnsetType = UNSET
     excluded_until: Annotated[datetime, Meta(tz=True)] | UnsetType = UNSET
@@ -101,20 +101,20 @@ class PlayerChange(Strict):
 
 
 class NewTransfer(Struct):
-    """A negative amount is a withdrawal. It cannot be 0."""
+    """A deposit, or a withdrawal if the amount is negative. The amount cannot be 0."""
 
     amount: Annotated[int, Meta(ge=-ledger.MAX_BALANCE, le=ledger.MAX_BALANCE)]
 
 
 class NewToken(Strict):
-    """With `overlap_seconds`, the player's other tokens end after that long."""
+    """A request for a token. With `overlap_seconds`, the player's other tokens end after that long."""
 
     life_seconds: Annotated[int, Meta(ge=1, le=30 * DAY_S)] = int(players.TOKEN_LIFE.total_seconds())
     overlap_seconds: Overlap | None = None
 
 
 class NewKey(Strict):
-    """With `overlap_seconds`, your other keys end after that long."""
+    """A request for a key. With `overlap_seconds`, your other keys end after that long."""
 
     overlap_seconds: Overlap | None = None
 

@@ -54,7 +54,7 @@ class PlayerView(Me):
 
 
 class Movement(Struct):
-    """`amount` is negative where money left the wallet."""
+    """One change to a wallet's balance. `amount` is negative where money left the wallet."""
 
     id: int
     cause: Cause
@@ -73,7 +73,10 @@ class PlayerMovement(Movement):
 
 
 class Movements(Struct):
-    """Keep `cursor`, and send it as `after` next time. `next` is null once there is no more for now."""
+    """A batch of wallet movements.
+
+    Keep `cursor`, and send it as `after` next time. `next` is null when there are no more rows yet.
+    """
 
     results: list[PlayerMovement]
     next: str | None

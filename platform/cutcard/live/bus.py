@@ -1,7 +1,7 @@
-"""Carries messages from whoever commits a change to every web process.
+"""Delivers live messages from the process that commits a change to every web process.
 
-Each process has one subscription and fans out to its own sockets. Push is only a hint, so a message that
-cannot be sent is dropped, and nothing here raises or keeps its caller long.
+Each process has one subscription and forwards messages to its own sockets. Delivery is not guaranteed: a
+message that cannot be sent is dropped, and nothing here raises or blocks its caller for long.
 """
 
 import asyncio
@@ -29,7 +29,7 @@ class Listener(Protocol):
 
 
 class LocalBus:
-    """Embedded, the publisher and the sockets share a process."""
+    """The bus for embedded mode, where the publisher and the sockets are in one process."""
 
     def __init__(self) -> None:
         self.attached: tuple[asyncio.AbstractEventLoop, Listener] | None = None
@@ -45,7 +45,7 @@ class LocalBus:
         return connected and connected.intersection(player_ids)
 
     async def announce(self, player_ids: Collection[int]) -> None:
-        """There is no other process to tell."""
+        """Do nothing, because there is no other process to inform."""
 
     async def listen(self, listener: Listener, subscribed: Callable[[], None]) -> None:
         self.attached = asyncio.get_running_loop(), listener
@@ -59,7 +59,7 @@ class LocalBus:
 class RedisBus:
     BATCH = 1000
     REST_S = 1
-    PRESENCE = "cutcard:listening"  # player ids, scored by when each lapses
+    PRESENCE = "cutcard:listening"  # player ids, scored by when each expires
     PRESENCE_S = 60
 
     def __init__(self, url: str) -> None:
@@ -69,12 +69,12 @@ class RedisBus:
         )
         # Channels are shared by all of a server's numbered databases, which may be different installations.
         self.channel = f"cutcard:live:{self.redis.get_connection_kwargs().get('db', 0)}"
-        self.resting_until = 0.0
+        self.retry_at = 0.0
 
     @property
     def resting(self) -> bool:
-        """Redis has just failed. Trying again at once would make every caller wait out the timeout."""
-        return time.monotonic() < self.resting_until
+        """Tell whether Redis has just failed. An immediate retry would make every caller wait to time out."""
+        return time.monotonic() < self.retry_at
 
     @contextmanager
     def tolerating_failure(self) -> Iterator[None]:
@@ -83,7 +83,7 @@ class RedisBus:
         except (redis.RedisError, OSError) as error:
             if not self.resting:
                 logger.warning("Live messages are being dropped: %s", error)
-            self.resting_until = time.monotonic() + self.REST_S
+            self.retry_at = time.monotonic() + self.REST_S
 
     def publish(self, messages: Sequence[Message]) -> None:
         if self.resting:
@@ -104,7 +104,7 @@ class RedisBus:
         return found
 
     async def announce(self, player_ids: Collection[int]) -> None:
-        """Say that these players are connected. Said again and again, it outlives a flush."""
+        """Record in Redis that these players are connected. It is repeated, so it recovers from a flush."""
         if self.resting or not player_ids:
             return
         now = time.time()
@@ -127,13 +127,13 @@ class RedisBus:
     async def subscribe(self, listener: Listener, subscribed: Callable[[], None]) -> None:
         async with self.async_redis.pubsub() as pubsub:
             await pubsub.subscribe(self.channel)
-            # A connection that died in silence is found out by a ping that goes unanswered.
+            # An unanswered ping detects a connection that was lost without an error.
             while item := await pubsub.get_message(timeout=2) or await self.ping(pubsub):
                 if item["type"] == "subscribe":
                     subscribed()
                 elif item["type"] == "message":
                     listener.deliver(msgspec.msgpack.decode(item["data"], type=list[Message]))
-                await asyncio.sleep(0)  # a backlog is read without ever waiting: let sockets write
+                await asyncio.sleep(0)  # reading a backlog never yields, so let the sockets write
 
     @staticmethod
     async def ping(pubsub: redis.asyncio.client.PubSub) -> Any:
@@ -150,5 +150,5 @@ def publish(messages: Sequence[Message]) -> None:
 
 
 def listening(player_ids: Iterable[int]) -> set[int]:
-    """Those of the players who have a socket open, or had one a moment ago."""
+    """Return those of the players who have a socket open, or had one a moment ago."""
     return bus.listening(player_ids)

@@ -1,4 +1,4 @@
-"""One socket's outbox. Pushing never waits, so one slow client cannot delay another."""
+"""The queue of outgoing messages for one socket. Pushing never waits, so a slow client delays no other."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -15,8 +15,8 @@ class Client:
         self.deadline = deadline
         self.outbox: asyncio.Queue[str | None] = asyncio.Queue()
         self.backlog = 0
-        self.scale = Fraction(1)  # of its player's currency, in which it is told a table's limits
-        self.tables: set[str] = set()  # those it asked for by name
+        self.scale = Fraction(1)  # of its player's currency, used to convert a table's limits
+        self.tables: set[str] = set()  # those that it subscribed to by code
         self.ended = False
 
     def push(self, text: str) -> None:
@@ -32,7 +32,7 @@ class Client:
         self.push(error_message(code, detail, **about))
 
     def end(self, code: str, detail: str) -> None:
-        """Say why and close; or, if the client is not reading, just hang up."""
+        """Send an error and close the socket. If the client is not reading, disconnect after a timeout."""
         if self.ended:
             return
         self.ended = True
@@ -41,7 +41,7 @@ class Client:
         self.deadline.reschedule(asyncio.get_running_loop().time() + CLOSE_TIMEOUT_S)
 
     async def write(self, send: Callable[[str], Awaitable[None]]) -> None:
-        """Send all that is pushed, until the end."""
+        """Send the queued messages, until the client is ended."""
         while (text := await self.outbox.get()) is not None:
             self.backlog -= len(text)
             await send(text)

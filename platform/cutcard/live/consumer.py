@@ -40,7 +40,7 @@ class Unsubscribe(Subscribe, tag="unsubscribe"):
 
 
 class Ping(msgspec.Struct, tag_field="op", tag="ping"):
-    """For browsers, whose scripts cannot see the protocol's own pings."""
+    """A ping for browsers, whose scripts cannot see WebSocket's own pings."""
 
 
 Request = Auth | Subscribe | Unsubscribe | Ping
@@ -52,7 +52,8 @@ class LiveConsumer(AsyncWebsocketConsumer):
         super().__init__()
         self.hub = hub
         self.gave_token = False
-        self.allowance, self.allowance_at = float(MESSAGES_AT_ONCE), time.monotonic()
+        self.allowance = float(MESSAGES_AT_ONCE)
+        self.allowance_at = time.monotonic()
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         with suppress(TimeoutError):
@@ -68,8 +69,11 @@ class LiveConsumer(AsyncWebsocketConsumer):
                     self.hub.forget(self.client)
 
     async def write(self, send: Any) -> None:
-        """Straight to the server: Channels' two layers of `send` are a twentieth of a broadcast's cost."""
-        with suppress(OSError):  # the client has gone, which the reading side is about to find
+        """Send the client's messages directly to the ASGI server, and then close the socket.
+
+        Channels' two layers of `send` would be a twentieth of a broadcast's cost.
+        """
+        with suppress(OSError):  # the client has disconnected, and the reading side will handle that
             await self.client.write(lambda text: send({"type": "websocket.send", "text": text}))
             await self.close(1008)
 
@@ -92,7 +96,8 @@ class LiveConsumer(AsyncWebsocketConsumer):
     def spend(self, messages: int) -> None:
         now = time.monotonic()
         earned = (now - self.allowance_at) * MESSAGES_A_SECOND
-        self.allowance, self.allowance_at = min(self.allowance + earned, MESSAGES_AT_ONCE) - messages, now
+        self.allowance = min(self.allowance + earned, MESSAGES_AT_ONCE) - messages
+        self.allowance_at = now
         if self.allowance < 0:
             self.client.end("RATE_LIMITED", f"Send at most {MESSAGES_A_SECOND} messages a second.")
 

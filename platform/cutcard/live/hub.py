@@ -1,4 +1,4 @@
-"""This process's sockets: who follows what, and keeping each of them true to the database."""
+"""Tracks this process's sockets and their subscriptions, and keeps them up to date with the database."""
 
 import asyncio
 import gc
@@ -36,21 +36,21 @@ class Hub:
     def __init__(self) -> None:
         self.sessions: dict[Client, players.Session] = {}
         self.players: dict[int, set[Client]] = {}
-        self.audiences: defaultdict[str, TableSubscribers] = defaultdict(TableSubscribers)
+        self.subscribers: defaultdict[str, TableSubscribers] = defaultdict(TableSubscribers)
         self.lobby: set[Client] = set()
-        self.suspect = asyncio.Event()  # a message may have been lost
+        self.maybe_lost_message = asyncio.Event()
 
     async def run(self) -> None:
         await asyncio.gather(
-            bus.listen(self, subscribed=self.suspect.set),
-            repeat_forever(self.repair_tables, sooner_if=self.suspect),
+            bus.listen(self, subscribed=self.maybe_lost_message.set),
+            repeat_forever(self.repair_tables, sooner_if=self.maybe_lost_message),
             repeat_forever(self.end_lapsed_sessions),
             repeat_forever(self.follow_multipliers),
             repeat_forever(lambda: bus.announce(self.player_ids())),
             repeat_forever(lambda: asyncio.to_thread(totals.report, sockets=len(self.sessions))),
         )
 
-    # Coming and going
+    # Connections and subscriptions
 
     async def admit(self, client: Client, session: players.Session) -> None:
         self.sessions[client] = session
@@ -76,25 +76,25 @@ class Hub:
             client.error("NOT_FOUND", "There is no such table.", table=code)
             return
         client.tables.add(view.code)
-        self.audiences[view.code].start(client, view.version, state_message(view))
+        self.subscribers[view.code].start(client, view.version, state_message(view))
 
     def unfollow(self, client: Client, code: str) -> None:
         if code in client.tables:
             client.tables.remove(code)
             if client not in self.lobby:
-                self.audiences[code].followers.pop(client, None)
+                self.subscribers[code].followers.pop(client, None)
 
     async def follow_lobby(self, client: Client) -> None:
         for view in await database_sync_to_async(public_state.lobby)(timezone.now(), client.scale):
-            self.audiences[view.code].start(client, view.version, state_message(view))
+            self.subscribers[view.code].start(client, view.version, state_message(view))
         self.lobby.add(client)
 
     def unfollow_lobby(self, client: Client) -> None:
         if client in self.lobby:
             self.lobby.remove(client)
-            for code, audience in self.audiences.items():
+            for code, subscribers in self.subscribers.items():
                 if code not in client.tables:
-                    audience.followers.pop(client, None)
+                    subscribers.followers.pop(client, None)
 
     # Messages
 
@@ -109,44 +109,44 @@ class Hub:
                         client.push(payload.decode())
 
     def deliver_to_table(self, code: str, payload: bytes) -> None:
-        heading = msgspec.json.decode(payload, type=MessageHeader)
-        audience = self.audiences[code]
-        if heading.type == "table.state":  # which is how the lobby hears of a table that was just bound
+        header = msgspec.json.decode(payload, type=MessageHeader)
+        subscribers = self.subscribers[code]
+        if header.type == "table.state":  # this is how a newly bound table reaches the lobby's clients
             for client in self.lobby:
-                audience.followers.setdefault(client, heading.version - 1)
-        if not audience.add(heading.version, text_of(heading, payload)):
-            self.suspect.set()
+                subscribers.followers.setdefault(client, header.version - 1)
+        if not subscribers.add(header.version, text_of(header, payload)):
+            self.maybe_lost_message.set()
 
     # Checks
 
     async def repair_tables(self) -> None:
-        """Send a fresh state to whoever has missed a message, whatever the reason."""
+        """Send a fresh state to every client that has missed a message, for any reason."""
         if not self.sessions:
             return
         versions = await database_sync_to_async(public_state.versions)()
         await asyncio.sleep(IN_FLIGHT_S)
         for code, version in versions.items():
-            audience = self.audiences[code]
+            subscribers = self.subscribers[code]
             for client in self.lobby:
-                audience.followers.setdefault(client, NOTHING_YET)
-            for scale in {client.scale for client in audience.behind(version)}:
+                subscribers.followers.setdefault(client, NOTHING_YET)
+            for scale in {client.scale for client in subscribers.behind(version)}:
                 if view := await database_sync_to_async(public_state.table_state)(
                     code, timezone.now(), scale
                 ):
                     state = state_message(view)
-                    for client in audience.behind(version):
+                    for client in subscribers.behind(version):
                         if client.scale == scale:
-                            audience.start(client, view.version, state)
-        await self.repair_unbound(self.audiences.keys() - versions.keys())
+                            subscribers.start(client, view.version, state)
+        await self.repair_unbound(self.subscribers.keys() - versions.keys())
 
     async def repair_unbound(self, codes: set[str]) -> None:
-        """There is no state left to send to those who missed a table's last one."""
+        """Send an error to clients that missed an unbound table's last message. It has no state to send."""
         if not codes:
             return
         for code, version in (await database_sync_to_async(public_state.last_versions)(codes)).items():
-            for client in self.audiences[code].behind(version):
+            for client in self.subscribers[code].behind(version):
                 client.error("NOT_FOUND", "The table has been unbound.", table=code)
-                self.audiences[code].followers[client] = version
+                self.subscribers[code].followers[client] = version
 
     async def end_lapsed_sessions(self) -> None:
         if not (sessions := dict(self.sessions)):
@@ -158,26 +158,29 @@ class Hub:
                 client.end("TOKEN_ENDED", "The token has expired or been revoked.")
 
     async def follow_multipliers(self) -> None:
-        """Finance can change one, and with it every table's limits in that currency."""
+        """Update each client's currency scale. Finance can change a multiplier, which changes all limits."""
         if not self.sessions:
             return
         scales = await database_sync_to_async(players.scales)()
         for client, session in self.sessions.items():
             if (scale := scales.get(session.currency, client.scale)) != client.scale:
                 client.scale = scale
-                for audience in self.audiences.values():
-                    if client in audience.followers:
-                        audience.followers[client] = NOTHING_YET  # so that the next repair sends a state
+                for subscribers in self.subscribers.values():
+                    if client in subscribers.followers:
+                        subscribers.followers[client] = NOTHING_YET  # so that the next repair sends a state
 
 
 @contextmanager
 def pause_gc_until_written() -> Iterator[None]:
-    """Waking thousands of sockets would set off a collection that walks them all, in mid-broadcast."""
+    """Disable garbage collection until the sockets have been written to.
+
+    Waking thousands of sockets would start a collection that scans them all, in the middle of a broadcast.
+    """
     gc.disable()
     try:
         yield
     finally:
-        asyncio.get_running_loop().call_soon(gc.enable)  # which queues behind the writers that were woken
+        asyncio.get_running_loop().call_soon(gc.enable)  # this runs after the writers that were woken
 
 
 def text_of(heading: MessageHeader, payload: bytes) -> Text:

@@ -1,4 +1,4 @@
-"""Those who follow one table. Each gets a state and then every later version, once and in order."""
+"""The subscribers of one table. Each gets a state and then every later version, once and in order."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ Text = Callable[[Fraction], str]  # a message, for the scale of a currency
 @dataclass
 class TableSubscribers:
     followers: dict[Client, int] = field(default_factory=dict)  # each with the version that it has
-    # Messages overtake a state that is being read, and two workers' messages can cross.
+    # Messages can arrive while a state is being read, and two workers' messages can arrive out of order.
     recent: dict[int, Text] = field(default_factory=dict)
 
     def start(self, client: Client, version: int, state: str) -> None:
@@ -23,13 +23,13 @@ class TableSubscribers:
         self.catch_up(client, version)
 
     def add(self, version: int, text: Text) -> bool:
-        """Pass a message on, and say whether every follower now has it."""
+        """Forward a message, and return whether every follower now has it."""
         self.recent[version] = text
         if len(self.recent) > KEPT_MESSAGES:
             del self.recent[next(iter(self.recent))]
-        for client, has in self.followers.items():
-            if has == version - 1:
-                self.catch_up(client, has)
+        for client, client_version in self.followers.items():
+            if client_version == version - 1:
+                self.catch_up(client, client_version)
         return min(self.followers.values(), default=version) >= version
 
     def catch_up(self, client: Client, version: int) -> None:
@@ -39,4 +39,4 @@ class TableSubscribers:
         self.followers[client] = version
 
     def behind(self, version: int) -> list[Client]:
-        return [client for client, has in self.followers.items() if has < version]
+        return [client for client, client_version in self.followers.items() if client_version < version]

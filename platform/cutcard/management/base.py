@@ -9,7 +9,7 @@ from tables.staff_log import Act
 
 
 class StaffCommand(BaseCommand):
-    """A staff operation from the shell: it is logged, and a refusal is one line."""
+    """A command for a staff operation. The operation is logged, and a refusal is printed as one line."""
 
     def act(self) -> Act:
         return Act(by=None, now=timezone.now(), reason="From the command line.")

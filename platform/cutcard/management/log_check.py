@@ -19,7 +19,7 @@ from rounds.models import Notice
 from tables.models import Source
 from tables.staff_log import Act
 
-#: Our own clock never reads a time so near the calendar's ends that sums with it would run off.
+#: The simulated clock stays between these times, so that date arithmetic cannot overflow.
 EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 HARMLESS_NOTICES = {"CORRECTION_APPLIED"}
 
@@ -38,7 +38,7 @@ class CheckedEvent:
 
 class LogCheck:
     def __init__(self, changes: Mapping[str, str]) -> None:
-        """Each game's tables take those of the settings that they have. Raises BadSetting."""
+        """Check the setting changes, and keep for each game those that its tables have. Raises BadSetting."""
         names = {game: table_settings.flatten(table_settings.defaults(game)) for game in GAMES}
         self.changes = {
             game: {name: value for name, value in changes.items() if name in names[game]} for game in GAMES
@@ -53,18 +53,21 @@ class LogCheck:
 
     def play(self, documents: Iterable[Document]) -> list[CheckedEvent]:
         self.source = Source.objects.create(name="Rehearsal")
-        answers = [answer for document in documents if (answer := self._send(*document))]
+        results = [result for document in documents if (result := self._send(*document))]
         for stream_id in self.source.source_tables.values_list("pk", flat=True):
             while pipeline.step(stream_id, limit=pipeline.EVENTS_PER_STEP, now=self.now):
                 pass
-        stored = {(each.ack.table, each.ack.seq): each for each in answers if each.ack.status == "accepted"}
+        stored = {(each.ack.table, each.ack.seq): each for each in results if each.ack.status == "accepted"}
         notices = Notice.objects.filter(source_table__source=self.source).order_by("pk")
         for table, seq, code, message in notices.values_list("source_table__name", "seq", "code", "message"):
             stored[table, seq].notices.append(Fault(code, message))
-        return answers
+        return results
 
     def _send(self, line: int, body: bytes | BadDocument) -> CheckedEvent | None:
-        """None for a heartbeat, which a log of the socket has among its events."""
+        """Send one event to the inbox and return its result, or None for a heartbeat.
+
+        A log of the socket has heartbeats among its events.
+        """
         try:
             if isinstance(body, BadDocument):
                 raise Refusal("INVALID_JSON", str(body))
@@ -85,6 +88,6 @@ class LogCheck:
         discovery.discover(self.source, [name], now=EARLIEST)
         self.source.source_tables.filter(name=name).update(game=game)
         source_table = self.source.source_tables.get(name=name)
-        code = name if name.strip(".") else f"table-{source_table.pk}"  # dots alone make no table code
+        code = name if name.strip(".") else f"table-{source_table.pk}"  # a code cannot be only dots
         binding.bind(source_table, code=code, act=Act(None, EARLIEST), changes=self.changes[game])
         self.bound.add(name)

@@ -1,4 +1,4 @@
-"""Copying the whole database out and back in, with each database's own tools."""
+"""Back up and restore the whole database, with PostgreSQL's or SQLite's own tools."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 
 def back_up(file: Path) -> None:
-    """One moment's copy, taken while tables play. The file appears only once it is whole."""
+    """Write a consistent copy of the database, while tables play. The file appears only when complete."""
     if file.exists():
         raise CommandError(f"{file} exists already.")
     if not file.parent.is_dir():
@@ -38,7 +38,7 @@ def back_up(file: Path) -> None:
 
 
 def restore(file: Path) -> None:
-    """Only into an empty database, so that it can never overwrite books."""
+    """Restore a backup. The database must be empty, so that a ledger is never overwritten."""
     if not file.is_file():
         raise CommandError(f"There is no file {file}.")
     if connection.introspection.table_names():

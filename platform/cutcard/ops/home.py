@@ -13,7 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 @contextmanager
 def locked(name: str, *, wait: bool = True) -> Iterator[None]:
-    """Keep other processes out. Without `wait`, raises BlockingIOError if one is in."""
+    """Hold a file lock in CUTCARD_HOME. Without `wait`, raise BlockingIOError if another process has it."""
     settings.CUTCARD_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (settings.CUTCARD_HOME / f"{name}.lock").open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -21,7 +21,7 @@ def locked(name: str, *, wait: bool = True) -> Iterator[None]:
 
 
 def secret_key() -> str:
-    """This home's key, made on first use."""
+    """Return the secret key in CUTCARD_HOME, and create it on first use."""
     with locked("setup"):
         if not settings.SECRET_KEY_FILE.exists():
             draft = settings.SECRET_KEY_FILE.with_suffix(".new")
@@ -32,7 +32,7 @@ def secret_key() -> str:
 
 
 def migrate() -> None:
-    """Create the database or bring it up to date, in silence: standard output may be a token's."""
+    """Create or migrate the database. Print nothing, because the command's output may be a token."""
     with locked("setup"):
         if not is_migrated():
             call_command("migrate", interactive=False, verbosity=0)

@@ -1,4 +1,4 @@
-"""How a process with no port shows that its loop is turning: a health check reads a file's age."""
+"""Shows that a process with no port is still running: it touches a file, whose age a health check reads."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Letting go of old raw events. Rounds, results, bets and the ledger are never touched."""
+"""Deletes old raw events. Rounds, results, bets and the ledger are never touched."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -12,17 +12,20 @@ EVENTS_PER_DELETE = 5000
 
 
 def prune(*, before: datetime) -> Iterator[int]:
-    """Delete the events that arrived before a time and can be spared. Yields how many, batch by batch."""
+    """Delete the events that arrived before a time and are no longer needed. Yield each batch's count."""
     for stream in Stream.objects.order_by("pk"):
-        spare = _spare(stream, before).order_by("-position").values("pk")
-        while deleted := Event.objects.filter(pk__in=spare[:EVENTS_PER_DELETE]).delete()[0]:
+        deletable = _deletable(stream, before).order_by("-position").values("pk")
+        while deleted := Event.objects.filter(pk__in=deletable[:EVENTS_PER_DELETE]).delete()[0]:
             yield deleted
 
 
-def _spare(stream: Stream, before: datetime) -> QuerySet[Event]:
-    """A round that is unfinished or was ever disputed keeps its whole timeline. Snapshots all stay."""
+def _deletable(stream: Stream, before: datetime) -> QuerySet[Event]:
+    """Return the stream's events that may be deleted.
+
+    A round that is unfinished or was ever disputed keeps all its events. Snapshots are always kept.
+    """
     events = Event.objects.filter(source_table=stream.pk)
-    # Positions follow arrival, so this walks only as far as the first event that is new enough.
+    # Positions are in order of arrival, so this scans only as far as the first event that is new enough.
     first_new = events.filter(arrived_at__gte=before).order_by("position").values_list("position").first()
     last_old = min(stream.applied, first_new[0] - 1) if first_new else stream.applied
 

@@ -1,4 +1,4 @@
-"""Celery's worker and beat, set up to come back by themselves, and promptly, after an outage."""
+"""Celery's worker and beat, set up to recover quickly and automatically after an outage."""
 
 import logging
 import threading
@@ -15,13 +15,13 @@ from cutcard.celery import app
 from cutcard.ops import liveness
 from cutcard.ops.metrics import totals
 
-logger = logging.getLogger("cutcard.workers")
+logger = logging.getLogger("cutcard.workers")  # the released name
 
 # Tenths of a second that a stopping child waits for its parent to read its last result. The parent does not
 # always do so, and billiard would wait half a minute. None of our tasks has a result.
 billiard.pool.GUARANTEE_MESSAGE_CONSUMPTION_RETRY_LIMIT = 10
-# The schedule comes round again for the tasks that a worker had fetched ahead. Handing them back to a Redis
-# that is away would cost a timeout each, and end in a dump file.
+# Prefetched tasks need not be returned at shutdown, because the schedule sends them again. Returning them
+# while Redis is unavailable would cost a timeout each, and then write a dump file.
 QoS.restore_at_shutdown = False
 
 
@@ -38,7 +38,7 @@ def report_alive(**_: object) -> None:
 
 class QuickReconnectConsumer(Consumer):
     def ensure_connected(self, conn: Any) -> Any:
-        """Try every second. Celery would back off to half a minute, which is longer than a round."""
+        """Retry the connection every second. Celery would wait up to 30 seconds, longer than a round."""
         return conn.ensure_connection(
             lambda error, _: logger.warning("The broker is unavailable: %s", error),
             interval_start=1,
@@ -54,7 +54,7 @@ class Scheduler(beat.Scheduler):
         except Exception as error:
             logger.warning("Could not schedule %s: %s", entry.task, error)
 
-    producer: Any = None  # Celery's own would block until the broker is back, deaf to a request to stop
+    producer: Any = None  # Celery's own would block until the broker is back, and ignore a stop request
 
 
 WORKER_OPTIONS: dict[str, Any] = {
@@ -66,7 +66,7 @@ WORKER_OPTIONS: dict[str, Any] = {
 
 
 def work_in_processes(concurrency: int) -> int:
-    """Work until SIGTERM or Ctrl-C, finish the tasks in hand, and return an exit status."""
+    """Run a worker until SIGTERM or Ctrl-C, finish the running tasks, and return an exit status."""
     logging.captureWarnings(True)
     worker = app.Worker(concurrency=concurrency, quiet=True, redirect_stdouts=False, **WORKER_OPTIONS)
     worker.start()
@@ -74,7 +74,7 @@ def work_in_processes(concurrency: int) -> int:
 
 
 def work_in_threads(stop: threading.Event) -> None:
-    """The embedded worker. Its second thread keeps tables going during an audit."""
+    """Run the embedded worker until `stop` is set. Its second thread serves tables during an audit."""
     # With a limit on prefetching, Celery's polling loop stalls for seconds whenever it is reached.
     worker = app.WorkController(pool="threads", concurrency=2, prefetch_multiplier=0, **WORKER_OPTIONS)
     thread = threading.Thread(target=worker.start, name="celery")
@@ -82,9 +82,9 @@ def work_in_threads(stop: threading.Event) -> None:
     while not stop.wait(1):
         if not thread.is_alive():  # Celery logs what killed it, and raises nothing
             raise RuntimeError("The embedded worker has ended.")
-    # An exit status: this is how Celery's own signal handlers ask.
+    # Celery's own signal handlers stop a worker in this way. The value is the exit status.
     state.should_stop = 0  # type: ignore[assignment]
-    app.send_task("cutcard.sweep")  # its loop looks at that only between messages
+    app.send_task("cutcard.sweep")  # the worker checks `should_stop` only between messages
     thread.join()
 
 

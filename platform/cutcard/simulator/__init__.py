@@ -1,1 +1,1 @@
-"""A simulated studio: what its tables deal, and the link that sends it."""
+"""A simulated studio: what its tables deal, and the client that sends it to the feed."""

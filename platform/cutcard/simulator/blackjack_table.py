@@ -49,7 +49,7 @@ SPLIT_GAP = 104
 
 
 class BlackjackTable:
-    """Deals from an honest shoe. With `fault_rate`, that share of the messages has some fault."""
+    """Deals from a fairly shuffled shoe. `fault_rate` is the share of messages that have a fault."""
 
     def __init__(
         self, seed: int | str, *, rules: BlackjackRules | None = None, fault_rate: float = 0
@@ -60,7 +60,7 @@ class BlackjackTable:
         self.shoe: list[str] = []
 
     def play(self, *, now: datetime, fault: Fault | None = None) -> bytes:
-        """The JSON message of a round that ends at `now`, with the given fault if any."""
+        """Return the JSON message of a round that ends at `now`, with the given fault if any."""
         if fault is None and self.rng.random() < self.fault_rate:
             fault = self.rng.choice(get_args(Fault))
         while True:
@@ -68,16 +68,16 @@ class BlackjackTable:
                 self.shoe = shuffled(DECKS, self.rng)
             deal = _Deal(self.rng, self.shoe, self.rules)
             if fault == "noise":
-                deal.flicker()
+                deal.play_noise()
                 break
             deal.play()
-            if fault is None or deal.spoil(fault):
+            if fault is None or deal.add_fault(fault):
                 break
         return msgspec.json.encode(deal.message(now))
 
 
 def move(hand: Hand, up_card: str) -> Literal["hit", "stand", "double", "split", "surrender", "even_money"]:
-    """Roughly basic strategy, from players who always take even money."""
+    """Choose a player's move: roughly basic strategy, but always taking even money."""
     points, soft = blackjack.total(hand.cards)
     up, first, second = (blackjack.card_points(card) for card in (up_card, *hand.cards[:2]))
     weak_dealer = 2 <= up <= 6
@@ -132,7 +132,7 @@ class _Deal:
         self.seats: dict[int, list[_Box]] = {}
         self.dealer = Stack([])
 
-    def flicker(self) -> None:
+    def play_noise(self) -> None:
         self._enter("PRE_FIRST_CARDS")
         seat = self.rng.randrange(SEATS)
         self.players[seat].initial_bets = [self._chips(SMALL_BET_CENTS, _seat_place(seat), BET_ROW)]
@@ -157,12 +157,12 @@ class _Deal:
         self._enter("DEALER_DONE" if self._dealer_hand().finished else "DEALER_MAYBE_DONE")
         for seat, boxes in self.seats.items():
             self.players[seat].stacks = [box.stack for box in boxes]
-            paid_on_the_spot = boxes[0].hand.blackjack and blackjack.card_points(self._up_card()) != 10
-            if not paid_on_the_spot and (cents := sum(self._winnings(seat))):
+            paid_early = boxes[0].hand.blackjack and blackjack.card_points(self._up_card()) != 10
+            if not paid_early and (cents := sum(self._winnings(seat))):
                 self._pay(seat, cents)
         self._enter("ROUND_OVER")
 
-    def spoil(self, fault: Fault) -> bool:
+    def add_fault(self, fault: Fault) -> bool:
         """Add the fault, or return False if it could not be seen in this round."""
         if fault == "doubtful_card":
             card = self.rng.choice(self.rng.choice(self._boxes()).stack.cards)

@@ -1,4 +1,4 @@
-"""A simulated blackjack camera, which posts each round to a server's HTTP door once the table is cleared."""
+"""A simulated blackjack camera, which posts each round to a server over HTTP once the table is cleared."""
 
 import json
 import secrets
@@ -30,19 +30,19 @@ class Ack(msgspec.Struct, frozen=True):
 class Camera:
     table: str
     seed: int | None = None
-    #: None plays without end.
+    #: None means no limit.
     rounds: int | None = None
     pace: float = 1.0
     faults: bool = False
-    #: Rounds that are sent at once, each with its fault or none.
+    #: The first rounds, which are sent without waiting. Each item is that round's fault, or None.
     head_start: Sequence[Fault | None] = (None,)
 
     def messages(self) -> Iterator[tuple[dict[str, Any], float]]:
-        """Each message, and the seconds until the next."""
+        """Yield each message, with the seconds until the next."""
         seed = f"{secrets.token_hex() if self.seed is None else self.seed} {self.table}"
         table = BlackjackTable(seed, fault_rate=FAULT_RATE if self.faults else 0)
         for number, fault in enumerate(islice(chain(self.head_start, repeat(None)), self.rounds), start=1):
-            # A seed repeats the cards. An id that came again would be a conflict.
+            # A seed repeats the cards. A repeated id would be a conflict, so each id is new.
             message = json.loads(table.play(now=datetime.now(UTC), fault=fault)) | {"id": str(uuid4())}
             yield message, ROUND_SECONDS * self.pace if len(self.head_start) <= number != self.rounds else 0
 
@@ -50,16 +50,16 @@ class Camera:
 def send_rounds(
     link: FeedClient, cameras: Sequence[Camera], stop: Flag, on_ack: Callable[[Ack], None] = lambda ack: None
 ) -> None:
-    """Until the cameras end or `stop` is set. Raises LinkError as `Link.run` does."""
-    reels = {camera.table: camera.messages() for camera in cameras}
-    due = dict.fromkeys(reels, time.monotonic())
+    """Post the cameras' rounds until they end or `stop` is set. Raises FeedError as `FeedClient.run` does."""
+    messages = {camera.table: camera.messages() for camera in cameras}
+    due = dict.fromkeys(messages, time.monotonic())
     with link.connect() as client:
         link.streams(client)
         while due:
             table = min(due, key=due.__getitem__)
             if stop.wait(due.pop(table) - time.monotonic()):
                 return
-            for message, seconds in islice(reels[table], 1):
+            for message, seconds in islice(messages[table], 1):
                 if ack := link.insist(client, f"blackjack/{table}", Ack, message, stop):
                     on_ack(ack)
                 due[table] = time.monotonic() + seconds

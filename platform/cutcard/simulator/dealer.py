@@ -43,7 +43,7 @@ class Round:
         return Step(BETWEEN_ROUNDS * self.pace, "round.open", data, self.envelope, closes_in=self.bet_seconds)
 
     def close(self) -> Step:
-        # A quicker dealer still owes players the whole countdown. At a pace of 0 nobody is waited for.
+        # The pace does not shorten the countdown, except that a pace of 0 skips it.
         return Step(self.bet_seconds if self.pace else 0, "round.close", {}, self.envelope)
 
     def card(self, dealt: Dealt) -> Step:
@@ -52,7 +52,7 @@ class Round:
         return self.step(FACE_UP_CARD, "card", pos=dealt.pos, card=dealt.card)
 
     def cards(self) -> list[Step]:
-        """Every card in turn, then a reveal for each hand that was dealt face down."""
+        """Return a step for each card, and then a reveal for each hand that was dealt face down."""
         reveals = [self.step(REVEAL, "reveal", hands=[hand]) for hand in self.game.hands]
         return [*map(self.card, self.deal.cards), *reveals]
 

@@ -22,18 +22,18 @@ from settlement.models import Dispute
 from tables.models import Table
 from tables.staff_log import Act
 
-logger = logging.getLogger("cutcard.studio.demo")
+logger = logging.getLogger("cutcard.studio.demo")  # the released name
 
 HIGH_TABLE = "B002"
 BLACKJACK_TABLE = "BJ1"
 UNBOUND_TABLE = "B003"
-#: Tries at a misread, in rounds after the head start. They are apart, so that each sees the last one's fate.
+#: When to try a misread, in rounds after `head_start`. The gaps leave time for a try to open its dispute.
 MISREAD_AFTER = (0, 2, 4)
 
 
 @dataclass
 class DemoScript(Script):
-    #: Rounds that are dealt at once, so that the roads have something to show from the start.
+    #: How many first rounds are dealt without waiting, so that the roads are not empty at the start.
     head_start: int = 0
     wants_misread: Callable[[], bool] = lambda: False
 
@@ -48,7 +48,7 @@ class DemoScript(Script):
 
 
 class Demo:
-    #: The server's, which is known by the time that the jobs start.
+    #: The server's URL. It is set before the jobs start.
     url: str
 
     def __init__(self) -> None:
@@ -81,16 +81,16 @@ class Demo:
         return not Dispute.objects.filter(waiting_or_new, kind=Dispute.Kind.CORRECTION).exists()
 
     def deal(self, stop: threading.Event) -> None:
-        with self.link() as link:
-            link.run(self.scripts(), stop)
+        with self.link() as feed:
+            feed.run(self.scripts(), stop)
 
     def film(self, stop: threading.Event) -> None:
-        """Blackjack goes through the HTTP door, so that the demo needs no broker."""
+        """Send the blackjack camera's rounds. They go over HTTP, so that the demo needs no broker."""
         table = camera.Camera(BLACKJACK_TABLE, faults=True)
         if not Dispute.objects.filter(kind=Dispute.Kind.FINDING, closed_at=None).exists():
             table.head_start = (None, None, "overpay", None, None)
-        with self.link() as link:
-            camera.send_rounds(link, [table], stop)
+        with self.link() as feed:
+            camera.send_rounds(feed, [table], stop)
 
     @contextmanager
     def link(self) -> Iterator[FeedClient]:
@@ -101,7 +101,10 @@ class Demo:
             logger.warning("The simulated studio has stopped until the demo is started again. %s", error)
 
     def bind(self, stop: threading.Event) -> None:
-        """A table's code outlives its binding, so one that staff have unbound stays so."""
+        """Bind the demo's tables as they are discovered.
+
+        A table keeps its code when staff unbind it, so it is not bound again.
+        """
         while waiting := set(self.to_bind) - set(Table.objects.values_list("code", flat=True)):
             for found in self.source.source_tables.filter(name__in=waiting, table=None).exclude(game=""):
                 binding.bind(found, code=found.name, act=Act(None, timezone.now(), "Set up by the demo."))

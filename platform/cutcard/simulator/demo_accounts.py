@@ -1,4 +1,4 @@
-"""Who is in the demo: its staff, its studio and its players. Each is made once, and then left alone."""
+"""The demo's staff, source and players. Each is created once, and is not reset afterwards."""
 
 import secrets
 from collections.abc import Iterator
@@ -17,10 +17,10 @@ from tables.models import Source, SourceToken, Trust
 
 #: In minor units of play money.
 GUEST_MONEY = 10_000_00
-#: Low enough that one misread round of the high roller's goes to finance.
+#: Low enough that one misread round with the high roller's bet goes to finance.
 CORRECTION_MONEY = Decimal("1000.00")
 SUPERUSER = "Superuser"
-#: Finance has two people, because a large decision needs a second.
+#: Finance has two people, because a large decision needs a second person.
 ROLES = {
     "tables": "Table admin",
     "finance": "Finance",
@@ -51,7 +51,10 @@ def logins() -> Iterator[Login]:
 
 
 def studio(now: datetime) -> tuple[Source, str]:
-    """The first source, whatever it has been renamed, and its token, which is brought back if revoked."""
+    """Return the demo's source and its token.
+
+    The source is the first one, whatever its name is now. A revoked token is made valid again.
+    """
     source = Source.objects.order_by("pk").first() or Source.objects.create(
         name="Demo studio", trust=Trust.GUARDED, correction_money=CORRECTION_MONEY
     )
@@ -77,12 +80,12 @@ def deposit(to: Player, amount: int, now: datetime) -> None:
 
 @transaction.atomic
 def create_guest(now: datetime) -> str:
-    """The token of a new player with play money."""
+    """Create a player with play money, and return their token."""
     guest = player(f"guest-{secrets.token_hex(4)}", now)
     deposit(guest, GUEST_MONEY, now)
     return players.issue_token(guest, now=now)[0]
 
 
 def _secret(purpose: str) -> str:
-    """The same on every start, and different on every machine."""
+    """Derive a secret from SECRET_KEY: the same on every start, and different on every machine."""
     return salted_hmac("cutcard.demo", purpose, algorithm="sha256").hexdigest()

@@ -23,7 +23,7 @@ SIDE_STAKES = (1_00, 5_00, 10_00)
 HIGH_STAKE = 2_500_00
 TOP_UP = 20_000_00
 LOOK_EVERY_S = 1.0
-#: The chance that a bot bets, at each look at an open round.
+#: The chance that a bot bets, each time that it checks an open round.
 BET_CHANCE = 0.06
 SIDE_BET_CHANCE = 0.3
 
@@ -81,7 +81,7 @@ class Bot:
 
 
 class HighRoller(Bot):
-    """Backs one table's first spot in every round, with enough that a correction needs two people."""
+    """Bets on one table's first spot in every round, so much that a correction needs two people."""
 
     def __init__(self, table_code: str, client: httpx.Client) -> None:
         super().__init__("high-roller", client)
@@ -99,7 +99,7 @@ def play(url: str, stop: threading.Event, *, high_table: str) -> None:
             if not bot.player.entries.exists():
                 demo_accounts.deposit(bot.player, TOP_UP, timezone.now())
         while not stop.wait(LOOK_EVERY_S):
-            # Staff may block a bot or pause a table at any moment: a bot that is refused sits the round out.
+            # Staff may block a bot or pause a table at any moment: a bot that is refused skips the round.
             with suppress(httpx.HTTPError, Refusal):
                 for table in random.choice(bots).lobby():
                     for bot in bots:

@@ -1,4 +1,4 @@
-"""The ways that real studios go wrong. Each fault turns an honest round into the steps of a faulty one."""
+"""The faults of real studios. Each function turns a correct round into the steps of a faulty one."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -34,7 +34,10 @@ class Fault(StrEnum):
 
 
 def misread(round_: Round, rng: Random) -> list[Step]:
-    """A wrong card, mended by a second at its position. A game that forbids that gets a correction."""
+    """Send a wrong card, and then the right one at the same position.
+
+    If the game forbids that, send a wrong result and a correction.
+    """
     dealt = list(round_.deal.cards)
     at = rng.randrange(len(dealt))
     dealt.insert(at, Dealt(dealt[at].pos, rng.choice([card for card in DECK if card != dealt[at].card])))
@@ -44,14 +47,14 @@ def misread(round_: Round, rng: Random) -> list[Step]:
 
 
 def inconsistent(round_: Round, rng: Random) -> list[Step]:
-    """The right cards under the wrong winner, then a correction."""
-    declared = _upset(round_, rng).declared() | {"cards": round_.declared()["cards"]}
+    """Send the right cards with the wrong winner, and then a correction."""
+    declared = _with_other_winner(round_, rng).declared() | {"cards": round_.declared()["cards"]}
     return [*round_.steps()[:-1], round_.result(declared), _correction(round_, "Wrong winner entered")]
 
 
 def wrong_winner(round_: Round, rng: Random) -> list[Step]:
-    """A misread that nobody notices until its result, which passes every check, has been paid."""
-    return [*_upset(round_, rng).steps(), _correction(round_, "A card was misread")]
+    """Send a misread round whose result passes every check and is paid, and then a correction."""
+    return [*_with_other_winner(round_, rng).steps(), _correction(round_, "A card was misread")]
 
 
 def cancel_before_result(round_: Round, rng: Random) -> list[Step]:
@@ -65,7 +68,7 @@ def cancel_after_result(round_: Round, rng: Random) -> list[Step]:
 
 
 def incomplete(round_: Round, rng: Random) -> list[Step]:
-    """The card reader stops, at any point, and the dealer enters the summary."""
+    """Send the cards up to a random point and then a result without cards, as when the card reader stops."""
     cards = round_.cards()
     summary = {field: value for field, value in round_.declared().items() if field != "cards"}
     read = cards[: rng.randint(0, len(cards))]
@@ -84,13 +87,13 @@ def gap_resend(round_: Round, rng: Random) -> list[Step]:
 
 
 def gap_snapshot(round_: Round, rng: Random) -> list[Step]:
-    """The link drops once betting has opened, and the rest of the round is lost for good."""
+    """Lose every event of the round after betting opens, as when the connection drops."""
     opening, *rest = round_.steps()
     return [opening, *(replace(step, delivery=Delivery.NEVER) for step in rest), round_.info]
 
 
 def unknown(round_: Round, rng: Random) -> list[Step]:
-    """A studio on a later edition of the protocol, with a new type and new fields."""
+    """Send an unknown event type and unknown fields, as a later version of the protocol would."""
     steps = [
         replace(step, data={**step.data, "camera": 2}, envelope={**step.envelope, "studioFloor": "east"})
         for step in round_.steps()
@@ -105,7 +108,7 @@ def invalid(round_: Round, rng: Random) -> list[Step]:
 
 
 def reopen(round_: Round, rng: Random) -> list[Step]:
-    """The dealer restarts the countdown halfway."""
+    """Restart the countdown halfway through."""
     opening, close, *rest = round_.steps()
     return [opening, replace(opening, wait=close.wait / 2), close, *rest]
 
@@ -140,15 +143,18 @@ def _correction(round_: Round, reason: str) -> Step:
     return round_.step(SECOND_THOUGHTS, "round.correct", **data)
 
 
-def _upset(round_: Round, rng: Random) -> Round:
-    """The round as it might have been misread: a legal deal with another winner."""
+def _with_other_winner(round_: Round, rng: Random) -> Round:
+    """Return the round as it might have been misread: a legal deal with another winner."""
     truth = _winning_spots(round_, round_.deal)
-    deal = next(deal for deal in _lookalikes(round_, rng) if _winning_spots(round_, deal) != truth)
+    deal = next(deal for deal in _similar_deals(round_, rng) if _winning_spots(round_, deal) != truth)
     return replace(round_, deal=deal)
 
 
-def _lookalikes(round_: Round, rng: Random) -> Iterator[Deal[Any]]:
-    """Legal deals that differ in one card and then, as one card cannot upset every round, any at all."""
+def _similar_deals(round_: Round, rng: Random) -> Iterator[Deal[Any]]:
+    """Yield legal deals that differ in one card, and then random deals.
+
+    In some rounds, no change of a single card changes the winner.
+    """
     game, cards = round_.game, dict(round_.deal.cards)
     # A card that is always face up decides the order of the deal, which has to stay as it was.
     swaps = list(product([pos for pos in cards if pos not in game.always_face_up], DECK))

@@ -1,4 +1,4 @@
-"""Plays scripts against a server's feed over HTTP, in real time, and sees every event acked."""
+"""Sends scripts' events to a server's feed over HTTP, in real time, and retries until each is acked."""
 
 import time
 from collections import deque
@@ -30,7 +30,7 @@ BATCH = 200
 
 
 class Unavailable(FeedError):
-    """The server did not take the request, but may the next time."""
+    """The server did not accept the request, but a retry may succeed."""
 
 
 class _KnownStream(msgspec.Struct, rename="camel"):
@@ -58,7 +58,7 @@ class _Table:
         self.stream = Stream(table=script.table, game=script.game.name, last_seq=last_seq)
         # The clock alone would repeat in a quick restart, and the counter alone after an admin resets it.
         self._steps = script.steps(run=f"{datetime.now(UTC):%y%m%d-%H%M%S}.{last_seq}")
-        self._draw_step()
+        self._next_step()
 
     @property
     def finished(self) -> bool:
@@ -67,15 +67,19 @@ class _Table:
     def play(self) -> None:
         while self._step and self.due <= time.monotonic() and len(self.stream.unacked) < BACKLOG:
             self.stream.add(self._step, datetime.now(UTC))
-            self._draw_step()
+            self._next_step()
 
-    def _draw_step(self) -> None:
+    def _next_step(self) -> None:
         self._step = next(self._steps, None)
         self.due = time.monotonic() + self._step.wait if self._step else float("inf")
 
 
 class FeedClient:
-    """`on_ack` hears every ack with its event. `on_trouble` hears when the server goes away or is back."""
+    """A client of the feed's HTTP endpoints.
+
+    `on_ack` is called with every event and its ack. `on_trouble` is called with a message when the server
+    becomes unavailable, and when it is back.
+    """
 
     def __init__(
         self,
@@ -88,54 +92,57 @@ class FeedClient:
         retry_seconds: float = RETRY_SECONDS,
         parting_seconds: float = SHUTDOWN_SECONDS,
     ) -> None:
-        self._url, self._token = url.strip().rstrip("/"), token.strip()
+        self._url = url.strip().rstrip("/")
+        self._token = token.strip()
         if not (self._token and self._token.isascii() and self._token.isprintable()):
             raise FeedError("That is not a source token. `cutcard addsource` prints one.")
-        self._on_ack, self._on_trouble = on_ack, on_trouble
+        self._on_ack = on_ack
+        self._on_trouble = on_trouble
         self._transport = transport
-        self._retry_seconds, self._parting_seconds = retry_seconds, parting_seconds
+        self._retry_seconds = retry_seconds
+        self._shutdown_seconds = parting_seconds
         self._heartbeat_due = 0.0
-        self._away = False
+        self._unavailable = False
 
     def run(self, scripts: Sequence[Script], stop: Flag | None = None) -> None:
-        """Until the scripts end or `stop` is set. Raises LinkError if the first call fails in any way."""
+        """Play the scripts until they end or `stop` is set. Raises FeedError if the first call fails."""
         stop = stop or Flag()
         with self.connect() as client:
             known = self.streams(client)
             tables = deque(_Table(script, known.get(script.table, 0)) for script in scripts)
             self._play(client, tables, stop)
-            self._leave(client, tables)
+            self._shut_down(client, tables)
 
     def connect(self) -> httpx.Client:
         headers = {"Authorization": f"Bearer {self._token}"}
         return httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS, transport=self._transport)
 
     def streams(self, client: httpx.Client) -> dict[str, int]:
-        """Each known table's last seq."""
+        """Return the last seq of each table that the server knows."""
         return {each.table: each.last_seq for each in self._call(client, "streams", _Streams).streams}
 
     def insist(self, client: httpx.Client, path: str, answer: type[T], body: object, stop: Flag) -> T | None:
-        """Post until the server answers. None if `stop` is set first."""
+        """Post until the server responds, and return the response, or None if `stop` is set first."""
         while not stop.is_set():
             try:
                 answered = self._call(client, path, answer, body)
-            except Unavailable as trouble:
-                self._wait_out(trouble, stop)
+            except Unavailable as error:
+                self._wait_to_retry(error, stop)
             else:
-                self._note_answer()
+                self._note_available()
                 return answered
         return None
 
-    def _wait_out(self, trouble: Unavailable, stop: Flag) -> None:
-        if not self._away:
-            self._on_trouble(f"{trouble} Retrying.")
-        self._away = True
+    def _wait_to_retry(self, error: Unavailable, stop: Flag) -> None:
+        if not self._unavailable:
+            self._on_trouble(f"{error} Retrying.")
+        self._unavailable = True
         stop.wait(self._retry_seconds)
 
-    def _note_answer(self) -> None:
-        if self._away:
+    def _note_available(self) -> None:
+        if self._unavailable:
             self._on_trouble("The server is back.")
-        self._away = False
+        self._unavailable = False
 
     def _play(self, client: httpx.Client, tables: deque[_Table], stop: Flag) -> None:
         while not stop.is_set() and not all(table.finished for table in tables):
@@ -144,15 +151,15 @@ class FeedClient:
             try:
                 self._heartbeat(client)
                 sent = self._send(client, tables)
-            except Unavailable as trouble:
-                self._wait_out(trouble, stop)
+            except Unavailable as error:
+                self._wait_to_retry(error, stop)
                 continue
-            self._note_answer()
+            self._note_available()
             if not sent:
                 stop.wait(min(self._heartbeat_due, *(table.due for table in tables)) - time.monotonic())
 
-    def _leave(self, client: httpx.Client, tables: deque[_Table]) -> None:
-        deadline = time.monotonic() + self._parting_seconds
+    def _shut_down(self, client: httpx.Client, tables: deque[_Table]) -> None:
+        deadline = time.monotonic() + self._shutdown_seconds
         while time.monotonic() < deadline:
             with suppress(Unavailable):
                 self._cancel_rounds(client, tables)
@@ -174,7 +181,7 @@ class FeedClient:
             self._heartbeat_due = time.monotonic() + HEARTBEAT_SECONDS
 
     def _send(self, client: httpx.Client, tables: deque[_Table]) -> bool:
-        """One request, with the tables taking turns to go first. False if there was nothing to send."""
+        """Send one batch of events, or return False if there are none. The tables take turns to go first."""
         batch: list[Event] = []
         for _ in range(len(tables)):
             batch += tables[0].stream.outgoing()[:BATCH]

@@ -1,4 +1,4 @@
-"""Everything that happens at one simulated table, in order. No I/O and no clock: a seed replays it."""
+"""Everything that happens at one simulated table, in order. It has no I/O or clock, so a seed repeats it."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ from cutcard.simulator.steps import Event, Step
 from rounds.games.base import Game, Rules
 
 DEALERS = ("Ana", "Ben", "Chloe", "Daniel", "Elena", "Hugo", "Iris", "Kai", "Lena", "Marco", "Mei", "Nina")
-#: The chance of a fault in a round that follows an honest one.
+#: The chance of a fault in a round that follows one without a fault.
 FAULT_CHANCE = 0.25
 SHUFFLE_SECONDS = 6.0
 
@@ -26,27 +26,27 @@ class Script:
     #: What `table.info` calls the table.
     name: str = ""
     seed: int | None = None
-    #: None deals without end.
+    #: None means no limit.
     rounds: int | None = None
     bet_seconds: int = 15
-    #: Scales the dealer's pauses. At 0 nothing is waited for, not even the countdown.
+    #: Scales the dealer's pauses. 0 skips every pause, and the countdown too.
     pace: float = 1.0
     rules: Rules = field(default_factory=Rules)
     faults: bool = False
     #: Faults for certain rounds, counted from 1 across shoes.
     forced: Mapping[int, Fault] = field(default_factory=dict)
-    _cued: deque[Fault] = field(default_factory=deque, init=False, repr=False)
+    _queued_faults: deque[Fault] = field(default_factory=deque, init=False, repr=False)
 
     def cue(self, fault: Fault) -> None:
-        """Have the next round to be drawn up go wrong. Any thread may call this."""
-        self._cued.append(fault)
+        """Add a fault to the next round that is generated. Any thread may call this."""
+        self._queued_faults.append(fault)
 
     def steps(self, run: str = "1") -> Iterator[Step]:
-        """`run` begins every shoe id, so it must be new each time that a table is started."""
-        # Apart, so that a seed deals the same cards with faults as without.
-        shuffler, mishaps = self._random("cards"), self._random("faults")
+        """Yield the table's steps. `run` begins every shoe id, so it must be new at each start of a table."""
+        # Separate generators, so that a seed deals the same cards with faults as without.
+        card_rng, fault_rng = self._random("cards"), self._random("faults")
         dealers = cycle(self._random("dealers").sample(DEALERS, len(DEALERS)))
-        faults = self._faults(mishaps)
+        faults = self._faults(fault_rng)
         table = {"table": self.table, "game": self.game.name}
         info = Step(0, "table.info", self._info(), table)
         yield info
@@ -61,7 +61,7 @@ class Script:
             shuffle = SHUFFLE_SECONDS * self.pace if dealt else 0
             yield Step(shuffle, "dealer.change", {"dealer": {"id": dealer.lower(), "name": dealer}}, table)
             yield Step(0, "shoe.start", {"decks": self.game.decks}, shoe)
-            deals = list(self.game.deal_shoe(shuffler, self.rules))
+            deals = list(self.game.deal_shoe(card_rng, self.rules))
             for number, deal in enumerate(deals, 1):
                 if dealt == self.rounds:
                     return
@@ -70,11 +70,11 @@ class Script:
                 last = number == len(deals)
                 round_ = Round(self.game, self.rules, deal, envelope, last, self.bet_seconds, self.pace, info)
                 fault = next(faults)
-                yield from PLAYS[fault](round_, mishaps) if fault else round_.steps()
+                yield from PLAYS[fault](round_, fault_rng) if fault else round_.steps()
             yield Step(self.pace, "shoe.end", {"rounds": len(deals)}, shoe)
 
     def events(self, start: datetime, *, run: str = "1", last_seq: int = 0) -> Iterator[Event]:
-        """The table's log on a clock that begins at `start`: each event once, as a perfect link sends it."""
+        """Yield the table's events, each once and in order, with times that begin at `start`."""
         now = start
         for seq, step in enumerate(self.steps(run), last_seq + 1):
             now += timedelta(seconds=step.wait)
@@ -92,13 +92,17 @@ class Script:
         }
 
     def _faults(self, rng: Random) -> Iterator[Fault | None]:
-        """Each round's fault. Chance never picks two rounds running: a run of held rounds pauses a table."""
+        """Yield each round's fault, or None.
+
+        A random fault never directly follows another fault, because several held rounds in a row pause a
+        table.
+        """
         fault = None
         for number in count(1):
             if number in self.forced:
                 fault = self.forced[number]
-            elif self._cued:
-                fault = self._cued.popleft()
+            elif self._queued_faults:
+                fault = self._queued_faults.popleft()
             elif self.faults and fault is None and rng.random() < FAULT_CHANCE:
                 fault = rng.choice(list(Fault))
             else:

@@ -15,7 +15,7 @@ class Delivery(Enum):
     TWICE = auto()
     #: Left out until the server reports the gap.
     WHEN_ASKED = auto()
-    #: Takes its number and is gone, so only a snapshot can bridge the gap.
+    #: Uses a seq but is never sent, so only a snapshot can close the gap.
     NEVER = auto()
 
 

@@ -1,4 +1,4 @@
-"""A studio's end of one table's stream: numbering, what to send next, and what each ack means. No I/O."""
+"""The studio's side of one stream: it numbers events, chooses what to send and handles acks. No I/O."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ import msgspec
 
 from cutcard.simulator.steps import Delivery, Event, Step
 
-#: How many acked events are kept, for a server that comes back from a backup and asks for them again.
+#: How many acked events are kept, for a server that is restored from a backup and asks for them again.
 KEPT = 1000
 PHASE_AFTER = {
     "round.open": "betting",
@@ -23,7 +23,7 @@ PHASE_AFTER = {
 
 
 class FeedError(Exception):
-    """Something that trying again will not mend. The message is one line, for a person."""
+    """An error that a retry will not fix. The message is one line, for a person."""
 
 
 class AckError(msgspec.Struct, frozen=True):
@@ -41,7 +41,7 @@ class Ack(msgspec.Struct, frozen=True, rename="camel"):
 
 @dataclass
 class TableState:
-    """What a snapshot would say, going by the events so far."""
+    """The table's state after the events so far, as a snapshot reports it."""
 
     status: str = "open"
     phase: str = "idle"
@@ -91,7 +91,7 @@ class Stream:
         self.unacked.append(Unacked(step.event(seq=self.seq, prev=self.seq - 1, now=now), step.delivery))
 
     def outgoing(self) -> list[Event]:
-        """What to send now. Asking again gives the same, until some of it is acknowledged."""
+        """Return the events to send now. The result stays the same until some of them are acked."""
         events: list[Event] = []
         gap = False
         for each in self.unacked:
@@ -104,7 +104,7 @@ class Stream:
         return events
 
     def acknowledge(self, acks: Iterable[Ack]) -> None:
-        """Take in this table's acks from one request, in order."""
+        """Process this table's acks from one request, in order."""
         for ack in acks:
             code = ack.error.code if ack.error else None
             if code == "SEQUENCE_CONFLICT":
@@ -117,7 +117,7 @@ class Stream:
                 self._state.follow(self._acked[-1])
 
     def abandon_round(self, now: datetime) -> None:
-        """Once all is acked, cancel a round left in play, so that its stakes go back."""
+        """Cancel a round still in play, so that its stakes are refunded. Call it once all is acked."""
         if self._state.phase in ("betting", "closed"):
             envelope = self.envelope | self._state.place
             self.add(Step(0, "round.cancel", {"reason": "table_closed"}, envelope), now)
@@ -133,7 +133,10 @@ class Stream:
             self.unacked.appendleft(Unacked(self._acked.pop()))
 
     def _send_snapshot(self) -> None:
-        """It goes ahead of the waiting events. They can be renumbered, as nothing past a gap is stored."""
+        """Queue a snapshot before the waiting events.
+
+        Those can be renumbered, because the server stores nothing after a gap.
+        """
         while self.unacked[0].delivery is Delivery.NEVER:
             self._state.follow(self.unacked.popleft().event)
         following = self.unacked[0].event

@@ -1,4 +1,4 @@
-"""Sorts connections into lanes, so that no page holds up a bet, and no bet an ack."""
+"""Routes requests to separate thread pools, so that pages cannot delay bets, and bets cannot delay acks."""
 
 import asyncio
 import gc
@@ -48,7 +48,7 @@ class Application:
 
     async def lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
-        gc.freeze()  # what was imported is here to stay, and need not be walked again
+        gc.freeze()  # imported objects are never freed, so the collector need not scan them again
         hub = asyncio.create_task(self.hub.run())
         await send({"type": "lifespan.startup.complete"})
         await receive()

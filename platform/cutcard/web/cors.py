@@ -1,4 +1,4 @@
-"""Where CORS_ALLOWED_ORIGINS narrows who may call the API from a browser, operators' own origins pass too."""
+"""Allows operators' own origins to call the API from a browser, in addition to CORS_ALLOWED_ORIGINS."""
 
 import re
 import time
@@ -10,18 +10,21 @@ from django.http import HttpRequest
 
 from settlement.models import Operator
 
-#: Every bet from a browser asks, so each process reads the list once in this long.
+#: How long each process caches the list of origins, which every bet from a browser needs.
 KEPT_S = 10
 
 
 def is_operator_origin(request: HttpRequest, **_: object) -> bool:
-    """For django-cors-headers' `check_request_enabled`, which asks about pages as well as the API."""
+    """Tell whether this is an API request from an operator's origin.
+
+    It receives django-cors-headers' `check_request_enabled` signal, which is sent for pages too.
+    """
     if not re.match(settings.CORS_URLS_REGEX, request.path_info):
         return False
     try:
         return request.headers.get("Origin") in listed(time.monotonic() // KEPT_S)
     except (OperationalError, InterfaceError):
-        return False  # the answer already says that the database is away
+        return False  # the response already says that the database is unavailable
 
 
 @lru_cache(maxsize=1)

@@ -1,4 +1,4 @@
-"""Whether PostgreSQL is alive, asked from the event loop while the threads may all be stuck on it."""
+"""Checks that PostgreSQL responds. It runs on the event loop, because every thread may be blocked on it."""
 
 import asyncio
 import time
@@ -12,7 +12,7 @@ PROBE_AFTER_S = 1
 
 
 async def wait_unless_database_down(work: asyncio.Future[Any]) -> bool:
-    """True once the work is done. False, with the work abandoned, if the database falls silent first."""
+    """Wait for the work and return True. If the database stops responding, cancel it and return False."""
     # No timeout in a driver can tell a frozen server from a long wait for a lock. A new connection can.
     while not (await asyncio.wait([work], timeout=PROBE_AFTER_S))[0]:
         if not await database_answers() and work.cancel():
@@ -28,7 +28,7 @@ async def database_answers() -> bool:
 
 @lru_cache(maxsize=1)
 def probe_during(second: int) -> asyncio.Task[bool]:
-    """All who ask in the same second share one connection."""
+    """Return the probe for this second, so that all callers in one second share one connection."""
     return asyncio.create_task(probe())
 
 

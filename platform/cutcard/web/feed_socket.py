@@ -1,4 +1,4 @@
-"""The feed's WebSocket, /ingest/v1/stream. It shares the threads of the feed's HTTP door."""
+"""The feed's WebSocket, /ingest/v1/stream. It shares the threads of the feed's HTTP endpoints."""
 
 import asyncio
 import time
@@ -39,47 +39,53 @@ class FeedSocket:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await receive()
         token = sources.bearer_token(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
-        with suppress(OSError):  # the source has gone, and will learn from the streams what was stored
+        with suppress(OSError):  # the source has disconnected; the streams' status tells it what was stored
             try:
-                conversation = await self.call(partial(SocketSession, token))
-                if self.sockets[conversation.source_id] >= MAX_SOCKETS:
+                session = await self.call(partial(SocketSession, token))
+                if self.sockets[session.source_id] >= MAX_SOCKETS:
                     raise Refusal("TOO_MANY_SOCKETS", f"A source may have {MAX_SOCKETS} sockets open.", 429)
             except Refusal as refusal:
                 await deny(send, refusal)
                 return
-            self.sockets[conversation.source_id] += 1
+            self.sockets[session.source_id] += 1
             try:
                 await send({"type": "websocket.accept"})
-                await send_replies(send, [conversation.greeting])
-                await self.converse(conversation, receive, send)
+                await send_replies(send, [session.greeting])
+                await self.converse(session, receive, send)
             except Refusal as refusal:
                 await send_replies(send, [error(refusal)])
                 code = POLICY_VIOLATION if refusal.status == 401 else TRY_AGAIN_LATER
                 await send({"type": "websocket.close", "code": code})
             finally:
-                self.sockets[conversation.source_id] -= 1
+                self.sockets[session.source_id] -= 1
 
     async def converse(self, conversation: SocketSession, receive: Receive, send: Send) -> None:
-        """Whatever arrives while one turn is being stored makes up the next, so a burst costs few commits."""
-        incoming, news_due = asyncio.ensure_future(receive()), time.monotonic() + NOTICES_EVERY_S
+        """Store incoming messages in batches, and send replies and notices, until the source disconnects.
+
+        Messages that arrive while one batch is being stored form the next, so a burst needs few commits.
+        """
+        incoming = asyncio.ensure_future(receive())
+        notices_due = time.monotonic() + NOTICES_EVERY_S
         try:
             while True:
                 messages: list[bytes] = []
-                size, patience_s = 0, max(news_due - time.monotonic(), 0)
+                size = 0
+                wait_s = max(notices_due - time.monotonic(), 0)
                 while len(messages) < framing.MAX_EVENTS and size < framing.MAX_REQUEST_BYTES:
-                    await asyncio.wait([incoming], timeout=0 if messages else patience_s)
+                    await asyncio.wait([incoming], timeout=0 if messages else wait_s)
                     if not incoming.done() or incoming.result()["type"] == "websocket.disconnect":
                         break
-                    message, incoming = incoming.result(), asyncio.ensure_future(receive())
+                    message = incoming.result()
+                    incoming = asyncio.ensure_future(receive())
                     messages.append(message.get("bytes") or (message.get("text") or "").encode())
                     size += len(messages[-1])
                 if messages:
                     await send_replies(send, await self.call(partial(conversation.answer, messages)))
                 if incoming.done() and incoming.result()["type"] == "websocket.disconnect":
                     return
-                if time.monotonic() >= news_due:
+                if time.monotonic() >= notices_due:
                     await send_replies(send, await self.call(conversation.news))
-                    news_due = time.monotonic() + NOTICES_EVERY_S
+                    notices_due = time.monotonic() + NOTICES_EVERY_S
         finally:
             incoming.cancel()
 
@@ -98,7 +104,7 @@ async def send_replies(send: Send, replies: Iterable[object]) -> None:
 
 
 async def deny(send: Send, refusal: Refusal) -> None:
-    """Answer the handshake with the problem that the HTTP door would give."""
+    """Refuse the handshake with the same error response that the HTTP endpoints give."""
     response = errors.problem_response(refusal)
     headers = [(name.encode(), value.encode()) for name, value in response.items()]
     await send({"type": "websocket.http.response.start", "status": refusal.status, "headers": headers})

@@ -13,12 +13,12 @@ _migrated = threading.Event()
 
 
 def healthz(request: HttpRequest | None = None) -> HttpResponse:
-    """The process lives. The server answers this from its event loop, however busy its threads are."""
+    """Report that the process is alive. This runs on the event loop, so busy threads cannot delay it."""
     return JsonResponse({"status": "ok"})
 
 
 def readyz(request: HttpRequest) -> HttpResponse:
-    """The database is migrated, and it and the broker answer."""
+    """Report whether the database is migrated, and whether it and the broker respond."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1")
     if not (_migrated.is_set() or home.is_migrated()):

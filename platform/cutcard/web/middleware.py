@@ -18,7 +18,7 @@ PROBES = ("/healthz", "/readyz", "/metrics")  # these are called by address, not
 
 @dataclass
 class ProblemMiddleware:
-    """Says plainly when the host's name is not allowed, or the database is away."""
+    """Returns a clear error when the host name is not allowed, or the database is unavailable."""
 
     get_response: Callable[[HttpRequest], HttpResponseBase]
 
@@ -39,7 +39,7 @@ class ProblemMiddleware:
 
 @dataclass
 class LocalCookieMiddleware:
-    """Lets staff log in at http://localhost, which has no TLS for a secure cookie to travel over."""
+    """Lets staff log in at http://localhost, where a secure cookie is not sent because there is no TLS."""
 
     get_response: Callable[[HttpRequest], HttpResponseBase]
 

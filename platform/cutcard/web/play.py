@@ -1,4 +1,4 @@
-"""The table page. It is a client like any other, so all that the server does is hand it over."""
+"""Serves the table page. The page is an ordinary API client, so the server does nothing else for it."""
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -17,5 +17,5 @@ def page(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def guest(request: HttpRequest) -> HttpResponse:
-    """The demo's stand-in for an operator: it launches the page for a new player."""
+    """Create a guest player and redirect to the table page. In the demo, this replaces an operator."""
     return redirect(f"{reverse('play')}#token={demo_accounts.create_guest(timezone.now())}")

@@ -1,7 +1,7 @@
-"""Hands HTTP requests from the event loop to fixed pools of threads.
+"""Passes HTTP requests from the event loop to fixed pools of threads.
 
-Django's own ASGI handler starts a thread for each request and hops to it for each middleware. Here a request
-makes one hop, and only once its whole body has arrived, so a slow client never holds a thread.
+Django's own ASGI handler starts a thread for each request and switches to it for each middleware. Here a
+request switches once, and only after its whole body has arrived, so a slow client never occupies a thread.
 """
 
 import asyncio
@@ -32,13 +32,14 @@ UPLOAD_S = 30
 
 
 class RequestPool:
-    """Reads a request whole, within limits, and then serves it."""
+    """Reads a whole request, within limits of size and time, and then serves it."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         headers = dict(scope["headers"])
         body = bytearray()
-        size, more = int(headers.get(b"content-length", 0)), True
+        size = int(headers.get(b"content-length", 0))
+        more = True
         try:
             async with asyncio.timeout(UPLOAD_S):
                 while more and size <= limit:
@@ -46,14 +47,15 @@ class RequestPool:
                     if message["type"] == "http.disconnect":
                         return
                     body += message.get("body", b"")
-                    size, more = len(body), message.get("more_body", False)
+                    size = len(body)
+                    more = message.get("more_body", False)
         except TimeoutError:
             await respond(send, errors.problem(408, "TIMEOUT", f"A body has {UPLOAD_S} s to arrive."))
             return
         if size > limit:
             await respond(send, errors.problem(413, "TOO_LARGE", "A body may be at most 1 MiB."))
             return
-        if size and b"content-length" not in headers:  # Django takes a chunked body for an empty one
+        if size and b"content-length" not in headers:  # Django would read a chunked body as empty
             scope = {**scope, "headers": [*scope["headers"], (b"content-length", b"%d" % size)]}
         await self.serve(scope, bytes(body), send)
 
@@ -62,7 +64,7 @@ class RequestPool:
 
 
 class PagePool(RequestPool):
-    """The admin and static files: all the middleware, and responses that may stream."""
+    """Serves the admin and static files, with all the middleware. Responses may stream."""
 
     def __init__(self, threads: int) -> None:
         self.application: Any = WSGIMiddleware(WSGIHandler(), workers=threads)  # type: ignore[arg-type]
@@ -75,7 +77,7 @@ class PagePool(RequestPool):
 
 
 class ApiPool(RequestPool):
-    """The API and the feed: little middleware, and a quick answer when the database gives none."""
+    """Serves the API and the feed, with little middleware. Returns 503 quickly if the database is down."""
 
     def __init__(self, threads: int) -> None:
         self.handler = ApiHandler()
@@ -90,7 +92,7 @@ class ApiPool(RequestPool):
 
 class ApiHandler(BaseHandler):
     def __init__(self) -> None:
-        """Like `load_middleware`, which can read no setting but MIDDLEWARE."""
+        """Build the chain from API_MIDDLEWARE. Django's `load_middleware` can read only MIDDLEWARE."""
         self._view_middleware: list[Any] = []
         self._template_response_middleware: list[Any] = []
         self._exception_middleware: list[Any] = []

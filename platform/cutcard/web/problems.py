@@ -1,4 +1,4 @@
-"""RFC 9457 problems for what goes wrong before, or beneath, a view."""
+"""RFC 9457 error responses for failures that no view handles."""
 
 from django.http import HttpRequest, HttpResponse
 from django.views import defaults

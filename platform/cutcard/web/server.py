@@ -1,4 +1,4 @@
-"""Runs the web server, and beside it whatever else has no process of its own."""
+"""Runs the web server, and the background jobs that have no process of their own."""
 
 import asyncio
 import logging
@@ -17,9 +17,9 @@ from django.db import connections
 from cutcard.ops import home, workers
 from rounds.blackjack import mqtt
 
-logger = logging.getLogger("cutcard.server")
+logger = logging.getLogger("cutcard.server")  # the released name
 
-# A job runs in a thread of its own until the event is set. The web server outlasts every job.
+# A job runs in a thread of its own until the event is set. The web server stops after every job has.
 Job = Callable[[threading.Event], None]
 
 EMBEDDED_JOBS: list[Job] = [workers.work_in_threads, workers.run_schedule, mqtt.consume]

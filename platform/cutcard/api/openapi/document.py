@@ -1,4 +1,4 @@
-"""The OpenAPI schema, made from the same msgspec types that read requests and write answers."""
+"""The OpenAPI schema, made from the same msgspec types that parse requests and encode responses."""
 
 import copy
 import inspect
@@ -57,7 +57,7 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 
 
 class Problem(msgspec.Struct):
-    """RFC 9457. Branch on `code`; `detail` is for people, and its wording may change."""
+    """An RFC 9457 error. Use `code` in programs. `detail` is for people, and its wording may change."""
 
     type: str
     title: str
@@ -74,10 +74,14 @@ def describe(
     parameters: Sequence[OpenApiParameter] = (),
     errors: Sequence[str | tuple[str, int]] = (),
 ) -> Callable[[F], F]:
-    """The method's docstring is the summary and description. An error has its usual status unless given."""
-    unread = ["TIMEOUT", "TOO_LARGE", ("INVALID_REQUEST", 413), ("INVALID_REQUEST", 415)] if body else []
+    """Return a decorator that describes a view method in the OpenAPI schema.
+
+    The method's docstring gives the summary and the description. An error has its usual status, unless it is
+    given as `(code, status)`.
+    """
+    body_errors = ["TIMEOUT", "TOO_LARGE", ("INVALID_REQUEST", 413), ("INVALID_REQUEST", 415)] if body else []
     codes = defaultdict(list)
-    for error in (*ON_EVERY_ROUTE, *unread, *errors):
+    for error in (*ON_EVERY_ROUTE, *body_errors, *errors):
         code, status = error if isinstance(error, tuple) else (error, ERRORS[str(error)].status)
         codes[status].append(code)
     responses: dict[Any, Any] = {
@@ -105,7 +109,10 @@ def describe(
 
 
 def _schema(shape: Any) -> Json:
-    """Types get their public names: `BetView` is `Bet`, and a page of those is `BetPage`."""
+    """Return a type's JSON schema, and record the components that it refers to.
+
+    Types get their public names: `BetView` becomes `Bet`, and a page of those becomes `BetPage`.
+    """
     text = json.dumps(msgspec.json.schema_components([shape], ref_template=REF))
     text = re.sub(r'View(?=["_\]])', "", text)
     (schema,), components = json.loads(re.sub(r"Page[_\[](\w+?)[_\]]", r"\1Page", text))
@@ -114,7 +121,7 @@ def _schema(shape: Any) -> Json:
 
 
 def complete(result: Json, **_: object) -> Json:
-    """A postprocessing hook: the types that routes refer to, and the examples."""
+    """Add the component schemas and the examples to the document. This is a drf-spectacular hook."""
     results = [_schema(game.result_type) for game in GAMES.values()]
     schemas = copy.deepcopy(dict(sorted(_components.items())))
     schemas["Round"]["properties"]["result"] = {"anyOf": [*results, {"type": "null"}]}
@@ -123,7 +130,8 @@ def complete(result: Json, **_: object) -> Json:
             schemas[name]["properties"][field] |= more
     for name, example in EXAMPLES.items():
         schemas[name]["examples"] = [example]
-    result["info"]["description"], result["tags"] = INTRODUCTION, TAGS
+    result["info"]["description"] = INTRODUCTION
+    result["tags"] = TAGS
     result["components"]["schemas"] = schemas
     for route in result["paths"].values():
         for operation in route.values():
@@ -146,14 +154,16 @@ def _add_problem_examples(status: int, response: Json) -> None:
 
 
 class PlayerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class, name = authentication.PlayerAuthentication, "playerToken"
+    target_class = authentication.PlayerAuthentication
+    name = "playerToken"
 
     def get_security_definition(self, auto_schema: AutoSchema) -> Json:
         return {"type": "http", "scheme": "bearer", "description": "From the operator. It starts with `pl_`."}
 
 
 class OperatorScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class, name = authentication.OperatorAuthentication, "operatorKey"
+    target_class = authentication.OperatorAuthentication
+    name = "operatorKey"
 
     def get_security_definition(self, auto_schema: AutoSchema) -> Json:
         return {"type": "http", "scheme": "bearer", "description": "For a server. It starts with `op_`."}

@@ -1,4 +1,4 @@
-"""An example of each body and answer in the OpenAPI schema, by its name there. A test validates them all."""
+"""An example of each request and response body, by its OpenAPI name. A test validates them all."""
 
 from typing import Any
 

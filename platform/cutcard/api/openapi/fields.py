@@ -1,4 +1,4 @@
-"""What the OpenAPI schema says of a field beyond its Python type: its meaning, and the values it can take."""
+"""Descriptions, formats and allowed values of fields, which are added to the OpenAPI schema."""
 
 from collections.abc import Iterable
 from typing import Any, get_args

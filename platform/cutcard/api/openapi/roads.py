@@ -8,14 +8,14 @@ Colour = Literal["red", "blue"]
 
 
 class Cell(Struct):
-    """From 0 at the top left, on six rows."""
+    """A position in a road's grid of six rows, counted from 0 at the top left."""
 
     col: int
     row: int
 
 
 class Bead(Cell):
-    """A game may add fields, as baccarat does its totals and pairs."""
+    """One round on the bead plate. A game may add fields: baccarat adds its totals and pairs."""
 
     round: int
     winner: str
@@ -37,7 +37,10 @@ class RoundRecord(Struct):
 
 
 class Roads(Struct):
-    """A game of two sides has the counts, the five roads and `ask`. Any other has `rounds`."""
+    """A shoe's scoreboards.
+
+    A game of two sides has the counts, the five roads and `ask`. Any other game has `rounds`.
+    """
 
     shoe: str | None
     counts: dict[str, int] | UnsetType = UNSET

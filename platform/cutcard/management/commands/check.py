@@ -46,7 +46,7 @@ class Command(check.Command):
         if not settings.STANDALONE:
             raise CommandError("Run it as `cutcard check FILE`, which touches no real data.")
         try:
-            rehearsal = LogCheck(table_settings.parse_assignments(options["set"]))
+            log_check = LogCheck(table_settings.parse_assignments(options["set"]))
         except table_settings.BadSetting as bad:
             raise CommandError(f"--set {bad.detail}.") from None
         data = json_files.read(files[0])
@@ -55,18 +55,18 @@ class Command(check.Command):
         with connection.schema_editor() as editor:  # in memory, and seconds quicker than migrating
             for model in apps.get_models():
                 editor.create_model(model)
-        answers = rehearsal.play(self.with_progress(json_files.documents(data)))
-        for answer in answers:
-            self.stdout.write(as_json(answer) if options["json"] else as_text(answer))
+        checked = log_check.play(self.with_progress(json_files.documents(data)))
+        for event in checked:
+            self.stdout.write(as_json(event) if options["json"] else as_text(event))
         self.stdout.flush()
 
-        if not answers:
+        if not checked:
             raise CommandError("The file holds no events.")
-        if errors := [answer.line for answer in answers if answer.is_error]:
+        if errors := [event.line for event in checked if event.is_error]:
             raise CommandError(
-                f"Events with errors: {len(errors)} of {len(answers)}, the first on line {errors[0]}."
+                f"Events with errors: {len(errors)} of {len(checked)}, the first on line {errors[0]}."
             )
-        return self.stderr.write(f"Events with errors: none of {len(answers)}.", str)
+        return self.stderr.write(f"Events with errors: none of {len(checked)}.", str)
 
     def with_progress(self, documents: Iterator[json_files.Document]) -> Iterator[json_files.Document]:
         for count, document in enumerate(documents, start=1):

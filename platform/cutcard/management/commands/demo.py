@@ -42,14 +42,14 @@ class Command(BaseCommand):
         demo = Demo()
         rows = [("Role", "Username", "Password"), *demo_accounts.logins()]
         logins = "\n".join(
-            f"  {role:14}{name:11}{word or '(as you changed it)'}" for role, name, word in rows
+            f"  {role:14}{name:11}{password or '(as you changed it)'}" for role, name, password in rows
         )
 
         def welcome(url: str) -> None:
             demo.url = url
             home = str(settings.CUTCARD_HOME)
             places = {"url": url, "home": home, "quoted_home": shlex.quote(home)}
-            places["cutcard"] = shlex.join([sys.executable, "-m", "cutcard"])  # which may not be on the PATH
+            places["cutcard"] = shlex.join([sys.executable, "-m", "cutcard"])  # it may not be on the PATH
             self.stdout.write(WELCOME.format(logins=logins, unbound=UNBOUND_TABLE, **places))
             self.stdout.flush()
 

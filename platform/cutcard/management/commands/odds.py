@@ -22,7 +22,7 @@ class Row(TypedDict):
 
 
 def rows() -> Iterator[Row]:
-    """Every spot, and once more where special hands change it."""
+    """Yield a row for every spot, and a second row where special hands change its odds."""
     for game in GAMES.values():
         usual = game.odds(Rules())
         for special_hands in (False, True):

@@ -75,17 +75,17 @@ class Command(BaseCommand):
         self.round_keys: dict[str, str] = {}
         self.progress_due = time.monotonic() + PROGRESS_SECONDS
 
-        # A signal ends the run in good order, so that no round is left with stakes in it.
+        # A signal ends the run cleanly, so that no round is left with stakes in it.
         stop = Flag()
         before = {
             each: signal.signal(each, lambda *_: stop.set()) for each in (signal.SIGINT, signal.SIGTERM)
         }
         try:
-            link = FeedClient(options["url"], options["token"], on_ack=self.note_event, on_trouble=self.say)
+            feed = FeedClient(options["url"], options["token"], on_ack=self.note_event, on_trouble=self.say)
             if TableKind.of(options["game"]) is TableKind.CAMERA:
-                camera.send_rounds(link, self.cameras(options), stop, self.note_round)
+                camera.send_rounds(feed, self.cameras(options), stop, self.note_round)
             else:
-                link.run(self.scripts(options), stop)
+                feed.run(self.scripts(options), stop)
         except FeedError as error:
             raise CommandError(error) from error
         finally:

@@ -1,4 +1,4 @@
-"""GET /metrics. Gauges are read from the database as they are asked for, and counters from `totals`."""
+"""GET /metrics. Gauges are read from the database on each request, and counters from `totals`."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -39,7 +39,7 @@ class Installation(Collector):
         now = timezone.now()
         yield from _queue(now)
         yield from _sources(now)
-        yield from _casework(now)
+        yield from _disputes_and_incidents(now)
         counts = totals.read()
         if not settings.EMBEDDED:
             yield _gauge("redis_up", "Whether Redis answers.", counts is not None)
@@ -85,7 +85,7 @@ def _sources(now: datetime) -> Iterator[Metric]:
     yield _gauge("mqtt_sources", "Sources that have a broker.", Source.objects.exclude(mqtt_url="").count())
 
 
-def _casework(now: datetime) -> Iterator[Metric]:
+def _disputes_and_incidents(now: datetime) -> Iterator[Metric]:
     disputes, incidents = Dispute.objects.filter(closed_at=None), Incident.objects.filter(resolved_at=None)
     oldest = disputes.aggregate(at=Min("opened_at"))["at"] or now
     yield _gauge("open_disputes", "Disputes that wait for finance.", disputes.count())

@@ -1,4 +1,4 @@
-"""Adds every process's counts up in Redis, so that any one web server can answer for the installation."""
+"""Sums every process's counts in Redis, so that any web server can report the installation's totals."""
 
 from collections import Counter
 from contextlib import suppress
@@ -12,7 +12,7 @@ from django.conf import settings
 from common import counters
 
 COUNTS, SOCKETS = "cutcard:counts", "cutcard:sockets:"
-#: A web process that has not reported for this long is gone, and its sockets with it.
+#: A web process that has not reported for this long is taken as stopped, and its sockets are not counted.
 GONE_AFTER_S = 10
 
 _process = uuid4().hex
@@ -20,7 +20,7 @@ _embedded: Counter[str] = Counter()
 
 
 def report(*, sockets: int | None = None) -> None:
-    """Hand in this process's counts. If Redis is away they are lost: they are not books."""
+    """Add this process's counts to the totals. If Redis is unavailable they are lost: they are not money."""
     counts: Any = counters.take()
     if settings.EMBEDDED:
         _embedded.update(counts)
@@ -36,7 +36,7 @@ def report(*, sockets: int | None = None) -> None:
 
 
 def read() -> dict[str, float] | None:
-    """None while Redis is away."""
+    """Return the totals, or None while Redis is unavailable."""
     if settings.EMBEDDED:
         return dict(_embedded)
     try:

@@ -1,4 +1,4 @@
-"""Django's PostgreSQL backend, with a pool that outlives a restart of the server."""
+"""Django's PostgreSQL backend, with a pool that recovers from a restart of the server."""
 
 import select
 from typing import Any
@@ -11,7 +11,10 @@ from django.utils.functional import cached_property
 
 class ErrorWrapper(DatabaseErrorWrapper):
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
-        """Being hung up on after a freeze is an outage like any other. psycopg calls it an internal error."""
+        """Raise an idle-in-transaction timeout as OperationalError, like any other outage.
+
+        The server disconnects a frozen process in this way, and psycopg calls it an internal error.
+        """
         was_frozen = kind is psycopg.errors.IdleInTransactionSessionTimeout
         super().__exit__(psycopg.OperationalError if was_frozen else kind, error, traceback)
 
@@ -33,12 +36,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.pool.putconn(connection)
 
     def is_usable(self) -> bool:
-        """Asked before each of a worker's tasks, so it too does without a round trip."""
+        """Tell whether the connection is open, without a round trip: a worker asks before each task."""
         return bool(self.connection) and not (self.connection.closed or hung_up(self.connection.fileno()))
 
 
 def hung_up(socket: int) -> bool:
-    """An idle connection has nothing to read, unless the server has said goodbye."""
+    """Tell whether the server has closed an idle connection. An open one has nothing to read."""
     poll = select.poll()
     poll.register(socket, select.POLLIN)
     return bool(poll.poll(0))

@@ -13,8 +13,8 @@ export class Refusal extends Error {
 }
 
 /**
- * Make a call, again and again until the server has said yes or no. Each try carries the same
- * Idempotency-Key, so a bet whose answer was lost on the way is not placed twice.
+ * Call the API, and retry until the server accepts or refuses. Each try carries the same
+ * Idempotency-Key, so a bet whose response was lost is not placed twice.
  */
 export async function call(method, route, body) {
   const headers = {
@@ -33,7 +33,7 @@ export async function call(method, route, body) {
   }
 }
 
-/** Null where it is worth trying again. */
+/** Send one request and return the response, or null if it should be retried. */
 async function attempt(route, request) {
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
@@ -47,7 +47,7 @@ async function attempt(route, request) {
 
 export const get = (route) => call("GET", route);
 
-/** A function that reads a route and shows it. An answer that a later read has overtaken is dropped. */
+/** Return a function that reads a route and shows the response, unless a later read has started. */
 export function reader(show) {
   let reads = 0;
   return async (route) => {

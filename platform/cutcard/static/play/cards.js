@@ -1,4 +1,4 @@
-// Cards on the felt. Each keeps its element, so that it is seen to arrive once and to turn once.
+// Cards on the felt. Each keeps its element, so that its deal and its turn are animated only once.
 
 import { fill, h, setText } from "./dom.js";
 
@@ -6,7 +6,7 @@ import { fill, h, setText } from "./dom.js";
 const SUITS = { S: ["♠", "spades"], H: ["♥", "hearts"], D: ["♦", "diamonds"], C: ["♣", "clubs"] };
 const COURT = { A: "ace", J: "jack", Q: "queen", K: "king" };
 
-/** `card` is such as "10S", or null for one that is face down. */
+/** Create the element for a card such as "10S", or for a face-down card if `card` is null. */
 export function cardElement(card) {
   return turn(h("span.card", { role: "img" }, h("span.face"), h("span.back")), card);
 }

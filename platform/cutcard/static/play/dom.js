@@ -1,4 +1,4 @@
-/** An element: `h("p.note", {hidden: true}, "text", child)`. Text is only ever added as text. */
+/** Create an element: `h("p.note", {hidden: true}, "text", child)`. Text is never parsed as HTML. */
 export function h(selector, properties = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = Object.assign(document.createElement(tag), properties);
@@ -12,7 +12,7 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** Unchanged text is left alone, so that a screen reader does not say it again. */
+/** Set an element's text only if it has changed, so that a screen reader does not repeat it. */
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }

@@ -5,13 +5,13 @@ import { brief, money, sum } from "./wallet.js";
 
 const CHIPS = [1, 5, 25, 100, 500, 1000];
 
-/** Multiples of the least bet, so that they suit any currency. */
+/** Return the chips' values. They are multiples of the smallest bet, so that they suit any currency. */
 export function chipValues(spots) {
   const least = Math.min(...spots.map((spot) => spot.min));
   return CHIPS.map((n) => n * least).filter((value) => spots.some((spot) => value <= spot.max));
 }
 
-/** It takes the colour of the largest chip that it is worth. */
+/** Create a chip for an amount, in the colour of the largest chip value that is not above it. */
 export function chipElement(amount, values, kind = "") {
   const colour = Math.max(
     values.findLastIndex((value) => value <= amount),
@@ -62,7 +62,7 @@ function spotView(spot, game, values, onPress) {
       all.filter((each) => each.spot === spot.spot),
     );
     const [placed, staged] = [sum(bets, "stake"), sum(chips, "stake")];
-    // Not `disabled`, which would take the keyboard's focus away at every close.
+    // Not `disabled`, which would remove the keyboard's focus each time that betting closes.
     element.ariaDisabled = String(!canStage);
     element.classList.toggle("winner", isWinner || bets.some((bet) => bet.status === "won"));
     element.classList.toggle(

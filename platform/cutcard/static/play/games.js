@@ -6,7 +6,7 @@
 //   tone      a spot's colour
 //   caption   a spot's name on the felt, where its label is too long
 //   winners   the main spots to light up for a result
-//   verdict   the result in words
+//   verdict   the result as text
 
 const RANKS = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"];
 const height = (card) => RANKS.indexOf(card.slice(0, -1)) + 1;

@@ -28,7 +28,7 @@ export async function showHistory() {
   fill(body, entries.length ? entries : h("p.hint", {}, "You have placed no bets yet."));
 }
 
-/** `table` is missing where it has left the lobby. */
+/** Create one round's entry. `table` is undefined if the table is no longer in the lobby. */
 function entry(round, table, bets, movements, contest) {
   const label = (name) => table?.spots.find(({ spot }) => spot === name)?.label ?? name.replaceAll("_", " ");
   const isOpen = bets.some((bet) => bet.status === "open");

@@ -28,7 +28,7 @@ export class Live {
     this.#subscribe();
   }
 
-  /** By the server's clock, so a wrong one on this device changes nothing. */
+  /** Return the milliseconds until a time, by the server's clock. This device's clock may be wrong. */
   msUntil(time) {
     return Date.parse(time) - (performance.now() + this.#offsetMs);
   }
@@ -51,7 +51,7 @@ export class Live {
   #reconnect() {
     this.#hangUp();
     this.listener.onConnection(false);
-    // With jitter, so that a restarted server is not met by every client at once.
+    // With jitter, so that clients do not all reconnect to a restarted server at once.
     const waitMs = Math.min(500 * 2 ** this.#failures++, LONGEST_WAIT_MS) * (0.5 + Math.random() / 2);
     setTimeout(() => this.#connect(), waitMs);
   }
@@ -61,7 +61,7 @@ export class Live {
     this.#watchdog = setTimeout(action, ms);
   }
 
-  /** A dead connection can look like a quiet one for minutes. */
+  /** Ping, and reconnect if there is no reply. A lost connection can look idle for minutes. */
   #probe() {
     this.#send({ op: "ping" });
     this.#unlessHeardWithin(ANSWER_MS, () => this.#reconnect());
@@ -97,11 +97,11 @@ export class Live {
     const known = this.#tables.get(code);
     if (this.#topic.table && this.#topic.table !== code) return;
     if (type !== "table.state" && version !== known?.version + 1) {
-      // A hole. Nothing more is laid over this copy until the fresh state arrives.
+      // A message was missed. Apply no more changes to this table until a fresh state arrives.
       if (this.#tables.delete(code)) this.#send({ op: "subscribe", table: code });
       return;
     }
-    // A message is never early, so the one that makes the server's clock look latest is the best guide.
+    // Delay only makes the server's clock look earlier, so the largest offset is the most accurate.
     this.#bestOffsetMs = Math.max(this.#bestOffsetMs, Date.parse(data.server_time) - performance.now());
     this.#offsetMs = this.#bestOffsetMs;
     this.#tables.set(code, { ...known, ...data });

@@ -29,7 +29,7 @@ export function lobbyView(live) {
     },
     onConnection(isUp) {
       if (!isUp) return;
-      tiles.clear(); // a table may have left while we were away
+      tiles.clear(); // a table may have been removed while we were disconnected
       fill(list);
     },
     tick: () => tiles.forEach((each) => each.tick()),

@@ -13,7 +13,7 @@ import { me, money, refreshBalance, sum } from "./wallet.js";
 const TICK_MS = 100;
 const fragment = () => new URLSearchParams(location.hash.slice(1));
 
-/** Out of the address bar and into this tab's storage, so that a copied link gives nothing away. */
+/** Move the token from the URL to this tab's storage, so that a copied link lacks it, and return it. */
 function takeToken() {
   const launch = fragment();
   if (launch.has("token")) {
@@ -74,7 +74,7 @@ function play() {
   byId("account").hidden = false;
 }
 
-// A launch into a tab that is already here changes only the fragment.
+// A launch into a tab that already shows this page changes only the fragment.
 addEventListener("hashchange", () => fragment().has("token") && location.reload());
 session.onEnded = () => showGate({ ended: true });
 session.token = takeToken();

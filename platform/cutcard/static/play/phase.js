@@ -4,7 +4,7 @@ import { GAMES } from "./games.js";
 
 const AWAY = { paused: "Table paused", maintenance: "Under maintenance", closed: "Table closed" };
 
-/** `msLeft` is above 0 exactly while a bet can be placed. */
+/** Return a table's status text and betting time. `msLeft` is above 0 exactly while a bet can be placed. */
 export function phase({ game, status, round }, live) {
   if (status !== "open") return { msLeft: 0, words: AWAY[status] };
   const msLeft = round?.status === "betting" && live.connected ? live.msUntil(round.closes_at) : 0;

@@ -7,7 +7,7 @@ import { bull, GAMES } from "./games.js";
 const DERIVED = { big_eye_boy: "Big eye boy", small_road: "Small road", cockroach_pig: "Cockroach pig" };
 const REDRAWN_BY = ["table.state", "shoe.start", "round.result", "round.correct", "round.cancel"];
 
-/** With `brief`, only what fits a tile of the lobby. */
+/** Create a table's scoreboards. With `brief`, show only what fits a tile of the lobby. */
 export function roadsView({ code, game }, { brief = false } = {}) {
   const { sides } = GAMES[game];
   const element = h("div.roads", { role: "group", ariaLabel: "Roads" });

@@ -16,7 +16,7 @@ const REFUSALS = {
 };
 
 export class Slip {
-  /** Each is `{spot, stake, held}`. */
+  /** The chips that are not yet confirmed. Each is `{spot, stake, held}`. */
   staged = [];
   bets = [];
   previous = [];
@@ -41,7 +41,7 @@ export class Slip {
     return this.#roundId && this.#read(`bets?round=${this.#roundId}&limit=1000`);
   }
 
-  /** The server checks all this again. Here it only saves the player a refusal. */
+  /** Add a chip if the maximum and the balance allow it. The server checks both again. */
   stage(spot, stake) {
     const total =
       stake +

@@ -22,7 +22,7 @@ export function tableView(live) {
       seat ??= takeSeat(element, table, live);
       seat.show(table, type);
     },
-    /** True if the felt is showing that round, so that nothing else need tell the player. */
+    /** Return true if the felt is showing that round, so that the player needs no other message. */
     onSettled: (roundId) => seat?.onSettled(roundId),
     onKey: (key) => seat?.onKey(key),
     tick: () => seat?.tick(),

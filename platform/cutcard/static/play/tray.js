@@ -1,4 +1,4 @@
-// The chips to choose from, the buttons that act on those staged, and the keys for both.
+// The chips to choose from, the buttons that act on staged chips, and the keyboard shortcuts for both.
 
 import { fill, h, setText } from "./dom.js";
 import { chipElement, chipValues } from "./felt.js";

@@ -10,7 +10,7 @@ const read = reader((answer) => {
   byId("balance").textContent = `${money(me.balance)} ${me.currency}`;
 });
 
-/** Receipts and pushes carry a balance too, but they can overtake each other. */
+/** Read the balance again. Receipts and pushes carry one too, but they can arrive out of order. */
 export const refreshBalance = () => read("me");
 
 export function money(minor) {
@@ -19,7 +19,7 @@ export function money(minor) {
 
 export const signed = (minor) => (minor < 0 ? "−" : minor ? "+" : "") + money(Math.abs(minor));
 
-/** Short enough for a chip: 25, 0.5, 1.5K. */
+/** Format an amount briefly, to fit on a chip: 25, 0.5, 1.5K. */
 export function brief(minor) {
   return (minor / 10 ** me.decimals).toLocaleString("en", {
     notation: "compact",
@@ -27,7 +27,7 @@ export function brief(minor) {
   });
 }
 
-/** NaN unless it is plain digits, with no more decimals than the currency has. */
+/** Parse an amount into minor units. Return NaN unless it is digits, within the currency's decimals. */
 export function parseMoney(text) {
   const [, whole, fraction = ""] = /^(\d+)(?:\.(\d+))?$/.exec(text) ?? [];
   return whole && fraction.length <= me.decimals ? Number(whole + fraction.padEnd(me.decimals, "0")) : NaN;
