@@ -1,1 +1,1 @@
-"""Cutcard beside what a team would otherwise build. docs/performance.md gives the method."""
+"""Benchmarks that compare Cutcard with what a team would otherwise build. See docs/performance.md."""

@@ -1,4 +1,4 @@
-"""Slips over HTTP: 10,000 players on one round, one slip each."""
+"""Measures slips over HTTP: 10,000 players on one round, one slip each."""
 
 import re
 import subprocess
@@ -13,7 +13,7 @@ from tests.support.servers import Postgres, Redis, find_program
 PLAYERS, WARM_UP, CONNECTIONS = 10_000, 300, 32
 #: The baseline is slow, so it gets a sample of the same slips.
 SAMPLE = 2_500
-#: The two sides take turns, so that a slow spell on the machine falls on both.
+#: The two sides take turns, so that a slow period on the machine affects both.
 TURNS = 10
 
 

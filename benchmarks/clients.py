@@ -31,7 +31,7 @@ class Connection:
         return cls(*await asyncio.open_connection("127.0.0.1", port))
 
     async def call(self, request: bytes) -> bytes:
-        """The body of a successful answer."""
+        """Send a request and return the response's body. The request must succeed."""
         self.writer.write(request)
         head = await self.reader.readuntil(b"\r\n\r\n")
         length = re.search(rb"(?i)content-length: (\d+)", head)
@@ -65,7 +65,7 @@ class Load:
 
 
 async def load(port: int, lanes: Sequence[Iterable[bytes]]) -> Load:
-    """One connection for each lane, which sends its next request as soon as the last is answered."""
+    """Send each sequence of requests on its own connection, one request at a time, and time them."""
     latencies_s = []
 
     async def send(lane: Iterable[bytes]) -> None:
@@ -93,7 +93,7 @@ async def until(condition: Callable[[], object], what: str, *, every_s: float = 
 
 
 class Socket(asyncio.Protocol):
-    """Just enough of RFC 6455: short frames out, whole frames in."""
+    """A minimal WebSocket client (RFC 6455): it sends only short frames, and reads only unfragmented ones."""
 
     TEXT, PING, PONG = 1, 9, 10
 

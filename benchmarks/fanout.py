@@ -1,4 +1,4 @@
-"""One card to 5,000 sockets, from posting it until the last has it."""
+"""Measures the time from posting one card until the last of 5,000 sockets has it."""
 
 import asyncio
 import os
@@ -27,7 +27,7 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
 
 
 async def _deal(port: int, token: str, dealer: Dealer, *, rounds: int) -> float:
-    """The median over some rounds' cards."""
+    """Deal some rounds, and return the median seconds that a card takes to reach every socket."""
     heard: Counter[bytes] = Counter()
 
     def hear(message: bytes) -> None:
@@ -52,7 +52,7 @@ async def _deal(port: int, token: str, dealer: Dealer, *, rounds: int) -> float:
         await clients.until(lambda: heard[kind] == SOCKETS, f"every socket to hear the {event['type']}")
         return time.perf_counter() - started
 
-    # Or each write to a socket would stop its server to wake us, as no remote player can.
+    # Otherwise each write to a socket would preempt the server to run us, which a remote player cannot do.
     os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     times_s = []
     for _ in range(rounds):

@@ -1,4 +1,4 @@
-"""A floor of tables at real pace. Raise BENCH_TABLES until it fails, to find what a machine holds."""
+"""Runs many tables at real pace. Raise BENCH_TABLES until it fails, to find a machine's capacity."""
 
 import asyncio
 import json
@@ -16,7 +16,7 @@ from tests.support.servers import Postgres, Redis
 TABLES = int(os.environ.get("BENCH_TABLES", "150"))
 PLAYERS_PER_TABLE = 10
 ROUND_S, BETTING_S, CARD_S = 30, 15, 2
-#: A floor holds if 99 in 100 events reach players this soon.
+#: The run passes if 99 in 100 events reach players this soon.
 IN_TIME_MS = 1000
 
 
@@ -37,7 +37,7 @@ class Floor:
         self.delays: list[tuple[float, float]] = []
 
     async def play(self) -> float:
-        """The p99 of the delays in milliseconds, while every table is playing."""
+        """Play, and return the p99 delay in milliseconds for the period when every table is playing."""
         progress(f"{TABLES:,} tables at real pace, with {PLAYERS_PER_TABLE} connected players each")
         for number, dealer in enumerate(self.rig.dealers):
             await asyncio.gather(*(self._sit(player, dealer) for player in self._players(number)))
@@ -69,7 +69,7 @@ class Floor:
         await seated.wait()
 
     async def _deal(self, number: int, dealer: Dealer) -> None:
-        """Two rounds. Tables start apart, so all are playing from the 30th second to the 60th."""
+        """Deal two rounds. Tables start at different times, and all play from second 30 to second 60."""
         connection = await clients.Connection.open(self.rig.port)
         due = time.perf_counter() + ROUND_S * number / TABLES
 

@@ -1,4 +1,4 @@
-"""Betting and settling with 2,000,000 old bets stored, against the same on a new database."""
+"""Compares betting and settling with 2,000,000 old bets stored, and on a new database."""
 
 import asyncio
 from statistics import median
@@ -37,7 +37,7 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
 
 
 async def _store_history(rig: Rig) -> None:
-    """Rounds at the second table, then their bets by bare SQL, with half of the players on each core."""
+    """Play rounds at the second table, then add their bets by plain SQL, half of the players on each core."""
     dealer, half = rig.dealers[1], PLAYERS // 2
     for _ in range(OLD_BETS // half):
         await rig.send(dealer.open(), dealer.result())
@@ -59,7 +59,7 @@ async def _store_history(rig: Rig) -> None:
 
 
 async def _play(rig: Rig) -> tuple[float, float]:
-    """Seconds for one slip, and for settling a round."""
+    """Play a round, and return the median seconds for one slip and the seconds to settle."""
     round_id = await rig.open_round(bets=PLAYERS - SLIPS)
     slips = rig.slips(round_id, range(PLAYERS - SLIPS + 1, PLAYERS + 1))
     load = await clients.load(rig.port, [iter(slips)] * CONNECTIONS)

@@ -1,4 +1,4 @@
-"""Events from 200 tables, from the first request until a player's socket has the last."""
+"""Measures events from 200 tables, from the first request until a player's socket has the last."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -47,7 +47,7 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
 
 
 async def _backlog(rig: Rig, *, workers: int) -> float:
-    """Events a second, with nothing else at work."""
+    """Return the events a second at which workers drain a backlog, with nothing else running."""
     progress(f"A backlog, with workers: {workers}")
     started = [rig.start_worker(1) for _ in range(workers)]
     await rig.send(*(dealer.close() for dealer in rig.dealers))
@@ -86,7 +86,7 @@ class Lobby:
         self.events += kind == b"card" or kind.startswith(b"round.")
 
     async def time(self, lanes: Sequence[Sequence[bytes]]) -> float:
-        """Events a second."""
+        """Send the requests, and return the events a second that reach this socket."""
         events = sum(request.count(b'"seq"') for lane in lanes for request in lane)
         wanted, started = self.events + events, time.perf_counter()
         await clients.load(self.port, lanes)
@@ -95,7 +95,7 @@ class Lobby:
 
 
 def in_turn(dealers: Iterable[Dealer], rounds: int) -> list[Event]:
-    """As live tables send them: every table's first event, then every table's second."""
+    """Return events in the order of live tables: every table's first event, then every table's second."""
     logs = [[event for _ in range(rounds) for event in dealer.round()] for dealer in dealers]
     return [event for moment in zip(*logs, strict=True) for event in moment]
 

@@ -1,4 +1,4 @@
-"""Rows, and showing them."""
+"""The benchmarks' result rows, and the functions that print them."""
 
 import sys
 import time
@@ -19,7 +19,7 @@ class Row:
     #: Bounds on the ratio, if the row has a goal.
     at_least: float | None = None
     at_most: float | None = None
-    #: For times that are stated as "so many times sooner".
+    #: For times that are stated as "N times faster".
     inverse: bool = False
 
     @property
@@ -45,7 +45,7 @@ class VoidError(Exception):
 
 
 def require(condition: object, what: str) -> None:
-    """A figure counts only if the work behind it was really done."""
+    """Raise VoidError unless the condition is true. A figure is valid only if the work was really done."""
     if not condition:
         raise VoidError(what)
 

@@ -23,7 +23,7 @@ SQL = dict(
     )
 )
 SPOTS = {"spots": list(RETURNS), "returns": list(RETURNS.values())}
-#: Ours and the baselines' alike.
+#: The same for Cutcard and the baselines.
 WEB_PROCESSES = WORKER_PROCESSES = 2
 
 BIND = """
@@ -105,7 +105,7 @@ class Rig(Installation):
         await clients.until(lambda: not self.one(BEHIND), "the workers", every_s=0.02)
 
     async def open_round(self, *, bets: int = 0) -> int:
-        """The first table's next round, with one bet by each of so many players."""
+        """Open the first table's next round, add one bet for each of `bets` players, and return its id."""
         await self.send(self.dealers[0].open())
         await self.drained()
         round_id: int = self.one("SELECT id FROM rounds_round WHERE key = %s", self.dealers[0].key)
@@ -114,7 +114,7 @@ class Rig(Installation):
         return round_id
 
     async def settle(self, round_id: int) -> float:
-        """Seconds from the result's ack until its commit can be seen."""
+        """Send the result, and return the seconds from its ack until its commit can be seen."""
         await self.send(self.dealers[0].result())
         acked = time.perf_counter()
         status = "SELECT status FROM rounds_round WHERE id = %s"

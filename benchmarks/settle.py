@@ -1,4 +1,4 @@
-"""One round of 100,000 bets, from the result's ack to its commit."""
+"""Measures the settlement of one round of 100,000 bets, from the result's ack to its commit."""
 
 import asyncio
 import re
@@ -85,7 +85,7 @@ async def _finish(rig: Rig, round_id: int) -> None:
 
 
 async def _neighbour(rig: Rig) -> tuple[float, float]:
-    """The median time from posting a card on another table to its push: at rest, and during a huge round."""
+    """Return the median seconds to push another table's card: when idle, and during a large settlement."""
     progress("Dealing at another table meanwhile")
     dealer, pushed = rig.dealers[1], asyncio.Event()
     socket = await clients.Socket.open(

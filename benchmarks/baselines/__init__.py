@@ -1,1 +1,1 @@
-"""What a capable Django team would write first, with the stack's own defaults and advice."""
+"""The baselines: what a capable Django team would write first, with the stack's own defaults and advice."""

@@ -32,7 +32,7 @@ class SlipSerializer(serializers.Serializer):
 
 
 class Bets(Door):
-    """It debits and inserts: no window, limits, ledger or idempotency."""
+    """Debits the wallet and inserts the bets. It has no betting window, limits, ledger or idempotency."""
 
     def post(self, request: Request) -> Response:
         serializer = SlipSerializer(data=request.data)
@@ -58,7 +58,7 @@ class EventSerializer(serializers.Serializer):
 
 
 class Events(Door):
-    """It stores and passes on: no ordering, rounds or rules."""
+    """Stores an event and queues a task for it. It has no ordering, rounds or rules."""
 
     def post(self, request: Request) -> Response:
         EventSerializer(data=request.data).is_valid(raise_exception=True)
