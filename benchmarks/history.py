@@ -44,16 +44,16 @@ async def _store_history(rig: Rig) -> None:
     await rig.drained()
     rounds = [round_id for (round_id,) in rig.db.execute("SELECT id FROM rounds_round ORDER BY id")]
 
-    def store(lane: int) -> None:
-        players = {"first": lane * half + 1, "last": (lane + 1) * half}
+    def store(thread: int) -> None:
+        players = {"first": thread * half + 1, "last": (thread + 1) * half}
         with rig.connect() as db:
-            for done, round_id in enumerate(rounds[lane::2]):
-                if lane == 0 and done % 40 == 0:
+            for done, round_id in enumerate(rounds[thread::2]):
+                if thread == 0 and done % 40 == 0:
                     progress(f"Storing the history: {done * PLAYERS:,} of {OLD_BETS:,} bets")
                 for step in ("bets", "floor", "tally"):
                     db.execute(SQL[step], {"round": round_id, **players, **SPOTS})
 
-    await asyncio.gather(*(asyncio.to_thread(store, lane) for lane in range(2)))
+    await asyncio.gather(*(asyncio.to_thread(store, thread) for thread in range(2)))
     rig.db.execute("VACUUM ANALYZE")
     rig.db.execute("CHECKPOINT")
 

@@ -85,11 +85,11 @@ class Lobby:
         self.states += kind == b"table.state"
         self.events += kind == b"card" or kind.startswith(b"round.")
 
-    async def time(self, lanes: Sequence[Sequence[bytes]]) -> float:
+    async def time(self, connections: Sequence[Sequence[bytes]]) -> float:
         """Send the requests, and return the events a second that reach this socket."""
-        events = sum(request.count(b'"seq"') for lane in lanes for request in lane)
+        events = sum(request.count(b'"seq"') for connection in connections for request in connection)
         wanted, started = self.events + events, time.perf_counter()
-        await clients.load(self.port, lanes)
+        await clients.load(self.port, connections)
         await clients.until(lambda: self.events >= wanted, "every event's message")
         return events / (time.perf_counter() - started)
 
@@ -101,8 +101,8 @@ def in_turn(dealers: Iterable[Dealer], rounds: int) -> list[Event]:
 
 
 def _one_by_one(token: str, dealers: list[Dealer], rounds: int) -> list[list[bytes]]:
-    lanes = (in_turn(dealers[lane::CONNECTIONS], rounds) for lane in range(CONNECTIONS))
-    return [[_post(token, event) for event in lane] for lane in lanes]
+    connections = (in_turn(dealers[connection::CONNECTIONS], rounds) for connection in range(CONNECTIONS))
+    return [[_post(token, event) for event in connection] for connection in connections]
 
 
 def _post(token: str, body: object) -> bytes:

@@ -21,7 +21,7 @@ def record_settlement_time(seconds: float) -> None:
         count(f"settled_within:{bound}", seconds <= bound)
 
 
-def take() -> dict[str, float]:
+def collect_and_reset() -> dict[str, float]:
     """Return everything counted since the last call, and reset the counters."""
     with _lock:
         taken = dict(_counts)

@@ -102,7 +102,9 @@ def _add_old_names(module: ModuleType) -> None:
 
     vars(module)["__getattr__"] = old_attribute
     for name, key in own(PARAMETERS).items():
-        setattr(module, name, _with_old_parameters(getattr(module, name), PARAMETERS[key]))
+        class_name, _, function = name.rpartition(".")
+        owner = getattr(module, class_name) if class_name else module
+        setattr(owner, function, _with_old_parameters(getattr(owner, function), PARAMETERS[key]))
     for name, key in own(MEMBERS).items():
         for old, path in MEMBERS[key].items():
             _add_old_member(getattr(module, name), old, path)
@@ -112,7 +114,7 @@ def _with_old_parameters(function: Callable[..., Any], renamed: dict[str, str]) 
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         for old in renamed.keys() & kwargs.keys():
-            _warn(f"{function.__name__}({old}=)", f"{function.__name__}({renamed[old]}=)")
+            _warn(f"{function.__qualname__}({old}=)", f"{function.__qualname__}({renamed[old]}=)")
             kwargs[renamed[old]] = kwargs.pop(old)
         return function(*args, **kwargs)
 

@@ -37,10 +37,10 @@ def set_deadline(
     round_.cutoff, round_.cutoff_term = betting_window.deadline(
         event, opening, betting_window.terms_of(round_), countdown=countdown
     )
-    await_result(round_, since=max(round_.cutoff, event.arrived_at))
+    set_result_due(round_, since=max(round_.cutoff, event.arrived_at))
 
 
-def await_result(round_: Round, *, since: datetime) -> None:
+def set_result_due(round_: Round, *, since: datetime) -> None:
     round_.result_due_at = since + timedelta(seconds=betting_window.terms_of(round_).result_timeout_seconds)
 
 
@@ -49,7 +49,7 @@ def close(locked: LockedStream, round_: Round | None) -> None:
     if round_ and round_.status == Status.BETTING:
         locks.rounds([round_.pk])
         round_.status = Status.CLOSED
-        await_result(round_, since=min(locked.now, round_.cutoff or locked.now))
+        set_result_due(round_, since=min(locked.now, round_.cutoff or locked.now))
         locked.messages.announce("round.close", round_)
 
 

@@ -12,4 +12,4 @@ def url(round_: Round) -> str | None:
     values = (round_.source_table.name, round_.shoe.key, round_.number, round_.key or "")
     for name, value in zip(links.REPLAY_FIELDS, values, strict=True):
         address = address.replace(name, quote(str(value), safe=""))
-    return address if links.is_web(address) else None
+    return address if links.is_http_url(address) else None

@@ -109,9 +109,9 @@ def _apply_to_round(
     _stop(locked, round_, event.time(parsed.sent_at), effects)
     match parsed:
         case schema.RoundResult() | schema.RoundCorrect():
-            return revisions.take_result(locked, round_, parsed, arrived_at=event.arrived_at)
+            return revisions.record_result(locked, round_, parsed, arrived_at=event.arrived_at)
         case schema.RoundCancel():
-            return revisions.take_cancel(locked, round_, parsed, arrived_at=event.arrived_at)
+            return revisions.record_cancel(locked, round_, parsed, arrived_at=event.arrived_at)
         case _ if round_.is_finished:
             pass
         case schema.CardDealt() if len(round_.dealt) >= MAX_CARD_EVENTS:

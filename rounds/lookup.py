@@ -82,7 +82,7 @@ def start_round(
         dealer_name=dealer.get("name", ""),
         created_at=event.arrived_at,
     )
-    betting.await_result(round_, since=event.arrived_at)
+    betting.set_result_due(round_, since=event.arrived_at)
     prepared.insert(round_)
     locked.track_round(round_)
     if is_latest:

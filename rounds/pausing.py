@@ -37,7 +37,7 @@ def resume(*, act: Act, table: Table | None = None, source: Source | None = None
     _tell_players(table, source, act.now)
 
 
-def after_hold(locked: LockedStream, held: Round) -> None:
+def pause_if_often_held(locked: LockedStream, held: Round) -> None:
     """Pause the table if this round makes HELD_IN_A_ROW consecutive held rounds."""
     if locked.table is None or held.table_id != locked.table.pk:
         return

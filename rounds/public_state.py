@@ -172,7 +172,7 @@ def last_versions(codes: set[str]) -> dict[str, int]:
     return dict(Table.objects.filter(shown="", code__in=codes).values_list("code", "version"))
 
 
-def localise(state_message: bytes, scale: Fraction) -> bytes:
+def convert_limits(state_message: bytes, scale: Fraction) -> bytes:
     """Convert the limits in a published `table.state` message to one currency."""
     message = msgspec.json.decode(state_message)
     for spot in message["data"]["spots"]:

@@ -55,7 +55,7 @@ def _revisions_of(round_id: int) -> QuerySet[Revision]:
     return Revision.objects.filter(round=round_id).order_by("pk")
 
 
-def take_result(
+def record_result(
     locked: LockedStream,
     round_: Round,
     event: schema.RoundResult | schema.RoundCorrect,
@@ -91,7 +91,7 @@ def take_result(
     return [Claim(round_, revision, earlier, arrived_at)]
 
 
-def take_cancel(
+def record_cancel(
     locked: LockedStream, round_: Round, event: schema.RoundCancel, *, arrived_at: datetime
 ) -> list[Claim]:
     """Store a cancel and return its claim. A repeated cancel gives no claim."""

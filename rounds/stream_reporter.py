@@ -10,7 +10,7 @@ from rounds.models import Notice, Round
 from tables import incidents
 from tables.models import SourceTable
 
-logger = logging.getLogger("rounds.desk")  # operators filter their logs by this name
+logger = logging.getLogger("rounds.desk")  # the released name
 
 
 @dataclass(frozen=True)

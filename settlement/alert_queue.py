@@ -12,7 +12,7 @@ from django.urls import reverse
 from settlement.models import Dispute
 from tables.models import Alert, AlertChannel, Incident
 
-AT_ONCE = 200
+BATCH_SIZE = 200
 
 
 def queue(now: datetime) -> None:
@@ -27,7 +27,7 @@ def _queue(rows: QuerySet[Incident] | QuerySet[Dispute], to: QuerySet[AlertChann
         return
     with transaction.atomic():
         found: list[Incident | Dispute] = list(
-            new.select_for_update(of=["self"], skip_locked=True, no_key=True)[:AT_ONCE]
+            new.select_for_update(of=["self"], skip_locked=True, no_key=True)[:BATCH_SIZE]
         )
         Alert.objects.bulk_create([_alert(row, channel, now) for channel in to for row in found])
         rows.filter(pk__in=[row.pk for row in found]).update(alerted_at=now)

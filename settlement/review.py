@@ -88,7 +88,7 @@ def _review(locked: LockedStream, claim: Claim, *, has_bets: bool) -> None:
             source=locked.source, round=round_, revision=revision, moved=moved, at=locked.now
         )
         locked.reporter.notice(revision.seq, "CORRECTION_APPLIED", f"{round_}, {revision}, was applied.")
-    cases.close_by_itself(round_, revision, now=locked.now)
+    cases.close_automatically(round_, revision, now=locked.now)
     settle.settle(locked, round_, revision)
 
 
@@ -181,7 +181,7 @@ def _dispute_and_hold(
         cases.refer_to_finance(round_, objection, revision=claim.revision if claim else None, now=locked.now)
     if round_.status == Status.CLOSED:
         revisions.hold(locked, round_)
-        pausing.after_hold(locked, round_)
+        pausing.pause_if_often_held(locked, round_)
 
 
 def _name(claim: Claim) -> str:

@@ -7,12 +7,12 @@ from django.core.exceptions import ValidationError
 REPLAY_FIELDS = ("{table}", "{shoe}", "{round}", "{roundKey}")
 
 
-def is_web(address: str) -> bool:
+def is_http_url(address: str) -> bool:
     return bool(re.fullmatch(r"https?://[^\s/]\S*", address, re.IGNORECASE))
 
 
 def validate_replay_url(template: str) -> None:
-    if not is_web(template):
+    if not is_http_url(template):
         raise ValidationError("Give an http:// or https:// address, with no spaces.")
     if re.search("[{}]", re.sub("|".join(map(re.escape, REPLAY_FIELDS)), "", template)):
         raise ValidationError(f"Only these can be filled in: {', '.join(REPLAY_FIELDS)}.")

@@ -16,7 +16,7 @@ class Bearer(TokenAuthentication):
     keyword = "Bearer"
 
 
-class Door(APIView):
+class BaseAPIView(APIView):
     authentication_classes = [Bearer]
     permission_classes = [IsAuthenticated]
 
@@ -31,7 +31,7 @@ class SlipSerializer(serializers.Serializer):
     bets = WagerSerializer(many=True)
 
 
-class Bets(Door):
+class Bets(BaseAPIView):
     """Debits the wallet and inserts the bets. It has no betting window, limits, ledger or idempotency."""
 
     def post(self, request: Request) -> Response:
@@ -57,7 +57,7 @@ class EventSerializer(serializers.Serializer):
     data = serializers.DictField()
 
 
-class Events(Door):
+class Events(BaseAPIView):
     """Stores an event and queues a task for it. It has no ordering, rounds or rules."""
 
     def post(self, request: Request) -> Response:

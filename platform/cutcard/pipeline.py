@@ -28,7 +28,7 @@ EVENTS_PER_STEP = 100
 STEPS_PER_TURN = 20
 ATTEMPTS = 3
 #: An event that has waited this long has probably lost its wake-up.
-FORGOTTEN_AFTER = timedelta(seconds=1)
+WAKEUP_LOST_AFTER = timedelta(seconds=1)
 #: An outage or a deadlock in the database. The event is not the cause, and the sweeper will retry it.
 TRANSIENT_ERRORS = (OperationalError, InterfaceError)
 
@@ -82,7 +82,7 @@ def sweep(now: datetime) -> None:
     result is overdue.
     """
     waiting = Event.objects.filter(
-        source_table=OuterRef("pk"), position=OuterRef("applied") + 1, arrived_at__lte=now - FORGOTTEN_AFTER
+        source_table=OuterRef("pk"), position=OuterRef("applied") + 1, arrived_at__lte=now - WAKEUP_LOST_AFTER
     )
     wakeups.wake_workers(
         {
@@ -90,7 +90,7 @@ def sweep(now: datetime) -> None:
             *betting.streams_to_close(now),
         }
     )
-    wakeups.wake_workers(streams_with_work(arrived_by=now - FORGOTTEN_AFTER))
+    wakeups.wake_workers(streams_with_work(arrived_by=now - WAKEUP_LOST_AFTER))
 
     overdue = Round.objects.filter(status=Status.CLOSED, result_due_at__lte=now)
     crashes = {}

@@ -23,7 +23,7 @@ from rounds.blackjack.outbox import Outbox
 from tables import brokers, incidents
 from tables.models import Source
 
-logger = logging.getLogger("rounds.vision.mqtt")
+logger = logging.getLogger("rounds.vision.mqtt")  # the released name
 
 AT_LEAST_ONCE = 1
 KEEPALIVE_S = 10
@@ -166,7 +166,7 @@ class Connection:
             while not stop.is_set():
                 if self.client.loop(OUTBOX_EVERY_S):
                     self.note_acked()
-                    self.outbox.note_hang_up(self.unacked.values(), now=timezone.now())
+                    self.outbox.note_disconnect(self.unacked.values(), now=timezone.now())
                     raise BrokerFault("the connection was lost")
                 if self.subscribed_at and time.monotonic() >= outbox_due:
                     if time.monotonic() - self.subscribed_at >= INCIDENT_AFTER_S:

@@ -14,7 +14,7 @@ from tables import incidents
 from tables.models import Source
 
 MAX_UNACKED = 200
-HANG_UPS = 3
+MAX_DISCONNECTS = 3
 RETRY_EVERY = timedelta(minutes=5)
 
 
@@ -44,10 +44,10 @@ class Outbox:
         for pk in acked:
             del self.hang_ups[pk]
 
-    def note_hang_up(self, unacked: Collection[int], *, now: datetime) -> None:
+    def note_disconnect(self, unacked: Collection[int], *, now: datetime) -> None:
         self.hang_ups.update(unacked)
         match list(unacked):
-            case [pk] if self.hang_ups[pk] >= HANG_UPS:
+            case [pk] if self.hang_ups[pk] >= MAX_DISCONNECTS:
                 self.set_aside.append(pk)
                 self.retry_at = now + RETRY_EVERY
                 outcome = BlackjackOutcome.objects.get(pk=pk)

@@ -18,7 +18,7 @@ from rounds.games import blackjack
 from rounds.games.blackjack import BlackjackRules, DealerHand, Hand, Result, Settlement
 
 #: The dealer pays these results immediately, before the camera starts to look for payouts.
-PAID_ON_THE_SPOT = ("blackjack", "even_money")
+PAID_IMMEDIATELY = ("blackjack", "even_money")
 
 
 class DealerOutcome(Struct, frozen=True):
@@ -183,7 +183,7 @@ class _Seat:
         if self.player.payout_stacks:
             # The feed does not report insurance, which is paid in exactly this case.
             return not (self.dealer.blackjack and self.dealer.shows_ace)
-        return not any(hand.outcome in PAID_ON_THE_SPOT for hand in hands)
+        return not any(hand.outcome in PAID_IMMEDIATELY for hand in hands)
 
 
 def _has_unmatched_diagnostic(message: Message, seats: Sequence[_Seat]) -> bool:
@@ -203,7 +203,7 @@ def _lacks_only_early_payout(seat: SeatOutcome) -> bool:
 
     This happens when the camera misses a blackjack's payout but sees a side bet's, which is paid later.
     """
-    bets = [bet for hand in seat.hands if hand.outcome in PAID_ON_THE_SPOT for bet in (hand, hand.back_bet)]
+    bets = [bet for hand in seat.hands if hand.outcome in PAID_IMMEDIATELY for bet in (hand, hand.back_bet)]
     return -seat.payout.excess == sum(bet.net or 0 for bet in bets if bet) > 0
 
 

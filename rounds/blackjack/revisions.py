@@ -25,7 +25,7 @@ from rounds.table_kinds import TableKind
 from tables.models import Table
 from tables.staff_log import Act
 
-logger = logging.getLogger("rounds.vision.revisions")
+logger = logging.getLogger("rounds.vision.revisions")  # the released name
 
 Status = BlackjackRound.Status
 

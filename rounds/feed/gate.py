@@ -14,7 +14,7 @@ from rounds.models import Event, Inbox, Place, Shoe
 MOST_BARRED = 10
 
 
-def pass_through(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsaved: list[Event]) -> None:
+def apply_event(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsaved: list[Event]) -> None:
     """Set the event's `place`, `stops`, `opens` and `bridges`, and open or shut the gate."""
     opening = False
     match parsed:
@@ -48,7 +48,7 @@ def shut(inbox: Inbox) -> None:
     inbox.open_position = None
 
 
-def bar(inbox: Inbox, round_key: str) -> None:
+def block_round(inbox: Inbox, round_key: str) -> None:
     """Prevent a round from opening the gate, because one of its stopping events was rejected.
 
     The source may still resend the round's `round.open`.

@@ -35,7 +35,7 @@ def receive(source: Source, frames: Sequence[framing.Frame], *, now: datetime) -
 
 
 def heartbeat(source: Source, beat: schema.Heartbeat, *, now: datetime) -> Source:
-    sent_at = schema.moment(beat.ts, "ts")
+    sent_at = schema.parse_time(beat.ts, "ts")
     note_heard(source, now=now)
     return clocks.record_heartbeat(source.pk, sent_at=sent_at, now=now)
 
@@ -111,39 +111,39 @@ class Batch:
     now: datetime
     events: list[Event] = field(default_factory=list)
 
-    def take(self, reading: ParsedEvent, inbox: Inbox | None) -> Ack:
+    def take(self, incoming: ParsedEvent, inbox: Inbox | None) -> Ack:
         """Check one event against its stream's `seq` chain, add it if it fits, and return its ack."""
-        link = reading.link
+        link = incoming.link
         if link is None or inbox is None:
-            return self._reject(reading, inbox, reading.fault)
+            return self._reject(incoming, inbox, incoming.fault)
 
         if link.seq <= inbox.last_seq:
             original = self._original(inbox, link.seq)
-            if original and framing.same_value(framing.decode(bytes(original.body)), reading.frame.value):
+            if original and framing.same_value(framing.decode(bytes(original.body)), incoming.frame.value):
                 error = msgspec.convert(original.error, Fault | None)
                 return Ack(link.table, link.seq, "duplicate", inbox.last_seq, error)
             conflict = Fault(
                 "SEQUENCE_CONFLICT", f"seq {link.seq} is behind lastSeq and is no duplicate", "seq"
             )
-            return self._reject(reading, inbox, reading.fault or conflict)
+            return self._reject(incoming, inbox, incoming.fault or conflict)
 
         in_order = link.prev == inbox.last_seq
-        if not (in_order or inbox.last_seq == 0 or isinstance(reading.event, schema.Snapshot)):
+        if not (in_order or inbox.last_seq == 0 or isinstance(incoming.event, schema.Snapshot)):
             gap = Fault(
                 "SEQUENCE_GAP", f"resend what came after {inbox.last_seq}, or a table.snapshot", "prev"
             )
-            return self._reject(reading, inbox, reading.fault or gap)
+            return self._reject(incoming, inbox, incoming.fault or gap)
 
         restarted = inbox.last_seq == 0 and inbox.epoch > 0
-        event = self._append(inbox, reading, link.seq, bridges=restarted or not in_order)
-        if reading.event is None:
-            event.status, event.error = Event.Ack.REJECTED, msgspec.to_builtins(reading.fault)
-            return self._reject(reading, inbox, reading.fault)
-        if isinstance(reading.event, schema.UnknownEvent):
+        event = self._append(inbox, incoming, link.seq, bridges=restarted or not in_order)
+        if incoming.event is None:
+            event.status, event.error = Event.Ack.REJECTED, msgspec.to_builtins(incoming.fault)
+            return self._reject(incoming, inbox, incoming.fault)
+        if isinstance(incoming.event, schema.UnknownEvent):
             event.status = Event.Ack.IGNORED
             return Ack(link.table, link.seq, "ignored", inbox.last_seq)
 
-        warning = self._accept(inbox, event, reading.event)
+        warning = self._accept(inbox, event, incoming.event)
         event.status, event.error = Event.Ack.ACCEPTED, msgspec.to_builtins(warning)
         return Ack(link.table, link.seq, "accepted", inbox.last_seq, warning)
 
@@ -177,7 +177,7 @@ class Batch:
         if inbox:
             gate.shut(inbox)
             if incoming.stops_round:
-                gate.bar(inbox, incoming.stops_round)
+                gate.block_round(inbox, incoming.stops_round)
         if fault.code != "SEQUENCE_GAP":
             where = f" at {fault.path}" if fault.path else ""
             message = f"Event {incoming.seq or 'with no seq'}{where}: {fault.message}."
@@ -188,7 +188,7 @@ class Batch:
 
     def _accept(self, inbox: Inbox, event: Event, parsed: schema.TableEvent) -> Fault | None:
         event.type = parsed.type
-        gate.pass_through(inbox, event, parsed, unsaved=self.events[:-1])
+        gate.apply_event(inbox, event, parsed, unsaved=self.events[:-1])
         if inbox.source_table.game != parsed.game:
             inbox.source_table.game = parsed.game
             inbox.source_table.save(update_fields=["game"])

@@ -51,7 +51,7 @@ TableStatus = Literal["open", "paused", "maintenance", "closed"]
 Result = Annotated[Any, Meta(description="The game's result.")]
 
 
-def moment(text: str, path: str) -> datetime:
+def parse_time(text: str, path: str) -> datetime:
     try:
         return datetime.fromisoformat(text)
     except ValueError:
@@ -182,7 +182,7 @@ class Envelope(Link):
 
     @cached_property
     def sent_at(self) -> datetime:
-        return moment(self.ts, "ts")
+        return parse_time(self.ts, "ts")
 
 
 class UnknownEvent(Envelope):
@@ -289,9 +289,9 @@ def parse(value: object) -> TableEvent | UnknownEvent:
     else:
         event = convert(value, UnknownEvent)
     _in_order(event)
-    moment(event.ts, "ts")
+    parse_time(event.ts, "ts")
     if isinstance(event, RoundOpen | Snapshot) and event.data.closes_at:
-        moment(event.data.closes_at, "data.closesAt")
+        parse_time(event.data.closes_at, "data.closesAt")
     return event
 
 

@@ -55,7 +55,7 @@ class SocketSession:
                 replies.append(_heartbeat(source, message, now))
         return [*replies, *_acks(source, waiting, now)]
 
-    def news(self, now: datetime) -> list[Reply]:
+    def new_notices(self, now: datetime) -> list[Reply]:
         """Return a message for each notice that has not been sent on this connection yet."""
         source = sources.authenticate(self.token, now)
         recent = Notice.objects.filter(

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from celery import current_app
 from django.conf import settings
 
-logger = logging.getLogger("rounds.feed.bell")
+logger = logging.getLogger("rounds.feed.bell")  # the released name
 
 
 class WakeupSender:
@@ -24,7 +24,7 @@ class WakeupSender:
         self.changed = threading.Condition()
         self.thread: threading.Thread | None = None
 
-    def ring(self, stream_ids: Iterable[int]) -> None:
+    def wake(self, stream_ids: Iterable[int]) -> None:
         """Ask for these streams to be drained. Returns at once."""
         if not settings.RING_WORKERS:
             return
@@ -32,7 +32,7 @@ class WakeupSender:
             self.waiting.update(stream_ids)
             self.changed.notify()
             if self.thread is None:
-                self.thread = threading.Thread(target=self.send_forever, name="bell", daemon=True)
+                self.thread = threading.Thread(target=self.send_forever, name="wakeups", daemon=True)
                 self.thread.start()
 
     def send_forever(self) -> None:
@@ -48,4 +48,4 @@ class WakeupSender:
                 time.sleep(1)
 
 
-wake_workers = WakeupSender().ring
+wake_workers = WakeupSender().wake

@@ -17,7 +17,7 @@ from rounds.games import roads
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
 from rounds.games.card_game import CardGame, Shape, present
 from rounds.games.cards import DECK, Card, rank, shuffled
-from rounds.games.payouts import LOSE, PUSH, Chances, Fate, Fates, pays, tally, wins_if
+from rounds.games.payouts import LOSE, PUSH, Chances, Fate, Fates, count_fates, pays, wins_if
 
 Total = Annotated[int, msgspec.Meta(ge=0, le=9)]
 Winner = Literal["P", "B", "T"]
@@ -75,12 +75,12 @@ class Baccarat(CardGame[BaccaratResult]):
         return present(result.cards)
 
     def result_of(self, cards: Mapping[str, str], rules: Rules) -> BaccaratResult | None:
-        return None if tableau.breach(cards, complete=True) else _summarise(cards)
+        return None if tableau.drawing_error(cards, complete=True) else _summarise(cards)
 
     def assess(
         self, result: BaccaratResult, cards: Mapping[str, str], rules: Rules, *, complete: bool
     ) -> Verdict[BaccaratResult]:
-        if problem := tableau.breach(cards, complete=complete):
+        if problem := tableau.drawing_error(cards, complete=complete):
             return Verdict(None, problem)
         declared = replace(result, cards=msgspec.convert(cards, BaccaratCards) if cards else None)
         actual = self.result_of(cards, rules)
@@ -227,6 +227,8 @@ def _count_pairs(decks: int) -> Counter[tuple[bool, bool, bool]]:
 @cache
 def _chances(decks: int) -> Chances:
     return {
-        **tally((_ending_fates(*ending), ways) for ending, ways in tableau.count_endings(decks).items()),
-        **tally((_pair_fates(*pairs), ways) for pairs, ways in _count_pairs(decks).items()),
+        **count_fates(
+            (_ending_fates(*ending), ways) for ending, ways in tableau.count_endings(decks).items()
+        ),
+        **count_fates((_pair_fates(*pairs), ways) for pairs, ways in _count_pairs(decks).items()),
     }

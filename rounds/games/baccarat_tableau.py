@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement, product
 from math import perm
 from typing import NamedTuple
 
-from rounds.games.cards import DECK, RANKS, height, rank
+from rounds.games.cards import DECK, RANKS, rank, rank_number
 
 OPENING = ("P1", "B1", "P2", "B2")
 VALUES = range(10)
@@ -32,7 +32,7 @@ class Ending(NamedTuple):
 
 
 def value(card: str) -> int:
-    return min(height(card), 10) % 10
+    return min(rank_number(card), 10) % 10
 
 
 def total(cards: Mapping[str, str], *positions: str) -> int:
@@ -62,7 +62,7 @@ def next_position(cards: Mapping[str, str]) -> str | None:
     return "B3" if banker_draws(player, banker, third) and "B3" not in cards else None
 
 
-def breach(cards: Mapping[str, str], *, complete: bool) -> str | None:
+def drawing_error(cards: Mapping[str, str], *, complete: bool) -> str | None:
     """Return how the third cards break the drawing rules, or None if they do not.
 
     A missing card is an error only if `complete` is true.

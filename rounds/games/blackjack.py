@@ -11,7 +11,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
-from rounds.games.cards import RANKS, Card, height, rank, suit
+from rounds.games.cards import RANKS, Card, rank, rank_number, suit
 
 GAME = "blackjack"
 
@@ -37,7 +37,7 @@ class Total(NamedTuple):
 
 
 def card_points(card: Card) -> int:
-    return min(height(card), 10)
+    return min(rank_number(card), 10)
 
 
 def total(cards: Sequence[Card]) -> Total:

@@ -24,7 +24,7 @@ def suit(card: str) -> str:
     return card[-1]
 
 
-def height(card: str) -> int:
+def rank_number(card: str) -> int:
     """Return the card's rank as a number, from 1 for an ace to 13 for a king."""
     return RANKS.index(rank(card)) + 1
 

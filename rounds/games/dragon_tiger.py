@@ -12,13 +12,13 @@ import msgspec
 from rounds.games import roads
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
 from rounds.games.card_game import CardGame, Shape, present
-from rounds.games.cards import DECK, Card, height, rank, shuffled
-from rounds.games.payouts import Chances, Fate, Fates, pays, tally, wins_if
+from rounds.games.cards import DECK, Card, rank, rank_number, shuffled
+from rounds.games.payouts import Chances, Fate, Fates, count_fates, pays, wins_if
 
 Winner = Literal["D", "T", "TIE"]
 
 SIDES = {"D": "dragon", "T": "tiger"}
-#: The ranks (see `height`) that win each bet on one side's card. A 7 loses them all.
+#: The ranks (see `rank_number`) that win each bet on one side's card. A 7 loses them all.
 CARD_BETS = {
     "big": {8, 9, 10, 11, 12, 13},
     "small": {1, 2, 3, 4, 5, 6},
@@ -104,7 +104,7 @@ class DragonTiger(CardGame[DragonTigerResult]):
 
 
 def _winner(dragon: str, tiger: str) -> Winner:
-    lead = height(dragon) - height(tiger)
+    lead = rank_number(dragon) - rank_number(tiger)
     return "TIE" if lead == 0 else "D" if lead > 0 else "T"
 
 
@@ -121,7 +121,9 @@ def _fates(winner: Winner, cards: Mapping[str, str]) -> Fates:
     for pos, side in SIDES.items():
         fates[side] = LOSE_HALF if winner == "TIE" else wins_if(winner == pos)
         if pos in cards:
-            fates |= {f"{side}_{bet}": wins_if(height(cards[pos]) in wins) for bet, wins in CARD_BETS.items()}
+            fates |= {
+                f"{side}_{bet}": wins_if(rank_number(cards[pos]) in wins) for bet, wins in CARD_BETS.items()
+            }
     if len(cards) == 2:
         fates["suited_tie"] = wins_if(cards["D"] == cards["T"])
     return fates
@@ -129,7 +131,7 @@ def _fates(winner: Winner, cards: Mapping[str, str]) -> Fates:
 
 @cache
 def _chances(decks: int) -> Chances:
-    return tally(
+    return count_fates(
         (_fates(_winner(dragon, tiger), {"D": dragon, "T": tiger}), decks * (decks - (dragon == tiger)))
         for dragon, tiger in product(DECK, DECK)
     )

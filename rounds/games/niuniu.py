@@ -11,9 +11,16 @@ import msgspec
 
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
 from rounds.games.card_game import CardGame, Shape, present
-from rounds.games.cards import Card, height, shuffled
-from rounds.games.niuniu_hands import FIVE_SMALL, NIUNIU, Reach, count_winning_codes, reach, strength
-from rounds.games.payouts import Chances, Fate, Fates, pays, tally, wins_if
+from rounds.games.cards import Card, rank_number, shuffled
+from rounds.games.niuniu_hands import (
+    FIVE_SMALL,
+    NIUNIU,
+    StrengthRange,
+    count_winning_codes,
+    possible_strengths,
+    strength,
+)
+from rounds.games.payouts import Chances, Fate, Fates, count_fates, pays, wins_if
 
 Code = Annotated[int, msgspec.Meta(ge=0, le=FIVE_SMALL)]
 Winner = Literal["P", "B"]
@@ -60,7 +67,7 @@ def deal_order(first_card: str) -> list[str]:
     The first card's rank chooses the hand that starts, counting around the table from the banker.
     """
     hands = list(HANDS.values())
-    start = height(first_card) - 1
+    start = rank_number(first_card) - 1
     return ["F", *(hands[(start + n) % 4][n // 4] for n in range(20))]
 
 
@@ -121,7 +128,7 @@ class Niuniu(CardGame[NiuniuResult]):
             pos
             for hand, code in present(correction.hands).items()
             if not any(
-                code in reach(_cards_in_hand(cards, hand), special)
+                code in possible_strengths(_cards_in_hand(cards, hand), special)
                 for special in _special_hands_options(rules)
             )
             for pos in HANDS[hand]
@@ -189,7 +196,7 @@ def _summarise(cards: Mapping[str, str], special_hands: bool) -> NiuniuResult:
 
 def _assess(result: NiuniuResult, cards: Mapping[str, str], special_hands: bool) -> Verdict[NiuniuResult]:
     codes, winners = present(result.hands), present(result.winners)
-    reaches = {hand: reach(_cards_in_hand(cards, hand), special_hands) for hand in HANDS}
+    reaches = {hand: possible_strengths(_cards_in_hand(cards, hand), special_hands) for hand in HANDS}
     problem = _wrong_code(codes, reaches, special_hands) or _wrong_winner(winners, codes, reaches)
     if len(cards) == len(POSITIONS):
         return Verdict(_summarise(cards, special_hands), problem)
@@ -200,7 +207,7 @@ def _assess(result: NiuniuResult, cards: Mapping[str, str], special_hands: bool)
 
 
 def _wrong_code(
-    codes: Mapping[str, int], reaches: Mapping[str, Mapping[int, Reach]], special_hands: bool
+    codes: Mapping[str, int], reaches: Mapping[str, Mapping[int, StrengthRange]], special_hands: bool
 ) -> str | None:
     for hand, code in codes.items():
         if code > NIUNIU and not special_hands:
@@ -212,7 +219,7 @@ def _wrong_code(
 
 
 def _wrong_winner(
-    winners: Mapping[str, str], codes: Mapping[str, int], reaches: Mapping[str, Mapping[int, Reach]]
+    winners: Mapping[str, str], codes: Mapping[str, int], reaches: Mapping[str, Mapping[int, StrengthRange]]
 ) -> str | None:
     for seat, winner in winners.items():
         won, lost = (seat, "B") if winner == "P" else ("B", seat)
@@ -245,7 +252,7 @@ def _chances(special_hands: bool) -> Chances:
     Swapping two hands swaps the winner, so each side wins half of the deals with each winning code.
     """
     codes = count_winning_codes(special_hands)
-    return tally(
+    return count_fates(
         (_seat_fates(seat, winner, code), codes[code] // 2)
         for seat, winner, code in product(SEATS, "PB", codes)
     )

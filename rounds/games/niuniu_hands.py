@@ -7,12 +7,12 @@ from itertools import combinations, combinations_with_replacement
 from math import comb, prod
 from typing import NamedTuple
 
-from rounds.games.cards import height, suit
+from rounds.games.cards import rank_number, suit
 
 NIUNIU, FIVE_FACES, BOMB, FIVE_SMALL = 10, 11, 12, 13
 SUITS_RISING = "DCHS"
 
-#: The ranks of some cards as numbers (see `height`), in ascending order.
+#: The ranks of some cards as numbers (see `rank_number`), in ascending order.
 Heights = tuple[int, ...]
 
 
@@ -24,7 +24,7 @@ class Strength(NamedTuple):
     suit: int
 
 
-class Reach(NamedTuple):
+class StrengthRange(NamedTuple):
     weakest: Strength
     strongest: Strength
 
@@ -49,7 +49,7 @@ def strength(hand: Sequence[str], special_hands: bool) -> Strength:
 
 
 @lru_cache(maxsize=256)
-def reach(known: tuple[str, ...], special_hands: bool) -> Mapping[int, Reach]:
+def possible_strengths(known: tuple[str, ...], special_hands: bool) -> Mapping[int, StrengthRange]:
     """Return each code that a hand with these known cards can have, with its least and greatest strength."""
     known_keys = [_sort_key(card) for card in known]
     found: dict[int, list[Strength]] = {}
@@ -59,7 +59,7 @@ def reach(known: tuple[str, ...], special_hands: bool) -> Mapping[int, Reach]:
             if hand[0][0] != hand[-1][0]:  # a deck has no five of a rank
                 possible = _strength(hand, special_hands)
                 found.setdefault(possible.code, []).append(possible)
-    return {code: Reach(min(strengths), max(strengths)) for code, strengths in found.items()}
+    return {code: StrengthRange(min(strengths), max(strengths)) for code, strengths in found.items()}
 
 
 def count_winning_codes(special_hands: bool) -> dict[int, int]:
@@ -86,7 +86,7 @@ def count_winning_codes(special_hands: bool) -> dict[int, int]:
 
 
 def _sort_key(card: str) -> tuple[int, int]:
-    return height(card), SUITS_RISING.index(suit(card))
+    return rank_number(card), SUITS_RISING.index(suit(card))
 
 
 def _strength(hand: Sequence[tuple[int, int]], special_hands: bool) -> Strength:

@@ -40,7 +40,7 @@ def wins_if(won: bool) -> Fate:
     return WIN if won else LOSE
 
 
-def tally(classes: Iterable[tuple[Fates, int]]) -> Chances:
+def count_fates(classes: Iterable[tuple[Fates, int]]) -> Chances:
     """Count the deals that end in each fate, by spot.
 
     Each class is a group of deals with the same fates, given as those fates and the number of deals.

@@ -25,7 +25,7 @@ class Objection(NamedTuple):
     needs_finance: bool = False
 
 
-def open_on(round_: Round) -> Dispute | None:
+def get_open_dispute(round_: Round) -> Dispute | None:
     """Return the round's open dispute, or None. A player's contest does not count, and delays nothing."""
     return (
         Dispute.objects.filter(round=round_, player=None, closed_at=None).first() if round_.disputed else None
@@ -33,7 +33,7 @@ def open_on(round_: Round) -> Dispute | None:
 
 
 def waits_for_finance(round_: Round) -> bool:
-    dispute = open_on(round_)
+    dispute = get_open_dispute(round_)
     return dispute is not None and dispute.needs_finance
 
 
@@ -47,7 +47,7 @@ def refer_to_finance(
         at_stake = staked(Bet.objects.filter(round=round_))
     needs_finance = objection.needs_finance or round_.is_finished
 
-    if dispute := open_on(round_):
+    if dispute := get_open_dispute(round_):
         dispute.cause = "\n".join([*dispute.cause.splitlines()[: MAX_CAUSE_LINES - 1], objection.message])
         dispute.at_stake = max(dispute.at_stake, at_stake)
         if needs_finance and not dispute.needs_finance:
@@ -68,8 +68,8 @@ def refer_to_finance(
     )
 
 
-def close_by_itself(round_: Round, revision: Revision, *, now: datetime) -> None:
-    if dispute := open_on(round_):
+def close_automatically(round_: Round, revision: Revision, *, now: datetime) -> None:
+    if dispute := get_open_dispute(round_):
         how = "the source cancelled the round" if revision.cancels else f"the source's {revision} was applied"
         dispute.decisions.filter(state=Decision.State.PENDING).update(state=Decision.State.LAPSED)
         close(dispute, round_, resolution=f"Closed by itself: {how}.", now=now)

@@ -75,7 +75,7 @@ def result_of(round_: Round, cards: Mapping[str, str]) -> object:
     return msgspec.to_builtins(result)
 
 
-def needs_second(round_: Round, previews: Iterable[settle.Preview]) -> bool:
+def needs_approval(round_: Round, previews: Iterable[settle.Preview]) -> bool:
     """Tell whether a decision on this round needs a second person's approval.
 
     Pass the preview of every choice, chosen or not: refusing to move money matters as much as moving it.

@@ -54,7 +54,7 @@ def decide(
         option = option_of(round_, decision, act.now)
         decision.save()
         candidates = [option, *choices.options(round_, act.now)]
-        if choices.needs_second(round_, (settle.preview(round_, each.effect) for each in candidates)):
+        if choices.needs_approval(round_, (settle.preview(round_, each.effect) for each in candidates)):
             act.log("propose decision", dispute, after={"choice": choice, "clawback": clawback})
         else:
             _apply(locked, round_, decision, option, act)

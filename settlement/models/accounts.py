@@ -39,11 +39,11 @@ class Currency(models.Model):
     def plain_multiplier(self) -> str:
         return f"{Decimal(self.multiplier).normalize():f}"
 
-    def whole(self, minor_units: int) -> Decimal:
+    def to_major_units(self, minor_units: int) -> Decimal:
         return Decimal(minor_units).scaleb(-self.decimals)
 
     def format(self, minor_units: int) -> str:
-        return f"{self.whole(minor_units):,f} {self.code}"
+        return f"{self.to_major_units(minor_units):,f} {self.code}"
 
 
 class Operator(models.Model):

@@ -25,7 +25,7 @@ def by_operator(scope: Scope) -> Sheet:
         totals=["Total", *totals],
         headline={"Owed to players": totals[1], "In play": totals[2], "Owed by players": totals[4]},
         chart=charts.amounts(
-            "Owed to players", ((row[0], scope.currency.whole(row[2])) for row in operators)
+            "Owed to players", ((row[0], scope.currency.to_major_units(row[2])) for row in operators)
         ),
         nothing="No player had any money",
     )
@@ -41,7 +41,9 @@ def debts(scope: Scope) -> Sheet:
         rows=[[player, player.operator.name, scope.money(debt)] for player, debt in owed],
         totals=["Total", "", scope.money(total)],
         headline={"Owed by players": scope.money(total), "Players in debt": count},
-        chart=charts.amounts("Debts", ((player, scope.currency.whole(debt)) for player, debt in owed)),
+        chart=charts.amounts(
+            "Debts", ((player, scope.currency.to_major_units(debt)) for player, debt in owed)
+        ),
         nothing="No wallet was below zero",
     )
 

@@ -11,7 +11,7 @@ from settlement.models import Bet
 from settlement.reports.sheet import Cell, Flag, Money
 
 
-def plain(cell: Cell) -> str | int | Decimal | date | None:
+def as_csv_value(cell: Cell) -> str | int | Decimal | date | None:
     match cell:
         case Money(whole):
             return whole
@@ -28,7 +28,7 @@ def plain(cell: Cell) -> str | int | Decimal | date | None:
     return cell
 
 
-def words(cell: Cell) -> str:
+def as_text(cell: Cell) -> str:
     match cell:
         case None:
             return "—"
@@ -38,4 +38,4 @@ def words(cell: Cell) -> str:
             return f"{Decimal(round(cell * 10**4)).scaleb(-2):,f}%"
         case int():
             return f"{cell:,}"
-    return str(plain(cell))
+    return str(as_csv_value(cell))

@@ -30,7 +30,7 @@ class Change(NamedTuple):
     reason: str
 
 
-def and_voids(scope: Scope) -> Sheet:
+def corrections_and_voids(scope: Scope) -> Sheet:
     corrections = Correction.objects.filter(scope.covers("at"))
     # A cancel that comes before any outcome takes effect at once, and corrects nothing.
     cancels = Revision.objects.filter(

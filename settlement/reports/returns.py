@@ -28,7 +28,7 @@ ABOUT = (
 
 
 @dataclass
-class Record:
+class SpotTotals:
     """The totals of one spot of one game, across all its pay tables. Amounts are in minor units."""
 
     rounds: int = 0
@@ -71,7 +71,7 @@ def by_spot(scope: Scope) -> Sheet:
     ):
         names = GAMES[game].label, GAMES[game].spots[spot].label
         rows.append([*names, *_figures(scope, record), record.flag or "Within chance"])
-        gap = scope.currency.whole(round(record.gap))
+        gap = scope.currency.to_major_units(round(record.gap))
         bars.append(charts.Bar(": ".join(names), gap, f"{gap:+,f}", is_flagged=bool(record.flag)))
 
     staked = sum(record.staked for record in records.values())
@@ -91,13 +91,13 @@ def by_spot(scope: Scope) -> Sheet:
     )
 
 
-def _figures(scope: Scope, record: Record) -> list[Cell]:
+def _figures(scope: Scope, record: SpotTotals) -> list[Cell]:
     shares = (share(part, record.staked) for part in (record.returned, record.expected))
     return [record.rounds, scope.money(record.staked), *shares, scope.money(round(record.gap))]
 
 
-def _records(scope: Scope) -> dict[tuple[str, str], Record]:
-    records: dict[tuple[str, str], Record] = defaultdict(Record)
+def _records(scope: Scope) -> dict[tuple[str, str], SpotTotals]:
+    records: dict[tuple[str, str], SpotTotals] = defaultdict(SpotTotals)
     found = sql.run("report_spots", currency=scope.currency.pk, start=scope.start, end=scope.end)
     for digest, spot, rounds, bets, staked, revenue, squares, largest in found:
         table = table_settings.for_betting(digest)

@@ -21,7 +21,7 @@ SUMS = ("bet_count", "stakes", "gross", "corrected")
 
 def by_day(scope: Scope) -> Sheet:
     days = list(_sums(scope, label=TruncDate("booked_at")).order_by("-label"))
-    revenue = {day["label"]: scope.currency.whole(day["gross"]) for day in days}
+    revenue = {day["label"]: scope.currency.to_major_units(day["gross"]) for day in days}
     chart = charts.over_time("Revenue", revenue, scope.first, scope.last)
     return replace(_sheet(scope, "Day", days), chart=chart)
 
@@ -72,6 +72,6 @@ def _sheet(scope: Scope, subject: str, groups: Sequence[dict[str, Any]]) -> Shee
         },
         chart=charts.amounts(
             f"Revenue by {subject.lower()}",
-            ((group["label"], scope.currency.whole(group["gross"])) for group in groups),
+            ((group["label"], scope.currency.to_major_units(group["gross"])) for group in groups),
         ),
     )

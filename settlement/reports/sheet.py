@@ -41,7 +41,7 @@ class Scope:
         return Q(**{f"{column}__gte": self.start, f"{column}__lt": self.end})
 
     def money(self, minor_units: int) -> "Money":
-        return Money(self.currency.whole(minor_units))
+        return Money(self.currency.to_major_units(minor_units))
 
 
 @dataclass(frozen=True)

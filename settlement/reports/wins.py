@@ -49,6 +49,8 @@ def large(scope: Scope) -> Sheet:
             "Largest win": scope.money(wins[0].gain) if wins else None,
             "Won by": wins[0].player if wins else None,
         },
-        chart=charts.amounts("Wins", ((entry.player, scope.currency.whole(entry.gain)) for entry in wins)),
+        chart=charts.amounts(
+            "Wins", ((entry.player, scope.currency.to_major_units(entry.gain)) for entry in wins)
+        ),
         nothing="No bet won as much",
     )

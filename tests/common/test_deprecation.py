@@ -10,6 +10,8 @@ from pkgutil import resolve_name
 import pytest
 
 from common import errors, locks, renames
+from cutcard.live.bus import RedisBus
+from cutcard.simulator.feed_client import FeedClient
 from rounds import betting
 from rounds.locked_stream import lock_stream
 from tables import clocks
@@ -94,6 +96,15 @@ def test_each_old_method_of_a_desk_leads_to_one_with_the_same_parameters(studio)
         for old, path in renames.MEMBERS["rounds.locked_stream:LockedStream"].items():
             method = attrgetter(path)(locked).__func__
             assert contracts.parameters_text(method, takes_self=True) == released[f"rounds.desk:Desk.{old}"]
+
+
+def test_an_old_property_and_a_constructors_old_keyword_work():
+    bus = RedisBus("redis://127.0.0.1:1")
+    with pytest.warns(DeprecationWarning, match="RedisBus.resting to RedisBus.backing_off"):
+        assert bus.resting is bus.backing_off is False
+    with pytest.warns(DeprecationWarning, match="parting_seconds"):
+        client = FeedClient("http://127.0.0.1:1", "token", parting_seconds=7)
+    assert client._shutdown_seconds == 7
 
 
 def test_the_project_names_no_old_module():

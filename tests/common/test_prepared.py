@@ -2,7 +2,7 @@ import pytest
 from django.db import DataError, IntegrityError, OperationalError, connection, transaction
 
 from common import prepared
-from cutcard.ops.postgres.base import hung_up
+from cutcard.ops.postgres.base import closed_by_server
 from rounds.models import Round, Stream
 from tables.models import Source
 from tests.support.servers import wait_for
@@ -74,7 +74,7 @@ def test_a_process_that_freezes_after_writing_rows_at_once_loses_its_locks():
     def write_and_freeze():
         prepared.execute("SET LOCAL idle_in_transaction_session_timeout = 200", [])
         prepared.insert_all([Source(name="one"), Source(name="two")])
-        wait_for(lambda: hung_up(connection.connection.fileno()))
+        wait_for(lambda: closed_by_server(connection.connection.fileno()))
 
     with pytest.raises(OperationalError):
         write_and_freeze()

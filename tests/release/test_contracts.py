@@ -52,7 +52,8 @@ def released_calls(parameters):
 def signature_fault(function, parameters):
     """Return why a call written for the released parameters would now go wrong, or None."""
     signature = inspect.signature(function)
-    for old, new in getattr(function, "old_parameters", {}).items():
+    called = function.__init__ if isinstance(function, type) else function
+    for old, new in getattr(called, "old_parameters", {}).items():
         parameters = re.sub(rf"\b{old}\b", new, parameters)
     for args, kwargs in released_calls(parameters):
         try:

@@ -79,7 +79,7 @@ async def test_an_outage_raises_nothing_and_the_listener_is_told_when_it_is_over
         await gave_up.wait()
     getattr(redis, cure)()
     await listener.subscriptions.acquire()
-    while bus.resting:
+    while bus.backing_off:
         await asyncio.sleep(0.05)
     bus.publish([("table:B1", b"after")])
     while await listener.messages.get() != ("table:B1", b"after"):

@@ -34,7 +34,7 @@ ERRORS = {
     "LIMIT_REACHED": Error(422, "It would pass one of the player's own limits."),
     "RATE_LIMITED": Error(429, "Too many requests with this token. Wait for `Retry-After` seconds."),
     "INTERNAL_ERROR": Error(500, "The server failed. Send the same request again, with the same key."),
-    "UNAVAILABLE": Error(503, "The database is away. Send the same request again, with the same key."),
+    "UNAVAILABLE": Error(503, "The database is unavailable. Send the same request again, with the same key."),
 }
 #: The codes that any route can return.
 ON_EVERY_ROUTE = (

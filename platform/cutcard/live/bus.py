@@ -72,7 +72,7 @@ class RedisBus:
         self.retry_at = 0.0
 
     @property
-    def resting(self) -> bool:
+    def backing_off(self) -> bool:
         """Tell whether Redis has just failed. An immediate retry would make every caller wait to time out."""
         return time.monotonic() < self.retry_at
 
@@ -81,12 +81,12 @@ class RedisBus:
         try:
             yield
         except (redis.RedisError, OSError) as error:
-            if not self.resting:
+            if not self.backing_off:
                 logger.warning("Live messages are being dropped: %s", error)
             self.retry_at = time.monotonic() + self.REST_S
 
     def publish(self, messages: Sequence[Message]) -> None:
-        if self.resting:
+        if self.backing_off:
             return
         with self.tolerating_failure():
             for start in range(0, len(messages), self.BATCH):
@@ -94,7 +94,7 @@ class RedisBus:
 
     def listening(self, player_ids: Iterable[int]) -> set[int]:
         found: set[int] = set()
-        if self.resting:
+        if self.backing_off:
             return found
         with self.tolerating_failure():
             remaining = iter(player_ids if self.redis.exists(self.PRESENCE) else ())
@@ -105,7 +105,7 @@ class RedisBus:
 
     async def announce(self, player_ids: Collection[int]) -> None:
         """Record in Redis that these players are connected. It is repeated, so it recovers from a flush."""
-        if self.resting or not player_ids:
+        if self.backing_off or not player_ids:
             return
         now = time.time()
         with self.tolerating_failure():

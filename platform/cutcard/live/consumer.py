@@ -60,13 +60,13 @@ class LiveConsumer(AsyncWebsocketConsumer):
             async with asyncio.timeout(None) as deadline:
                 self.client = Client(deadline)
                 writer = asyncio.create_task(self.write(send))
-                auth_timer = asyncio.get_running_loop().call_later(AUTH_WITHIN_S, self.stop_waiting)
+                auth_timer = asyncio.get_running_loop().call_later(AUTH_WITHIN_S, self.on_auth_timeout)
                 try:
                     await super().__call__(scope, receive, send)
                 finally:
                     auth_timer.cancel()
                     writer.cancel()
-                    self.hub.forget(self.client)
+                    self.hub.remove_client(self.client)
 
     async def write(self, send: Any) -> None:
         """Send the client's messages directly to the ASGI server, and then close the socket.
@@ -85,7 +85,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
         if not self.authenticated:
             self.client.end("UNAUTHENTICATED", 'Send {"op": "auth", "token": ...} first.')
 
-    def stop_waiting(self) -> None:
+    def on_auth_timeout(self) -> None:
         if self.gave_token and not self.authenticated:
             self.unavailable()
         self.require_auth()
@@ -93,7 +93,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
     def unavailable(self) -> None:
         self.client.end("UNAVAILABLE", "The database is not answering. Connect again shortly.")
 
-    def spend(self, messages: int) -> None:
+    def count_messages(self, messages: int) -> None:
         now = time.monotonic()
         earned = (now - self.allowance_at) * MESSAGES_A_SECOND
         self.allowance = min(self.allowance + earned, MESSAGES_AT_ONCE) - messages
@@ -103,20 +103,20 @@ class LiveConsumer(AsyncWebsocketConsumer):
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         data = text_data or bytes_data or ""
-        self.spend(1)
+        self.count_messages(1)
         if len(data) > MAX_MESSAGE_CHARACTERS:
             self.client.end("TOO_LARGE", f"A message may be at most {MAX_MESSAGE_CHARACTERS} characters.")
         if self.client.ended:
             return
         try:
-            await self.obey(decoder.decode(data))
+            await self.handle_request(decoder.decode(data))
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             self.client.error("INVALID_REQUEST", str(error))
             self.require_auth()
         except (OperationalError, InterfaceError):
             self.unavailable()
 
-    async def obey(self, request: Request) -> None:
+    async def handle_request(self, request: Request) -> None:
         match request:
             case Auth(token=token):
                 await self.authenticate(token)
@@ -131,7 +131,7 @@ class LiveConsumer(AsyncWebsocketConsumer):
             case Subscribe(table=str(code)):
                 await self.hub.follow(self.client, code)
             case Subscribe():
-                self.spend(LOBBY_COSTS_MESSAGES)
+                self.count_messages(LOBBY_COSTS_MESSAGES)
                 await self.hub.follow_lobby(self.client)
 
     async def authenticate(self, token: str) -> None:
@@ -143,5 +143,5 @@ class LiveConsumer(AsyncWebsocketConsumer):
         if session is None:
             self.client.end("UNAUTHENTICATED", "The token is unknown, or has ended.")
             return
-        await self.hub.admit(self.client, session)
+        await self.hub.add_client(self.client, session)
         self.client.push('{"type":"ready"}')

@@ -45,20 +45,20 @@ class Hub:
             bus.listen(self, subscribed=self.maybe_lost_message.set),
             repeat_forever(self.repair_tables, sooner_if=self.maybe_lost_message),
             repeat_forever(self.end_lapsed_sessions),
-            repeat_forever(self.follow_multipliers),
+            repeat_forever(self.refresh_scales),
             repeat_forever(lambda: bus.announce(self.player_ids())),
             repeat_forever(lambda: asyncio.to_thread(totals.report, sockets=len(self.sessions))),
         )
 
     # Connections and subscriptions
 
-    async def admit(self, client: Client, session: players.Session) -> None:
+    async def add_client(self, client: Client, session: players.Session) -> None:
         self.sessions[client] = session
         client.scale = session.scale
         self.players.setdefault(session.player_id, set()).add(client)
         await bus.announce([session.player_id])
 
-    def forget(self, client: Client) -> None:
+    def remove_client(self, client: Client) -> None:
         if session := self.sessions.pop(client, None):
             self.players[session.player_id].remove(client)
             if not self.players[session.player_id]:
@@ -157,7 +157,7 @@ class Hub:
             if session.token_id not in live and client in self.sessions:
                 client.end("TOKEN_ENDED", "The token has expired or been revoked.")
 
-    async def follow_multipliers(self) -> None:
+    async def refresh_scales(self) -> None:
         """Update each client's currency scale. Finance can change a multiplier, which changes all limits."""
         if not self.sessions:
             return
@@ -183,9 +183,9 @@ def pause_gc_until_written() -> Iterator[None]:
         asyncio.get_running_loop().call_soon(gc.enable)  # this runs after the writers that were woken
 
 
-def text_of(heading: MessageHeader, payload: bytes) -> Text:
-    if heading.type == "table.state":
-        return cache(lambda scale: public_state.localise(payload, scale).decode())
+def text_of(header: MessageHeader, payload: bytes) -> Text:
+    if header.type == "table.state":
+        return cache(lambda scale: public_state.convert_limits(payload, scale).decode())
     text = payload.decode()
     return lambda scale: text
 

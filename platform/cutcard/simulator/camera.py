@@ -48,18 +48,18 @@ class Camera:
 
 
 def send_rounds(
-    link: FeedClient, cameras: Sequence[Camera], stop: Flag, on_ack: Callable[[Ack], None] = lambda ack: None
+    feed: FeedClient, cameras: Sequence[Camera], stop: Flag, on_ack: Callable[[Ack], None] = lambda ack: None
 ) -> None:
     """Post the cameras' rounds until they end or `stop` is set. Raises FeedError as `FeedClient.run` does."""
     messages = {camera.table: camera.messages() for camera in cameras}
     due = dict.fromkeys(messages, time.monotonic())
-    with link.connect() as client:
-        link.streams(client)
+    with feed.connect() as client:
+        feed.streams(client)
         while due:
             table = min(due, key=due.__getitem__)
             if stop.wait(due.pop(table) - time.monotonic()):
                 return
             for message, seconds in islice(messages[table], 1):
-                if ack := link.insist(client, f"blackjack/{table}", Ack, message, stop):
+                if ack := feed.post_with_retries(client, f"blackjack/{table}", Ack, message, stop):
                     on_ack(ack)
                 due[table] = time.monotonic() + seconds

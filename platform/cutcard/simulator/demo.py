@@ -44,7 +44,7 @@ class DemoScript(Script):
             if step.type == "round.result":
                 played += 1
                 if played in MISREAD_AFTER and self.wants_misread():
-                    self.cue(Fault.WRONG_WINNER)
+                    self.queue_fault(Fault.WRONG_WINNER)
 
 
 class Demo:
@@ -56,7 +56,7 @@ class Demo:
         self.source, self.token = demo_accounts.studio(self.started_at)
         #: The source's tables that are bound as soon as they are discovered.
         self.to_bind = ["B001", HIGH_TABLE, "D001", "N001", BLACKJACK_TABLE]
-        self.jobs = [self.deal, self.film, self.bind, self.bet]
+        self.jobs = [self.deal, self.send_camera_rounds, self.bind, self.bet]
 
     def scripts(self) -> list[Script]:
         baccarat = GAMES["baccarat"]
@@ -81,19 +81,19 @@ class Demo:
         return not Dispute.objects.filter(waiting_or_new, kind=Dispute.Kind.CORRECTION).exists()
 
     def deal(self, stop: threading.Event) -> None:
-        with self.link() as feed:
+        with self.feed_client() as feed:
             feed.run(self.scripts(), stop)
 
-    def film(self, stop: threading.Event) -> None:
+    def send_camera_rounds(self, stop: threading.Event) -> None:
         """Send the blackjack camera's rounds. They go over HTTP, so that the demo needs no broker."""
         table = camera.Camera(BLACKJACK_TABLE, faults=True)
         if not Dispute.objects.filter(kind=Dispute.Kind.FINDING, closed_at=None).exists():
             table.head_start = (None, None, "overpay", None, None)
-        with self.link() as feed:
+        with self.feed_client() as feed:
             camera.send_rounds(feed, [table], stop)
 
     @contextmanager
-    def link(self) -> Iterator[FeedClient]:
+    def feed_client(self) -> Iterator[FeedClient]:
         try:
             # With a transport of its own, httpx ignores any proxy that the environment names.
             yield FeedClient(self.url, self.token, transport=httpx.HTTPTransport())

@@ -13,7 +13,7 @@ from rounds.games.base import Deal, Dealt
 from rounds.games.cards import DECK
 
 # Seconds, at a pace of 1.
-SECOND_THOUGHTS = 5.0
+CORRECTION_DELAY = 5.0
 BREAK = 10.0
 
 
@@ -59,12 +59,12 @@ def wrong_winner(round_: Round, rng: Random) -> list[Step]:
 
 def cancel_before_result(round_: Round, rng: Random) -> list[Step]:
     cards = round_.cards()
-    cancel = round_.step(SECOND_THOUGHTS, "round.cancel", reason="misdeal", note="A card left the table")
+    cancel = round_.step(CORRECTION_DELAY, "round.cancel", reason="misdeal", note="A card left the table")
     return [round_.open(), round_.close(), *cards[: rng.randrange(len(cards))], cancel]
 
 
 def cancel_after_result(round_: Round, rng: Random) -> list[Step]:
-    return [*round_.steps(), round_.step(SECOND_THOUGHTS, "round.cancel", reason="dealer_error")]
+    return [*round_.steps(), round_.step(CORRECTION_DELAY, "round.cancel", reason="dealer_error")]
 
 
 def incomplete(round_: Round, rng: Random) -> list[Step]:
@@ -121,7 +121,7 @@ def pause(round_: Round, rng: Random) -> list[Step]:
     ]
 
 
-PLAYS: dict[Fault, Callable[[Round, Random], list[Step]]] = {
+STEPS_BY_FAULT: dict[Fault, Callable[[Round, Random], list[Step]]] = {
     Fault.MISREAD: misread,
     Fault.INCONSISTENT: inconsistent,
     Fault.WRONG_WINNER: wrong_winner,
@@ -140,7 +140,7 @@ PLAYS: dict[Fault, Callable[[Round, Random], list[Step]]] = {
 
 def _correction(round_: Round, reason: str) -> Step:
     data = {"rev": 2, "complete": True, "result": round_.declared(), "reason": reason}
-    return round_.step(SECOND_THOUGHTS, "round.correct", **data)
+    return round_.step(CORRECTION_DELAY, "round.correct", **data)
 
 
 def _with_other_winner(round_: Round, rng: Random) -> Round:

@@ -90,7 +90,7 @@ class FeedClient:
         on_trouble: Callable[[str], None] = lambda message: None,
         transport: httpx.BaseTransport | None = None,
         retry_seconds: float = RETRY_SECONDS,
-        parting_seconds: float = SHUTDOWN_SECONDS,
+        shutdown_seconds: float = SHUTDOWN_SECONDS,
     ) -> None:
         self._url = url.strip().rstrip("/")
         self._token = token.strip()
@@ -100,7 +100,7 @@ class FeedClient:
         self._on_trouble = on_trouble
         self._transport = transport
         self._retry_seconds = retry_seconds
-        self._shutdown_seconds = parting_seconds
+        self._shutdown_seconds = shutdown_seconds
         self._heartbeat_due = 0.0
         self._unavailable = False
 
@@ -121,7 +121,9 @@ class FeedClient:
         """Return the last seq of each table that the server knows."""
         return {each.table: each.last_seq for each in self._call(client, "streams", _Streams).streams}
 
-    def insist(self, client: httpx.Client, path: str, answer: type[T], body: object, stop: Flag) -> T | None:
+    def post_with_retries(
+        self, client: httpx.Client, path: str, answer: type[T], body: object, stop: Flag
+    ) -> T | None:
         """Post until the server responds, and return the response, or None if `stop` is set first."""
         while not stop.is_set():
             try:

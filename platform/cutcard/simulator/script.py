@@ -9,7 +9,7 @@ from random import Random, SystemRandom
 from typing import Any
 
 from cutcard.simulator.dealer import Round
-from cutcard.simulator.faults import PLAYS, Fault
+from cutcard.simulator.faults import STEPS_BY_FAULT, Fault
 from cutcard.simulator.steps import Event, Step
 from rounds.games.base import Game, Rules
 
@@ -37,7 +37,7 @@ class Script:
     forced: Mapping[int, Fault] = field(default_factory=dict)
     _queued_faults: deque[Fault] = field(default_factory=deque, init=False, repr=False)
 
-    def cue(self, fault: Fault) -> None:
+    def queue_fault(self, fault: Fault) -> None:
         """Add a fault to the next round that is generated. Any thread may call this."""
         self._queued_faults.append(fault)
 
@@ -70,7 +70,7 @@ class Script:
                 last = number == len(deals)
                 round_ = Round(self.game, self.rules, deal, envelope, last, self.bet_seconds, self.pace, info)
                 fault = next(faults)
-                yield from PLAYS[fault](round_, fault_rng) if fault else round_.steps()
+                yield from STEPS_BY_FAULT[fault](round_, fault_rng) if fault else round_.steps()
             yield Step(self.pace, "shoe.end", {"rounds": len(deals)}, shoe)
 
     def events(self, start: datetime, *, run: str = "1", last_seq: int = 0) -> Iterator[Event]:

@@ -11,7 +11,7 @@ from django.http import HttpRequest
 from settlement.models import Operator
 
 #: How long each process caches the list of origins, which every bet from a browser needs.
-KEPT_S = 10
+CACHE_S = 10
 
 
 def is_operator_origin(request: HttpRequest, **_: object) -> bool:
@@ -22,11 +22,11 @@ def is_operator_origin(request: HttpRequest, **_: object) -> bool:
     if not re.match(settings.CORS_URLS_REGEX, request.path_info):
         return False
     try:
-        return request.headers.get("Origin") in listed(time.monotonic() // KEPT_S)
+        return request.headers.get("Origin") in operator_origins(time.monotonic() // CACHE_S)
     except (OperationalError, InterfaceError):
         return False  # the response already says that the database is unavailable
 
 
 @lru_cache(maxsize=1)
-def listed(period: float) -> frozenset[str]:
+def operator_origins(period: float) -> frozenset[str]:
     return frozenset(origin for each in Operator.objects.values_list("origins", flat=True) for origin in each)

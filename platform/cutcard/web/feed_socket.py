@@ -51,7 +51,7 @@ class FeedSocket:
             try:
                 await send({"type": "websocket.accept"})
                 await send_replies(send, [session.greeting])
-                await self.converse(session, receive, send)
+                await self.serve_session(session, receive, send)
             except Refusal as refusal:
                 await send_replies(send, [error(refusal)])
                 code = POLICY_VIOLATION if refusal.status == 401 else TRY_AGAIN_LATER
@@ -59,7 +59,7 @@ class FeedSocket:
             finally:
                 self.sockets[session.source_id] -= 1
 
-    async def converse(self, conversation: SocketSession, receive: Receive, send: Send) -> None:
+    async def serve_session(self, session: SocketSession, receive: Receive, send: Send) -> None:
         """Store incoming messages in batches, and send replies and notices, until the source disconnects.
 
         Messages that arrive while one batch is being stored form the next, so a burst needs few commits.
@@ -80,11 +80,11 @@ class FeedSocket:
                     messages.append(message.get("bytes") or (message.get("text") or "").encode())
                     size += len(messages[-1])
                 if messages:
-                    await send_replies(send, await self.call(partial(conversation.answer, messages)))
+                    await send_replies(send, await self.call(partial(session.answer, messages)))
                 if incoming.done() and incoming.result()["type"] == "websocket.disconnect":
                     return
                 if time.monotonic() >= notices_due:
-                    await send_replies(send, await self.call(conversation.news))
+                    await send_replies(send, await self.call(session.new_notices))
                     notices_due = time.monotonic() + NOTICES_EVERY_S
         finally:
             incoming.cancel()

@@ -15,19 +15,19 @@ PUBLIC = {"schema", "docs"}
 ORIGIN = "https://casino.example.com"
 
 
-def calls(door):
+def calls(base):
     for route in urlpatterns:
-        if issubclass(view := route.callback.view_class, door):
+        if issubclass(view := route.callback.view_class, base):
             for method in {"get", "post", "put", "patch", "delete"} & set(vars(view)):
                 yield method.upper(), re.sub(r"<.*?>", "1", str(route.pattern))
 
 
 def test_every_route_but_the_reference_wants_its_own_kind_of_token(studio, alice, operator):
-    guarded = {route for door in (PlayerAPIView, OperatorAPIView) for _, route in calls(door)}
+    guarded = {route for base in (PlayerAPIView, OperatorAPIView) for _, route in calls(base)}
     assert len(guarded) == len(urlpatterns) - len(PUBLIC)
 
-    for door, other_kind in [(PlayerAPIView, operator.token), (OperatorAPIView, alice.token)]:
-        for method, route in calls(door):
+    for base, other_kind in [(PlayerAPIView, operator.token), (OperatorAPIView, alice.token)]:
+        for method, route in calls(base):
             answers = [Api(token).call(method, route) for token in (other_kind, studio.token, "pl_é", "")]
             answers.append(Client().generic(method, f"/api/v1/{route}"))
             assert {problem(answer) for answer in answers} == {(401, "UNAUTHENTICATED")}, route

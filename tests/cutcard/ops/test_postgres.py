@@ -1,7 +1,7 @@
 import pytest
 from django.db import OperationalError, connection, transaction
 
-from cutcard.ops.postgres.base import hung_up
+from cutcard.ops.postgres.base import closed_by_server
 from tables.models import Source
 from tests.support.servers import wait_for
 
@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.postgres, pytest.mark.django_db(transaction=True)]
 def freeze_in_a_transaction():
     with transaction.atomic():
         connection.cursor().execute("SET LOCAL idle_in_transaction_session_timeout = 1")
-        wait_for(lambda: hung_up(connection.connection.fileno()))
+        wait_for(lambda: closed_by_server(connection.connection.fileno()))
         Source.objects.count()
 
 

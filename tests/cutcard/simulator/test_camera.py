@@ -18,7 +18,7 @@ def test_a_camera_retries_until_each_round_is_stored_and_a_seed_can_be_played_ag
         return httpx.Response(answer.status_code, content=answer.content)
 
     statuses, troubles = [], []
-    link = FeedClient(
+    feed = FeedClient(
         "http://cutcard",
         "token",
         on_trouble=troubles.append,
@@ -27,7 +27,7 @@ def test_a_camera_retries_until_each_round_is_stored_and_a_seed_can_be_played_ag
     )
     for _ in range(2):
         table = Camera("BJ1", seed=1, rounds=4, pace=0, head_start=(None, "overpay"))
-        send_rounds(link, [table], Flag(), lambda ack: statuses.append(ack.status))
+        send_rounds(feed, [table], Flag(), lambda ack: statuses.append(ack.status))
     camera.bind()
     assert (statuses, BlackjackRound.objects.count()) == (["accepted"] * 8, 8)
     assert [dispute.code for dispute in Dispute.objects.all()] == ["OVERPAID"] * 2

@@ -171,14 +171,14 @@ def stop_once_open(feed, *, failures, **options):
 
 @pytest.mark.parametrize("failures", [0, 3])
 def test_stopping_cancels_the_round_in_play(feed, failures):
-    stop_once_open(feed, failures=failures, parting_seconds=inf)
+    stop_once_open(feed, failures=failures, shutdown_seconds=inf)
     opened, cancelled = feed.events()[-2:]
     assert (cancelled["roundKey"], cancelled["data"]) == (opened["roundKey"], {"reason": "table_closed"})
 
 
 def test_stopping_gives_up_on_a_server_that_stays_away_and_says_so(feed):
     said = []
-    stop_once_open(feed, failures=inf, parting_seconds=0.01, on_trouble=said.append)
+    stop_once_open(feed, failures=inf, shutdown_seconds=0.01, on_trouble=said.append)
     assert feed.events()[-1]["type"] == "round.open"
     assert said == ["Left without an answer: a round may still be in play."]
 

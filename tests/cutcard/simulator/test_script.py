@@ -105,5 +105,5 @@ def test_a_cue_spoils_the_next_round_alone():
     script = Script(GAMES["baccarat"], "T1", seed=1, rounds=4)
     events = script.events(START)
     next(event for event in events if event.get("round") == 2)
-    script.cue(Fault.WRONG_WINNER)
+    script.queue_fault(Fault.WRONG_WINNER)
     assert [event["round"] for event in of_type(events, "round.correct")] == [3]

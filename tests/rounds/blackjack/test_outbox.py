@@ -24,7 +24,7 @@ class Broker:
     def hangs_up_on(self, *pks, times=1):
         for _ in range(times):
             assert self.offered() == list(pks)
-            self.outbox.note_hang_up(pks, now=self.clock())
+            self.outbox.note_disconnect(pks, now=self.clock())
 
 
 @pytest.fixture

@@ -10,11 +10,11 @@ from tests.support.studio import BANKER_SIX, PLAYER_NINE
 
 @pytest.fixture
 def say(studio, clock):
-    conversation = SocketSession(studio.token, clock())
+    session = SocketSession(studio.token, clock())
 
     def say(*messages):
         bodies = [each if isinstance(each, bytes) else json.dumps(each).encode() for each in messages]
-        replies = conversation.answer(bodies, clock())
+        replies = session.answer(bodies, clock())
         return [reply.get("status") or reply.get("code") or reply["type"] for reply in replies]
 
     return say
@@ -54,12 +54,12 @@ def test_each_notice_is_told_once_and_only_to_its_source(make_studio, studio, cl
         table.open()
         table.result(BANKER_SIX)
         table.result(PLAYER_NINE)
-    conversation = SocketSession(studio.token, clock())
-    assert [notice.code for notice in conversation.greeting["streams"][0].notices] == ["REVISION_CONFLICT"]
+    session = SocketSession(studio.token, clock())
+    assert [notice.code for notice in session.greeting["streams"][0].notices] == ["REVISION_CONFLICT"]
     for table in (studio, other):
         table.correct(PLAYER_NINE)
     clock.advance(3600)
-    assert [(notice["table"], notice["code"]) for notice in conversation.news(clock())] == [
+    assert [(notice["table"], notice["code"]) for notice in session.new_notices(clock())] == [
         ("B001", "CORRECTION_APPLIED")
     ]
-    assert conversation.news(clock()) == []
+    assert session.new_notices(clock()) == []

@@ -15,12 +15,12 @@ def test_rings_never_wait_for_a_silent_broker_and_are_merged_meanwhile(settings,
         broker_answers.wait()
 
     monkeypatch.setattr(current_app, "send_task", send_task)
-    bell = WakeupSender()
-    bell.ring([1])
+    sender = WakeupSender()
+    sender.wake([1])
     assert sent.get() == ("cutcard.drain", 1)
     for _ in range(100):
-        bell.ring([2])
+        sender.wake([2])
     broker_answers.set()
     assert sent.get() == ("cutcard.drain", 2)
-    bell.ring([3])
+    sender.wake([3])
     assert sent.get() == ("cutcard.drain", 3)

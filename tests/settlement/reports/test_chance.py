@@ -5,14 +5,14 @@ from math import comb
 
 import pytest
 
-from settlement.reports.returns import UNLIKELY, Record
+from settlement.reports.returns import UNLIKELY, SpotTotals
 
 STAKE = 10_000
 
 
 def record(rounds, wins, chance, returns):
     mean = chance * returns
-    return Record(
+    return SpotTotals(
         rounds=rounds,
         bets=rounds,
         staked=rounds * STAKE,

@@ -31,11 +31,11 @@ class Player:
         self.name, self.rng, self.round_ids = name, rng, round_ids
         self.http = httpx.Client(base_url=f"{cluster.webs[0].url}/api/v1/", transport=transport)
         self.operator_key, self.slips, self.paid_in = cluster.key, [], 0
-        self.insist(cluster.key, "operator/players", {"external_id": name, "currency": "FUN"})
-        self.token = self.insist(cluster.key, f"operator/players/{name}/tokens", {})["token"]
+        self.post_with_retries(cluster.key, "operator/players", {"external_id": name, "currency": "FUN"})
+        self.token = self.post_with_retries(cluster.key, f"operator/players/{name}/tokens", {})["token"]
         self.transfer(10_000_000)
 
-    def insist(self, token, route, body=None, key=""):
+    def post_with_retries(self, token, route, body=None, key=""):
         """Send the same request until the answer is a plain yes or no."""
         headers = {"Authorization": f"Bearer {token}", "Idempotency-Key": key}
         while True:
@@ -49,19 +49,21 @@ class Player:
 
     def transfer(self, amount):
         route = f"operator/players/{self.name}/transfers"
-        if "id" in self.insist(self.operator_key, route, {"amount": amount}, uuid4().hex):
+        if "id" in self.post_with_retries(self.operator_key, route, {"amount": amount}, uuid4().hex):
             self.paid_in += amount
 
     def bet(self, table, round_key):
         spots = self.rng.sample(SPOTS[TABLES[table]], self.rng.randint(1, 2))
         wagers = [{"spot": spot, "stake": self.rng.randint(100, 999)} for spot in spots]
         key, sent_at = uuid4().hex, time.time()
-        answer = self.insist(self.token, "bets", {"round": self.round_ids[round_key], "bets": wagers}, key)
+        answer = self.post_with_retries(
+            self.token, "bets", {"round": self.round_ids[round_key], "bets": wagers}, key
+        )
         self.slips.append(Slip(key, table, round_key, sent_at, answer.get("bets"), answer.get("code")))
 
     def run(self, stop):
         while not stop.wait(self.rng.uniform(0, 0.4)):
-            table = self.insist(self.token, f"tables/{self.rng.choice(list(TABLES))}")
+            table = self.post_with_retries(self.token, f"tables/{self.rng.choice(list(TABLES))}")
             if (round_ := table["round"]) and round_["status"] == "betting":
                 self.round_ids[round_["key"]] = round_["id"]
                 self.bet(table["code"], round_["key"])

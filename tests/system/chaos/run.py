@@ -128,7 +128,7 @@ class Chaos:
 
     def watcher_agrees(self):
         player = self.players[0]
-        fresh = player.insist(player.token, "tables")["results"]
+        fresh = player.post_with_retries(player.token, "tables")["results"]
         timeless = {"server_time": None}
         return all(
             self.watcher.tables.get(table["code"], {}) | timeless == table | timeless for table in fresh

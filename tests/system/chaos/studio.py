@@ -31,7 +31,7 @@ class Studio:
     def __init__(self, cluster, transport, *, seed, on_stopped):
         # The model needs the acks of the parting cancels, however long they take.
         self.link = FeedClient(
-            cluster.webs[0].url, cluster.token, on_ack=self.hear, transport=transport, parting_seconds=inf
+            cluster.webs[0].url, cluster.token, on_ack=self.hear, transport=transport, shutdown_seconds=inf
         )
         self.scripts = [
             Hasty(GAMES[game], table, seed=seed, bet_seconds=2, pace=0.05, faults=True)

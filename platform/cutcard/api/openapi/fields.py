@@ -28,7 +28,7 @@ BALANCE = {
     "balance": means("What can be bet or withdrawn. Below 0 it is a debt, left by a correction."),
     "in_play": means("What open bets hold. It has already left `balance`."),
 }
-STANDING = {
+PROTECTION = {
     "excluded_until": time("Null unless an exclusion is in force."),
     "blocked": means("By the operator."),
 }
@@ -79,8 +79,8 @@ FIELDS: dict[str, dict[str, Json]] = {
     },
     "PendingLimit": {"confirm_from": time("When it can be confirmed.")},
     "Me": BALANCE,
-    "Protection": STANDING,
-    "Player": BALANCE | STANDING,
+    "Protection": PROTECTION,
+    "Player": BALANCE | PROTECTION,
     "Movement": MOVEMENT,
     "PlayerMovement": MOVEMENT,
     "Token": {"expires_at": time("Calls and sockets stop working then.")},

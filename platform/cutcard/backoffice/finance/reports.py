@@ -45,7 +45,9 @@ class ScopeForm(forms.Form):
             currency = Currency.objects.in_bulk().get(data["currency"], Currency())
             self.fields["floor"] = AmountField(currency, label="At least", required=False)
             self.usual_floor = max(1, int(LARGE_WIN * currency.scale))
-            self.fields["floor"].widget.attrs["placeholder"] = f"{currency.whole(self.usual_floor):f}"
+            self.fields["floor"].widget.attrs["placeholder"] = (
+                f"{currency.to_major_units(self.usual_floor):f}"
+            )
 
     def clean(self) -> None:
         if not self.errors and self.cleaned_data["first"] > self.cleaned_data["last"]:
@@ -111,5 +113,5 @@ def _csv(name: str, report: Report, scope: Scope, sheet: Sheet) -> HttpResponse:
     return csv_export.download(
         "-".join([*name.split("/"), *currency, scope.first.isoformat(), "to", scope.last.isoformat()]),
         [column.title for column in sheet.columns] + ["Currency"] * len(currency),
-        ([*map(cells.plain, row), *currency] for row in sheet.rows),
+        ([*map(cells.as_csv_value, row), *currency] for row in sheet.rows),
     )

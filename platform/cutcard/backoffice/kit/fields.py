@@ -13,7 +13,7 @@ class AmountField(forms.DecimalField):
     """Typed in whole units, and cleaned to minor units."""
 
     def __init__(self, currency: Currency, **options: Any) -> None:
-        least, most = currency.whole(1), currency.whole(ledger.MAX_BALANCE)
+        least, most = currency.to_major_units(1), currency.to_major_units(ledger.MAX_BALANCE)
         super().__init__(min_value=least, max_value=most, decimal_places=currency.decimals, **options)
         self.currency = currency
 

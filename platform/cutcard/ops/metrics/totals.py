@@ -21,7 +21,7 @@ _embedded: Counter[str] = Counter()
 
 def report(*, sockets: int | None = None) -> None:
     """Add this process's counts to the totals. If Redis is unavailable they are lost: they are not money."""
-    counts: Any = counters.take()
+    counts: Any = counters.collect_and_reset()
     if settings.EMBEDDED:
         _embedded.update(counts)
         if sockets is not None:

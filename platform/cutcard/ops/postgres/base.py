@@ -30,17 +30,19 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # The pool's own check costs each request a round trip, and sleeps between dead connections.
         while True:
             connection = super().get_new_connection(conn_params)
-            if not self.pool or not hung_up(connection.fileno()):
+            if not self.pool or not closed_by_server(connection.fileno()):
                 return connection
             connection.close()
             self.pool.putconn(connection)
 
     def is_usable(self) -> bool:
         """Tell whether the connection is open, without a round trip: a worker asks before each task."""
-        return bool(self.connection) and not (self.connection.closed or hung_up(self.connection.fileno()))
+        return bool(self.connection) and not (
+            self.connection.closed or closed_by_server(self.connection.fileno())
+        )
 
 
-def hung_up(socket: int) -> bool:
+def closed_by_server(socket: int) -> bool:
     """Tell whether the server has closed an idle connection. An open one has nothing to read."""
     poll = select.poll()
     poll.register(socket, select.POLLIN)

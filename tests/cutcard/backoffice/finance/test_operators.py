@@ -60,7 +60,7 @@ def test_an_operators_origins_pass_cors_on_the_api_alone(fay, settings):
     operator = Operator.objects.create(name="Casino")
     typed = "HTTPS://Casino.example:443/\r\nhttp://localhost:3000, https://casino.example"
     send(fay, f"{OPERATORS}{operator.pk}/edit/", name="Casino", origins=typed)
-    cors.listed.cache_clear()
+    cors.operator_origins.cache_clear()
 
     assert Operator.objects.get().origins == ["https://casino.example", "http://localhost:3000"]
     assert allowed("https://casino.example") == "https://casino.example"

@@ -151,7 +151,7 @@ def movements(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     rows = (
         [
             *(player.external_id, player.operator.name, player.currency_id),
-            *map(player.currency.whole, (amount, balance_after, lenient.amount, lenient.goodwill)),
+            *map(player.currency.to_major_units, (amount, balance_after, lenient.amount, lenient.goodwill)),
         ]
         for (player, amount, _, balance_after), lenient in zip(
             seen.players, seen.without_clawback().players, strict=True
@@ -211,7 +211,7 @@ def _choosing(
         "overtaken": pending,
         "outlooks": outlooks,
         "takes_back": any(each.takes_back for each in outlooks),
-        "needs_second": choices.needs_second(round_, (each.preview for each in outlooks)),
+        "needs_second": choices.needs_approval(round_, (each.preview for each in outlooks)),
         "threshold": f"{settings.APPROVAL_THRESHOLD:,}",
         "hand": hand,
         "form": form,

@@ -32,12 +32,12 @@ def cell(context: template.RequestContext, value: Cell) -> str:
     """One cell of a report."""
     match value:
         case Model():
-            return link(context, value, cells.words(value))
+            return link(context, value, cells.as_text(value))
         case Flag(text):
             return badge(text, "bad")
         case datetime():
             return when(value)
-    return cells.words(value)
+    return cells.as_text(value)
 
 
 @register.filter
