@@ -1,6 +1,6 @@
 """When a round takes bets: its cutoff, and the one Python definition of whether betting is open.
 
-Times are on our clock. `rounds.feed.gate` stops bets before a worker gets here.
+Times are on our clock. `rounds.feed.betting_gate` stops bets before a worker gets here.
 """
 
 from datetime import datetime, timedelta

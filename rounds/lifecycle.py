@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from rounds import betting, betting_window, revisions, snapshots
+from rounds import betting, betting_window, revisions, snapshot_events
 from rounds.feed import framing, schema
 from rounds.locked_stream import LockedStream
 from rounds.lookup import Mislabelled, find_round, find_shoe, start_round
@@ -72,7 +72,7 @@ def _apply(locked: LockedStream, event: Event, parsed: schema.TableEvent, effect
         case schema.RoundEvent():
             return _apply_to_round(locked, event, parsed, effects)
         case schema.Snapshot():
-            return snapshots.apply(locked, event, parsed)
+            return snapshot_events.apply(locked, event, parsed)
         case schema.TableInfo(data=info):
             stream.name, stream.decks = info.name, info.decks
             stream.capabilities = msgspec.to_builtins(info.capabilities)

@@ -11,8 +11,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from common import locks, prepared
 from common.change_tracker import ChangeTracker
 from rounds.models import Event, Inbox, Round, Stream
+from rounds.push_queue import TableMessages
 from rounds.stream_reporter import StreamReporter
-from rounds.table_messages import TableMessages
 from tables.models import Pause, Table
 
 

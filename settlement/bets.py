@@ -19,7 +19,7 @@ from rounds import table_settings
 from rounds.games import GAMES
 from rounds.public_state import limits
 from rounds.table_settings import TableTerms
-from settlement import protection, sql
+from settlement import player_protection, sql
 from settlement.models import Bet, RefusedBet, Slip
 from settlement.players import Session
 from settlement.public_bets import BetView, bet_view
@@ -103,7 +103,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     _check_spots(terms, number, stakes, {spot: total for *_, spot, total in found}, session.scale)
     holds = [wager.stake * GAMES[terms.game].hold_multiple(wager.spot, terms.rules) for wager in wagers]
     if has_limits:
-        protection.check(session.player_id, stake=stakes.total(), held=sum(holds), now=now)
+        player_protection.check(session.player_id, stake=stakes.total(), held=sum(holds), now=now)
     if sum(holds) > balance:
         raise Refusal(
             "INSUFFICIENT_FUNDS", f"This slip holds {sum(holds)}, and the balance is {balance}.", 422

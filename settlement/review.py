@@ -10,7 +10,7 @@ from rounds.lifecycle import Effects
 from rounds.locked_stream import LockedStream
 from rounds.models import Origin, Round, Status
 from rounds.revisions import Claim
-from settlement import guardrails, settle
+from settlement import correction_guardrails, settle
 from settlement.disputes import cases
 from settlement.disputes.cases import Objection
 from settlement.models import Bet, Correction
@@ -165,7 +165,7 @@ def _objection_to_correction(locked: LockedStream, claim: Claim) -> Objection | 
         return Objection("AFTER_DECISION", f"{name} would move money after finance decided the round.")
     if locked.source.trust == Trust.MANUAL:
         return Objection("MANUAL_TRUST", f"{name} needs review, because the source's trust level is manual.")
-    if trips := guardrails.tripped(locked.source, round_, preview, claim.arrived_at):
+    if trips := correction_guardrails.tripped(locked.source, round_, preview, claim.arrived_at):
         return Objection("GUARDRAIL", f"{name} tripped a guardrail. {' '.join(trips)}", needs_finance=True)
     return None
 

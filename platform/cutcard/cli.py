@@ -13,7 +13,7 @@ from django.db import InterfaceError, OperationalError, ProgrammingError
 from psycopg.errors import UndefinedTable
 
 from common.outages import first_line
-from cutcard.ops import home
+from cutcard.ops import home_folder
 
 STANDALONE = {"odds", "blackjack", "simulate", "makemigrations", "spectacular", "help", "version"}
 OWN_APPS = ("cutcard", "settlement", "rounds", "tables")
@@ -73,9 +73,9 @@ def prepare(command: str) -> None:
         for name in filter(os.environ.get, ("DATABASE_URL", "REDIS_URL")):
             print(f"The demo does not use {name}: it keeps to {settings.CUTCARD_HOME}.", file=sys.stderr)
     if not os.environ.get("SECRET_KEY"):
-        settings.SECRET_KEY = home.secret_key()
+        settings.SECRET_KEY = home_folder.secret_key()
     if not settings.DATABASE_URL and command not in LEAVE_UNMIGRATED:
-        home.migrate()
+        home_folder.migrate()
 
 
 def overview() -> str:

@@ -14,7 +14,7 @@ from django.utils import timezone
 from common import counters
 from common.prepared import compiled
 from common.times import Clock
-from rounds import betting, lifecycle, parking
+from rounds import betting, lifecycle, parked_events
 from rounds.blackjack.revisions import streams_with_work
 from rounds.feed import wakeups
 from rounds.locked_stream import StreamBusy, lock_stream
@@ -53,7 +53,7 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
             limit = 1
             crash = error
         if failures == ATTEMPTS:
-            parking.park(stream_id, crash, now=clock())
+            parked_events.park(stream_id, crash, now=clock())
             return
     wakeups.wake_workers([stream_id])
 
@@ -102,7 +102,7 @@ def sweep(now: datetime) -> None:
         except Exception as error:
             crashes[stream_id] = error
     for stream_id, crash in crashes.items():
-        parking.park(stream_id, crash, now=now)
+        parked_events.park(stream_id, crash, now=now)
 
 
 def _hold_overdue(stream_id: int, now: datetime) -> None:

@@ -10,11 +10,11 @@ from django.db.models import QuerySet
 
 from common import locks, prepared
 from rounds import betting_window, table_settings
-from rounds.feed import discovery, framing, gate, schema, wakeups
+from rounds.feed import betting_gate, discovery, framing, schema, wakeups
 from rounds.feed.acks import Ack, Fault
 from rounds.feed.parsing import ParsedEvent, read
 from rounds.models import Event, Inbox, Place, Round
-from tables import clocks, incidents
+from tables import clock_skew, incidents
 from tables.models import Source, Table
 from tables.staff_log import Act
 
@@ -37,7 +37,7 @@ def receive(source: Source, frames: Sequence[framing.Frame], *, now: datetime) -
 def heartbeat(source: Source, beat: schema.Heartbeat, *, now: datetime) -> Source:
     sent_at = schema.parse_time(beat.ts, "ts")
     note_heard(source, now=now)
-    return clocks.record_heartbeat(source.pk, sent_at=sent_at, now=now)
+    return clock_skew.record_heartbeat(source.pk, sent_at=sent_at, now=now)
 
 
 def note_heard(source: Source, *, now: datetime) -> None:
@@ -47,7 +47,7 @@ def note_heard(source: Source, *, now: datetime) -> None:
     """
     if source.is_silent(now):
         shut_gates(Inbox.objects.filter(source_table__source=source))
-    clocks.note_heard(source, now)
+    clock_skew.note_heard(source, now)
 
 
 @transaction.atomic
@@ -73,7 +73,7 @@ def restart(stream_id: int, *, act: Act) -> None:
 
 def _shut(inboxes: list[Inbox]) -> None:
     for inbox in inboxes:
-        gate.shut(inbox)
+        betting_gate.shut(inbox)
     _save(inboxes, gates_changed=[inbox.pk for inbox in inboxes])
 
 
@@ -175,9 +175,9 @@ class Batch:
         """
         assert fault
         if inbox:
-            gate.shut(inbox)
+            betting_gate.shut(inbox)
             if incoming.stops_round:
-                gate.block_round(inbox, incoming.stops_round)
+                betting_gate.block_round(inbox, incoming.stops_round)
         if fault.code != "SEQUENCE_GAP":
             where = f" at {fault.path}" if fault.path else ""
             message = f"Event {incoming.seq or 'with no seq'}{where}: {fault.message}."
@@ -188,7 +188,7 @@ class Batch:
 
     def _accept(self, inbox: Inbox, event: Event, parsed: schema.TableEvent) -> Fault | None:
         event.type = parsed.type
-        gate.apply_event(inbox, event, parsed, unsaved=self.events[:-1])
+        betting_gate.apply_event(inbox, event, parsed, unsaved=self.events[:-1])
         if inbox.source_table.game != parsed.game:
             inbox.source_table.game = parsed.game
             inbox.source_table.save(update_fields=["game"])

@@ -15,9 +15,9 @@ from msgspec.structs import replace
 from rounds.games import baccarat_tableau as tableau
 from rounds.games import roads
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
+from rounds.games.bet_fates import LOSE, PUSH, Chances, Fate, Fates, count_fates, pays, wins_if
 from rounds.games.card_game import CardGame, Shape, present
 from rounds.games.cards import DECK, Card, rank, shuffled
-from rounds.games.payouts import LOSE, PUSH, Chances, Fate, Fates, count_fates, pays, wins_if
 
 Total = Annotated[int, msgspec.Meta(ge=0, le=9)]
 Winner = Literal["P", "B", "T"]

@@ -9,7 +9,7 @@ import msgspec
 
 from common.parsing import BadShape, convert
 from rounds.games.base import Dealt, Game, Odds, R, Rules, Verdict
-from rounds.games.payouts import Chances, Fates, odds_of
+from rounds.games.bet_fates import Chances, Fates, odds_of
 
 
 class Shape(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -11,9 +11,9 @@ import msgspec
 
 from rounds.games import roads
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
+from rounds.games.bet_fates import Chances, Fate, Fates, count_fates, pays, wins_if
 from rounds.games.card_game import CardGame, Shape, present
 from rounds.games.cards import DECK, Card, rank, rank_number, shuffled
-from rounds.games.payouts import Chances, Fate, Fates, count_fates, pays, wins_if
 
 Winner = Literal["D", "T", "TIE"]
 

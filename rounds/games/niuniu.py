@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
+from rounds.games.bet_fates import Chances, Fate, Fates, count_fates, pays, wins_if
 from rounds.games.card_game import CardGame, Shape, present
 from rounds.games.cards import Card, rank_number, shuffled
 from rounds.games.niuniu_hands import (
@@ -20,7 +21,6 @@ from rounds.games.niuniu_hands import (
     possible_strengths,
     strength,
 )
-from rounds.games.payouts import Chances, Fate, Fates, count_fates, pays, wins_if
 
 Code = Annotated[int, msgspec.Meta(ge=0, le=FIVE_SMALL)]
 Winner = Literal["P", "B"]

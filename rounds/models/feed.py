@@ -8,7 +8,7 @@ from datetime import datetime
 from django.db import models
 
 from rounds.models.rounds import Round, Shoe
-from tables.clocks import on_our_clock
+from tables.clock_skew import on_our_clock
 from tables.models import SourceTable
 
 
@@ -24,7 +24,7 @@ class Inbox(models.Model):
     last_event_at = models.DateTimeField(null=True)
     countdown = models.BooleanField(default=True)
 
-    # The gate (`rounds.feed.gate`): the latest round received and, while it is open, its opening event.
+    # The gate (`rounds.feed.betting_gate`): the latest round received and, while it is open, its opening event.
     shoe = models.CharField(max_length=64, blank=True)
     round_number = models.PositiveIntegerField(default=0)
     round_key = models.CharField(max_length=128, blank=True)

@@ -4,7 +4,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
 
-from tables import brokers, links
+from tables import brokers, external_urls
 from tables.models.credentials import Credential
 
 SILENT_AFTER = timedelta(seconds=10)
@@ -34,7 +34,7 @@ class Source(models.Model):
         "replay URL",
         max_length=500,
         blank=True,
-        validators=[links.validate_replay_url],
+        validators=[external_urls.validate_replay_url],
         help_text="Where a round's footage is. {table}, {shoe}, {round} and {roundKey} are filled in.",
     )
 

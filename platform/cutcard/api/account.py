@@ -12,7 +12,7 @@ from cutcard.api import paging, parsing, requests, responses
 from cutcard.api.base_views import PlayerAPIView, json_response
 from cutcard.api.openapi.document import PAGED, describe
 from cutcard.api.responses import Page
-from settlement import protection, statements
+from settlement import player_protection, statements
 from settlement.models import Dispute, PlayerToken
 
 
@@ -67,7 +67,7 @@ class Limits(PlayerAPIView):
         player, now = self.player(), timezone.now()
         with transaction.atomic():
             for limit in limits:
-                protection.set_limit(player, **asdict(limit), now=now)
+                player_protection.set_limit(player, **asdict(limit), now=now)
         return json_response(responses.protection_of(player, now))
 
 
@@ -82,7 +82,7 @@ class LimitConfirmation(PlayerAPIView):
         """Confirm a looser limit."""
         which = parsing.body(request, requests.WhichLimit)
         player, now = self.player(), timezone.now()
-        protection.confirm_limit(player, kind=which.kind, period=which.period, now=now)
+        player_protection.confirm_limit(player, kind=which.kind, period=which.period, now=now)
         return json_response(responses.protection_of(player, now))
 
 
@@ -97,5 +97,5 @@ class Exclusion(PlayerAPIView):
         """
         days = parsing.body(request, requests.Exclusion).days
         player, now = self.player(), timezone.now()
-        protection.exclude(player, until=now + timedelta(days=days), now=now)
+        player_protection.exclude(player, until=now + timedelta(days=days), now=now)
         return json_response(responses.protection_of(player, now), 201)

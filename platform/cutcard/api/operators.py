@@ -15,7 +15,7 @@ from cutcard.api import paging, parsing, requests, responses
 from cutcard.api.base_views import OperatorAPIView, json_response, not_found
 from cutcard.api.openapi.document import IDEMPOTENCY_KEY, LIMIT, PAGED, describe, query
 from cutcard.api.responses import Page, PlayerView
-from settlement import ledger, operators, players, protection, statements
+from settlement import ledger, operators, player_protection, players, statements
 from settlement.models import Currency, OperatorKey, PlayerToken
 from tables.staff_log import Act
 
@@ -71,11 +71,11 @@ class OnePlayer(OperatorAPIView):
         change, now = parsing.body(request, requests.PlayerChange), timezone.now()
         with transaction.atomic():
             if change.blocked is not UNSET:
-                protection.set_blocked(player, change.blocked)
+                player_protection.set_blocked(player, change.blocked)
             if change.excluded_until is not UNSET:
-                protection.exclude(player, until=change.excluded_until, now=now)
+                player_protection.exclude(player, until=change.excluded_until, now=now)
             for limit in change.limits:
-                protection.set_limit(player, **asdict(limit), now=now)
+                player_protection.set_limit(player, **asdict(limit), now=now)
         return json_response(responses.player_view(player, now))
 
 
@@ -90,7 +90,7 @@ class LimitConfirmation(OperatorAPIView):
         """Confirm a player's looser limit."""
         player = self.player(external_id)
         which, now = parsing.body(request, requests.WhichLimit), timezone.now()
-        protection.confirm_limit(player, kind=which.kind, period=which.period, now=now)
+        player_protection.confirm_limit(player, kind=which.kind, period=which.period, now=now)
         return json_response(responses.player_view(player, now))
 
 

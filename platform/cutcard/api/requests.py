@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from settlement import bets, ledger, players, protection
+from settlement import bets, ledger, player_protection, players
 
 DAY_S = 24 * 60 * 60
 MAX_MESSAGE = 2000
@@ -81,7 +81,7 @@ class NewLimits(Struct):
 
 
 class Exclusion(Struct):
-    days: Annotated[int, Meta(ge=1, le=protection.MAX_EXCLUSION.days)]
+    days: Annotated[int, Meta(ge=1, le=player_protection.MAX_EXCLUSION.days)]
 
 
 class NewPlayer(Struct):

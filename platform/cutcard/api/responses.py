@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from common.times import iso_time
-from settlement import protection
+from settlement import player_protection
 from settlement.models import Cause, Dispute, Entry, Limit, OperatorKey, Player
 
 T = TypeVar("T")
@@ -125,7 +125,7 @@ def protection_of(player: Player, now: datetime) -> Protection:
             kind=Limit.Kind(limit.kind),
             period=Limit.Period(limit.period),
             amount=limit.amount,
-            used=max(protection.used(limit, now), 0),
+            used=max(player_protection.used(limit, now), 0),
             pending=_pending(limit),
         )
         for limit in player.limits.order_by("pk")

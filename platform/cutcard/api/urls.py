@@ -1,17 +1,17 @@
 from django.urls import path
 
-from cutcard.api import account, operators, play
+from cutcard.api import account, operators, tables
 from cutcard.api.openapi import views
 
 app_name = "api"
 urlpatterns = [
-    path("bets", play.Bets.as_view()),
-    path("tables", play.Tables.as_view()),
-    path("tables/<str:code>", play.OneTable.as_view()),
-    path("tables/<str:code>/roads", play.TableRoads.as_view()),
-    path("tables/<str:code>/rounds", play.TableRounds.as_view()),
-    path("rounds/<int:id>", play.OneRound.as_view()),
-    path("rounds/<int:id>/disputes", play.RoundDisputes.as_view()),
+    path("bets", tables.Bets.as_view()),
+    path("tables", tables.Tables.as_view()),
+    path("tables/<str:code>", tables.OneTable.as_view()),
+    path("tables/<str:code>/roads", tables.TableRoads.as_view()),
+    path("tables/<str:code>/rounds", tables.TableRounds.as_view()),
+    path("rounds/<int:id>", tables.OneRound.as_view()),
+    path("rounds/<int:id>/disputes", tables.RoundDisputes.as_view()),
     path("me", account.Me.as_view()),
     path("me/token", account.Token.as_view()),
     path("me/transactions", account.Transactions.as_view()),

@@ -5,7 +5,7 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from redis import Redis, RedisError
 
-from cutcard.ops import home
+from cutcard.ops import home_folder
 from cutcard.web import problems
 
 #: Reading the migrations is slow, and once is enough.
@@ -21,7 +21,7 @@ def readyz(request: HttpRequest) -> HttpResponse:
     """Report whether the database is migrated, and whether it and the broker respond."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1")
-    if not (_migrated.is_set() or home.is_migrated()):
+    if not (_migrated.is_set() or home_folder.is_migrated()):
         return problems.unavailable("The database is not set up: run `cutcard migrate`.")
     _migrated.set()
     if settings.REDIS_URL:

@@ -14,7 +14,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
 
-from cutcard.ops import home, workers
+from cutcard.ops import home_folder, workers
 from rounds.blackjack import mqtt
 
 logger = logging.getLogger("cutcard.server")  # the released name
@@ -54,10 +54,10 @@ def serve(
             return
         if settings.EMBEDDED:
             try:
-                stack.enter_context(home.locked("serve", wait=False))
+                stack.enter_context(home_folder.locked("serve", wait=False))
             except BlockingIOError:
                 raise CommandError(f"Another server is already using {settings.CUTCARD_HOME}.") from None
-            home.migrate()
+            home_folder.migrate()
             jobs = [*EMBEDDED_JOBS, *jobs]
         connections.close_all()
         server = Server(jobs, lambda: on_ready(url))

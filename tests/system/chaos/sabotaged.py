@@ -5,9 +5,9 @@ import sys
 
 def gate():
     """Betting goes on until a worker meets the stopping event."""
-    from rounds.feed import gate
+    from rounds.feed import betting_gate
 
-    gate.shut = lambda inbox: None
+    betting_gate.shut = lambda inbox: None
 
 
 def idempotency():
@@ -40,7 +40,7 @@ def suppressing(function, context):
     return call
 
 
-SAFEGUARDS = {each.__name__: each for each in (gate, idempotency, manual_ack)}
+SAFEGUARDS = {each.__name__: each for each in (betting_gate, idempotency, manual_ack)}
 
 if __name__ == "__main__":
     from cutcard import cli

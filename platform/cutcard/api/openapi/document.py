@@ -99,13 +99,18 @@ def describe(
             operation_id=operation_id,
             summary=summary.removesuffix("."),
             description=description or summary,
-            tags=[method.__module__.rpartition(".")[2]],
+            tags=[_tag(method.__module__.rpartition(".")[2])],
             request=body and {"application/json": _schema(body)},
             parameters=list(parameters),
             responses=responses,
         )(method)
 
     return decorate
+
+
+def _tag(module: str) -> str:
+    """Return the tag of a module's routes. It is the module's name, unless several modules share it."""
+    return "play" if module in ("tables", "bets") else module
 
 
 def _schema(shape: Any) -> Json:

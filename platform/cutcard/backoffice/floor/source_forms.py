@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from cutcard.backoffice.kit.actions import ReasonForm
-from settlement import guardrails
+from settlement import correction_guardrails
 from tables.models import Source, Trust
 
 GUARDRAIL_LABELS = {
@@ -55,7 +55,7 @@ class TrustForm(ReasonForm, forms.ModelForm[Source]):
         for name in GUARDRAIL_LABELS:
             usual = (
                 f"{guardrail_in_words(getattr(g, name))} if {level}"
-                for level, g in guardrails.DEFAULTS.items()
+                for level, g in correction_guardrails.DEFAULTS.items()
             )
             self.fields[name].help_text = f"Left empty: {'; '.join(usual)}."
 

@@ -12,7 +12,7 @@ from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, selected_ids, url_of
 from cutcard.backoffice.kit.pages import page, require
 from cutcard.backoffice.kit.paging import newest_first
-from rounds import parking, timeline
+from rounds import parked_events, timeline
 from rounds.feed import inbox
 from tables.models import SourceTable
 from tables.staff_log import Act
@@ -99,7 +99,7 @@ class SourceTableAdmin(BackOfficeAdmin):
 
     def retry(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
         def perform(act: Act, _: dict[str, Any]) -> str:
-            parking.retry(source_table.pk, act=act)
+            parked_events.retry(source_table.pk, act=act)
             return "The stream is running again. If the event still fails, it is parked again."
 
         return action_page(

@@ -12,8 +12,8 @@ from cutcard.backoffice.floor import pausing, source_forms
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, url_of
 from cutcard.backoffice.kit.pages import page
-from rounds import track_record
-from settlement import guardrails
+from rounds import source_track_record
+from settlement import correction_guardrails
 from tables import sources
 from tables.models import Incident, Source, SourceToken, Trust
 from tables.staff_log import Act
@@ -64,7 +64,7 @@ class SourceAdmin(BackOfficeAdmin):
 
     def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
         now = timezone.now()
-        limits = {} if source.trust == Trust.MANUAL else guardrails.for_source(source)._asdict()
+        limits = {} if source.trust == Trust.MANUAL else correction_guardrails.for_source(source)._asdict()
         return page(
             request,
             "backoffice/floor/sources/source.html",
@@ -167,7 +167,7 @@ def _edit(request: HttpRequest, source: Source, form: type[ReasonForm], **contex
 
 def _record(request: HttpRequest, source: Source) -> dict[str, Any]:
     days = request.GET["days"] if request.GET.get("days") in PERIODS else "7"
-    record = track_record.for_source(source, since=timezone.now() - timedelta(days=int(days)))
+    record = source_track_record.for_source(source, since=timezone.now() - timedelta(days=int(days)))
     return {"record": record, "periods": PERIODS, "days": days}
 
 

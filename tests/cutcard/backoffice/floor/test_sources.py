@@ -3,7 +3,7 @@ import re
 import pytest
 
 from common.errors import Refusal
-from settlement import guardrails
+from settlement import correction_guardrails
 from tables import sources
 from tables.models import Source, StaffAction
 from tests.support.back_office import text_of
@@ -74,7 +74,7 @@ def test_a_revoked_token_stops_at_once_and_another_sources_cannot_be_chosen(do, 
 
 def test_trust_and_guardrails_change_with_a_record_of_before_and_after(do, studio, admin):
     do("trust", trust="trusted", correction_money="50.00", correction_may_overdraw="False")
-    assert guardrails.for_source(studio.source) == (86_400, 50, 3, 20, False)
+    assert correction_guardrails.for_source(studio.source) == (86_400, 50, 3, 20, False)
     entry = last_logged()
     assert (entry.by, entry.reason) == (admin.user, "Asked.")
     assert sorted(entry.changes) == [
@@ -83,7 +83,7 @@ def test_trust_and_guardrails_change_with_a_record_of_before_and_after(do, studi
         ("trust", "manual", "trusted"),
     ]
     do("trust", trust="guarded")
-    assert guardrails.for_source(studio.source) == guardrails.DEFAULTS["guarded"]
+    assert correction_guardrails.for_source(studio.source) == correction_guardrails.DEFAULTS["guarded"]
 
 
 def test_an_edit_does_not_undo_a_heartbeat_that_came_meanwhile(studio):

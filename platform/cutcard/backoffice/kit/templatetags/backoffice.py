@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 
-from tables import links
+from tables import external_urls
 
 register = template.Library()
 
@@ -71,7 +71,7 @@ def link(context: template.RequestContext, row: Model | None, text: object = "")
 @register.filter
 def outside_link(address: str) -> str:
     """Somebody else's address: a link if it is a web address, and otherwise text."""
-    if not links.is_http_url(address):
+    if not external_urls.is_http_url(address):
         return format_html("{}", address)
     return format_html('<a href="{0}" target="_blank" rel="noopener noreferrer">{0}</a>', address)
 

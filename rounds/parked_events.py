@@ -11,7 +11,7 @@ from rounds.feed import wakeups
 from rounds.locked_stream import lock_stream
 from tables.staff_log import Act
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("rounds.parking")  # the released name
 
 
 def park(stream_id: int, error: Exception, *, now: datetime) -> None:

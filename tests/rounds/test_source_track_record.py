@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from rounds import track_record
+from rounds import source_track_record
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, result_of
 
 MEI, KAI = {"id": "1", "name": "Mei"}, {"id": "2", "name": "Kai"}
@@ -26,7 +26,7 @@ def test_each_kind_of_fault_counts_once_a_round_by_table_and_by_dealer(studio, m
     other.open()
     other.result(TIE)
 
-    record = track_record.for_source(studio.source, since=clock() - timedelta(days=1))
+    record = source_track_record.for_source(studio.source, since=clock() - timedelta(days=1))
     assert summary(record.total) == ("All tables", 5, [1, 1, 1, 1])
     assert record.total.rates[0].percent == 20
     assert list(map(summary, record.tables)) == [("B001", 3, [1, 1, 0, 1]), ("B002", 2, [0, 0, 1, 0])]
@@ -39,7 +39,7 @@ def test_older_rounds_and_other_sources_are_left_out(studio, make_studio, clock)
     since, other = clock(), make_studio(table="B002")
     other.open()
     other.cancel()
-    assert summary(track_record.for_source(studio.source, since=since).total) == (
+    assert summary(source_track_record.for_source(studio.source, since=since).total) == (
         "All tables",
         0,
         [0, 0, 0, 0],
