@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from common import locks, prepared
 from common.change_tracker import ChangeTracker
 from rounds.models import Event, Inbox, Round, Stream
-from rounds.push_queue import TableMessages
+from rounds.push_queue import PushQueue
 from rounds.stream_reporter import StreamReporter
 from tables.models import Pause, Table
 
@@ -50,7 +50,7 @@ class LockedStream:
         self._rounds: dict[int, Round] = {}
 
         self.changes = ChangeTracker()
-        self.messages = TableMessages(self)
+        self.messages = PushQueue(self)
         self.reporter = StreamReporter(self.source_table, now)
         self.changes.track(self.stream)
         if self.table:

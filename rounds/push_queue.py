@@ -23,7 +23,7 @@ class StreamState(Protocol):
     now: datetime
 
 
-class TableMessages:
+class PushQueue:
     """Queues a table's messages to its players.
 
     Each message increases the table's `version`, and `finish` sets its `shown`. The caller saves both.

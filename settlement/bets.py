@@ -1,11 +1,9 @@
 """Accepts a slip: all of its bets or none, and only once."""
 
 import hashlib
-import math
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from fractions import Fraction
 from typing import NamedTuple
 
 import msgspec
@@ -17,19 +15,17 @@ from common.errors import Refusal
 from common.times import Clock, iso_time
 from rounds import table_settings
 from rounds.games import GAMES
-from rounds.public_state import limits
-from rounds.table_settings import TableTerms
 from settlement import player_protection, sql
 from settlement.models import Bet, RefusedBet, Slip
 from settlement.players import Session
 from settlement.public_bets import BetView, bet_view
+from settlement.table_limits import add_exposure, check_spots
 from tables.models.sources import SILENT_AFTER
 
 #: With `rounds.table_settings.MAX_ODDS`, this keeps a payout's arithmetic inside 64 bits.
 MAX_STAKE = 10**12
 MAX_WAGERS = 50
 MAX_ROUND_ID = 2**53
-MICRO = 10**6
 
 
 class Wager(NamedTuple):
@@ -100,7 +96,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     stakes: Counter[str] = Counter()
     for wager in wagers:
         stakes[wager.spot] += wager.stake
-    _check_spots(terms, number, stakes, {spot: total for *_, spot, total in found}, session.scale)
+    check_spots(terms, number, stakes, {spot: total for *_, spot, total in found}, session.scale)
     holds = [wager.stake * GAMES[terms.game].hold_multiple(wager.spot, terms.rules) for wager in wagers]
     if has_limits:
         player_protection.check(session.player_id, stake=stakes.total(), held=sum(holds), now=now)
@@ -108,7 +104,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
         raise Refusal(
             "INSUFFICIENT_FUNDS", f"This slip holds {sum(holds)}, and the balance is {balance}.", 422
         )
-    _add_exposure(terms, round_id, stakes, session.scale)
+    add_exposure(terms, round_id, stakes, session.scale)
 
     balance_after = balance - sum(holds)
     bet_ids = _write_slip(
@@ -154,37 +150,3 @@ def _first_receipt(slip_id: int, fingerprint: str) -> Receipt:
         msgspec.structs.replace(bet_view(b), status="open", returned=None, refund_reason=None) for b in bets
     ]
     return Receipt(views, slip.balance_after)
-
-
-def _check_spots(
-    terms: TableTerms, number: int, stakes: Counter[str], before: dict[str, int], scale: Fraction
-) -> None:
-    spots = terms.open_spots(side_bets_closed=terms.side_bets_closed(number))
-    for name, stake in stakes.items():
-        if name not in spots:
-            raise Refusal("UNKNOWN_SPOT", f"This round has no spot {name}. It has: {', '.join(spots)}.", 422)
-        least, most = limits(Fraction(spots[name].min), Fraction(spots[name].max), scale)
-        total = before.get(name, 0) + stake
-        if total < least:
-            raise Refusal("BELOW_MINIMUM", f"The least on {name} is {least}.", 422)
-        if total > most:
-            raise Refusal("ABOVE_MAXIMUM", f"The most on {name} is {most}, and this would make {total}.", 422)
-
-
-def _add_exposure(terms: TableTerms, round_id: int, stakes: Counter[str], scale: Fraction) -> None:
-    """Add the stakes to each spot's exposure, and refuse the slip if one goes over the table's cap.
-
-    Slips on the same spot wait for its row lock. They lock the rows in the order of the spots' names.
-    """
-    if terms.max_exposure is None:
-        return
-    cap = int(terms.max_exposure * MICRO)
-    for spot, stake in sorted(stakes.items()):
-        cost = math.ceil(stake * GAMES[terms.game].top_odds(spot, terms.rules) * MICRO / scale)
-        if (
-            cost > cap
-            or sql.run_prepared("add_exposure", round=round_id, spot=spot, micro_units=cost)[0][0] > cap
-        ):
-            raise Refusal(
-                "TABLE_EXPOSURE", f"The table cannot take this much more on {spot} in this round.", 422
-            )

@@ -37,19 +37,12 @@ def review(locked: LockedStream, effects: Effects) -> bool:
 
     if (round_ := effects.cutoff_unknown) and round_ in with_bets and not round_.is_finished:
         round_.cutoff_unknown = True
-        _dispute_and_hold(locked, round_, CUTOFF_UNKNOWN, has_bets=True)
+        dispute_and_hold(locked, round_, CUTOFF_UNKNOWN, has_bets=True)
     for round_, cutoff in effects.missed_cutoffs.items():
         _refer_late_bets(locked, round_, cutoff)
     for claim in effects.claims:
         _review(locked, claim, has_bets=claim.round in with_bets)
     return bool(with_bets)
-
-
-def hold_overdue(locked: LockedStream, round_: Round) -> None:
-    locks.rounds([round_.pk])
-    objection = Objection("RESULT_MISSING", f"No result came for {round_} in the time that its table allows.")
-    locked.reporter.incident(objection.code, objection.message)
-    _dispute_and_hold(locked, round_, objection, has_bets=settle.has_bets(round_))
 
 
 def _refer_late_bets(locked: LockedStream, round_: Round, cutoff: datetime) -> None:
@@ -74,7 +67,7 @@ def _review(locked: LockedStream, claim: Claim, *, has_bets: bool) -> None:
     corrects = _corrects(claim, has_bets=has_bets)
 
     if objection := _objection(locked, claim, has_bets=has_bets):
-        _dispute_and_hold(locked, round_, objection, has_bets=has_bets, claim=claim)
+        dispute_and_hold(locked, round_, objection, has_bets=has_bets, claim=claim)
         if corrects:
             code, state = ("DISPUTED", "waits for finance") if has_bets else ("REFUSED", "was not applied")
             locked.reporter.notice(
@@ -170,7 +163,7 @@ def _objection_to_correction(locked: LockedStream, claim: Claim) -> Objection | 
     return None
 
 
-def _dispute_and_hold(
+def dispute_and_hold(
     locked: LockedStream, round_: Round, objection: Objection, *, has_bets: bool, claim: Claim | None = None
 ) -> None:
     """Send the round to finance if it has bets, and hold it if it is waiting for a result.

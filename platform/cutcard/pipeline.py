@@ -4,7 +4,6 @@ The inbox is the queue. Every function here can be run twice, late, or by two wo
 effects are committed together with the stream's position in the queue, under the stream's lock.
 """
 
-from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.db import InterfaceError, OperationalError, transaction
@@ -18,8 +17,8 @@ from rounds import betting, lifecycle, parked_events
 from rounds.blackjack.revisions import streams_with_work
 from rounds.feed import wakeups
 from rounds.locked_stream import StreamBusy, lock_stream
-from rounds.models import Event, Round, Status, Stream
-from settlement import review
+from rounds.models import Event, Stream
+from settlement import overdue_rounds, review
 from settlement.disputes import findings
 
 #: The most events that one transaction applies.
@@ -92,25 +91,16 @@ def sweep(now: datetime) -> None:
     )
     wakeups.wake_workers(streams_with_work(arrived_by=now - WAKEUP_LOST_AFTER))
 
-    overdue = Round.objects.filter(status=Status.CLOSED, result_due_at__lte=now)
     crashes = {}
-    for stream_id in set(overdue.values_list("source_table", flat=True)):
+    for stream_id in overdue_rounds.streams_with_overdue(now):
         try:
-            _hold_overdue(stream_id, now)
+            overdue_rounds.hold_all(stream_id, now)
         except TRANSIENT_ERRORS:
             raise
         except Exception as error:
             crashes[stream_id] = error
     for stream_id, crash in crashes.items():
         parked_events.park(stream_id, crash, now=now)
-
-
-def _hold_overdue(stream_id: int, now: datetime) -> None:
-    with suppress(StreamBusy), lock_stream(stream_id, now=now, wait=False) as locked:
-        # The result may be among the events that are waiting.
-        if locked.is_up_to_date or locked.stream.parked_at:
-            for round_ in locked.rounds(status=Status.CLOSED, result_due_at__lte=now):
-                review.hold_overdue(locked, round_)
 
 
 def _record_time_on_commit(event: Event) -> None:

@@ -8,7 +8,7 @@ from cutcard import pipeline
 from rounds import lifecycle, parked_events
 from rounds.feed import wakeups
 from rounds.models import Stream
-from settlement import review, settle, sql
+from settlement import overdue_rounds, settle, sql
 from tests.support.studio import BANKER_SIX
 
 pytestmark = pytest.mark.both_databases
@@ -114,14 +114,14 @@ def test_a_round_that_cannot_be_held_parks_its_stream_and_delays_no_other(make_s
     for studio in studios:
         studio.open()
         studio.close()
-    broken, hold = studios[1], review.hold_overdue
+    broken, hold = studios[1], overdue_rounds.hold_overdue
 
     def crash_at_one_table(locked, round_):
         if round_ == broken.round:
             raise ZeroDivisionError
         hold(locked, round_)
 
-    monkeypatch.setattr(review, "hold_overdue", crash_at_one_table)
+    monkeypatch.setattr(overdue_rounds, "hold_overdue", crash_at_one_table)
     clock.advance(700)
     for _ in range(2):
         pipeline.sweep(clock())

@@ -1,22 +1,18 @@
-"""A player's routes to tables, rounds and bets."""
+"""A player's routes to tables and their rounds."""
 
 from django.db.models import Q
 from django.http import HttpResponse
 from django.utils import timezone
 from rest_framework.request import Request
 
-from common.errors import Refusal
 from cutcard.api import paging, parsing, requests, responses
 from cutcard.api.base_views import PlayerAPIView, json_response, not_found
-from cutcard.api.openapi.document import IDEMPOTENCY_KEY, PAGED, describe, query
+from cutcard.api.openapi.document import PAGED, describe
 from cutcard.api.openapi.roads import Roads
 from cutcard.api.responses import Page
 from rounds import public_state
 from rounds.models import Round
-from settlement import bets
 from settlement.disputes.cases import contest
-from settlement.models import Bet
-from settlement.public_bets import BetView, bet_view
 from tables.models import Table
 
 
@@ -93,48 +89,3 @@ class RoundDisputes(PlayerAPIView):
         message = parsing.body(request, requests.NewContest).message
         dispute, is_new = contest(self.player(), round_, message=message, now=timezone.now())
         return json_response(responses.contest_view(dispute), 201 if is_new else 200)
-
-
-class Bets(PlayerAPIView):
-    @describe("list_bets", {200: Page[BetView]}, parameters=[query("round", "Only this round's."), *PAGED])
-    def get(self, request: Request) -> HttpResponse:
-        """List the player's bets."""
-        theirs = Bet.objects.filter(player=self.session.player_id)
-        if (round_id := parsing.number(request, "round")) is not None:
-            theirs = theirs.filter(round=round_id)
-        return json_response(paging.page(request, theirs, bet_view, by="placed_at"))
-
-    @describe(
-        "place_bets",
-        {201: bets.Receipt},
-        body=requests.Slip,
-        parameters=[IDEMPOTENCY_KEY],
-        errors=[
-            ("INVALID_REQUEST", 404),
-            "PLAYER_EXCLUDED",
-            "BETTING_CLOSED",
-            "IDEMPOTENCY_CONFLICT",
-            "UNKNOWN_SPOT",
-            "BELOW_MINIMUM",
-            "ABOVE_MAXIMUM",
-            "TABLE_EXPOSURE",
-            "INSUFFICIENT_FUNDS",
-            "LIMIT_REACHED",
-        ],
-    )
-    def post(self, request: Request) -> HttpResponse:
-        """Place a slip of bets.
-
-        All of its bets are accepted or none, and they cannot be cancelled. Repeating the same key and slip
-        returns the first response again, even after betting has closed.
-        """
-        key = ""
-        try:
-            key = parsing.idempotency_key(request)
-            slip = parsing.body(request, requests.Slip)
-        except Refusal as refusal:
-            bets.record_refusal(self.session, refusal, round_id=None, wagers=[], key=key, now=timezone.now())
-            raise
-        wagers = [bets.Wager(wager.spot, wager.stake) for wager in slip.bets]
-        receipt = bets.place(self.session, round_id=slip.round, wagers=wagers, key=key, clock=timezone.now)
-        return json_response(receipt, 201)

@@ -1,11 +1,11 @@
 from django.urls import path
 
-from cutcard.api import account, operators, tables
+from cutcard.api import account, bets, operators, tables
 from cutcard.api.openapi import views
 
 app_name = "api"
 urlpatterns = [
-    path("bets", tables.Bets.as_view()),
+    path("bets", bets.Bets.as_view()),
     path("tables", tables.Tables.as_view()),
     path("tables/<str:code>", tables.OneTable.as_view()),
     path("tables/<str:code>/roads", tables.TableRoads.as_view()),
