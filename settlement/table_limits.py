@@ -16,6 +16,7 @@ MICRO = 10**6
 def check_spots(
     terms: TableTerms, number: int, stakes: Counter[str], before: dict[str, int], scale: Fraction
 ) -> None:
+    """Refuse a slip on a spot that is not open, or whose total there would be outside the limits."""
     spots = terms.open_spots(side_bets_closed=terms.side_bets_closed(number))
     for name, stake in stakes.items():
         if name not in spots:

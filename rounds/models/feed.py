@@ -24,7 +24,7 @@ class Inbox(models.Model):
     last_event_at = models.DateTimeField(null=True)
     countdown = models.BooleanField(default=True)
 
-    # The gate (`rounds.feed.betting_gate`): the latest round received and, while it is open, its opening event.
+    # The gate (`feed.betting_gate`): the latest round received and, while it is open, its opening event.
     shoe = models.CharField(max_length=64, blank=True)
     round_number = models.PositiveIntegerField(default=0)
     round_key = models.CharField(max_length=128, blank=True)

@@ -1,3 +1,5 @@
+-- What a bet should return under a result. `settle.sql` posts the difference.
+
 -- name: rates
 -- A row for each spot of the game. With a denominator of 0, the spot is refunded.
 WITH rate (spot, numerator, denominator) AS (VALUES {fractions})

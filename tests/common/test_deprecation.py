@@ -14,7 +14,6 @@ from cutcard.live.bus import RedisBus
 from cutcard.simulator.feed_client import FeedClient
 from rounds import betting
 from rounds.locked_stream import lock_stream
-from tables import clocks
 from tests.release import contracts
 
 ROOT = Path(__file__).parents[2]
@@ -52,17 +51,23 @@ def test_a_star_import_brings_the_old_names():
     assert (names["Refusal"], names["response"]) == (errors.Refusal, errors.problem_response)
 
 
-def test_a_name_that_left_its_module_is_still_found_there():
-    with pytest.warns(DeprecationWarning, match="tables.clocks.stamp to common.times.iso_time") as warned:
-        assert clocks.stamp is resolve_name("common.times:iso_time")
+def test_a_renamed_function_is_still_found_in_its_module():
+    with pytest.warns(DeprecationWarning, match="betting.tend to rounds.betting.close_if_over") as warned:
+        assert betting.tend is betting.close_if_over
     assert [warning.filename for warning in warned] == [__file__]
+
+
+def test_a_function_that_left_its_module_is_still_found_there():
+    with pytest.warns(DeprecationWarning, match="Cutcard has renamed tables.clocks"):
+        from tables.clocks import stamp
+    assert stamp is resolve_name("common.times:iso_time")
 
 
 def test_a_name_that_never_existed_is_still_an_error():
     with pytest.warns(DeprecationWarning, match="tables.locks"):
         old = import_module("tables.locks")
     assert not hasattr(old, "nothing")
-    assert not hasattr(clocks, "nothing")
+    assert not hasattr(betting, "nothing")
     with pytest.raises(ModuleNotFoundError):
         import_module("tables.nothing")
 

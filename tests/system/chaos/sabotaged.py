@@ -40,7 +40,7 @@ def suppressing(function, context):
     return call
 
 
-SAFEGUARDS = {each.__name__: each for each in (betting_gate, idempotency, manual_ack)}
+SAFEGUARDS = {each.__name__: each for each in (gate, idempotency, manual_ack)}
 
 if __name__ == "__main__":
     from cutcard import cli
