@@ -7,14 +7,17 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, When
 from django.http import HttpRequest, HttpResponse
+from django.utils.text import Truncator
 
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
 from cutcard.backoffice.kit.fields import AmountField
-from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, url_of
+from cutcard.backoffice.kit.lists import column, strong, with_note
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, url_of
 from cutcard.backoffice.kit.pages import page
-from cutcard.backoffice.kit.paging import newest_first
+from cutcard.backoffice.kit.templatetags.backoffice import link_for, signed_money, when
+from cutcard.backoffice.kit.templatetags.finance import state
 from settlement import adjustments
 from settlement.models import Adjustment, Currency, Player
 from tables.staff_log import Act
@@ -67,18 +70,34 @@ def adjust(request: HttpRequest, player: Player) -> HttpResponse:
 class AdjustmentAdmin(BackOfficeAdmin):
     row_views = ("approve", "reject")
 
+    title = "Adjustments"
+    lede = "Money moved by hand between the house and a wallet. Start one from the player's page."
+    button = Button("Find a player", "admin:finance_search", "settlement.view_player")
+    empty = Empty("inbox", "None yet")
+    ordering = (Case(When(state=PENDING, then=0), default=1), "-pk")
+    search_fields = ("player__external_id", "reason", "by__username")
+    search_help_text = "Player, reason or who made it"
+    list_filter = ("state",)
+    list_per_page = 50
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Adjustment]:
         return Adjustment.objects.select_related("player__currency", "by", "second")
 
-    def listing(self, request: HttpRequest) -> HttpResponse:
-        rows = self.get_queryset(request)
-        return page(
-            request,
-            "backoffice/finance/adjustments.html",
-            title="Adjustments",
-            pending=newest_first(request, rows.filter(state=PENDING), cursor="pending_before"),
-            done=newest_first(request, rows.exclude(state=PENDING)),
-        )
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        return [
+            column("Adjustment", lambda row: with_note(link_for(request, row), when(row.at)), "pk"),
+            column("Player", lambda row: link_for(request, row.player), "player__external_id", style="wide"),
+            column(
+                "Amount", lambda row: strong(signed_money(row.amount, row.player.currency)), style="number"
+            ),
+            column("Reason", lambda row: Truncator(row.reason).chars(140), style="wide"),
+            column("By", lambda row: row.by, "by__username"),
+            column(
+                "State",
+                lambda row: with_note(state(row, "state"), row.second and f"by {row.second}"),
+                "state",
+            ),
+        ]
 
     def detail(self, request: HttpRequest, row: Adjustment) -> HttpResponse:
         return page(
@@ -90,16 +109,16 @@ class AdjustmentAdmin(BackOfficeAdmin):
             adjustments.approve(row, act=act)
             return f"{row} is posted."
 
-        return self._second(request, row, perform)
+        return self._review(request, row, perform)
 
     def reject(self, request: HttpRequest, row: Adjustment) -> HttpResponse:
         def perform(act: Act, data: dict[str, Any]) -> str:
             adjustments.reject(row, act=act)
             return f"{row} is rejected. No money has moved."
 
-        return self._second(request, row, perform)
+        return self._review(request, row, perform)
 
-    def _second(self, request: HttpRequest, row: Adjustment, perform: Any) -> HttpResponse:
+    def _review(self, request: HttpRequest, row: Adjustment, perform: Any) -> HttpResponse:
         return action_page(
             request,
             permission="settlement.change_adjustment",

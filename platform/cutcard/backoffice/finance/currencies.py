@@ -3,12 +3,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
+from django.utils.html import format_html
 
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
-from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
-from cutcard.backoffice.kit.pages import page
+from cutcard.backoffice.kit.lists import column, strong
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, url_of
 from settlement import operators
 from settlement.models import Currency
 from tables.staff_log import Act
@@ -35,16 +36,31 @@ class CurrencyAdmin(BackOfficeAdmin):
     views = ("new",)
     row_views = ("edit",)
 
-    def listing(self, request: HttpRequest) -> HttpResponse:
-        return page(
-            request,
-            "backoffice/finance/currencies.html",
-            title="Currencies",
-            rows=Currency.objects.order_by("pk"),
+    title = "Currencies"
+    lede = (
+        "Limits, guardrails and the approval threshold are stated in base units. "
+        "Each currency scales them by its multiplier."
+    )
+    button = Button("Add a currency", "admin:settlement_currency_new", "settlement.add_currency")
+    ordering = ("code",)
+    search_fields = ("code",)
+    search_help_text = "Code"
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        columns = [
+            column("Code", strong, "code"),
+            column("Decimals", lambda row: row.decimals, "decimals", style="number"),
+            column(
+                "One base unit is", lambda row: f"{row.plain_multiplier} {row}", "multiplier", style="number"
+            ),
+        ]
+        edit = column(
+            "", lambda row: format_html('<a href="{}">Edit</a>', url_of(row, "edit")), style="number"
         )
+        return [*columns, edit] if request.user.has_perm("settlement.change_currency") else columns
 
     def detail(self, request: HttpRequest, row: Currency) -> HttpResponse:
-        return page(request, "backoffice/finance/currencies.html", title=str(row), original=row, rows=[row])
+        return HttpResponseRedirect(reverse("admin:settlement_currency_changelist", query={"q": row.code}))
 
     def new(self, request: HttpRequest) -> HttpResponse:
         return _save(request, Currency(), permission="settlement.add_currency", title="Add a currency")

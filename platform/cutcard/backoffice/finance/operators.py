@@ -8,16 +8,18 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import admin
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
 
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
-from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, url_of
+from cutcard.backoffice.kit.lists import column
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, url_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
+from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge, link_for
 from settlement import operators, players, search
 from settlement.models import Operator
 from tables.staff_log import Act
@@ -76,10 +78,26 @@ class OperatorAdmin(BackOfficeAdmin):
     views = ("new",)
     row_views = ("edit", "issue", "rotate", "revoke")
 
-    def listing(self, request: HttpRequest) -> HttpResponse:
+    title = "Operators"
+    lede = "The sites that bring players. Each calls the API with a key of its own."
+    button = Button("Add an operator", "admin:settlement_operator_new", "settlement.add_operator")
+    empty = Empty(
+        "storefront", "No operators yet", "An operator registers players, and pays money into their wallets."
+    )
+    ordering = ("name",)
+    search_fields = ("name", "origins")
+    search_help_text = "Name or origin"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Operator]:
         live = Q(keys__ends_at=None) | Q(keys__ends_at__gt=timezone.now())
-        rows = Operator.objects.annotate(live_keys=Count("keys", filter=live)).order_by("name")
-        return page(request, "backoffice/finance/operators.html", title="Operators", rows=rows)
+        return Operator.objects.annotate(live_keys=Count("keys", filter=live))
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        return [
+            column("Operator", partial(link_for, request), "name", style="wide"),
+            column("Keys", _keys, "live_keys"),
+            column("Browser origins", lambda row: ", ".join(row.origins) or NOTHING, style="wide"),
+        ]
 
     def detail(self, request: HttpRequest, row: Operator) -> HttpResponse:
         return page(
@@ -158,6 +176,10 @@ class OperatorAdmin(BackOfficeAdmin):
             button="Revoke",
             danger=True,
         )
+
+
+def _keys(operator: Any) -> str:
+    return f"{operator.live_keys} live" if operator.live_keys else badge("no live key", "warn")
 
 
 def _change(request: HttpRequest, operator: Operator, **details: Any) -> HttpResponse:

@@ -26,8 +26,6 @@ def newest_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
 class RowListAdmin(BackOfficeAdmin):
     """A list, newest first, that `?round=` or `?player=` narrows."""
 
-    title: str
-    lede: str
     rows_template: str
 
     def of_player(self, request: HttpRequest, player: Player) -> Page:

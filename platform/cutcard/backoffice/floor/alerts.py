@@ -5,16 +5,19 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator, validate_email
-from django.db.models import Count
+from django.db.models import Case, Count, QuerySet, When
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.decorators import method_decorator
+from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from common.errors import Refusal
 from cutcard.backoffice.kit.actions import action_page
-from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
+from cutcard.backoffice.kit.lists import column, strong, with_note
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, url_of
 from cutcard.backoffice.kit.pages import act_of, page, require
+from cutcard.backoffice.kit.templatetags.backoffice import ago, badge
 from tables import alerts
 from tables.models import AlertChannel
 from tables.staff_log import Act
@@ -48,12 +51,34 @@ class AlertChannelAdmin(BackOfficeAdmin):
     views = ("add",)
     row_views = ("test", "remove")
 
-    def listing(self, request: HttpRequest) -> HttpResponse:
-        channels = AlertChannel.objects.annotate(backlog=Count("waiting")).order_by("pk")
-        can_mail = bool(settings.EMAIL_HOST)
-        return page(
-            request, "backoffice/floor/alerts.html", title="Alerts", channels=channels, can_mail=can_mail
-        )
+    title = "Alerts"
+    lede = "Who hears of a new incident or dispute. An alert that cannot be sent is tried again for a day."
+    button = Button("Add a channel", "admin:tables_alertchannel_add", "tables.add_alertchannel")
+    empty = Empty("notifications_off", "Nobody is alerted", "Add an email address or a webhook.")
+    change_list_template = "backoffice/floor/alerts.html"
+    ordering = ("pk",)
+    search_fields = ("email",)
+    search_help_text = "Email address"
+    list_filter = ("kind", "incidents", "disputes")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[AlertChannel]:
+        # A webhook's URL is a secret, so it must never be searched or sorted by.
+        email = Case(When(kind=AlertChannel.Kind.EMAIL, then="address"))
+        return AlertChannel.objects.annotate(email=email, backlog=Count("waiting"))
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        columns = [
+            column("Channel", strong, "email", style="wide"),
+            column("Hears of", _subjects),
+            column("Status", _status, "failures"),
+            column("Last sent", lambda row: ago(row.sent_at), "sent_at"),
+            column("Waiting", lambda row: row.backlog, "backlog", style="number"),
+        ]
+        may_change = request.user.has_perm("tables.change_alertchannel")
+        return [*columns, column("", _buttons, style="number")] if may_change else columns
+
+    def can_mail(self) -> bool:
+        return bool(settings.EMAIL_HOST)
 
     def detail(self, request: HttpRequest, channel: AlertChannel) -> HttpResponse:
         return HttpResponseRedirect(reverse(LIST))
@@ -108,3 +133,25 @@ class AlertChannelAdmin(BackOfficeAdmin):
             button="Remove",
             danger=True,
         )
+
+
+def _subjects(channel: AlertChannel) -> str:
+    return format_html(
+        "{} {}", *(badge(name) if getattr(channel, name) else "" for name in ("incidents", "disputes"))
+    )
+
+
+def _status(channel: AlertChannel) -> str:
+    if channel.failures:
+        return with_note(badge("failing", "bad"), channel.error)
+    return badge("working", "good") if channel.sent_at else badge("not used yet")
+
+
+def _buttons(channel: AlertChannel) -> str:
+    """Return a row's buttons. The first posts the list's own form, which has the CSRF token."""
+    return format_html(
+        '<button class="cc-button cc-small" formaction="{}">Send a test</button> '
+        '<a class="cc-button cc-small" href="{}">Remove</a>',
+        url_of(channel, "test"),
+        url_of(channel, "remove"),
+    )

@@ -4,11 +4,20 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
+from django.utils.text import Truncator
 
 from cutcard.backoffice.kit.actions import action_page
-from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, selected_ids
+from cutcard.backoffice.kit.lists import Tabs, column, with_note
+from cutcard.backoffice.kit.model_admin import (
+    BackOfficeAdmin,
+    Empty,
+    history_of,
+    redirect_with_ids,
+    selected_ids,
+)
 from cutcard.backoffice.kit.pages import page, require
-from cutcard.backoffice.kit.paging import newest_first
+from cutcard.backoffice.kit.templatetags.backoffice import ago, link_for, words
+from cutcard.backoffice.kit.templatetags.finance import count
 from tables import incidents
 from tables.models import Incident
 from tables.staff_log import Act
@@ -16,19 +25,60 @@ from tables.staff_log import Act
 RESOLVE = "tables.change_incident"
 
 
+class ResolvedTabs(Tabs):
+    title = "state"
+    parameter_name = "resolved"
+    field = "resolved_at"
+    labels = ("Open", "Resolved")
+
+
 @admin.register(Incident)
 class IncidentAdmin(BackOfficeAdmin):
     views = ("resolve",)
 
+    title = "Incidents"
+    lede = "Faults in a feed. Repeats of one fault are counted on one incident."
+    ordering = ("-pk",)
+    search_fields = ("code", "message", "source__name", "source_table__name")
+    search_help_text = "Fault, source or table"
+    list_filter = (ResolvedTabs, "source")
+    list_per_page = 50
+    actions = ("resolve_selected",)
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Incident]:
         return Incident.objects.select_related("source", "source_table__source", "resolved_by")
 
-    def listing(self, request: HttpRequest) -> HttpResponse:
-        resolved = "resolved" in request.GET
-        found = newest_first(request, self.get_queryset(request).filter(resolved_at__isnull=not resolved))
-        return page(
-            request, "backoffice/floor/incidents.html", title="Incidents", page=found, resolved=resolved
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        def fault(row: Incident) -> str:
+            return with_note(link_for(request, row, words(row.code)), Truncator(row.message).chars(160))
+
+        columns = [
+            column("Incident", fault, "code", style="wide"),
+            column(
+                "Where",
+                lambda row: link_for(request, row.source_table or row.source),
+                "source__name",
+                style="wide",
+            ),
+            column("Times", lambda row: count(row.count), "count", style="number"),
+            column("Last seen", lambda row: ago(row.last_at), "last_at"),
+        ]
+        resolved = column(
+            "Resolved", lambda row: with_note(ago(row.resolved_at), row.resolved_by), "resolved_at"
         )
+        return [*columns, resolved] if "resolved" in request.GET else columns
+
+    def get_empty(self, request: HttpRequest) -> Empty:
+        return Empty(
+            "check_circle", "None has been resolved" if "resolved" in request.GET else "No open incidents"
+        )
+
+    def has_resolve_permission(self, request: HttpRequest) -> bool:
+        return "resolved" not in request.GET and request.user.has_perm(RESOLVE)
+
+    @admin.action(description="Resolve selected", permissions=["resolve"])
+    def resolve_selected(self, request: HttpRequest, rows: QuerySet[Incident]) -> HttpResponse:
+        return redirect_with_ids("admin:tables_incident_resolve", "incident", rows)
 
     def detail(self, request: HttpRequest, incident: Incident) -> HttpResponse:
         history = history_of(incident)

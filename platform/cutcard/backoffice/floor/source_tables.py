@@ -3,19 +3,41 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.html import format_html
 
 from cutcard.backoffice.floor import pausing
 from cutcard.backoffice.floor.bind_form import MOST_AT_ONCE, BindForm
+from cutcard.backoffice.floor.game_filter import GameFilter
 from cutcard.backoffice.floor.recent_rounds import last_rounds
 from cutcard.backoffice.kit.actions import action_page
-from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, selected_ids, url_of
+from cutcard.backoffice.kit.lists import Tabs, column, with_note
+from cutcard.backoffice.kit.model_admin import (
+    BackOfficeAdmin,
+    Empty,
+    history_of,
+    redirect_with_ids,
+    selected_ids,
+    url_of,
+)
 from cutcard.backoffice.kit.pages import page, require
 from cutcard.backoffice.kit.paging import newest_first
+from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, ago, link_for
+from cutcard.backoffice.kit.templatetags.round_parts import game_label
 from rounds import parked_events, timeline
 from rounds.feed import inbox
 from tables.models import SourceTable
 from tables.staff_log import Act
+
+BIND = "admin:tables_sourcetable_bind"
+
+
+class BoundTabs(Tabs):
+    title = "state"
+    parameter_name = "bound"
+    field = "table"
+    labels = ("Discovered", "Bound")
 
 
 @admin.register(SourceTable)
@@ -23,15 +45,56 @@ class SourceTableAdmin(BackOfficeAdmin):
     views = ("bind",)
     row_views = ("restart", "retry")
 
+    title = "Source tables"
+    lede = "Tables as their sources name them. One takes no bets until it is bound."
+    ordering = ("-pk",)
+    search_fields = ("name", "stream__name", "source__name")
+    search_help_text = "Name or source"
+    list_filter = (BoundTabs, GameFilter, "source")
+    list_per_page = MOST_AT_ONCE
+    actions = ("bind_selected",)
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[SourceTable]:
         return SourceTable.objects.select_related("source", "table", "stream", "inbox")
 
-    def listing(self, request: HttpRequest) -> HttpResponse:
-        bound = "bound" in request.GET
-        found = newest_first(request, self.get_queryset(request).filter(table__isnull=not bound))
-        return page(
-            request, "backoffice/floor/source_tables.html", title="Source tables", page=found, bound=bound
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        def capabilities(row: SourceTable) -> str:
+            return render_to_string(
+                "backoffice/floor/capabilities.html", {"capabilities": row.stream.capabilities}
+            )
+
+        columns = [
+            column(
+                "Source table",
+                lambda row: with_note(link_for(request, row), row.stream.name),
+                "name",
+                style="wide",
+            ),
+            column("Game", lambda row: game_label(row.game), "game"),
+            column("Capabilities", capabilities),
+            column(
+                "Video", lambda row: ", ".join(v["protocol"].upper() for v in row.stream.video) or NOTHING
+            ),
+            column("Last event", lambda row: ago(row.inbox.last_event_at), "inbox__last_event_at"),
+        ]
+        if "bound" in request.GET:
+            columns.append(column("Table", lambda row: link_for(request, row.table), "table__code"))
+        elif self.has_bind_permission(request):
+            button = '<a class="cc-button cc-small" href="{}?source_table={}">Bind</a>'
+            columns.append(column("", lambda row: format_html(button, reverse(BIND), row.pk), style="number"))
+        return columns
+
+    def get_empty(self, request: HttpRequest) -> Empty:
+        return Empty(
+            "cable", "Nothing is bound" if "bound" in request.GET else "Nothing is waiting to be bound"
         )
+
+    def has_bind_permission(self, request: HttpRequest) -> bool:
+        return "bound" not in request.GET and request.user.has_perm("tables.change_table")
+
+    @admin.action(description="Bind selected", permissions=["bind"])
+    def bind_selected(self, request: HttpRequest, rows: QuerySet[SourceTable]) -> HttpResponse:
+        return redirect_with_ids(BIND, "source_table", rows)
 
     def detail(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
         events = newest_first(request, source_table.events.all(), size=20, key="position")

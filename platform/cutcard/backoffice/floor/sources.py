@@ -5,13 +5,16 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
 from cutcard.backoffice.floor import pausing, source_forms
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
-from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, url_of
+from cutcard.backoffice.kit.lists import column
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, history_of, url_of
 from cutcard.backoffice.kit.pages import page
+from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, link_for
 from rounds import source_track_record
 from settlement import correction_guardrails
 from tables import sources
@@ -49,18 +52,41 @@ class SourceAdmin(BackOfficeAdmin):
     views = ("add",)
     row_views = ("details", "trust", "broker", "issue_token", "revoke_token", "pause", "resume")
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Source]:
-        return Source.objects.select_related("pause__by")
+    title = "Sources"
+    lede = "The studios that send events."
+    button = Button("Add a source", "admin:tables_source_add", "tables.add_source")
+    empty = Empty("videocam", "No sources yet", "Add one to get the token that its studio sends events with.")
+    ordering = ("name",)
+    search_fields = ("name",)
+    search_help_text = "Name"
+    list_filter = ("trust",)
 
-    def listing(self, request: HttpRequest) -> HttpResponse:
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Source]:
         incidents = Incident.objects.filter(source=OuterRef("pk"), resolved_at=None).values("source")
-        found = self.get_queryset(request).annotate(
+        return Source.objects.select_related("pause__by").annotate(
             discovered=Count("source_tables"),
             bound=Count("source_tables__table"),
             open_incidents=Subquery(incidents.annotate(count=Count("pk")).values("count")),
         )
-        rows = [(source, source.is_silent(timezone.now())) for source in found.order_by("name")]
-        return page(request, "backoffice/floor/sources/list.html", title="Sources", sources=rows)
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        def milliseconds(heading: str, field: str) -> Any:
+            return column(
+                heading,
+                lambda row: f"{getattr(row, field)} ms" if row.heard_at else NOTHING,
+                field,
+                style="number",
+            )
+
+        return [
+            column("Source", lambda row: link_for(request, row), "name", style="wide"),
+            column("Status", _status),
+            column("Trust", lambda row: row.get_trust_display(), "trust"),
+            column("Tables bound", lambda row: f"{row.bound} of {row.discovered}", "bound", style="number"),
+            milliseconds("Skew", "skew_ms"),
+            milliseconds("Latency", "latency_ms"),
+            column("Open incidents", lambda row: row.open_incidents or 0, "open_incidents", style="number"),
+        ]
 
     def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
         now = timezone.now()
@@ -148,6 +174,11 @@ class SourceAdmin(BackOfficeAdmin):
         return pausing.resume(request, source=source)
 
 
+def _status(source: Source) -> str:
+    context = {"source": source, "silent": source.is_silent(timezone.now())}
+    return render_to_string("backoffice/floor/sources/status.html", context)
+
+
 def _edit(request: HttpRequest, source: Source, form: type[ReasonForm], **context: Any) -> HttpResponse:
     def perform(act: Act, values: dict[str, Any]) -> str:
         sources.change_source(source, {name: values[name] for name in values if name != "reason"}, act=act)
@@ -172,12 +203,12 @@ def _record(request: HttpRequest, source: Source) -> dict[str, Any]:
 
 
 def _show_token(request: HttpRequest, source: Source, token: str) -> HttpResponse:
-    door = request.build_absolute_uri("/ingest/v1/events")
+    url = request.build_absolute_uri("/ingest/v1/events")
     return page(
         request,
         "backoffice/kit/secret.html",
         title=f"Token for {source}",
         secret=token,
-        usage=f"The studio posts its events to {door} with the header Authorization: Bearer and this token.",
+        usage=f"The studio posts its events to {url} with the header Authorization: Bearer and this token.",
         back=url_of(source),
     )

@@ -4,13 +4,18 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 
 from cutcard.backoffice.floor import pausing, table_settings_form
+from cutcard.backoffice.floor.game_filter import GameFilter
 from cutcard.backoffice.floor.recent_rounds import last_rounds
 from cutcard.backoffice.floor.table_settings_form import SettingsForm
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
-from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, url_of
+from cutcard.backoffice.kit.lists import column
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, history_of, url_of
 from cutcard.backoffice.kit.pages import page
+from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, link_for, when
+from cutcard.backoffice.kit.templatetags.round_parts import game_label
 from rounds import binding, table_settings
 from tables.models import Pause, SourceTable, Table
 from tables.staff_log import Act
@@ -31,16 +36,47 @@ class TableAdmin(BackOfficeAdmin):
     views = ("pause_all", "resume_all")
     row_views = ("settings", "pause", "resume", "rebind", "unbind")
 
+    title = "Tables"
+    lede = "What players see. Each shows one source table at a time."
+    button = Button("Bind a table", "admin:tables_sourcetable_changelist", "tables.change_table")
+    empty = Empty("table_restaurant", "No tables yet", "Binding a discovered source table makes one.")
+    ordering = ("code",)
+    search_fields = (
+        "code",
+        "name",
+        "source_table__stream__name",
+        "source_table__name",
+        "source_table__source__name",
+    )
+    search_help_text = "Code, name or source"
+    list_filter = (GameFilter,)
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Table]:
         return Table.objects.select_related("source_table__source", "source_table__stream", "pause")
 
-    def listing(self, request: HttpRequest) -> HttpResponse:
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
         pauses = list(Pause.objects.all())
-        tables = [
-            (table, table.source_table and any(p.covers(table, table.source_table.source_id) for p in pauses))
-            for table in self.get_queryset(request).order_by("code")
+
+        def name(table: Table) -> str:
+            return table.name or (table.source_table and table.source_table.stream.name) or NOTHING
+
+        def status(table: Table) -> str:
+            paused = table.source_table and any(p.covers(table, table.source_table.source_id) for p in pauses)
+            return render_to_string("backoffice/floor/table_status.html", {"table": table, "paused": paused})
+
+        return [
+            column("Code", lambda row: link_for(request, row), "code"),
+            column("Name", name, style="wide"),
+            column("Game", lambda row: game_label(row.game), "game"),
+            column("Status", status),
+            column(
+                "Bound to",
+                lambda row: link_for(request, row.source_table),
+                "source_table__source__name",
+                style="wide",
+            ),
+            column("Since", lambda row: when(row.bound_at), "bound_at"),
         ]
-        return page(request, "backoffice/floor/tables.html", title="Tables", tables=tables)
 
     def detail(self, request: HttpRequest, table: Table) -> HttpResponse:
         settings = table_settings.load(table.terms_id)

@@ -1,18 +1,46 @@
-"""A model whose list, page and operations are all written by hand, and that has no generic form."""
+"""The base class of every model's pages: a list, a page for each row, and actions. No generic form."""
 
 import re
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-from django.contrib.admin import ModelAdmin
+from django.contrib.admin import ShowFacets
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.contrib.admin.utils import get_fields_from_path
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBadRequest,
+    HttpResponseNotAllowed,
+    HttpResponseRedirect,
+)
 from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
 from django.views.decorators.http import require_safe
+from unfold.admin import ModelAdmin
 
+from cutcard.backoffice.kit.lists import Tabs
 from cutcard.backoffice.kit.pages import require
 from tables.models import StaffAction
+
+ROW_ID = re.compile("[0-9]{1,18}")
+
+
+class Button(NamedTuple):
+    """A link above a list, for those who have the permission."""
+
+    text: str
+    url_name: str
+    permission: str
+
+
+class Empty(NamedTuple):
+    """What a list says when it has no rows."""
+
+    icon: str  # a Material Symbol
+    heading: str
+    text: str = ""
 
 
 def url_of(row: Model, view: str = "change") -> str:
@@ -20,18 +48,27 @@ def url_of(row: Model, view: str = "change") -> str:
 
 
 def selected_ids(request: HttpRequest, name: str) -> list[int]:
-    """The ids of the rows that were selected in a list."""
-    return [int(id_) for id_ in request.GET.getlist(name) if re.fullmatch("[0-9]{1,18}", id_)]
+    """Return the ids of the rows that were selected in a list."""
+    return [int(id_) for id_ in request.GET.getlist(name) if ROW_ID.fullmatch(id_)]
+
+
+def redirect_with_ids(url_name: str, name: str, rows: QuerySet[Any]) -> HttpResponse:
+    """Send a list's selected rows to an action's page, which reads them with `selected_ids`."""
+    return HttpResponseRedirect(reverse(url_name, query=[(name, row.pk) for row in rows]))
 
 
 def history_of(row: Model) -> QuerySet[StaffAction]:
-    """The latest that staff have done to it."""
+    """Return the staff log's latest entries about a row."""
     done = StaffAction.objects.filter(target_type=row._meta.label_lower, target_id=str(row.pk))
     return done.select_related("by").order_by("-pk")[:8]
 
 
-class BackOfficeAdmin(ModelAdmin[Any]):
-    """Every view needs the permission to view the model. An operation asks for its own on top."""
+class BackOfficeAdmin(ModelAdmin):  # type: ignore[misc]
+    """A model's pages. Each needs the permission to view the model, and an action needs its own too.
+
+    The list is Django's stock one. A table that grows without end overrides `listing` and uses `paging`,
+    because the stock list counts its rows and reaches a page by OFFSET.
+    """
 
     #: Methods that take a request, at `<name>/`.
     views: ClassVar[tuple[str, ...]] = ()
@@ -39,8 +76,64 @@ class BackOfficeAdmin(ModelAdmin[Any]):
     row_views: ClassVar[tuple[str, ...]] = ()
     row_route: ClassVar[str] = "<int:pk>"
 
+    title: str
+    lede: str
+    button: Button | None = None
+    empty = Empty("inbox", "Nothing here yet")
+
+    change_list_template = "backoffice/kit/list.html"
+    list_display_links = None
+    list_max_show_all = 0
+    list_disable_select_all = True
+    show_facets = ShowFacets.NEVER
+
     def listing(self, request: HttpRequest) -> HttpResponse:
-        raise NotImplementedError
+        """Show the stock list. Parameters that it does not know are dropped, so old bookmarks open."""
+        if request.method not in ("GET", "HEAD") and not self.get_actions(request):
+            return HttpResponseNotAllowed(["GET", "HEAD"])
+        if not all(map(ROW_ID.fullmatch, request.POST.getlist(ACTION_CHECKBOX_NAME))):
+            return HttpResponseBadRequest()
+        query = request.GET = request.GET.copy()  # type: ignore[assignment]
+        for name, value in query.dict().items():
+            if name in ("q", "o", "p") or self.lookup_allowed(name, value, request):
+                query[name] = _safe_for_sql(str(value))
+            else:
+                del query[name]
+        response: Any = self.changelist_view(request, {"title": self.title})
+        if context := getattr(response, "context_data", None):
+            context |= self._list_context(request, context["cl"])
+        return response  # type: ignore[no-any-return]
+
+    def _list_context(self, request: HttpRequest, changelist: Any) -> dict[str, Any]:
+        tabs = next((each for each in changelist.filter_specs if isinstance(each, Tabs)), None)
+        narrowed = changelist.query or set(changelist.get_filters_params()) - {tabs and tabs.parameter_name}
+        return {
+            "button": self.button if self.button and request.user.has_perm(self.button.permission) else None,
+            "tabs": list(tabs.choices(changelist)) if tabs else [],
+            "empty": Empty("search_off", "Nothing matches") if narrowed else self.get_empty(request),
+        }
+
+    def get_empty(self, request: HttpRequest) -> Empty:
+        return self.empty
+
+    def get_sortable_by(self, request: HttpRequest) -> None:
+        """Let every column that names a field to sort by be sorted."""
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
+        # Django's autocomplete view comes here too, without passing through `listing`.
+        return super().get_search_results(request, queryset, _safe_for_sql(search_term))
+
+    def lookup_allowed(self, lookup: str, value: object, request: HttpRequest | None = None) -> bool:
+        """Allow only `list_filter`'s parameters. Django allows any field, so secrets could be guessed."""
+        allowed = set()
+        for each in self.list_filter:
+            if not isinstance(each, str):
+                allowed.add(each.parameter_name)
+            elif get_fields_from_path(self.model, each)[-1].is_relation:
+                allowed |= {f"{each}__id__exact", f"{each}__isnull"}
+            else:
+                allowed.add(f"{each}__exact")
+        return lookup in allowed
 
     def detail(self, request: HttpRequest, row: Any, /) -> HttpResponse:
         raise NotImplementedError
@@ -56,7 +149,7 @@ class BackOfficeAdmin(ModelAdmin[Any]):
 
     def get_urls(self) -> list[Any]:
         routes = [
-            ("", "changelist", require_safe(self.listing)),
+            ("", "changelist", self.listing if self.actions else require_safe(self.listing)),
             (f"{self.row_route}/change/", "change", require_safe(self.detail)),
             *((f"{name.replace('_', '-')}/", name, getattr(self, name)) for name in self.views),
             *(
@@ -65,13 +158,18 @@ class BackOfficeAdmin(ModelAdmin[Any]):
             ),
         ]
         prefix = f"{self.opts.app_label}_{self.opts.model_name}"
-        return [path(route, self._door(view), name=f"{prefix}_{name}") for route, name, view in routes]
+        return [path(route, self._protect(view), name=f"{prefix}_{name}") for route, name, view in routes]
 
-    def _door(self, view: Callable[..., HttpResponse]) -> Callable[..., Any]:
-        def door(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    def _protect(self, view: Callable[..., HttpResponse]) -> Callable[..., Any]:
+        def protected(request: HttpRequest, pk: int | None = None) -> HttpResponse:
             require(request, f"{self.opts.app_label}.view_{self.opts.model_name}")
             if pk is None:
                 return view(request)
             return view(request, get_object_or_404(self.get_queryset(request), pk=pk))
 
-        return self.admin_site.admin_view(door)
+        return self.admin_site.admin_view(protected)  # type: ignore[no-any-return]
+
+
+def _safe_for_sql(text: str) -> str:
+    """Replace NUL, which PostgreSQL refuses, and cut text that would make too long a query for SQLite."""
+    return text[:255].replace("\0", "\ufffd")

@@ -9,14 +9,18 @@ from django.contrib.auth.models import Group, User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.html import format_html
 from django_otp.plugins.otp_static.models import StaticDevice
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from common.errors import Refusal
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
-from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of, url_of
+from cutcard.backoffice.kit.lists import column
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, history_of, url_of
 from cutcard.backoffice.kit.pages import page
+from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, ago, badge, link_for
 from cutcard.backoffice.staff import second_factors
 from tables.staff_log import Act
 
@@ -63,13 +67,35 @@ class UserAdmin(BackOfficeAdmin):
     views = ("add",)
     row_views = ("edit", "password", "reset_second_factor", "unlock")
 
+    title = "Staff"
+    lede = "Who may sign in, and as what."
+    button = Button("Add a person", "admin:auth_user_add", "auth.add_user")
+    ordering = ("-is_active", "username")
+    search_fields = ("username", "first_name", "last_name", "email")
+    search_help_text = "Name or email address"
+    list_filter = ("groups", "is_superuser", "is_active")
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         apps = TOTPDevice.objects.filter(user=OuterRef("pk"), confirmed=True)
         return User.objects.annotate(enrolled=Exists(apps)).prefetch_related("groups")
 
-    def listing(self, request: HttpRequest) -> HttpResponse:
-        people = self.get_queryset(request).order_by("-is_active", "username")
-        return page(request, "backoffice/staff/accounts.html", title="Staff", people=people)
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        def name(user: User) -> str:
+            return format_html(
+                "{} {}", link_for(request, user), "" if user.is_active else badge("disabled", "bad")
+            )
+
+        return [
+            column("User name", name, "username", style="wide"),
+            column("Name", lambda row: row.get_full_name() or NOTHING, "first_name", style="wide"),
+            column("Roles", lambda row: render_to_string("backoffice/staff/roles.html", {"person": row})),
+            column(
+                "Second factor",
+                lambda row: badge("set up", "good") if row.enrolled else badge("not yet", "warn"),
+                "enrolled",
+            ),
+            column("Last sign-in", lambda row: ago(row.last_login), "last_login"),
+        ]
 
     def detail(self, request: HttpRequest, user: User) -> HttpResponse:
         return page(

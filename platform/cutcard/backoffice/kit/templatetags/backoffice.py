@@ -5,6 +5,7 @@ from typing import Protocol
 
 from django import template
 from django.db.models import Model
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
@@ -57,11 +58,15 @@ def badge(text: object, tone: str = "neutral") -> str:
 
 @register.simple_tag(takes_context=True)
 def link(context: template.RequestContext, row: Model | None, text: object = "") -> str:
-    """A link to a row's page, or only its name for somebody who may not open it."""
+    return link_for(context.request, row, text)
+
+
+def link_for(request: HttpRequest, row: Model | None, text: object = "") -> str:
+    """Return a link to a row's page, or only its name if the user may not open it."""
     if row is None:
         return NOTHING
     app, model = row._meta.app_label, row._meta.model_name
-    if not context.request.user.has_perm(f"{app}.view_{model}"):
+    if not request.user.has_perm(f"{app}.view_{model}"):
         return format_html("{}", text or row)
     return format_html(
         '<a href="{}">{}</a>', reverse(f"admin:{app}_{model}_change", args=[row.pk]), text or row

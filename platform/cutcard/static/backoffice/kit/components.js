@@ -14,7 +14,4 @@ document.addEventListener("click", async ({ target }) => {
     await navigator.clipboard.writeText(source.innerText);
     target.textContent = "Copied";
   }
-  if (target.dataset.selectAll) {
-    for (const box of document.getElementsByName(target.dataset.selectAll)) box.checked = target.checked;
-  }
 });
