@@ -21,7 +21,7 @@ class BackOffice(UnfoldAdminSite):  # type: ignore[misc]
         return [
             path("board/", self.admin_view(board.live), name="board"),
             path("second-factor/", sign_in.second_factor, name="second_factor"),
-            # The usual way out is only for those who have come all the way in.
+            # Admin logout needs a finished sign-in, so a half-finished one gets its own.
             path("second-factor/leave/", LogoutView.as_view(next_page="admin:login"), name="leave"),
             path("security/", self.admin_view(sign_in.security), name="security"),
             path("security/app/", self.admin_view(sign_in.new_app), name="new_app"),
@@ -59,7 +59,7 @@ class BackOffice(UnfoldAdminSite):  # type: ignore[misc]
 
 
 def _log_if_done(request: HttpRequest, response: HttpResponse, action: str) -> None:
-    """Django's own forms redirect when they have succeeded."""
+    """Log the action if Django's own form succeeded, which it shows by redirecting."""
     if (
         request.method == "POST"
         and isinstance(response, HttpResponseRedirect)

@@ -19,7 +19,7 @@ class EntryAdmin(RowListAdmin):
         return Entry.objects.prefetch_related("player", "currency", "round")
 
     def of_player(self, request: HttpRequest, player: Player) -> Page:
-        """Only the rows that touch a wallet are indexed by player."""
+        """Return a page of the player's rows that touch a wallet. Only those are indexed by player."""
         return newest_of(
             request, self.get_queryset(request).filter(player=player, balance_after__isnull=False)
         )

@@ -51,7 +51,7 @@ class OperatorForm(ReasonForm):
         return name
 
     def clean_origins(self) -> list[str]:
-        """As a browser would send them."""
+        """Return the origins in the form that a browser sends."""
         typed = self.cleaned_data["origins"].lower().replace(",", " ").split()
         origins = list(dict.fromkeys(DEFAULT_PORT.sub(r"\1\2", each.removesuffix("/")) for each in typed))
         if wrong := next((each for each in origins if not ORIGIN.fullmatch(each)), None):

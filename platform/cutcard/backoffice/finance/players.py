@@ -1,4 +1,4 @@
-"""Players, each with their statement, and the search that finds them."""
+"""The list of players, and each player's statement."""
 
 from django.contrib import admin
 from django.db.models import QuerySet

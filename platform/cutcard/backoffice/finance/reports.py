@@ -29,7 +29,7 @@ class DayField(forms.DateField):
 
 
 class ScopeForm(forms.Form):
-    """Whatever the address leaves out has a default."""
+    """A report's period and currency. Whatever the query string leaves out has a default."""
 
     first = DayField(label="From")
     last = DayField(label="To")
@@ -108,7 +108,7 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def _csv(name: str, report: Report, scope: Scope, sheet: Sheet) -> HttpResponse:
-    """Without the totals, which a spreadsheet would add in a second time."""
+    """Return the report as CSV. It has no totals, which a spreadsheet would add in a second time."""
     currency = [scope.currency.code] if report.has_currency else []
     return csv_export.download(
         "-".join([*name.split("/"), *currency, scope.first.isoformat(), "to", scope.last.isoformat()]),

@@ -1,4 +1,4 @@
-"""Bets, refused bets and the ledger. These grow without end, so a list is never counted or searched."""
+"""The lists of bets, refused bets and the ledger. They grow without end, so none is counted or searched."""
 
 from typing import Any
 
@@ -15,10 +15,10 @@ from settlement.models import Player
 
 
 def newest_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
-    """A page of one player's or one round's rows.
+    """Return a page of one player's or one round's rows.
 
     The key is an expression so that they are found by their own index and then sorted. By the plain id, the
-    database may walk back through everybody's rows in the hope of meeting theirs soon.
+    database may scan the whole table backwards, expecting to find enough matches early.
     """
     return newest_first(request, rows.annotate(place=F("pk") + 0), key="place")
 

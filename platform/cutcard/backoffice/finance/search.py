@@ -1,4 +1,4 @@
-"""The search page. It finds what a player or an operator quotes."""
+"""The search page. It finds a row by an id or key that a player or an operator gives."""
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone

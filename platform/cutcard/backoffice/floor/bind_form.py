@@ -84,7 +84,7 @@ class BindForm(ReasonForm):
 
     @transaction.atomic
     def bind(self, act: Act) -> list[Table]:
-        """All of them, or none."""
+        """Bind all of the source tables, or none if one is refused."""
         return [binding.bind(each, code=code, like=like, act=act) for each, code, like in self.choices()]
 
 

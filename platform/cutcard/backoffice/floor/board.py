@@ -26,12 +26,12 @@ def live(request: HttpRequest) -> HttpResponse:
 
 
 def _context() -> dict[str, object]:
-    now = board_state.read(timezone.now())
+    state = board_state.read(timezone.now())
     disputes = Dispute.objects.filter(closed_at=None)
     everything = Pause.objects.filter(table=None, source=None).select_related("by")
     return {
-        "board": now,
-        "discovered": now.discovered[:LISTED],
+        "board": state,
+        "discovered": state.discovered[:LISTED],
         "disputes": disputes.select_related("source_table__source").order_by("-at_stake", "opened_at")[
             :LISTED
         ],

@@ -1,4 +1,4 @@
-"""How every table is doing right now, in a fixed number of queries that reach history only by index."""
+"""Reads every table's current state, in a fixed number of queries that reach history only by index."""
 
 import math
 from collections import Counter, defaultdict
@@ -45,7 +45,7 @@ class Row:
     #: At a blackjack table, the latest round.
     camera_round: BlackjackRound | None
     pauses: list[Pause]
-    #: Its own and its source's.
+    #: How many are open, for this stream or for its whole source.
     incidents: int
     in_play: dict[Currency, int]
 
@@ -75,7 +75,7 @@ class Row:
 
     @property
     def closes_at(self) -> datetime | None:
-        """The cutoff, or None if the table takes no bets now."""
+        """Return the cutoff, or None if the table takes no bets now."""
         round_, inbox = self.stream.round, self.stream.source_table.inbox
         if round_ is None:
             return None
@@ -99,7 +99,7 @@ class Row:
 
     @cached_property
     def troubles(self) -> list[Trouble]:
-        """The worst comes first."""
+        """Return the table's problems, the worst first."""
         return list(self._troubles())
 
     @property
@@ -159,20 +159,23 @@ def read(now: datetime) -> Board:
         .order_by("-pk")
     )
     camera_rounds = BlackjackRound.objects.in_bulk({stream.camera_round_id or 0 for stream in streams})
-    pauses, money = list(Pause.objects.all()), _money_in_play()
+    pauses = list(Pause.objects.all())
+    money = _money_in_play()
     open_incidents = Incident.objects.filter(resolved_at=None).values_list("source", "source_table")
     incidents = {(source, stream): count for source, stream, count in open_incidents.annotate(Count("pk"))}
 
     rows: list[Row] = []
     discovered: list[Stream] = []
     for stream in streams:
-        table, source_id = getattr(stream.source_table, "table", None), stream.source_table.source_id
+        table = getattr(stream.source_table, "table", None)
+        source_id = stream.source_table.source_id
         if table is None:
             discovered.append(stream)
         if table or stream.pk in money:
             covering = [pause for pause in pauses if table and pause.covers(table, source_id)]
             count = incidents.get((source_id, stream.pk), 0) + incidents.get((source_id, None), 0)
-            camera_round, held = camera_rounds.get(stream.camera_round_id), money.get(stream.pk, {})
+            camera_round = camera_rounds.get(stream.camera_round_id)
+            held = money.get(stream.pk, {})
             rows.append(Row(stream, now, stream.waiting_since, camera_round, covering, count, held))
     rows.sort(key=lambda row: (-row.severity, -row.incidents, row.table.code if row.table else ""))
 
@@ -184,7 +187,10 @@ def read(now: datetime) -> Board:
 
 
 def _money_in_play() -> dict[int, dict[Currency, int]]:
-    """By stream. The rounds are fetched first, so that no planner can think a scan of the bets cheaper."""
+    """Return the money held by open bets, by stream and currency.
+
+    The rounds are fetched first, so that the query planner never chooses to scan all bets.
+    """
     with_bets = Round.objects.filter(IN_PLAY, Exists(Bet.objects.filter(round=OuterRef("pk"))))
     stream_of = dict(with_bets.values_list("pk", "source_table"))
     bets = Bet.objects.filter(round__in=stream_of, status=Bet.Status.OPEN)

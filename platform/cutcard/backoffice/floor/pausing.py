@@ -15,7 +15,7 @@ EVERYTHING = "every table"
 
 
 def covering(table: Table | None) -> list[Pause]:
-    """The pauses in force on a table, for `backoffice/floor/pause.html`."""
+    """Return the pauses in force on a table, for `backoffice/floor/pause.html`."""
     if table is None:
         return []
     source_id = table.source_table.source_id if table.source_table else 0

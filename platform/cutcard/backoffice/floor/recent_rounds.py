@@ -7,7 +7,7 @@ LAST = 8
 
 
 def last_rounds(game: str, **of: Model) -> QuerySet[Round] | QuerySet[BlackjackRound]:
-    """Of a table or a source table, for `backoffice/floor/recent_rounds.html`."""
+    """Return a table's or source table's latest rounds, for `backoffice/floor/recent_rounds.html`."""
     if TableKind.of(game) is TableKind.ONLINE_BETS:
         return Round.objects.filter(**of).select_related("shoe").order_by("-pk")[:LAST]
     return BlackjackRound.objects.filter(**of).order_by("-pk")[:LAST]

@@ -15,7 +15,7 @@ ROWS = 25
 
 
 class Filter(forms.Form):
-    """Each field is named for the lookup that it feeds."""
+    """The list's filters. Each field's name is its queryset lookup."""
 
     table = forms.ModelChoiceField(Table.objects.order_by("code"), required=False, empty_label="Any")
     status = forms.ChoiceField(choices=[("", "Any"), *Status.choices], required=False)

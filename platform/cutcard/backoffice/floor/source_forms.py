@@ -1,4 +1,4 @@
-"""A source's three forms. Each yields values for `tables.sources.change_source`."""
+"""The forms that add and edit a source. Those that edit give values for `tables.sources.change_source`."""
 
 from typing import Any
 
@@ -61,7 +61,7 @@ class TrustForm(ReasonForm, forms.ModelForm[Source]):
 
 
 class BrokerForm(ReasonForm, forms.ModelForm[Source]):
-    """The password goes in and never comes out, not even to another broker."""
+    """The MQTT broker's settings. The stored password is never shown, nor sent to another broker."""
 
     class Meta:
         model = Source

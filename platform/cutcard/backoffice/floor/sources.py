@@ -104,7 +104,7 @@ class SourceAdmin(BackOfficeAdmin):
                 for name, value in limits.items()
             },
             history=history_of(source),
-            **_record(request, source),
+            **_track_record_context(request, source),
         )
 
     def add(self, request: HttpRequest) -> HttpResponse:
@@ -127,7 +127,10 @@ class SourceAdmin(BackOfficeAdmin):
         return _edit(request, source, source_forms.DetailsForm, title=f"Edit {source}")
 
     def trust(self, request: HttpRequest, source: Source) -> HttpResponse:
-        context = {"template": "backoffice/floor/sources/trust.html", **_record(request, source)}
+        context = {
+            "template": "backoffice/floor/sources/trust.html",
+            **_track_record_context(request, source),
+        }
         return _edit(request, source, source_forms.TrustForm, title=f"Trust in {source}", **context)
 
     def broker(self, request: HttpRequest, source: Source) -> HttpResponse:
@@ -196,7 +199,7 @@ def _edit(request: HttpRequest, source: Source, form: type[ReasonForm], **contex
     )
 
 
-def _record(request: HttpRequest, source: Source) -> dict[str, Any]:
+def _track_record_context(request: HttpRequest, source: Source) -> dict[str, Any]:
     days = request.GET["days"] if request.GET.get("days") in PERIODS else "7"
     record = source_track_record.for_source(source, since=timezone.now() - timedelta(days=int(days)))
     return {"record": record, "periods": PERIODS, "days": days}

@@ -1,4 +1,4 @@
-"""A table's settings as a form. `rounds.table_settings` has their names and limits; this adds the words."""
+"""A table's settings as a form. `rounds.table_settings` has their names and limits; this adds the labels."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class SpotFields:
 
 
 def general(settings: Settings) -> dict[str, Any]:
-    """The settings that belong to no spot, less those that mean nothing in this game."""
+    """Return the settings that belong to no spot, without those that this game does not use."""
     flat = table_settings.flatten(settings)
     if isinstance(settings, TableTerms):
         del flat["ask_road" if GAMES[settings.game].hands else "special_hands"]
@@ -68,12 +68,12 @@ def general(settings: Settings) -> dict[str, Any]:
 
 
 def in_words(settings: Settings) -> dict[str, object]:
-    def word(name: str, value: Any) -> object:
+    def text(name: str, value: Any) -> object:
         if value is None or isinstance(value, bool):
             return "On" if value else "Off"
         return CHOICES.get(name, {}).get(value, value)
 
-    return {LABELS[name][0]: word(name, value) for name, value in general(settings).items()}
+    return {LABELS[name][0]: text(name, value) for name, value in general(settings).items()}
 
 
 def spot_lines(settings: Settings) -> list[SpotLine]:
@@ -88,7 +88,7 @@ def spot_lines(settings: Settings) -> list[SpotLine]:
 
 
 class SettingsForm(ReasonForm):
-    """It yields only what its user changed, so two people who edit at once do not undo each other."""
+    """Edits a table's settings. It gives only what changed, so two editors do not undo each other's work."""
 
     name = forms.CharField(max_length=128, required=False, help_text="Leave empty for the source's own name.")
 

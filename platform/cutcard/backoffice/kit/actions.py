@@ -33,7 +33,7 @@ def action_page(
     template: str = "backoffice/kit/action.html",
     **context: Any,
 ) -> HttpResponse:
-    """Ask for a reason, then `perform(act, cleaned_data)`, which returns a message or a response.
+    """Ask for a reason, then call `perform(act, cleaned_data)`, which returns a message or a response.
 
     The default template also reads `intro`, `facts` (a mapping), `button` and `danger`.
     """

@@ -1,4 +1,4 @@
-"""The table as the camera saw it, laid out for an SVG of one width, whatever the camera's own scale."""
+"""Lays out a blackjack table as the camera saw it, for an SVG of fixed width at any camera scale."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from rounds.blackjack.chips import worth
 from rounds.blackjack.message import Card, ChipStack, Corners, Message, Player, Point, Reading, Stack
 
 WIDTH, MOST_HEIGHT, MARGIN = 1000, 640, 80
-#: A lone hand would otherwise be blown up to fill the picture.
+#: Without this limit, a single hand would be enlarged to fill the picture.
 WIDEST_CARD = 56
 #: A radius that still has room for the stack's value.
 SMALLEST_CHIP = 16
@@ -19,7 +19,7 @@ NAME_GAP = 48
 
 @dataclass(frozen=True)
 class Mark:
-    """One thing on the felt. `at` is where its text goes."""
+    """A card, chip stack, banknote or name in the picture. `at` is where its text goes."""
 
     kind: str
     text: str
@@ -38,7 +38,7 @@ class Mark:
 
 @dataclass
 class Picture:
-    """Places are complex numbers, x + yj, which makes the geometry plain arithmetic."""
+    """Everything to draw. Positions are complex numbers, x + yj, so the geometry is plain arithmetic."""
 
     height: float
     cards: list[Mark] = field(default_factory=list)
@@ -51,7 +51,10 @@ class Picture:
 def draw(
     message: Message, *, min_certainty: float, fixed: Collection[str] = (), mispaid: Collection[int] = ()
 ) -> Picture | None:
-    """None if the message places nothing. `fixed` holds card addresses, and `mispaid` seat numbers."""
+    """Return the picture of a message, or None if it gives no positions.
+
+    `fixed` holds card addresses, and `mispaid` seat numbers.
+    """
     outlines = [each.card.keypoints for each in placed_cards(message) if each.card.keypoints]
     chips = chain(*map(_chip_stacks, message.players), _layout_chip_stacks(message))
     points = [
@@ -103,7 +106,7 @@ class _Canvas:
         # The label moves to the part that the next card leaves in view.
         if on_top and 0 < abs(away := at - _centre(on_top)) < 0.8 * long:
             at += away / abs(away) * 0.26 * long
-        title, doubtful = _told(card.label, card), card.is_doubtful(self.min_certainty)
+        title, doubtful = _tooltip(card.label, card), card.is_doubtful(self.min_certainty)
         return Mark("card", card.label, at, 0.42 * short, title, outline, doubtful, id(card) in self.fixed)
 
     def add_chips(self, stacks: Iterator[tuple[str, str, ChipStack]], *, wrong: bool = False) -> list[Mark]:
@@ -116,7 +119,7 @@ class _Canvas:
                     f"{amount.major_units.normalize():f}" if amount else "",
                     (corner + opposite) / 2,
                     max(abs(opposite - corner) * 0.36, SMALLEST_CHIP),
-                    _told(f"{name}, {amount or 'value unread'}", stack),
+                    _tooltip(f"{name}, {amount or 'value unread'}", stack),
                     doubtful=stack.is_doubtful(self.min_certainty),
                     wrong=wrong and kind == "payout",
                 )
@@ -130,13 +133,13 @@ class _Canvas:
                 label = bill.label
                 text = f"{label.denomination:g} {label.currency}" if label and label.denomination else "cash"
                 size, doubtful = 0.3 * min(_sides(outline)), bill.is_doubtful(self.min_certainty)
-                mark = Mark("cash", text, _centre(outline), size, _told(text, bill), outline, doubtful)
+                mark = Mark("cash", text, _centre(outline), size, _tooltip(text, bill), outline, doubtful)
                 self.picture.cash.append(mark)
 
     def add_name(
         self, name: str, marks: list[Mark], *, away_from: complex | None, wrong: bool = False
     ) -> None:
-        """Just beyond all that it names, as seen from the dealer."""
+        """Put a name just beyond its marks, as seen from the dealer."""
         if places := [place for mark in marks for place in mark.outline or [mark.at]]:
             centre = _centre(places)
             way = (centre - away_from) or 1j if away_from else -1j
@@ -147,7 +150,7 @@ class _Canvas:
 
 
 def _chip_stacks(player: Player) -> Iterator[tuple[str, str, ChipStack]]:
-    """Each with its kind and its name. Initial bets come first, since a hand's own may lie on them."""
+    """Yield (kind, name, stack) for a player's chips. Initial bets come first: others may lie on them."""
     yield from (("initial", "Initial bet", chips) for chips in player.initial_bets)
     for stack in player.stacks:
         yield from (("bet", "Bet", chips) for chips in stack.main_bet_stacks)
@@ -161,7 +164,7 @@ def _layout_chip_stacks(message: Message) -> Iterator[tuple[str, str, ChipStack]
     return (("side", name, chips) for name, stacks in message.layout_side_bets.items() for chips in stacks)
 
 
-def _told(what: str, reading: Reading) -> str:
+def _tooltip(what: str, reading: Reading) -> str:
     return what if reading.certainty is None else f"{what}, certainty {reading.certainty:g}"
 
 

@@ -1,4 +1,4 @@
-"""CSV files that a spreadsheet opens as they were meant."""
+"""Writes CSV files that a spreadsheet opens without changing their values."""
 
 import csv
 import unicodedata
@@ -23,7 +23,7 @@ def download(name: str, header: Sequence[str], rows: Iterable[Sequence[object]])
 
 
 def _cell(value: object) -> object:
-    """An apostrophe keeps text from being run as a formula, or read as a number or a date."""
+    """Format a value. An apostrophe keeps text from being read as a formula, a number or a date."""
     if isinstance(value, Decimal):
         return f"{value:f}"
     if isinstance(value, str) and value and not unicodedata.category(value[0]).startswith("L"):

@@ -10,7 +10,7 @@ from settlement.models import Currency
 
 
 class AmountField(forms.DecimalField):
-    """Typed in whole units, and cleaned to minor units."""
+    """An amount of money, typed in whole units and cleaned to minor units."""
 
     def __init__(self, currency: Currency, **options: Any) -> None:
         least, most = currency.to_major_units(1), currency.to_major_units(ledger.MAX_BALANCE)

@@ -1,4 +1,4 @@
-"""What every page of the back office is built from."""
+"""Helpers for every page: check a permission, say who is acting, and render."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ def act_of(request: HttpRequest, reason: str = "") -> Act:
 
 
 def page(request: HttpRequest, template: str, *, title: str, **context: Any) -> TemplateResponse:
-    """A custom page in the site's frame. With `original`, a registered model's row, it gets breadcrumbs."""
+    """Render a page in the site's layout. Pass a registered model's row as `original` for breadcrumbs."""
     if original := context.get("original"):
         context.setdefault("opts", original._meta)
     return TemplateResponse(

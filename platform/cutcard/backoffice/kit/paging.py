@@ -21,7 +21,10 @@ class Page:
 def newest_first(
     request: HttpRequest, rows: QuerySet[Any], *, size: int = 50, cursor: str = CURSOR, key: str = "pk"
 ) -> Page:
-    """One page of `rows` by a unique whole number, `key`. Two lists on a page need a `cursor` name each."""
+    """Return one page of `rows`, ordered by the unique integer `key`.
+
+    Two lists on the same page each need their own `cursor` name.
+    """
     query = request.GET.copy()
     before = query.pop(cursor, [""])[-1]
     newest = older = None

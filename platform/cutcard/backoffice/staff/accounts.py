@@ -200,7 +200,10 @@ class UserAdmin(BackOfficeAdmin):
 
 
 def replace_djangos_pages() -> None:
-    """Those would show second factors' secrets, and edit roles that `migrate` then puts back."""
+    """Replace the default pages for users, groups and second factors with `UserAdmin`.
+
+    They would show second factors' secrets, and edit roles that `migrate` then resets.
+    """
     admin.site.unregister([User, Group, TOTPDevice, StaticDevice])
     admin.site.register(User, UserAdmin)
 

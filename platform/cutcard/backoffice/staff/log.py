@@ -11,7 +11,7 @@ from tables.models import StaffAction
 
 
 class Filter(forms.Form):
-    """Each field is named for the lookup that it feeds."""
+    """The list's filters. Each field's name is its queryset lookup."""
 
     by = forms.ModelChoiceField(User.objects.order_by("username"), required=False, empty_label="Anybody")
     action__icontains = forms.CharField(label="Action", required=False, max_length=64)

@@ -20,7 +20,7 @@ ROLES = {
 
 def keep_up_to_date(*, using: str, **_: object) -> None:
     for label in (*APPS, "auth"):
-        # Django makes each app's permissions on this same signal, and may not have come to these yet.
+        # Django makes each app's permissions on this same signal, and may not have made these yet.
         create_permissions(apps.get_app_config(label), verbosity=0, using=using)
     for name, granted in ROLES.items():
         group = Group.objects.using(using).get_or_create(name=name)[0]

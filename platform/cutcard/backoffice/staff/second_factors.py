@@ -24,7 +24,7 @@ def recovery_codes_left(user: User) -> int:
 
 
 def check(user: User, code: str) -> Device:
-    """The device that takes this code, which it does only once."""
+    """Return the device that accepts this code, or raise Refusal. A code works only once."""
     code = re.sub(r"[\s-]", "", code).lower()
     kind = TOTPDevice if len(code) == 6 else StaticDevice
     return _verify(kind, code, user=user, confirmed=True)
@@ -34,7 +34,7 @@ def enrol(device: TOTPDevice, code: str, *, act: Act) -> list[str]:
     """Make a new app the user's only one, once it has given a right code. Returns new recovery codes."""
     _verify(TOTPDevice, code.replace(" ", ""), pk=device.pk)
     with transaction.atomic():
-        # This ends the sessions of the app before it, and any set-up that somebody else has begun.
+        # This ends the sessions that used the previous app, and any set-up that somebody else has begun.
         TOTPDevice.objects.filter(user=device.user).exclude(pk=device.pk).delete()
         StaticDevice.objects.filter(user=device.user).delete()
         TOTPDevice.objects.filter(pk=device.pk).update(confirmed=True)
@@ -54,7 +54,7 @@ def renew_recovery_codes(user: User, *, act: Act) -> list[str]:
 
 @transaction.atomic
 def reset(user: User, *, act: Act) -> None:
-    """For somebody who has lost both. Their sessions stop working, and they enrol again at sign-in."""
+    """Remove a user's app and recovery codes. Their sessions stop working, and they enrol again."""
     act.log("reset second factor", user, before={"enrolled": is_enrolled(user)}, after={"enrolled": False})
     TOTPDevice.objects.filter(user=user).delete()
     StaticDevice.objects.filter(user=user).delete()

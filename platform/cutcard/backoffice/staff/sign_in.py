@@ -22,7 +22,7 @@ from common.errors import Refusal
 from cutcard.backoffice.kit.pages import act_of, page
 from cutcard.backoffice.staff import second_factors
 
-#: The secret on offer belongs to one session, so nobody else with the password can read it beforehand.
+#: The session key of the device being set up. Another session with the password cannot read its secret.
 ENROLLING = "enrolling_device"
 
 
@@ -33,7 +33,7 @@ class CodeForm(forms.Form):
 
 
 def is_complete(user: Any) -> bool:
-    """Whoever has a second factor must use it, even where none is required."""
+    """Tell whether sign-in is finished. A user with a second factor must use it, even if not required."""
     return bool(user.is_verified() or not (settings.REQUIRE_OTP or second_factors.is_enrolled(user)))
 
 
@@ -42,12 +42,12 @@ def after_password(
 ) -> Callable[[HttpRequest], HttpResponse]:
     @wraps(view)
     @never_cache
-    def door(request: HttpRequest) -> HttpResponse:
+    def wrapper(request: HttpRequest) -> HttpResponse:
         if not (isinstance(request.user, User) and request.user.is_staff):
             return redirect_to_login(_destination(request))
         return view(request, request.user)
 
-    return door
+    return wrapper
 
 
 @after_password
@@ -63,7 +63,7 @@ def second_factor(request: HttpRequest, user: User) -> HttpResponse:
         except Refusal as refusal:
             form.add_error("code", refusal.detail)
         else:
-            _admit(request, device)
+            _finish_sign_in(request, device)
             by_app = isinstance(device, TOTPDevice)
             act_of(request).log("pass second factor" if by_app else "use recovery code", user)
             return HttpResponseRedirect(_destination(request) if by_app else reverse("admin:security"))
@@ -72,10 +72,8 @@ def second_factor(request: HttpRequest, user: User) -> HttpResponse:
 
 def security(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
-    enrolled, left = (
-        second_factors.is_enrolled(request.user),
-        second_factors.recovery_codes_left(request.user),
-    )
+    enrolled = second_factors.is_enrolled(request.user)
+    left = second_factors.recovery_codes_left(request.user)
     return page(
         request, "backoffice/staff/security.html", title="Your sign-in", enrolled=enrolled, codes_left=left
     )
@@ -105,7 +103,7 @@ def _enrol(request: HttpRequest, user: User) -> HttpResponse:
         except Refusal as refusal:
             form.add_error("code", refusal.detail)
         else:
-            _admit(request, device)
+            _finish_sign_in(request, device)
             return _show_codes(request, codes, back=_destination(request))
     return page(
         request,
@@ -128,7 +126,7 @@ def _show_codes(request: HttpRequest, codes: list[str], *, back: str) -> HttpRes
     )
 
 
-def _admit(request: HttpRequest, device: Device) -> None:
+def _finish_sign_in(request: HttpRequest, device: Device) -> None:
     request.session.cycle_key()
     django_otp.login(request, device)
 

@@ -1,4 +1,4 @@
-"""The case of a round that took bets: the evidence, what each choice would move, and deciding it."""
+"""The page of a dispute about a round with bets: the evidence, each choice's preview, and the decision."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -32,7 +32,7 @@ CARDS = [("", "—"), *((card, rank(card) + SUITS[suit(card)][0]) for card in DE
 
 
 class HandForm(forms.Form):
-    """A result's cards, by position. It travels in the query string, since previewing it changes nothing."""
+    """A result's cards, by position. It is sent by GET, since previewing it changes nothing."""
 
     def __init__(self, request: HttpRequest, round_: Round, initial: Any = None) -> None:
         super().__init__(request.GET if "by_hand" in request.GET else None, initial=initial)
@@ -71,7 +71,7 @@ class DecisionForm(ReasonForm):
 
 
 def detail(request: HttpRequest, dispute: Dispute, *, typed: forms.Form | None = None) -> HttpResponse:
-    """`typed` is a form that was refused, so that what was written in it is not lost."""
+    """Show the dispute. `typed` is a refused form, shown again so that its input is not lost."""
     round_ = dispute.round
     assert round_
     history = list(dispute.decisions.select_related("by", "second", "revision").order_by("pk"))
@@ -89,7 +89,7 @@ def detail(request: HttpRequest, dispute: Dispute, *, typed: forms.Form | None =
         context["not_yet"] = None if dispute.closed_at else refusal.detail
     else:
         last_cards = context["last_cards"] = _last_cards(round_)
-        context |= _choosing(round_, history, HandForm(request, round_, last_cards), typed)
+        context |= _decision_context(round_, history, HandForm(request, round_, last_cards), typed)
     return dispute_page(request, dispute, "backoffice/finance/disputes/round.html", **context)
 
 
@@ -135,7 +135,7 @@ def reject(request: HttpRequest, dispute: Dispute) -> HttpResponse:
 
 
 def movements(request: HttpRequest, dispute: Dispute) -> HttpResponse:
-    """Every player's change under one choice, as CSV."""
+    """Return every player's change under one choice, as CSV."""
     round_ = dispute.round
     options = _options(round_, HandForm(request, round_), _pending(dispute)) if round_ else []
     option = next((each for each in options if each.key == request.GET.get("choice")), None)
@@ -181,7 +181,7 @@ def _submit(
     return detail(request, Dispute.objects.get(pk=dispute.pk), typed=form)
 
 
-def _choosing(
+def _decision_context(
     round_: Round, history: list[Decision], hand: HandForm, typed: forms.Form | None
 ) -> dict[str, Any]:
     # The basis is read before the previews: should the round change between them, a decision is refused.
@@ -200,18 +200,16 @@ def _choosing(
             ],
             "form": typed if isinstance(typed, ApprovalForm) else ApprovalForm(),
         }
-    outlooks = [
-        previews.for_choice(round_, option, players=PLAYERS_SHOWN) for option in _options(round_, hand)
-    ]
+    shown = [previews.for_choice(round_, option, players=PLAYERS_SHOWN) for option in _options(round_, hand)]
     form = typed if isinstance(typed, DecisionForm) else DecisionForm()
     # Whoever chose on a preview that has since changed must choose again.
     chosen = form["choice"].value() if form["basis"].value() == basis else None
     return {
         "basis": basis,
         "overtaken": pending,
-        "outlooks": outlooks,
-        "takes_back": any(each.takes_back for each in outlooks),
-        "needs_second": choices.needs_approval(round_, (each.preview for each in outlooks)),
+        "choices": shown,
+        "takes_back": any(each.takes_back for each in shown),
+        "needs_second": choices.needs_approval(round_, (each.preview for each in shown)),
         "threshold": f"{settings.APPROVAL_THRESHOLD:,}",
         "hand": hand,
         "form": form,
@@ -239,7 +237,7 @@ def _decision(dispute: Dispute, pk: int) -> Decision:
 
 
 def _last_cards(round_: Round) -> Mapping[str, str | None]:
-    """The source's last word on them: its newest result that has any, or else its `card` events."""
+    """Return the cards of the newest result that has any, or else those of the `card` events."""
     for revision in reversed(revisions.for_round(round_)):
         if revision.result and (cards := round_.rulebook.cards(round_.read(revision.result))):
             return cards

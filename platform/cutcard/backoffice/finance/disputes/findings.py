@@ -1,4 +1,4 @@
-"""The case of a blackjack finding: confirm it, dismiss it, or fix a misread card."""
+"""The page of a dispute about a blackjack finding: confirm it, dismiss it, or fix a misread card."""
 
 from functools import partial
 from typing import Any
@@ -32,9 +32,11 @@ class FixForm(ReasonForm):
 
     def __init__(self, round_: BlackjackRound, data: Any) -> None:
         super().__init__(data, initial={"rev": round_.outcome and round_.outcome.rev})
-        choices, least = [("", "Choose a card")], table_settings.for_blackjack(round_.terms_id).min_certainty
+        choices = [("", "Choose a card")]
+        min_certainty = table_settings.for_blackjack(round_.terms_id).min_certainty
         for address, seat, card in placed_cards(round_.as_fixed):
-            whose, doubt = f"Seat {seat}" if seat else "Dealer", " (doubtful)" * card.is_doubtful(least)
+            whose = f"Seat {seat}" if seat else "Dealer"
+            doubt = " (doubtful)" if card.is_doubtful(min_certainty) else ""
             choices.append((address, f"{whose}: {face(card.label)}{doubt}"))
         self.fields["address"].choices = choices  # type: ignore[attr-defined]
 
@@ -49,7 +51,7 @@ class RulingForm(ReasonForm):
 
 
 def unruled(round_: BlackjackRound) -> QuerySet[BlackjackFinding]:
-    """Those that became incidents, and so have no dispute to be decided on."""
+    """Return the findings that still need a ruling but have no dispute, because they became incidents."""
     return round_.findings.filter(dispute=None, ruling="", cleared_in=None).order_by("pk")
 
 

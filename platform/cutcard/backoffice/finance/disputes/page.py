@@ -1,4 +1,4 @@
-"""The frame of every dispute's page: its cause, its owner and its notes."""
+"""What every dispute's page has: its cause, its owner and its notes."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ class NoteForm(forms.Form):
 
 
 def dispute_page(request: HttpRequest, dispute: Dispute, template: str, **context: Any) -> HttpResponse:
-    """`template` extends backoffice/finance/disputes/page.html."""
+    """Render a dispute's page. `template` must extend backoffice/finance/disputes/page.html."""
     return page(
         request,
         template,
@@ -73,7 +73,7 @@ def add_note(request: HttpRequest, dispute: Dispute) -> HttpResponse:
 
 
 def _posted(request: HttpRequest, kind: type[forms.Form]) -> forms.Form | None:
-    """The form, if it was sent and is valid. What is wrong with it is told on the next page."""
+    """Return the form if it was posted and is valid. Its errors are shown on the next page."""
     require(request, DECIDE)
     form = kind(request.POST if request.method == "POST" else None)
     for errors in form.errors.values():

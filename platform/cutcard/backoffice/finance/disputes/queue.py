@@ -1,4 +1,4 @@
-"""The dispute queue, and the way from it to each kind of case."""
+"""The dispute queue, and the URLs of each kind of dispute's page."""
 
 from collections.abc import Callable
 
@@ -61,8 +61,8 @@ class DisputeAdmin(BackOfficeAdmin):
         )
         tabs = [(name, title, figures[name]) for name, (title, _) in views.items()]
 
-        show, order = request.GET.get("show", ""), request.GET.get("order", "")
-        show, order = show if show in (*views, "closed") else "open", order if order in ORDERS else "money"
+        show = request.GET["show"] if request.GET.get("show") in (*views, "closed") else "open"
+        order = request.GET["order"] if request.GET.get("order") in ORDERS else "money"
         if show == "closed":
             closed = newest_first(request, disputes.exclude(closed_at=None))
             shown = {"rows": closed.rows, "page": closed}

@@ -1,4 +1,4 @@
-"""Money, times and badges. Each is also a plain function, for a list's columns."""
+"""Template tags for money, times, badges and links. Each is also a plain function, for a list's columns."""
 
 from datetime import datetime, timedelta
 from typing import Protocol
@@ -34,25 +34,25 @@ def signed_money(minor_units: int | None, currency: Currency) -> str:
 
 @register.filter
 def moment(at: datetime | None) -> str:
-    """Date and time to the millisecond, in the business time zone."""
+    """Format the date and time to the millisecond, in the business time zone."""
     return _time(at, slice(0, 23))
 
 
 @register.filter
 def clock(at: datetime | None) -> str:
-    """The time of day alone, to the millisecond."""
+    """Format the time of day alone, to the millisecond."""
     return _time(at, slice(11, 23))
 
 
 @register.filter
 def when(at: datetime | None) -> str:
-    """Date and time to the second."""
+    """Format the date and time to the second."""
     return _time(at, slice(0, 19))
 
 
 @register.simple_tag
 def badge(text: object, tone: str = "neutral") -> str:
-    """The tones are neutral, good, warn, bad and info."""
+    """Return a coloured label. The tones are neutral, good, warn, bad and info."""
     return format_html('<span class="cc-badge cc-{}">{}</span>', tone, text)
 
 
@@ -75,7 +75,7 @@ def link_for(request: HttpRequest, row: Model | None, text: object = "") -> str:
 
 @register.filter
 def outside_link(address: str) -> str:
-    """Somebody else's address: a link if it is a web address, and otherwise text."""
+    """Return an external address as a link if it is a web address, and otherwise as text."""
     if not external_urls.is_http_url(address):
         return format_html("{}", address)
     return format_html('<a href="{0}" target="_blank" rel="noopener noreferrer">{0}</a>', address)
@@ -83,7 +83,7 @@ def outside_link(address: str) -> str:
 
 @register.filter
 def span(length: timedelta) -> str:
-    """In its largest whole unit."""
+    """Format a duration in its largest whole unit."""
     seconds = max(0, int(length.total_seconds()))
     unit, size = next(((unit, size) for unit, size in UNITS if seconds >= size), ("s", 1))
     return f"{seconds // size} {unit}"
@@ -96,7 +96,7 @@ def ago(at: datetime | None) -> str:
 
 @register.filter
 def words(code: str) -> str:
-    """CLOCK_SKEW as "Clock skew"."""
+    """Turn a code into text: CLOCK_SKEW becomes "Clock skew"."""
     return code.replace("_", " ").capitalize()
 
 

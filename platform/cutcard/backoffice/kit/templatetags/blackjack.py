@@ -55,7 +55,7 @@ def phase_timeline(round_: BlackjackRound) -> dict[str, Any]:
 
 @register.filter
 def verdict(word: str) -> str:
-    """A round's status, a hand's outcome, a payout's verdict or a ruling, as a badge."""
+    """Return a badge for a round's status, a hand's outcome, a payout's verdict or a ruling."""
     return badge(words(word), TONES.get(word, "neutral"))
 
 

@@ -1,4 +1,4 @@
-"""Playing cards, drawn as cards."""
+"""Template tags that draw playing cards."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +16,7 @@ SUITS = {"S": ("♠", "spades"), "H": ("♥", "hearts"), "D": ("♦", "diamonds"
 
 @register.simple_tag
 def card(code: str | None, different: bool = False, small: bool = False) -> str:
-    """A card's face, or its back for None."""
+    """Draw a card's face, or its back for None."""
     classes = "cc-card" + " cc-card-different" * bool(different) + " cc-card-small" * bool(small)
     if code is None or code not in DECK:
         return format_html('<span class="{} cc-card-back" role="img" aria-label="face down"></span>', classes)
@@ -34,7 +34,7 @@ def layout(
     against: Mapping[str, str | None] | None = None,
     small: bool = False,
 ) -> dict[str, Any]:
-    """Cards by position, as they lie on the felt. Those that differ from `against` are marked."""
+    """Draw cards by position, as they lie on the table. Those that differ from `against` are marked."""
     hands = {
         name: [
             {

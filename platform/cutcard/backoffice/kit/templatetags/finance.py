@@ -1,4 +1,4 @@
-"""The words and figures that finance's pages share."""
+"""Template tags that finance's pages share."""
 
 from datetime import datetime
 from decimal import Decimal
@@ -29,7 +29,7 @@ def state(row: Model, field: str) -> str:
 
 @register.simple_tag(takes_context=True)
 def cell(context: template.RequestContext, value: Cell) -> str:
-    """One cell of a report."""
+    """Render one cell of a report."""
     match value:
         case Model():
             return link(context, value, cells.as_text(value))
@@ -57,7 +57,7 @@ def spot_label(spot: str, game: str) -> str:
 
 @register.filter
 def outcome_of(revision: Revision, round_: Round) -> str:
-    """What bets would be settled on or, if nothing could be, what was declared."""
+    """Describe the outcome that bets would be settled on or, if there is none, the declared result."""
     if revision.cancels:
         return "Every bet is refunded"
     return round_.rulebook.describe(round_.read(revision.outcome or revision.result))

@@ -66,13 +66,14 @@ def round_timeline(round_: Round) -> dict[str, Any]:
 
 @register.inclusion_tag("backoffice/floor/rounds/revisions.html")
 def revision_cards(round_: Round) -> dict[str, Any]:
-    """Every revision side by side, marked where it differs from the first that has cards."""
-    game, accounts = round_.rulebook, []
+    """Show every revision side by side, marked where it differs from the first that has cards."""
+    game = round_.rulebook
+    shown = []
     first: dict[str, str] | None = None
     for revision in revisions.for_round(round_) if timeline.is_over(round_) else []:
         result = None if revision.cancels else round_.read(revision.result)
         cards = game.cards(result) if result else {}
         words = game.describe(result) if result else "All stakes are refunded"
-        accounts.append(RevisionCards(revision, revision.pk == round_.revision_id, words, cards, first))
+        shown.append(RevisionCards(revision, revision.pk == round_.revision_id, words, cards, first))
         first = first or cards or None
-    return {"game": game, "accounts": accounts}
+    return {"game": game, "revisions": shown}

@@ -1,7 +1,7 @@
 // Keeps the board up to date. It changes only what differs, so clicks, focus and selections survive.
 
 const EVERY_MS = 1000;
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 const board = document.getElementById("board");
 const state = document.getElementById("board-state");
 
@@ -23,7 +23,7 @@ function showState(live) {
 }
 
 async function refresh() {
-  const answer = await fetch(board.dataset.source, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const answer = await fetch(board.dataset.source, { signal: AbortSignal.timeout(TIMEOUT_MS) });
   if (answer.redirected) return location.reload(); // the session has ended
   if (!answer.ok) throw new Error(answer.statusText);
   const fresh = document.createElement("template");
@@ -31,7 +31,7 @@ async function refresh() {
   patchChildren(board, fresh.content);
 }
 
-async function keepUp() {
+async function refreshForever() {
   for (;;) {
     const next = new Promise((resolve) => setTimeout(resolve, EVERY_MS));
     if (!document.hidden) await refresh().then(() => showState(true), () => showState(false));
@@ -39,4 +39,4 @@ async function keepUp() {
   }
 }
 
-keepUp();
+refreshForever();

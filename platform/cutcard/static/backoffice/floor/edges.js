@@ -1,4 +1,4 @@
-// Works the house edges out again as the settings are edited. With no reason given, nothing is saved.
+// Recalculates the house edges as the settings are edited. With no reason given, nothing is saved.
 
 const form = document.getElementById("settings");
 let latest;

@@ -1,4 +1,4 @@
-// Behaviour that the back office's shared components ask for through data attributes.
+// Behaviour of the back office's shared components, switched on by data attributes.
 
 document.addEventListener("DOMContentLoaded", () => {
   // Reloading a page that has just made a secret must not make another.
@@ -10,7 +10,7 @@ document.addEventListener("click", async ({ target }) => {
   if (target.dataset.copy) {
     const source = document.getElementById(target.dataset.copy);
     getSelection().selectAllChildren(source);
-    if (!navigator.clipboard) return; // plain HTTP has none, and the selection has to do
+    if (!navigator.clipboard) return; // plain HTTP has none, so the text is only selected
     await navigator.clipboard.writeText(source.innerText);
     target.textContent = "Copied";
   }
