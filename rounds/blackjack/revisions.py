@@ -102,7 +102,7 @@ def fix_card(
     round_.refresh_from_db()
     last = round_.outcome
     if not (last and round_.table and round_.terms_id):
-        raise Refusal("ROUND_UNDECIDED", "This round has not been worked out yet.")
+        raise Refusal("ROUND_UNDECIDED", "This round has not been checked yet.")
     if last.rev != rev:
         raise Refusal("STALE_PREVIEW", f"The round is now at rev {last.rev}. Look at it again.")
     try:

@@ -16,7 +16,7 @@ from tables.staff_log import Act
 MOST_AT_ONCE = 50
 
 
-class Part(NamedTuple):
+class SourceTableFields(NamedTuple):
     source_table: SourceTable
     table: BoundField
     code: BoundField
@@ -58,9 +58,11 @@ class BindForm(ReasonForm):
             }
 
     @property
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[SourceTableFields]:
         for each in self.source_tables:
-            yield Part(each, self[f"table-{each.pk}"], self[f"code-{each.pk}"], self[f"like-{each.pk}"])
+            yield SourceTableFields(
+                each, self[f"table-{each.pk}"], self[f"code-{each.pk}"], self[f"like-{each.pk}"]
+            )
 
     def clean(self) -> None:
         if self.errors:

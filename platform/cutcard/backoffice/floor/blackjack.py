@@ -52,7 +52,7 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
             findings=round_.findings.select_related("dispute").order_by("pk"),
             revisions=round_.outcomes.select_related("by").order_by("rev"),
             rules=table_settings.flatten(table_settings.load(round_.terms_id)) if round_.terms_id else {},
-            unruled=findings.unruled(round_),
+            unruled=findings.awaiting_ruling(round_),
             may_decide=request.user.has_perm(DECIDE),
         )
 
@@ -70,8 +70,8 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
         return action_page(
             request,
             permission="tables.change_table",
-            title="Work the round out again",
-            intro="Do this once the fault that the worker logged has been mended.",
+            title="Check the round again",
+            intro="Do this once the fault that the worker logged has been fixed.",
             perform=perform,
             back=url_of(round_),
             button="Retry",

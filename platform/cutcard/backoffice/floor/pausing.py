@@ -14,7 +14,7 @@ from tables.staff_log import Act
 EVERYTHING = "every table"
 
 
-def covering(table: Table | None) -> list[Pause]:
+def pauses_on(table: Table | None) -> list[Pause]:
     """Return the pauses in force on a table, for `backoffice/floor/pause.html`."""
     if table is None:
         return []

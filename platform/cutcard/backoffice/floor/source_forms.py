@@ -22,7 +22,7 @@ LEVELS = {
 }
 
 
-def guardrail_in_words(value: object) -> str:
+def format_guardrail(value: object) -> str:
     return ("Yes" if value else "No") if isinstance(value, bool) else f"{value:,}"
 
 
@@ -54,7 +54,7 @@ class TrustForm(ReasonForm, forms.ModelForm[Source]):
         super().__init__(*args, **kwargs)
         for name in GUARDRAIL_LABELS:
             usual = (
-                f"{guardrail_in_words(getattr(g, name))} if {level}"
+                f"{format_guardrail(getattr(g, name))} if {level}"
                 for level, g in correction_guardrails.DEFAULTS.items()
             )
             self.fields[name].help_text = f"Left empty: {'; '.join(usual)}."

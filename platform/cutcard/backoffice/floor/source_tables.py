@@ -108,7 +108,7 @@ class SourceTableAdmin(BackOfficeAdmin):
             rounds=last_rounds(source_table.game, source_table=source_table),
             events=events,
             lines=timeline.read(source_table.pk, events.rows),
-            pauses=pausing.covering(getattr(source_table, "table", None)),
+            pauses=pausing.pauses_on(getattr(source_table, "table", None)),
             incidents=incidents.filter(Q(source_table=source_table) | Q(source_table=None)),
             history=history_of(source_table),
         )

@@ -100,7 +100,7 @@ class SourceAdmin(BackOfficeAdmin):
             tokens=SourceToken.live(now).filter(source=source).order_by("-pk"),
             source_tables=source.source_tables.select_related("table", "inbox").order_by("name"),
             guardrails={
-                source_forms.GUARDRAIL_LABELS[name]: source_forms.guardrail_in_words(value)
+                source_forms.GUARDRAIL_LABELS[name]: source_forms.format_guardrail(value)
                 for name, value in limits.items()
             },
             history=history_of(source),

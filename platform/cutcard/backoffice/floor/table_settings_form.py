@@ -67,7 +67,7 @@ def general(settings: Settings) -> dict[str, Any]:
     return {name: flat[name] for name in LABELS if name in flat}
 
 
-def in_words(settings: Settings) -> dict[str, object]:
+def labelled_values(settings: Settings) -> dict[str, object]:
     def text(name: str, value: Any) -> object:
         if value is None or isinstance(value, bool):
             return "On" if value else "Off"

@@ -108,7 +108,7 @@ def test_the_list_is_filtered_by_status_and_table(camera, staff_client):
 
     assert listed(status="x", source_table="²") == [waiting, wrong, fine]
     assert (listed(status="review"), listed(source_table=waiting.source_table_id)) == ([wrong], [waiting])
-    assert "worked out once" in staff_client("Auditor").get(url_of(waiting)).text
+    assert "checked once" in staff_client("Auditor").get(url_of(waiting)).text
 
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])

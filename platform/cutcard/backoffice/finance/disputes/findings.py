@@ -47,10 +47,10 @@ class RulingForm(ReasonForm):
 
     def __init__(self, round_: BlackjackRound, data: Any) -> None:
         super().__init__(data)
-        self.fields["finding"].queryset = unruled(round_)  # type: ignore[attr-defined]
+        self.fields["finding"].queryset = awaiting_ruling(round_)  # type: ignore[attr-defined]
 
 
-def unruled(round_: BlackjackRound) -> QuerySet[BlackjackFinding]:
+def awaiting_ruling(round_: BlackjackRound) -> QuerySet[BlackjackFinding]:
     """Return the findings that still need a ruling but have no dispute, because they became incidents."""
     return round_.findings.filter(dispute=None, ruling="", cleared_in=None).order_by("pk")
 
