@@ -13,7 +13,7 @@ from django.utils import timezone
 from common import counters
 from common.prepared import compiled
 from common.times import Clock
-from rounds import betting, lifecycle, parked_events
+from rounds import betting, crashing_events, lifecycle
 from rounds.blackjack.revisions import streams_with_work
 from rounds.feed import wakeups
 from rounds.locked_stream import StreamBusy, lock_stream
@@ -52,7 +52,7 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
             limit = 1
             crash = error
         if failures == ATTEMPTS:
-            parked_events.park(stream_id, crash, now=clock())
+            crashing_events.park(stream_id, crash, now=clock())
             return
     wakeups.wake_workers([stream_id])
 
@@ -100,7 +100,7 @@ def sweep(now: datetime) -> None:
         except Exception as error:
             crashes[stream_id] = error
     for stream_id, crash in crashes.items():
-        parked_events.park(stream_id, crash, now=now)
+        crashing_events.park(stream_id, crash, now=now)
 
 
 def _record_time_on_commit(event: Event) -> None:

@@ -4,12 +4,12 @@ from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from cutcard.ops.metrics import exposition
-from cutcard.web import health, play, problems
+from cutcard.web import error_views, health, play
 
 urlpatterns = [
     path("api/v1/", include("cutcard.api.urls")),
     path("ingest/v1/", include("rounds.feed.urls")),
-    re_path(r"^(?:api|ingest)/", problems.not_found),
+    re_path(r"^(?:api|ingest)/", error_views.not_found),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
     path("metrics", exposition.view),
@@ -20,5 +20,5 @@ urlpatterns = [
 if settings.DEMO:
     urlpatterns.append(path("play/guest", play.guest, name="guest"))
 
-handler400 = problems.bad_request
-handler500 = problems.server_error
+handler400 = error_views.bad_request
+handler500 = error_views.server_error

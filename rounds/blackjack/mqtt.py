@@ -19,7 +19,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from common import counters
 from common.outages import first_line, log_outage
 from rounds.blackjack import inbox
-from rounds.blackjack.outbox import Outbox
+from rounds.blackjack.mqtt_outbox import Outbox
 from tables import brokers, incidents
 from tables.models import Source
 

@@ -13,7 +13,7 @@ from rounds.blackjack.cards import hand_of, in_order_seen, labels, with_fixes
 from rounds.blackjack.chips import worth
 from rounds.blackjack.findings import Finding, diagnostics, doubtful_cards
 from rounds.blackjack.message import CARD_MISSING, LEGACY_SURRENDER, ChipStack, Message, Player
-from rounds.blackjack.payout import Bet, Payout, check_payout, wrong_payout
+from rounds.blackjack.payout_check import Bet, Payout, check_payout, wrong_payout
 from rounds.games import blackjack
 from rounds.games.blackjack import BlackjackRules, DealerHand, Hand, Result, Settlement
 

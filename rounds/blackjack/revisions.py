@@ -15,7 +15,7 @@ from django.db.models import Exists, OuterRef
 
 from common.errors import Refusal
 from rounds import table_settings
-from rounds.blackjack import mispays
+from rounds.blackjack import report_rows
 from rounds.blackjack.cards import BadFix, placed_cards, with_fixes
 from rounds.blackjack.outcome import Outcome, calculate_outcome
 from rounds.feed import wakeups
@@ -157,5 +157,5 @@ def _record(
         for code, seat, message in found
         if (code, seat, message) not in uncleared
     )
-    mispays.record(round_, now=locked.now)
+    report_rows.record(round_, now=locked.now)
     return Revised(round_, stored, raised, cleared)

@@ -5,10 +5,10 @@ from datetime import datetime
 from fractions import Fraction
 
 from common.errors import Refusal
-from rounds.blackjack import mispays, revisions
+from rounds.blackjack import report_rows, revisions
 from rounds.blackjack.chips import EXPONENTS
 from rounds.blackjack.findings import WRONG_PAYOUTS, goes_to_finance
-from rounds.blackjack.payout import currency_of
+from rounds.blackjack.payout_check import currency_of
 from rounds.blackjack.revisions import Revised
 from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import BlackjackFinding, BlackjackRound
@@ -51,7 +51,7 @@ def rule(finding: BlackjackFinding, ruling: BlackjackFinding.Ruling, *, act: Act
             raise Refusal("ALREADY_DECIDED", f"This finding has been {state}.")
         finding.ruling = ruling
         finding.save(update_fields=["ruling"])
-        mispays.record(BlackjackRound.objects.get(pk=finding.round_id), now=act.now)
+        report_rows.record(BlackjackRound.objects.get(pk=finding.round_id), now=act.now)
         _close([finding], f"The finding was {ruling}. {act.reason}", act.now)
         target = Dispute.objects.filter(finding=finding).first() or finding.round
         act.log("rule on finding", target, before={"finding": finding.message}, after={"ruling": ruling})

@@ -1,6 +1,6 @@
 """Finance's reports. Each reads only rows that never change, by the time at which they were recorded."""
 
-from settlement.reports import balances, corrections, mispays, returns, revenue, wins
+from settlement.reports import balances, corrections, mispays, return_by_spot, revenue, wins
 from settlement.reports.sheet import Report
 
 #: By the path of its page.
@@ -9,7 +9,7 @@ REPORTS: dict[str, Report] = {
     "revenue/tables": Report("Revenue", "By table", revenue.ABOUT, revenue.by_table),
     "revenue/operators": Report("Revenue", "By operator", revenue.ABOUT, revenue.by_operator),
     "revenue/dealers": Report("Revenue", "By dealer", revenue.ABOUT, revenue.by_dealer),
-    "returns": Report("Return by spot", "", returns.ABOUT, returns.by_spot),
+    "returns": Report("Return by spot", "", return_by_spot.ABOUT, return_by_spot.by_spot),
     "balances": Report("Balances", "Owed to players", balances.ABOUT, balances.by_operator),
     "balances/debts": Report("Balances", "Owed by players", balances.ABOUT, balances.debts),
     "wins": Report("Large wins", "", wins.ABOUT, wins.large, has_floor=True),

@@ -5,7 +5,7 @@ import pytest
 from django.db import OperationalError
 
 from cutcard import pipeline
-from rounds import lifecycle, parked_events
+from rounds import crashing_events, lifecycle
 from rounds.feed import wakeups
 from rounds.models import Stream
 from settlement import overdue_rounds, settle, sql
@@ -134,7 +134,7 @@ def test_a_failure_to_park_does_not_carry_the_crashs_words_to_the_log(studio, cl
     studio.workers_up = False
     studio.open()
     monkeypatch.setattr(lifecycle, "apply", Mock(side_effect=KeyError("a face-down card")))
-    monkeypatch.setattr(parked_events, "lock_stream", Mock(side_effect=OperationalError))
+    monkeypatch.setattr(crashing_events, "lock_stream", Mock(side_effect=OperationalError))
     with pytest.raises(OperationalError) as raised:
         pipeline.drain(studio.source_table.pk, clock)
     assert "KeyError" not in "".join(traceback.format_exception(raised.value))

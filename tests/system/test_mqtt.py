@@ -14,7 +14,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from rounds.blackjack import mqtt
-from rounds.blackjack.outbox import Outbox
+from rounds.blackjack.mqtt_outbox import Outbox
 from tables.models import Source
 from tests.support.blackjack import clean, encode, hand, overpaid, seat
 from tests.support.blackjack import message as round_of

@@ -11,7 +11,7 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
-from cutcard.live.client import Client
+from cutcard.live.client_outbox import Client
 from cutcard.live.hub import Hub
 from settlement import players
 

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from common.push import Message
 from cutcard.live.bus import bus
-from cutcard.live.client import Client
+from cutcard.live.client_outbox import Client
 from cutcard.live.subscribers import NOTHING_YET, TableSubscribers, Text
 from cutcard.ops.metrics import totals
 from rounds import public_state

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from cutcard.live.client import Client
+from cutcard.live.client_outbox import Client
 
 KEPT_MESSAGES = 32
 NOTHING_YET = -2  # no message's version follows this one, so only a state can

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from redis import Redis, RedisError
 
 from cutcard.ops import home_folder
-from cutcard.web import problems
+from cutcard.web import error_views
 
 #: Reading the migrations is slow, and once is enough.
 _migrated = threading.Event()
@@ -22,12 +22,12 @@ def readyz(request: HttpRequest) -> HttpResponse:
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1")
     if not (_migrated.is_set() or home_folder.is_migrated()):
-        return problems.unavailable("The database is not set up: run `cutcard migrate`.")
+        return error_views.unavailable("The database is not set up: run `cutcard migrate`.")
     _migrated.set()
     if settings.REDIS_URL:
         try:
             with Redis.from_url(settings.REDIS_URL, **settings.REDIS_TIMEOUTS) as redis:
                 redis.ping()
         except RedisError:
-            return problems.unavailable("The broker is not answering.")
+            return error_views.unavailable("The broker is not answering.")
     return JsonResponse({"status": "ok"})

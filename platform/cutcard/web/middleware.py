@@ -9,7 +9,7 @@ from django.http.request import split_domain_port
 
 from common import errors
 from common.outages import log_outage
-from cutcard.web import problems
+from cutcard.web import error_views
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class ProblemMiddleware:
         if not isinstance(exception, OperationalError | InterfaceError):
             return None
         log_outage(logger, exception)
-        return problems.unavailable()
+        return error_views.unavailable()
 
 
 @dataclass

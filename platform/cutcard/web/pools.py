@@ -21,7 +21,7 @@ from django.http import HttpResponse
 from django.utils.module_loading import import_string
 
 from common import errors
-from cutcard.web import problems
+from cutcard.web import error_views
 from cutcard.web.database_probe import wait_unless_database_down
 
 Scope = dict[str, Any]
@@ -86,7 +86,7 @@ class ApiPool(RequestPool):
     async def serve(self, scope: Scope, body: bytes, send: Send) -> None:
         work = asyncio.get_running_loop().run_in_executor(self.threads, self.handler.handle, scope, body)
         await respond(
-            send, work.result() if await wait_unless_database_down(work) else problems.unavailable()
+            send, work.result() if await wait_unless_database_down(work) else error_views.unavailable()
         )
 
 

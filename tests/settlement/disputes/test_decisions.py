@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 
 from common.errors import Refusal
-from rounds import parked_events
+from rounds import crashing_events
 from settlement.disputes import cases, choices, decisions, notes
 from settlement.models import Correction, Currency, Decision, Dispute, Entry
 from tables.models import StaffAction
@@ -304,7 +304,7 @@ def test_a_decision_waits_for_the_rounds_acked_events_unless_they_are_parked(stu
     studio.workers_up = False
     studio.close()
     if parked:
-        parked_events.park(studio.source_table.pk, KeyError(), now=studio.clock())
+        crashing_events.park(studio.source_table.pk, KeyError(), now=studio.clock())
     else:
         assert refused(decide, "void") == "STALE_PREVIEW"
         studio.work()

@@ -5,7 +5,7 @@ from math import comb
 
 import pytest
 
-from settlement.reports.returns import UNLIKELY, SpotTotals
+from settlement.reports.return_by_spot import UNLIKELY, SpotTotals
 
 STAKE = 10_000
 

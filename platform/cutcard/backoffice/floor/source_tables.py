@@ -25,7 +25,7 @@ from cutcard.backoffice.kit.pages import page, require
 from cutcard.backoffice.kit.paging import newest_first
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, ago, link_for
 from cutcard.backoffice.kit.templatetags.round_parts import game_label
-from rounds import parked_events, timeline
+from rounds import crashing_events, timeline
 from rounds.feed import inbox
 from tables.models import SourceTable
 from tables.staff_log import Act
@@ -162,7 +162,7 @@ class SourceTableAdmin(BackOfficeAdmin):
 
     def retry(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
         def perform(act: Act, _: dict[str, Any]) -> str:
-            parked_events.retry(source_table.pk, act=act)
+            crashing_events.retry(source_table.pk, act=act)
             return "The stream is running again. If the event still fails, it is parked again."
 
         return action_page(

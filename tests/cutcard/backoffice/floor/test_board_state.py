@@ -2,7 +2,7 @@ import pytest
 
 from cutcard import pipeline
 from cutcard.backoffice.floor import board_state
-from rounds import binding, parked_events, pausing
+from rounds import binding, crashing_events, pausing
 from tests.support.back_office import text_of
 from tests.support.blackjack import clean, overpaid
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
@@ -52,7 +52,7 @@ def test_the_worst_table_comes_first(make_studio, staff, clock):
     fine, paused, faulty, parked = (make_studio(table=name) for name in "ABCD")
     pausing.pause(table=paused.table, act=paused.act(staff("mei")))
     faulty.send("card", {"pos": "nowhere"})
-    parked_events.park(parked.source_table.pk, KeyError(), now=clock())
+    crashing_events.park(parked.source_table.pk, KeyError(), now=clock())
     assert [row.table.code for row in board_state.read(clock()).rows] == ["D", "C", "B", "A"]
     assert [troubles(each) for each in (fine, paused, faulty)] == [[], ["Paused"], ["1 incident"]]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rounds import parked_events, table_settings
+from rounds import crashing_events, table_settings
 from tables.models import StaffAction, Table
 from tests.support.back_office import text_of
 from tests.support.studio import BANKER_SIX, Bettor
@@ -90,7 +90,7 @@ def test_a_restarted_stream_takes_a_counter_that_began_again(studio, admin):
 
 
 def test_a_parked_event_is_retried(studio, alice, admin, clock):
-    parked_events.park(studio.source_table.pk, KeyError(), now=clock())
+    crashing_events.park(studio.source_table.pk, KeyError(), now=clock())
     studio.open()
     assert "An event was parked" in text_of(
         admin.get(f"/admin/tables/sourcetable/{studio.source_table.pk}/change/")

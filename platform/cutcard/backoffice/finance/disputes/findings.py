@@ -87,7 +87,7 @@ def fix_card(request: HttpRequest, round_: BlackjackRound, *, back: str) -> Http
         request,
         permission=DECIDE,
         title="Fix a misread card",
-        intro="The round is worked out again, and its outcome is published as the next revision.",
+        intro="The round is checked again, and its outcome is published as the next revision.",
         template="backoffice/finance/disputes/fix_card.html",
         form=partial(FixForm, round_),
         perform=perform,

@@ -11,7 +11,7 @@ from rounds import table_settings
 from rounds.blackjack import phases
 from rounds.blackjack.chips import Amount
 from rounds.blackjack.findings import WRONG_PAYOUTS
-from rounds.blackjack.payout import currency_of
+from rounds.blackjack.payout_check import currency_of
 from rounds.games.cards import rank, suit
 from rounds.models import BlackjackFinding, BlackjackRound
 

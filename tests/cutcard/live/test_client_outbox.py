@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from cutcard.live.client import MAX_BACKLOG_CHARACTERS, Client
+from cutcard.live.client_outbox import MAX_BACKLOG_CHARACTERS, Client
 
 QUARTER = "x" * (MAX_BACKLOG_CHARACTERS // 4)
 

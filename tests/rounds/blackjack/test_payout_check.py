@@ -1,7 +1,7 @@
 import pytest
 
 from rounds.blackjack.findings import Finding
-from rounds.blackjack.payout import Payout
+from rounds.blackjack.payout_check import Payout
 from tests.support.blackjack import UNREAD, card, chips, hand, message, outcome_of, seat
 
 WINS, PUSHES, LOSES = "KH QC", "KH 7C", "KH 6C"

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from datetime import datetime
 
 from rounds.blackjack.findings import WRONG_PAYOUTS
-from rounds.blackjack.payout import Payout, currency_of
+from rounds.blackjack.payout_check import Payout, currency_of
 from rounds.models import BlackjackFinding, BlackjackRound, SeatPayout
 
 COLUMNS = ("checked", "mispays", "overpaid", "underpaid")

@@ -1,6 +1,6 @@
 import pytest
 
-from rounds.blackjack.outbox import Outbox
+from rounds.blackjack.mqtt_outbox import Outbox
 from rounds.models import BlackjackOutcome
 from tests.support.blackjack import clean
 

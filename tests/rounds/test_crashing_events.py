@@ -1,7 +1,7 @@
 import pytest
 
 from cutcard import pipeline
-from rounds import lifecycle, parked_events, public_state
+from rounds import crashing_events, lifecycle, public_state
 from rounds.models import Stream
 from tables.models import Incident, StaffAction
 from tests.support.studio import BANKER_SIX
@@ -59,19 +59,19 @@ def test_a_retry_works_off_all_that_waited(crash, studio, alice, clock):
     studio.work()
     assert alice.net == -1000
 
-    parked_events.retry(studio.source_table.pk, act=studio.act())
+    crashing_events.retry(studio.source_table.pk, act=studio.act())
     studio.work()
     assert alice.net == 950
     assert public_state.last_shown(studio.table).status == "open"
 
 
 def test_an_event_that_still_crashes_is_parked_again(crash, studio, clock):
-    parked_events.retry(studio.source_table.pk, act=studio.act())
+    crashing_events.retry(studio.source_table.pk, act=studio.act())
     pipeline.drain(studio.source_table.pk, clock)
     assert stream(studio).parked_at
     assert Incident.objects.get().count == 2
 
 
 def test_retrying_a_stream_that_is_not_parked_logs_nothing(studio):
-    parked_events.retry(studio.source_table.pk, act=studio.act())
+    crashing_events.retry(studio.source_table.pk, act=studio.act())
     assert not StaffAction.objects.filter(action="retry parked event").exists()
