@@ -218,6 +218,7 @@ NAMES: dict[str, str] = {
     "rounds.feed.gate:pass_through": "rounds.feed.betting_gate:apply_event",
     "rounds.feed.http:admit": "rounds.feed.http:authenticate_source",
     "rounds.feed.http:door": "rounds.feed.http:source_view",
+    "rounds.feed.inbox:Batch": "rounds.feed.sequencing:Batch",
     "rounds.feed.inbox:hear": "rounds.feed.inbox:note_heard",
     "rounds.feed.reading:Reading": "rounds.feed.parsing:ParsedEvent",
     "rounds.feed.schema:moment": "rounds.feed.schema:parse_time",
