@@ -86,7 +86,6 @@ INSTALLED_APPS = [
     "tables",
     "unfold.apps.BasicAppConfig",  # its default one would replace our admin site
     "cutcard.backoffice.apps.BackOfficeConfig",
-    "cutcard.backoffice.kit",  # for its template tags
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
