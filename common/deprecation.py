@@ -6,12 +6,11 @@
 import sys
 import warnings
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from operator import attrgetter
-from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
@@ -33,7 +32,8 @@ def _warn(old: str, new: str) -> None:
         frame = frame.f_back
     caller = frame.f_globals.get("__name__", "")
     # Django looks for `admin` and `templatetags` in every app, and a released migration is never edited.
-    if not (caller.startswith("django.") or ".migrations." in caller):
+    is_discovery = caller.startswith("django.") and old.endswith((".admin", ".templatetags"))
+    if not (is_discovery or ".migrations." in caller):
         message = f"Cutcard has renamed {old} to {new}.".replace(":", ".")
         warnings.warn(message, DeprecationWarning, stacklevel=level)
 
@@ -69,38 +69,33 @@ class _Finder(MetaPathFinder):
 
 
 class _OldModuleLoader(Loader):
-    """An old module is the new module itself. An old package is an empty one that holds old modules."""
+    """Loads an old module as the new module itself, and an old package as one that holds old modules."""
 
     def exec_module(self, module: ModuleType) -> None:
         old = module.__name__
-        _warn(old, MODULES[old])
 
         def submodule(name: str) -> ModuleType:
             if f"{old}.{name}" not in MODULES:
                 raise AttributeError(f"module {old!r} has no attribute {name!r}")
             return import_module(f"{old}.{name}")
 
+        _warn(old, MODULES[old])
         if hasattr(module, "__path__"):
             vars(module)["__getattr__"] = submodule
         else:
-            sys.modules[old] = import_module(MODULES[old])
+            new = sys.modules[old] = import_module(MODULES[old])
+            # A thread that waited for this import still holds the empty module.
+            vars(module)["__getattr__"] = partial(getattr, new)
 
 
 def _add_old_names(module: ModuleType) -> None:
     def own(table: dict[str, Any]) -> dict[str, str]:
         return {key.partition(":")[2]: key for key in table if _module_of(key) == module.__name__}
 
-    old_names = own(NAMES)
-
-    def old_attribute(name: str) -> Any:
-        if name == "__all__":  # for `import *`
-            return [*(each for each in vars(module) if not each.startswith("_")), *old_names]
-        if name not in old_names:
-            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
-        _warn(old_names[name], NAMES[old_names[name]])
-        return resolve_name(NAMES[old_names[name]])
-
-    vars(module)["__getattr__"] = old_attribute
+    if old_names := own(NAMES):
+        attributes = {name: _OldName(key) for name, key in old_names.items()}
+        exported = [*(name for name in vars(module) if not name.startswith("_")), *old_names]
+        module.__class__ = type("module", (ModuleType,), {**attributes, "__all__": exported})
     for name, key in own(PARAMETERS).items():
         class_name, _, function = name.rpartition(".")
         owner = getattr(module, class_name) if class_name else module
@@ -108,6 +103,27 @@ def _add_old_names(module: ModuleType) -> None:
     for name, key in own(MEMBERS).items():
         for old, path in MEMBERS[key].items():
             _add_old_member(getattr(module, name), old, path)
+
+
+class _OldName:
+    """A module's attribute under its old name. Reading, setting or patching it acts on the new name."""
+
+    def __init__(self, old: str) -> None:
+        self.old = old
+        self.module, _, self.name = NAMES[old].partition(":")
+        self.replaced: list[object] = []
+
+    def __get__(self, module: ModuleType, owner: type) -> Any:
+        _warn(self.old, NAMES[self.old])
+        return getattr(import_module(self.module), self.name)
+
+    def __set__(self, module: ModuleType, value: object) -> None:
+        self.replaced.append(self.__get__(module, type(module)))
+        setattr(import_module(self.module), self.name, value)
+
+    def __delete__(self, module: ModuleType) -> None:
+        """Undo the last set. This is how `mock.patch` ends."""
+        setattr(import_module(self.module), self.name, self.replaced.pop())
 
 
 def _with_old_parameters(function: Callable[..., Any], renamed: dict[str, str]) -> Callable[..., Any]:
@@ -122,19 +138,42 @@ def _with_old_parameters(function: Callable[..., Any], renamed: dict[str, str]) 
     return call
 
 
-def _add_old_member(owner: type, old: str, path: str) -> None:
-    """`path` is today's method or property, or a method of one of the instance's parts: `changes.save`."""
+def _add_old_member(owner: Any, old: str, path: str) -> None:
+    """Give a class a method, property or attribute under its old name.
+
+    `path` is today's name, or leads to a method of one of the instance's parts, as `changes.save` does.
+    """
+    method = getattr(owner, path, None)
 
     def read(self: object) -> Any:
         _warn(f"{owner.__name__}.{old}", f"{owner.__name__}.{path}")
+        if callable(method) and getattr(type(self), old) is not call:
+            return partial(method, self)  # an override is calling `super()`
         return attrgetter(path)(self)
 
     def call(self: object, /, *args: Any, **kwargs: Any) -> Any:
         return read(self)(*args, **kwargs)
 
-    if "." in path:
+    if callable(method):
+        setattr(owner, old, wraps(method)(call))
+        _follow_overrides(owner, old, path)
+    elif "." in path:
         setattr(owner, old, call)
-    elif callable(new := getattr(owner, path)):
-        setattr(owner, old, wraps(new)(call))
     else:
-        setattr(owner, old, property(read))
+        setattr(owner, old, property(read, lambda self, value: setattr(self, path, value)))
+
+
+def _follow_overrides(owner: Any, old: str, new: str) -> None:
+    """Make a subclass that overrides a method by its old name override the new name too."""
+    earlier = vars(owner).get("__init_subclass__")
+
+    def init_subclass(subclass: type, /, **options: Any) -> None:
+        if old in vars(subclass) and new not in vars(subclass):
+            _warn(f"{owner.__name__}.{old}", f"{owner.__name__}.{new}")
+            setattr(subclass, new, vars(subclass)[old])
+        if earlier:
+            earlier.__func__(subclass, **options)
+        else:
+            super(owner, subclass).__init_subclass__(**options)
+
+    owner.__init_subclass__ = classmethod(init_subclass)

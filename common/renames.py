@@ -298,9 +298,9 @@ NAMES: dict[str, str] = {
     "tables.throttle:spend": "common.throttling:count_request",
 }
 
-#: By today's class: each old method or property, and the attribute that does its work now.
+#: By today's class: each old method, property or attribute, and what does its work now.
 MEMBERS: dict[str, dict[str, str]] = {
-    "cutcard.live.bus:RedisBus": {"resting": "backing_off"},
+    "cutcard.live.bus:RedisBus": {"resting": "backing_off", "resting_until": "retry_at"},
     "cutcard.live.consumer:LiveConsumer": {
         "obey": "handle_request",
         "spend": "count_messages",
@@ -310,13 +310,19 @@ MEMBERS: dict[str, dict[str, str]] = {
         "admit": "add_client",
         "forget": "remove_client",
         "follow_multipliers": "refresh_scales",
+        "audiences": "subscribers",
+        "suspect": "maybe_lost_message",
     },
     "cutcard.simulator.demo:Demo": {"film": "send_camera_rounds", "link": "feed_client"},
     "cutcard.simulator.feed_client:FeedClient": {"insist": "post_with_retries"},
     "cutcard.simulator.script:Script": {"cue": "queue_fault"},
     "cutcard.web.feed_socket:FeedSocket": {"converse": "serve_session"},
     "rounds.blackjack.mqtt_outbox:Outbox": {"note_hang_up": "note_disconnect"},
-    "rounds.feed.socket_session:SocketSession": {"news": "new_notices"},
+    "rounds.feed.socket_session:SocketSession": {
+        "news": "new_notices",
+        "told": "last_sent",
+        "looked_at": "checked_at",
+    },
     "rounds.feed.wakeups:WakeupSender": {"ring": "wake"},
     "rounds.locked_stream:LockedStream": {
         "save": "changes.save",

@@ -2,17 +2,24 @@
 
 import re
 import sys
+from datetime import UTC, datetime
 from importlib import import_module
+from importlib.util import find_spec, module_from_spec
 from operator import attrgetter
 from pathlib import Path
 from pkgutil import resolve_name
+from unittest import mock
 
 import pytest
+from django.utils.module_loading import import_string
 
 from common import errors, locks, renames
 from cutcard.live.bus import RedisBus
+from cutcard.simulator.faults import Fault
 from cutcard.simulator.feed_client import FeedClient
+from cutcard.simulator.script import Script
 from rounds import betting
+from rounds.games import GAMES
 from rounds.locked_stream import lock_stream
 from tests.release import contracts
 
@@ -110,6 +117,53 @@ def test_an_old_property_and_a_constructors_old_keyword_work():
     with pytest.warns(DeprecationWarning, match="parting_seconds"):
         client = FeedClient("http://127.0.0.1:1", "token", parting_seconds=7)
     assert client._shutdown_seconds == 7
+
+
+def test_an_old_attribute_is_read_and_set():
+    bus = RedisBus("redis://127.0.0.1:1")
+    bus.resting_until = 5
+    with pytest.warns(DeprecationWarning, match="resting_until to RedisBus.retry_at"):
+        assert bus.resting_until == bus.retry_at == 5
+
+
+@pytest.mark.filterwarnings("ignore:Cutcard has renamed")
+def test_patching_an_old_name_patches_the_new_one_and_is_undone(monkeypatch):
+    real = betting.close_if_over
+    with mock.patch("rounds.betting.tend") as patched:
+        assert betting.close_if_over is patched
+    assert betting.close_if_over is real
+    monkeypatch.setattr(betting, "tend", patched)
+    assert betting.close_if_over is patched
+    monkeypatch.undo()
+    assert betting.close_if_over is real
+
+
+@pytest.mark.filterwarnings("ignore:Cutcard has renamed")
+def test_an_override_under_an_old_name_is_called_and_can_call_super():
+    class Counting(Script):
+        calls = 0
+
+        def cue(self, fault):
+            self.calls += 1
+            super().cue(fault)
+
+    script = Counting(GAMES["baccarat"], "B001", seed=1, rounds=1)
+    script.queue_fault(Fault.CANCEL_BEFORE_RESULT)
+    assert script.calls == 1
+    assert "round.cancel" in [event["type"] for event in script.events(start=datetime.now(UTC))]
+
+
+@pytest.mark.filterwarnings("ignore:Cutcard has renamed")
+def test_a_thread_that_waited_for_an_old_import_finds_its_names():
+    spec = find_spec("tables.locks")
+    held_by_the_thread = module_from_spec(spec)
+    spec.loader.exec_module(held_by_the_thread)
+    assert held_by_the_thread.for_bet is locks.for_bet
+
+
+def test_an_old_name_in_a_setting_warns():
+    with pytest.warns(DeprecationWarning, match="cutcard.logs to cutcard.ops.logs"):
+        import_string("cutcard.logs.JsonFormatter")
 
 
 def test_the_project_names_no_old_module():
