@@ -209,3 +209,9 @@ def test_nonsense_in_any_one_parameter_is_never_a_crash(make_studio, clock, root
         assert root.get(url, {"o": every_column, "_popup": 1, "_to_field": "x", "e": 1}).status_code == 200
     field = {"app_label": "tables", "model_name": "incident", "field_name": "source"}
     assert root.get("/admin/autocomplete/", field | {"term": "\0"}).status_code == 200
+
+
+def test_a_currencys_own_page_shows_that_currency_alone(staff_client):
+    Currency.objects.bulk_create([Currency("USD", 2, 1), Currency("USDT", 6, 1)])
+    page = staff_client("Finance").get(f"{CURRENCIES}USD/change/")
+    assert [currency.code for currency in page.context["cl"].result_list] == ["USD"]

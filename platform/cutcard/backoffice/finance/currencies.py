@@ -3,7 +3,8 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
@@ -60,7 +61,12 @@ class CurrencyAdmin(BackOfficeAdmin):
         return [*columns, edit] if request.user.has_perm("settlement.change_currency") else columns
 
     def detail(self, request: HttpRequest, row: Currency) -> HttpResponse:
-        return HttpResponseRedirect(reverse("admin:settlement_currency_changelist", query={"q": row.code}))
+        """Show the list, with only this currency in it."""
+        return self.listing(request)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Currency]:
+        in_the_url = request.resolver_match.kwargs if request.resolver_match else {}
+        return Currency.objects.filter(pk=in_the_url["pk"]) if "pk" in in_the_url else Currency.objects.all()
 
     def new(self, request: HttpRequest) -> HttpResponse:
         return _save(request, Currency(), permission="settlement.add_currency", title="Add a currency")

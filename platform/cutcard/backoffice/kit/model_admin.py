@@ -85,6 +85,7 @@ class BackOfficeAdmin(ModelAdmin):  # type: ignore[misc]
     list_display_links = None
     list_max_show_all = 0
     list_disable_select_all = True
+    show_full_result_count = False
     show_facets = ShowFacets.NEVER
 
     def listing(self, request: HttpRequest) -> HttpResponse:
