@@ -33,7 +33,7 @@ class Page(NamedTuple):
 
 
 def pages():
-    """A row's pages are those of its model's oldest row."""
+    """Yield every page of the back office. A page about one row uses its model's oldest row."""
     models = {f"{model._meta.app_label}/{model._meta.model_name}/": model for model in admin.site._registry}
     for entry in admin.site.get_urls():
         model = models.get(str(entry.pattern))
@@ -72,7 +72,7 @@ class Floor:
         self.grow()
 
     def grow(self):
-        """One more of everything, in the lists and on the oldest rows' pages."""
+        """Add one more of everything to the lists and to the oldest rows' pages."""
         self.size += 1
         name = f"{MARKUP}{self.size}"
         clerk = User.objects.create(username=name, first_name=MARKUP, is_staff=True)

@@ -35,7 +35,7 @@ def staff_client(db):
 
 @pytest.fixture
 def browser():
-    """One for each test: while Playwright's event loop runs, neither asyncio tests nor the ORM can."""
+    """A browser for one test. It is not shared, as its event loop would block asyncio tests and the ORM."""
     path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not path:
         pytest.skip("Chromium not found. To install: sudo apt-get install chromium-headless-shell")

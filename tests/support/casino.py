@@ -77,7 +77,7 @@ class Casino(ExitStack):
         return socket
 
     def bind(self, table, game="baccarat", **info):
-        """With no margin, so that a test need not wait between a bet and the first card."""
+        """Bind a table with no margin, so that a test need not wait between a bet and the first card."""
         self.games[table] = game
         self.send("table.info", {"name": table, "game": game, "capabilities": CAPABILITIES} | info, table)
         self.installation.cutcard("bindtable", "Studio", table, "--set", "margin_ms=0")
@@ -94,12 +94,12 @@ class Casino(ExitStack):
         self.send("dealer.change", {"dealer": {"id": name, "name": name}}, table)
 
     def play(self, type, data, table="B1"):
-        """An event about the table's latest round."""
+        """Send an event about the table's latest round."""
         number = self.numbers[table]
         self.send(type, data, table, shoe="S1", round=number, roundKey=f"{table}-{number}")
 
     def open(self, table="B1", seconds=60, **data):
-        """The next round's id, once it takes bets."""
+        """Open the next round, and return its id once it takes bets."""
         number = self.numbers[table] = self.numbers.get(table, 0) + 1
         closes_at = iso_time(datetime.now(UTC) + timedelta(seconds=seconds))
         self.play("round.open", {"closesAt": closes_at} | data, table)

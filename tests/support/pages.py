@@ -14,7 +14,7 @@ def text_of(response):
 
 
 def said(response):
-    """The messages on a page that was followed to."""
+    """Return the messages that a page shows after a redirect."""
     return [str(message) for message in response.context["messages"]]
 
 

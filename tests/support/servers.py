@@ -273,7 +273,7 @@ class Mosquitto(Server):
         return f"mqtt://127.0.0.1:{self.port}"
 
     def freeze_once_saved(self):
-        """It acks before it saves. Stop it at a moment when all that it has acked is on disk."""
+        """Freeze the broker when all that it has acked is on disk. It acks before it saves."""
 
         def frozen_and_saved():
             self.thaw()

@@ -57,7 +57,7 @@ class Clock:
         self.now += timedelta(seconds=seconds)
 
     def stamp(self, seconds=0):
-        """This long from now, as the feed writes it."""
+        """Return the time `seconds` from now, in the feed's format."""
         return iso_time(self.now + timedelta(seconds=seconds))
 
 
@@ -96,7 +96,7 @@ class Studio:
         return Act(by=by, now=self.clock(), reason=reason)
 
     def bind(self, code=None, **settings):
-        """Settings by name, with two underscores for a dot: `tie__max="5.00"`."""
+        """Bind the table. A setting's name has two underscores for a dot: `tie__max="5.00"`."""
         changes = {name.replace("__", "."): value for name, value in settings.items()}
         return binding.bind(self.source_table, code=code or self.name, changes=changes, act=self.act())
 
@@ -131,7 +131,7 @@ class Studio:
         return self.http.post("/ingest/v1/heartbeat", body, content_type="application/json").json()
 
     def work(self):
-        """What the workers would do by now. A crash is raised here rather than parked."""
+        """Do the workers' waiting work. A crash is raised here rather than parked."""
         for stream_id in Stream.objects.filter(source_table__source=self.source).values_list("pk", flat=True):
             while pipeline.step(stream_id, limit=pipeline.EVENTS_PER_STEP, now=self.clock()):
                 bus.commit()
@@ -154,7 +154,7 @@ class Studio:
         return self.send("shoe.start")
 
     def open(self, seconds=20, **data):
-        """The next round."""
+        """Open the next round."""
         self.number, self.rev = self.number + 1, 1
         return self.send("round.open", {"closesAt": self.clock.stamp(seconds)} | data)
 
@@ -169,7 +169,7 @@ class Studio:
         return self.stop("card", {"pos": pos, "card": card, "faceDown": face_down}, **envelope)
 
     def deal(self, text, face_down=False):
-        """Every card of a deal, in its turn."""
+        """Send every card of a deal, in order."""
         cards = cards_of(text, self.game)
         order = dict.fromkeys(["F", *niuniu.deal_order(cards["F"])]) if self.game == "niuniu" else cards
         self.clock.advance(2)
@@ -180,7 +180,7 @@ class Studio:
         return self.stop("reveal", {"hands": hands})
 
     def result(self, result, complete=True, **envelope):
-        """`result` is a deal's cards as text, or the feed's own shape."""
+        """Send the result. `result` is a deal's cards as text, or the feed's own shape."""
         return self.stop("round.result", {"rev": 1, **self._outcome(result, complete)}, **envelope)
 
     def correct(self, result, complete=True, rev=None, **envelope):
@@ -192,7 +192,7 @@ class Studio:
         return self.stop("round.cancel", {"reason": reason}, **envelope)
 
     def snapshot(self, phase="idle", history=(), lost=0, **data):
-        """After `lost` events that never arrive. `history` is (round, result) pairs."""
+        """Skip `lost` events, and send a snapshot. `history` is (round, result) pairs."""
         self.seq += lost
         entries = [
             {"round": number, "result": self._outcome(result, True)["result"]} for number, result in history
@@ -257,7 +257,7 @@ class Bettor:
             ledger.transfer(self.player, amount=funds, key="funds", now=now)
 
     def bet(self, round=None, key=None, **stakes):
-        """The receipt, as JSON. Raises Refusal."""
+        """Place a slip and return its receipt, or raise a Refusal."""
         wagers = [{"spot": spot, "stake": stake} for spot, stake in stakes.items()]
         slip = {"round": (round or self.studio.round).pk, "bets": wagers}
         response = self.api.post("bets", slip, key=key or next(self.keys))
@@ -309,7 +309,7 @@ def clock(monkeypatch):
 
 @pytest.fixture
 def make_studio(db, clock, settings, request):
-    """Studios for one test, after which the books must still add up."""
+    """Make studios for one test, and audit the ledger after it."""
     settings.LIVE_BUS = bus.__name__
     bus.published.clear()
     yield lambda **options: Studio(clock, **options)

@@ -40,13 +40,13 @@ def test_refused_bodies_do_not_pile_up_at_any_door(embedded):
 
     with connect(f"{web.ws_url}/ingest/v1/stream", additional_headers=source, proxy=None) as feed:
         feed.recv()
-        doors = [
+        requests = [
             (post("/api/v1/operator/players", operator), 413),
             (post("/admin/login/", form), 403),
             (post("/nowhere", form), 404),
             (lambda: feed.send(MEGABYTE) or "TOO_LARGE" in feed.recv(), True),
         ]
         before = memory_mb(web)
-        for knock, refusal in doors:
-            assert {knock() for _ in range(300)} == {refusal}
+        for send, refusal in requests:
+            assert {send() for _ in range(300)} == {refusal}
             assert memory_mb(web) < before + 200

@@ -52,7 +52,7 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
             findings=round_.findings.select_related("dispute").order_by("pk"),
             revisions=round_.outcomes.select_related("by").order_by("rev"),
             rules=table_settings.flatten(table_settings.load(round_.terms_id)) if round_.terms_id else {},
-            unruled=findings.awaiting_ruling(round_),
+            awaiting_ruling=findings.awaiting_ruling(round_),
             may_decide=request.user.has_perm(DECIDE),
         )
 

@@ -209,7 +209,7 @@ def _decision_context(
         "overtaken": pending,
         "choices": shown,
         "takes_back": any(each.takes_back for each in shown),
-        "needs_second": choices.needs_approval(round_, (each.preview for each in shown)),
+        "needs_approval": choices.needs_approval(round_, (each.preview for each in shown)),
         "threshold": f"{settings.APPROVAL_THRESHOLD:,}",
         "hand": hand,
         "form": form,
