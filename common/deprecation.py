@@ -31,8 +31,8 @@ def _warn(old: str, new: str) -> None:
             level += 1
         frame = frame.f_back
     caller = frame.f_globals.get("__name__", "")
-    # Django looks for `admin` and `templatetags` in every app, and a released migration is never edited.
-    is_discovery = caller.startswith("django.") and old.endswith((".admin", ".templatetags"))
+    # Django looks for these packages in every app, and a released migration is never edited.
+    is_discovery = caller.startswith("django.") and old.endswith((".admin", ".management", ".templatetags"))
     if not (is_discovery or ".migrations." in caller):
         message = f"Cutcard has renamed {old} to {new}.".replace(":", ".")
         warnings.warn(message, DeprecationWarning, stacklevel=level)
@@ -93,7 +93,7 @@ def _add_old_names(module: ModuleType) -> None:
         return {key.partition(":")[2]: key for key in table if _module_of(key) == module.__name__}
 
     if old_names := own(NAMES):
-        attributes = {name: _OldName(key) for name, key in old_names.items()}
+        attributes = {name: _OldName(key) for name, key in old_names.items() if name not in vars(module)}
         exported = [*(name for name in vars(module) if not name.startswith("_")), *old_names]
         module.__class__ = type("module", (ModuleType,), {**attributes, "__all__": exported})
     for name, key in own(PARAMETERS).items():

@@ -353,7 +353,7 @@ PARAMETERS: dict[str, dict[str, str]] = {
     "rounds.blackjack.revisions:calculate_outcomes": {"desk": "locked"},
     "rounds.blackjack.revisions:fix_card": {"desk": "locked"},
     "rounds.blackjack.revisions:waiting": {"desk": "locked"},
-    "rounds.feed.inbox:Batch.take": {"reading": "incoming"},
+    "rounds.feed.sequencing:Batch.take": {"reading": "incoming"},
     "rounds.lifecycle:apply": {"desk": "locked"},
     "rounds.lookup:find_round": {"desk": "locked"},
     "rounds.lookup:find_shoe": {"desk": "locked"},

@@ -70,6 +70,11 @@ def test_a_function_that_left_its_module_is_still_found_there():
     assert stamp is resolve_name("common.times:iso_time")
 
 
+@pytest.mark.filterwarnings("ignore:Cutcard has renamed")
+def test_no_old_name_has_been_given_to_something_else():
+    assert [old for old, new in renames.NAMES.items() if resolve_name(old) != resolve_name(new)] == []
+
+
 def test_a_name_that_never_existed_is_still_an_error():
     with pytest.warns(DeprecationWarning, match="tables.locks"):
         old = import_module("tables.locks")
