@@ -64,20 +64,20 @@ class Load:
         return len(self.latencies_s) / self.seconds
 
 
-async def load(port: int, connections: Sequence[Iterable[bytes]]) -> Load:
+async def load(port: int, per_connection: Sequence[Iterable[bytes]]) -> Load:
     """Send each sequence of requests on its own connection, one request at a time, and time them."""
     latencies_s = []
 
-    async def send(connection: Iterable[bytes]) -> None:
+    async def send(requests: Iterable[bytes]) -> None:
         connection = await Connection.open(port)
-        for request in connection:
+        for request in requests:
             sent = time.perf_counter()
             await connection.call(request)
             latencies_s.append(time.perf_counter() - sent)
         connection.writer.close()
 
     started = time.perf_counter()
-    await asyncio.gather(*map(send, connections))
+    await asyncio.gather(*map(send, per_connection))
     return Load(time.perf_counter() - started, latencies_s)
 
 

@@ -85,11 +85,11 @@ class Lobby:
         self.states += kind == b"table.state"
         self.events += kind == b"card" or kind.startswith(b"round.")
 
-    async def time(self, connections: Sequence[Sequence[bytes]]) -> float:
+    async def time(self, per_connection: Sequence[Sequence[bytes]]) -> float:
         """Send the requests, and return the events a second that reach this socket."""
-        events = sum(request.count(b'"seq"') for connection in connections for request in connection)
+        events = sum(request.count(b'"seq"') for requests in per_connection for request in requests)
         wanted, started = self.events + events, time.perf_counter()
-        await clients.load(self.port, connections)
+        await clients.load(self.port, per_connection)
         await clients.until(lambda: self.events >= wanted, "every event's message")
         return events / (time.perf_counter() - started)
 
@@ -101,8 +101,8 @@ def in_turn(dealers: Iterable[Dealer], rounds: int) -> list[Event]:
 
 
 def _one_by_one(token: str, dealers: list[Dealer], rounds: int) -> list[list[bytes]]:
-    connections = (in_turn(dealers[connection::CONNECTIONS], rounds) for connection in range(CONNECTIONS))
-    return [[_post(token, event) for event in connection] for connection in connections]
+    per_connection = (in_turn(dealers[index::CONNECTIONS], rounds) for index in range(CONNECTIONS))
+    return [[_post(token, event) for event in events] for events in per_connection]
 
 
 def _post(token: str, body: object) -> bytes:
