@@ -215,3 +215,7 @@ def test_a_currencys_own_page_shows_that_currency_alone(staff_client):
     Currency.objects.bulk_create([Currency("USD", 2, 1), Currency("USDT", 6, 1)])
     page = staff_client("Finance").get(f"{CURRENCIES}USD/change/")
     assert [currency.code for currency in page.context["cl"].result_list] == ["USD"]
+
+
+def test_a_whole_list_does_not_offer_to_show_all(staff_client):
+    assert "Show all" not in staff_client("Finance").get(CURRENCIES).text

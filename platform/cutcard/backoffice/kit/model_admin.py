@@ -102,7 +102,9 @@ class BackOfficeAdmin(ModelAdmin):  # type: ignore[misc]
                 del query[name]
         response: Any = self.changelist_view(request, {"title": self.title})
         if context := getattr(response, "context_data", None):
-            context |= self._list_context(request, context["cl"])
+            changelist = context["cl"]
+            changelist.full_result_count = changelist.result_count  # or the theme always offers "Show all"
+            context |= self._list_context(request, changelist)
         return response  # type: ignore[no-any-return]
 
     def _list_context(self, request: HttpRequest, changelist: Any) -> dict[str, Any]:
