@@ -16,6 +16,10 @@ class TableKind(Enum):
         return tuple(GAMES) if self is TableKind.ONLINE_BETS else (blackjack.GAME,)
 
     @classmethod
+    def all_games(cls) -> list[str]:
+        return [game for kind in cls for game in kind.games]
+
+    @classmethod
     def of(cls, game: str) -> "TableKind | None":
         """Return the kind of table that deals a game, or None for a game that is not known."""
         return next((kind for kind in cls if game in kind.games), None)

@@ -10,7 +10,7 @@ class GameFilter(admin.SimpleListFilter):
     title = parameter_name = "game"
 
     def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
-        return [(game, game_label(game)) for kind in TableKind for game in kind.games]
+        return [(game, game_label(game)) for game in TableKind.all_games()]
 
     def queryset(self, request: Any, queryset: Any) -> Any:
         return queryset.filter(game=self.value()) if self.value() else queryset

@@ -1,6 +1,5 @@
 """The base class of every model's pages: a list, a page for each row, and actions. No generic form."""
 
-import re
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
@@ -22,9 +21,8 @@ from unfold.admin import ModelAdmin
 
 from cutcard.backoffice.kit.lists import Tabs
 from cutcard.backoffice.kit.pages import require
+from cutcard.backoffice.kit.paging import ROW_ID
 from tables.models import StaffAction
-
-ROW_ID = re.compile("[0-9]{1,18}")
 
 
 class Button(NamedTuple):

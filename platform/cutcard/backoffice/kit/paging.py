@@ -8,6 +8,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 CURSOR = "before"
+#: An id as a query gives it. Longer ones would not fit the database's integers.
+ROW_ID = re.compile("[0-9]{1,18}")
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ def newest_first(
     query = request.GET.copy()
     before = query.pop(cursor, [""])[-1]
     newest = older = None
-    if re.fullmatch(r"[0-9]{1,18}", before):
+    if ROW_ID.fullmatch(before):
         rows = rows.filter(**{f"{key}__lt": int(before)})
         newest = f"?{query.urlencode()}"
     found = list(rows.order_by(f"-{key}")[: size + 1])

@@ -47,7 +47,7 @@ class Command(BaseCommand):
         add("--token", required=True, help="a source's token, from `cutcard addsource`")
         add(
             "--game",
-            choices=[game for kind in TableKind for game in kind.games],
+            choices=TableKind.all_games(),
             help="deal this game alone (default: the feed's games in turn)",
         )
         add("--tables", type=between(int, 1, 1000), metavar="N", help="tables in all (default: one a game)")
