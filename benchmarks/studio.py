@@ -3,7 +3,8 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from cutcard.simulator.steps import Event, timestamp
+from common.times import iso_time
+from cutcard.simulator.steps import Event
 
 CARDS = {"P1": "2C", "B1": "4H", "P2": "3D", "B2": "2S", "P3": "10S"}
 RESULT = {"cards": CARDS, "player": 5, "banker": 6, "winner": "B", "playerPair": False, "bankerPair": False}
@@ -23,7 +24,7 @@ class Dealer:
     def event(self, type_: str, **data: Any) -> Event:
         self.seq += 1
         event = {"v": 1, "type": type_, "table": self.table, "game": "baccarat", "data": data}
-        event |= {"seq": self.seq, "prev": self.seq - 1, "ts": timestamp(datetime.now(UTC))}
+        event |= {"seq": self.seq, "prev": self.seq - 1, "ts": iso_time(datetime.now(UTC))}
         return event | ({"shoe": "S1", "round": self.number, "roundKey": self.key} if self.number else {})
 
     def info(self) -> Event:

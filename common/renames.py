@@ -186,6 +186,7 @@ NAMES: dict[str, str] = {
     "cutcard.studio.faults:SECOND_THOUGHTS": "cutcard.simulator.faults:CORRECTION_DELAY",
     "cutcard.studio.link:Link": "cutcard.simulator.feed_client:FeedClient",
     "cutcard.studio.link:PARTING_SECONDS": "cutcard.simulator.feed_client:SHUTDOWN_SECONDS",
+    "cutcard.studio.steps:timestamp": "common.times:iso_time",
     "cutcard.studio.stream:LinkError": "cutcard.simulator.stream:FeedError",
     "cutcard.web.gateway:ApiLane": "cutcard.web.pools:ApiPool",
     "cutcard.web.gateway:Lane": "cutcard.web.pools:RequestPool",

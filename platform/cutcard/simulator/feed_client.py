@@ -11,8 +11,9 @@ from typing import TypeVar
 import httpx
 import msgspec
 
+from common.times import iso_time
 from cutcard.simulator.script import Script
-from cutcard.simulator.steps import Event, timestamp
+from cutcard.simulator.steps import Event
 from cutcard.simulator.stream import Ack, FeedError, Stream
 
 T = TypeVar("T")
@@ -179,7 +180,7 @@ class FeedClient:
 
     def _heartbeat(self, client: httpx.Client) -> None:
         if time.monotonic() >= self._heartbeat_due:
-            self._call(client, "heartbeat", dict, {"ts": timestamp(datetime.now(UTC))})
+            self._call(client, "heartbeat", dict, {"ts": iso_time(datetime.now(UTC))})
             self._heartbeat_due = time.monotonic() + HEARTBEAT_SECONDS
 
     def _send(self, client: httpx.Client, tables: deque[_Table]) -> bool:

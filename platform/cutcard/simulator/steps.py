@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from enum import Enum, auto
 from typing import Any
+
+from common.times import iso_time
 
 #: A feed event, as JSON.
 Event = dict[str, Any]
@@ -34,10 +36,6 @@ class Step:
     def event(self, *, seq: int, prev: int, now: datetime) -> Event:
         data = dict(self.data)
         if self.closes_in is not None:
-            data["closesAt"] = timestamp(now + timedelta(seconds=self.closes_in))
-        head = {"v": 1, "type": self.type, "seq": seq, "prev": prev, "ts": timestamp(now)}
+            data["closesAt"] = iso_time(now + timedelta(seconds=self.closes_in))
+        head = {"v": 1, "type": self.type, "seq": seq, "prev": prev, "ts": iso_time(now)}
         return {**head, **self.envelope, "data": data}
-
-
-def timestamp(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

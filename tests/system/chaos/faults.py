@@ -11,7 +11,7 @@ from itertools import count
 import psycopg
 import redis
 
-from cutcard.simulator.steps import timestamp
+from common.times import iso_time
 
 #: Past the 10 s after which PostgreSQL ends an idle transaction, and a source is silent.
 LONG_S = 12
@@ -83,7 +83,7 @@ class Saboteur:
         if not (expected := {"Redis": 200, "PostgreSQL": 503}.get(down)):
             return
         event = {"v": 1, "type": "probe", "table": f"probe-{next(self.probes)}", "seq": 1, "prev": 0}
-        event |= {"ts": timestamp(datetime.now(UTC)), "data": {}}
+        event |= {"ts": iso_time(datetime.now(UTC)), "data": {}}
         headers = {"Authorization": f"Bearer {self.cluster.token}"}
         response = self.cluster.webs[0].http.post("/ingest/v1/events", json=event, headers=headers)
         self.answered_s[f"{expected} with {down} down"].append(response.elapsed.total_seconds())
