@@ -36,6 +36,9 @@ def launch(house, new_page):
         page = new_page(house.installation.web.url, **options)
         page.token = house.add_player(uuid.uuid4().hex)
         page.clock.set_system_time("2001-01-01")
+        page.unanswered = set()
+        page.on("request", lambda request: page.unanswered.add(request))
+        page.on("response", lambda response: page.unanswered.discard(response.request))
         page.goto(f"/play/#token={page.token}" + (f"&table={table}" if table else ""))
         return page
 
@@ -204,6 +207,9 @@ def test_a_missing_message_is_made_good_with_a_fresh_state(house, launch):
 def test_the_page_closes_when_its_token_ends_and_has_no_way_in_of_its_own(house, launch):
     page = launch()
     expect(page.get_by_role("link", name="B1")).to_be_visible()
+    expect(page.locator("a.tile")).to_have_count(3)
+    while page.unanswered:  # or a call from the page's start would get a 401, which the console shows
+        page.wait_for_event("response")
 
     house.call(page.token, "DELETE", "me/token")
 
