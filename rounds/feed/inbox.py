@@ -64,7 +64,7 @@ def restart(stream_id: int, *, act: Act) -> None:
     inbox = Inbox.objects.select_for_update(no_key=True).get(pk=stream_id)
     act.log("restart stream", inbox.source_table, before={"last_seq": inbox.last_seq}, after={"last_seq": 0})
     inbox.epoch += 1
-    inbox.last_seq = 0
+    inbox.move_chain(0)
     inbox.restarted_at = act.now
     _shut([inbox])
 

@@ -38,6 +38,7 @@ class Batch:
             conflict = Fault(
                 "SEQUENCE_CONFLICT", f"seq {link.seq} is behind lastSeq and is no duplicate", "seq"
             )
+            inbox.note_refusal(conflict.code, self.now)
             return self._reject(incoming, inbox, incoming.fault or conflict)
 
         in_order = link.prev == inbox.last_seq
@@ -45,6 +46,7 @@ class Batch:
             gap = Fault(
                 "SEQUENCE_GAP", f"resend what came after {inbox.last_seq}, or a table.snapshot", "prev"
             )
+            inbox.note_refusal(gap.code, self.now)
             return self._reject(incoming, inbox, incoming.fault or gap)
 
         restarted = inbox.last_seq == 0 and inbox.epoch > 0
@@ -62,7 +64,7 @@ class Batch:
 
     def _append(self, inbox: Inbox, incoming: ParsedEvent, seq: int, *, bridges: bool) -> Event:
         inbox.received += 1
-        inbox.last_seq = seq
+        inbox.move_chain(seq)
         event = Event(
             source_table_id=inbox.pk,
             position=inbox.received,

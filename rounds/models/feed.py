@@ -23,6 +23,10 @@ class Inbox(models.Model):
     received = models.BigIntegerField(default=0)
     last_event_at = models.DateTimeField(null=True)
     countdown = models.BooleanField(default=True)
+    #: The code with which the `seq` chain last refused an event. Empty once the chain has advanced.
+    stuck_code = models.CharField(max_length=40, blank=True)
+    #: Since when the chain has been refusing the source's new events.
+    stuck_since = models.DateTimeField(null=True)
 
     # The gate (`feed.betting_gate`): the latest round received and, while it is open, its opening event.
     shoe = models.CharField(max_length=64, blank=True)
@@ -38,6 +42,20 @@ class Inbox(models.Model):
 
     def __str__(self) -> str:
         return f"Inbox of {self.source_table}"
+
+    def note_refusal(self, code: str, now: datetime) -> None:
+        """Record that the `seq` chain has refused an event.
+
+        A gap stands until it is filled. One conflict may be a stray resend, so it takes a second refusal to
+        show that the source has lost its counter.
+        """
+        if code == "SEQUENCE_GAP" or self.stuck_code:
+            self.stuck_since = self.stuck_since or now
+        self.stuck_code = code
+
+    def move_chain(self, last_seq: int) -> None:
+        self.last_seq = last_seq
+        self.stuck_code, self.stuck_since = "", None
 
 
 class Stream(models.Model):

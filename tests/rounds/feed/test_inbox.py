@@ -104,6 +104,32 @@ def test_after_a_gap_the_source_resends_from_last_seq(studio):
     assert studio.incidents == []
 
 
+def stuck(studio):
+    state = studio.source_table.inbox
+    return state.stuck_since and (state.stuck_code, state.stuck_since)
+
+
+def test_a_stream_is_stuck_from_its_first_gap_until_the_chain_advances(studio, clock):
+    lost, began = studio.event("shoe.start"), clock()
+    studio.send("dealer.change", DEALER)
+    clock.advance(5)
+    studio.send("dealer.change", DEALER)
+    assert stuck(studio) == ("SEQUENCE_GAP", began)
+    studio.post(lost)
+    assert not stuck(studio)
+
+
+def test_a_stream_is_stuck_from_its_second_conflict_until_it_is_restarted(studio, clock):
+    studio.new_shoe()
+    studio.seq = 0
+    studio.send("dealer.change", DEALER)
+    assert not stuck(studio)
+    studio.send("dealer.change", DEALER)
+    assert stuck(studio) == ("SEQUENCE_CONFLICT", clock())
+    inbox.restart(studio.source_table.pk, act=studio.act())
+    assert not stuck(studio)
+
+
 def test_a_snapshot_is_accepted_across_a_gap(studio):
     assert brief(studio.snapshot(lost=10)) == ("accepted", None, 12)
     assert brief(studio.open()) == ("accepted", None, 13)
