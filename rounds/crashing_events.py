@@ -2,10 +2,12 @@
 
 import logging
 import traceback
+from contextlib import suppress
 from datetime import datetime
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 
+from common.outages import kind_of
 from rounds import betting
 from rounds.feed import wakeups
 from rounds.locked_stream import lock_stream
@@ -25,7 +27,7 @@ def park(stream_id: int, error: Exception, *, now: datetime) -> None:
         locked.stream.parked_at = now
         what = next((str(event) for event in locked.pending(1)), "The stream's upkeep")
         # The error's text stays out of the log and the incident, since it can quote a face-down card.
-        kind = type(error).__name__
+        kind = kind_of(error)
         where = "".join(traceback.format_tb(error.__traceback__))
         logger.error(
             "%s is parked after %s at\n%s", what, kind, where, extra={"table": locked.source_table.name}
@@ -33,6 +35,8 @@ def park(stream_id: int, error: Exception, *, now: datetime) -> None:
         locked.reporter.incident(
             "EVENT_PARKED", f"{what} keeps failing with {kind}. The stream waits until it is retried."
         )
+    # In a transaction of its own, because closing may be the very thing that fails. The cutoff holds anyway.
+    with suppress(DatabaseError), lock_stream(stream_id, now=now) as locked:
         betting.close(locked, locked.stream.round)
 
 

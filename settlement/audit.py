@@ -1,13 +1,23 @@
 """Checks that wallets, bets, tallies and the ledger agree with each other and with the rounds' results."""
 
+import logging
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import islice
 
+from django.db import connection
 from django.db.models import Count, F, Min, Q
 
+from common import counters
+from common.outages import kind_of
+from common.time_limits import time_limit
+from common.times import Clock
 from rounds.models import Round, Status
 from settlement import settle, sql
 from settlement.models import Bet
+from tables import incidents
+
+logger = logging.getLogger(__name__)
 
 #: Each statement returns the rows that are wrong.
 STATEMENTS = {
@@ -21,12 +31,31 @@ STATEMENTS = {
 
 
 def differences(progress: Callable[[str], None] = lambda check: None) -> Iterator[str]:
-    for check, (statement, sentence) in STATEMENTS.items():
-        progress(check)
-        for row in sql.run(statement):
-            yield sentence.format(*row)
-    progress("results")
-    yield from _differences_from_results()
+    with time_limit(seconds=None):
+        for check, (statement, sentence) in STATEMENTS.items():
+            progress(check)
+            for row in sql.run(statement):
+                yield sentence.format(*row)
+        progress("results")
+        yield from _differences_from_results()
+
+
+def run_and_report(clock: Clock) -> None:
+    """Run the audit, and open an incident if it finds a difference or cannot finish."""
+    found: list[str] = []
+    try:
+        for difference in islice(differences(), 10):
+            found.append(difference)  # one by one, so that a later failure does not hide them
+        counters.count("audits")
+    except Exception as error:
+        logger.exception("The audit could not finish.")
+        if not connection.is_usable():
+            connection.close()
+        message = f"The audit stopped with {kind_of(error)}, so the books are unchecked. Run `cutcard audit`."
+        incidents.report("AUDIT_UNFINISHED", message, about=None, now=clock())
+    if found:
+        message = "\n".join(["The books do not add up. `cutcard audit` names every difference.", *found])
+        incidents.report("AUDIT_FAILED", message, about=None, now=clock())
 
 
 def _differences_from_results() -> Iterator[str]:

@@ -3,21 +3,25 @@
 import argparse
 import os
 import sys
+from contextlib import nullcontext
 from importlib.metadata import version
 
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
-from django.db import InterfaceError, OperationalError, ProgrammingError
+from django.db import DatabaseError, NotSupportedError, OperationalError, ProgrammingError
 from psycopg.errors import UndefinedTable
 
-from common.outages import first_line
+from common.outages import TimedOut, first_line
+from common.time_limits import time_limit
 from cutcard.ops import home_folder
+from cutcard.ops.postgres import requirements
 
 STANDALONE = {"odds", "blackjack", "simulate", "makemigrations", "spectacular", "help", "version"}
 OWN_APPS = ("cutcard", "settlement", "rounds", "tables")
 LEAVE_UNMIGRATED = {"backup", "restore", "check", "migrate", "showmigrations", "sqlmigrate"}
+CHECK_POSTGRES = {"migrate", "mqtt", "restore", "serve", "worker"}
 
 
 def main() -> None:
@@ -31,7 +35,8 @@ def main() -> None:
         elif command in ("help", "--help", "-h") and not arguments:
             print(overview())
         else:
-            execute_from_command_line(["cutcard", command, *arguments])
+            with time_limit(seconds=None) if command == "migrate" else nullcontext():
+                execute_from_command_line(["cutcard", command, *arguments])
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
@@ -76,6 +81,8 @@ def prepare(command: str) -> None:
         settings.SECRET_KEY = home_folder.secret_key()
     if not settings.DATABASE_URL and command not in LEAVE_UNMIGRATED:
         home_folder.migrate()
+    if settings.DATABASE_URL and command in CHECK_POSTGRES:
+        requirements.check()
 
 
 def overview() -> str:
@@ -94,8 +101,12 @@ def explain(error: Exception) -> str | None:
     match error:
         case ProgrammingError(__cause__=UndefinedTable()):
             return "the database is not set up: run `cutcard migrate`."
-        case OperationalError() | InterfaceError():
+        case TimedOut():
+            return f"the database gave up: {first_line(error)}"
+        case OperationalError():
             return f"the database is unavailable: {first_line(error)}"
-        case ImproperlyConfigured() | OSError():
+        case DatabaseError() if type(error) is DatabaseError:
+            return f"the database failed: {first_line(error)}"
+        case ImproperlyConfigured() | NotSupportedError() | OSError():
             return first_line(error)
     return None

@@ -4,14 +4,20 @@ The inbox is the queue. Every function here can be run twice, late, or by two wo
 effects are committed together with the stream's position in the queue, under the stream's lock.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
+from typing import TypeVar
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import DatabaseError, OperationalError, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from common import counters
+from common.outages import TimedOut
 from common.prepared import compiled
+from common.time_limits import time_limit
 from common.times import Clock
 from rounds import betting, crashing_events, lifecycle
 from rounds.blackjack.revisions import streams_with_work
@@ -21,6 +27,8 @@ from rounds.models import Event, Stream
 from settlement import overdue_rounds, review
 from settlement.disputes import findings
 
+T = TypeVar("T")
+
 #: The most events that one transaction applies.
 EVENTS_PER_STEP = 100
 #: After this many transactions a stream's task is queued again, so that its backlog delays no other.
@@ -29,7 +37,9 @@ ATTEMPTS = 3
 #: An event that has waited this long has probably lost its wake-up.
 WAKEUP_LOST_AFTER = timedelta(seconds=1)
 #: An outage or a deadlock in the database. The event is not the cause, and the sweeper will retry it.
-TRANSIENT_ERRORS = (OperationalError, InterfaceError)
+TRANSIENT_ERRORS = (OperationalError,)
+#: What a statement is allowed once it has met the server's own time limit.
+SLOW_STATEMENT_S = 60
 
 
 def drain(stream_id: int, clock: Clock = timezone.now) -> None:
@@ -38,7 +48,7 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
     failures = 0
     for _ in range(STEPS_PER_TURN):
         try:
-            if not step(stream_id, limit=limit, now=clock()):
+            if not _allowing_slowness(partial(step, stream_id, limit=limit, now=clock())):
                 return
             failures = 0
         except StreamBusy:
@@ -94,13 +104,27 @@ def sweep(now: datetime) -> None:
     crashes = {}
     for stream_id in overdue_rounds.streams_with_overdue(now):
         try:
-            overdue_rounds.hold_all(stream_id, now)
+            _allowing_slowness(partial(overdue_rounds.hold_all, stream_id, now))
         except TRANSIENT_ERRORS:
             raise
         except Exception as error:
             crashes[stream_id] = error
     for stream_id, crash in crashes.items():
         crashing_events.park(stream_id, crash, now=now)
+
+
+def _allowing_slowness(work: Callable[[], T]) -> T:
+    """Run a transaction, and run it again with more time if it meets the server's limit.
+
+    A large round must settle whatever the limit is. Work that runs out of time twice has crashed.
+    """
+    with suppress(TimedOut):
+        return work()
+    with time_limit(seconds=SLOW_STATEMENT_S):
+        try:
+            return work()
+        except TimedOut as error:
+            raise DatabaseError(*error.args) from error.__cause__
 
 
 def _record_time_on_commit(event: Event) -> None:

@@ -1,5 +1,6 @@
 """Settings, all from the environment (see docs/operations.md). Importing this writes nothing."""
 
+import hmac
 import os
 import re
 import secrets
@@ -17,9 +18,9 @@ from corsheaders.defaults import default_headers
 from django.core.exceptions import ImproperlyConfigured
 from psycopg import ProgrammingError
 from psycopg.conninfo import make_conninfo
-from redis.connection import parse_url as redis_url_config
 
 from cutcard.backoffice.settings import *  # noqa: F403
+from cutcard.ops import redis_url
 
 django_stubs_ext.monkeypatch()  # lets generic types such as ModelAdmin[Round] work at run time
 
@@ -230,8 +231,7 @@ if DATABASE_URL:
         "tcp_user_timeout": 10_000,
         "keepalives_idle": 5,
         "prepare_threshold": 0,  # affects only the queries of `common.prepared`
-        # A frozen process must not keep holding a round's or a wallet's lock.
-        "options": "-c idle_in_transaction_session_timeout=10s",
+        "options": "",  # so that a stray PGOPTIONS is ignored; ours are in cutcard.ops.postgres.session
         **database.get("OPTIONS", {}),
     }
     if ROLE == "web":
@@ -246,7 +246,7 @@ if DATABASE_URL:
         database |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 else:
     database = {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "cutcard.ops.sqlite",
         "NAME": ":memory:" if STANDALONE else CUTCARD_HOME / "cutcard.sqlite3",
         "CONN_MAX_AGE": None,
         "OPTIONS": {
@@ -259,17 +259,22 @@ DATABASES = {"default": database}
 
 # Celery. The database is the queue, so a task is only a wake-up, and losing one is harmless.
 
+broker = redis_url.Broker(url="memory://localhost", use_ssl=None, transport_options={})
 if REDIS_URL:
-    parsed("REDIS_URL", redis_url_config, "rediss?", "redis://host:6379/0")
+    broker = parsed("REDIS_URL", redis_url.broker, "rediss?", "redis://host:6379/0")
     if not re.fullmatch("/?[0-9]*", urlsplit(REDIS_URL).path):
         raise ImproperlyConfigured("REDIS_URL names its database by number, as in redis://host:6379/0.")
     if not DATABASE_URL:  # or a worker would take production's tasks to a new SQLite file
         raise ImproperlyConfigured("DATABASE_URL must be set when REDIS_URL is.")
 REDIS_TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 1}
+# Every key and channel starts with this, so that other applications and other Cutcards can share the Redis.
+REDIS_PREFIX = f"cutcard:{hmac.digest(SECRET_KEY.encode(), b'REDIS_PREFIX', 'sha256').hex()[:12]}:"
 
 LIVE_BUS = "cutcard.live.bus"
 RING_WORKERS = not STANDALONE
-CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
+CELERY_BROKER_URL = broker.url
+CELERY_BROKER_USE_SSL = broker.use_ssl
+CELERY_TASK_DEFAULT_QUEUE = "cutcard"
 REDIS_TRANSPORT = {
     **REDIS_TIMEOUTS,
     "max_retries": 0,
@@ -277,6 +282,8 @@ REDIS_TRANSPORT = {
     # An emulated ack that Redis misses never frees its prefetch slot. A worker with no free slot stops
     # consuming.
     "ack_emulation": False,
+    "global_keyprefix": REDIS_PREFIX,
+    **broker.transport_options,
 }
 CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.01} if EMBEDDED else REDIS_TRANSPORT
 CELERY_BROKER_CHANNEL_ERROR_RETRY = True  # or a Redis that is read-only during a failover ends the worker

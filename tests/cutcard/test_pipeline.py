@@ -2,10 +2,10 @@ import traceback
 from unittest.mock import Mock
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 
 from cutcard import pipeline
-from rounds import crashing_events, lifecycle
+from rounds import betting, crashing_events, lifecycle
 from rounds.feed import wakeups
 from rounds.models import Stream
 from settlement import overdue_rounds, settle, sql
@@ -138,3 +138,72 @@ def test_a_failure_to_park_does_not_carry_the_crashs_words_to_the_log(studio, cl
     with pytest.raises(OperationalError) as raised:
         pipeline.drain(studio.source_table.pk, clock)
     assert "KeyError" not in "".join(traceback.format_exception(raised.value))
+
+
+def run_sql(statement):
+    with connection.cursor() as cursor:
+        cursor.execute(statement)
+
+
+def before_each_result(monkeypatch, statement):
+    apply = lifecycle.apply
+
+    def run_then_apply(locked, event):
+        if event.type == "round.result":
+            run_sql(statement)
+        return apply(locked, event)
+
+    monkeypatch.setattr(lifecycle, "apply", run_then_apply)
+
+
+#: Both drivers call these operational errors.
+HOPELESS = {
+    "postgresql": ("SELECT array_fill(0, ARRAY[1, 1, 1, 1, 1, 1, 1])", "ProgramLimitExceeded"),
+    "sqlite": ("SELECT abs(-9223372036854775807 - 1)", "SQLITE_ERROR"),
+}
+
+
+def test_a_database_error_that_will_never_pass_parks_the_event(studio, clock, monkeypatch):
+    statement, name = HOPELESS[connection.vendor]
+    before_each_result(monkeypatch, statement)
+    studio.workers_up = False
+    studio.open()
+    studio.result(BANKER_SIX)
+
+    pipeline.drain(studio.source_table.pk, clock)
+
+    assert stream_of(studio).applied == studio.seq - 1
+    assert f"keeps failing with {name}" in studio.source.incidents.get(code="EVENT_PARKED").message
+
+
+def test_a_stream_is_parked_even_if_closing_its_round_is_what_fails(studio, clock, monkeypatch):
+    studio.open()
+    monkeypatch.setattr(betting, "close", lambda *_: run_sql(HOPELESS[connection.vendor][0]))
+    studio.workers_up = False
+    studio.close()
+    pipeline.drain(studio.source_table.pk, clock)
+    assert stream_of(studio).parked_at
+
+
+@pytest.mark.postgres
+def test_an_event_that_needs_longer_than_the_servers_limit_is_given_it(studio, alice, clock, monkeypatch):
+    studio.open()
+    alice.bet(banker=1000)
+    studio.workers_up = False
+    studio.result(BANKER_SIX)
+    before_each_result(monkeypatch, "SELECT pg_sleep(0.3)")
+    run_sql("SET statement_timeout = 200")
+
+    pipeline.drain(studio.source_table.pk, clock)
+
+    assert (alice.net, stream_of(studio).parked_at) == (950, None)
+
+
+@pytest.mark.postgres
+def test_an_event_that_runs_out_of_any_time_is_parked(studio, clock, monkeypatch):
+    before_each_result(monkeypatch, "SELECT pg_cancel_backend(pg_backend_pid()), pg_sleep(60)")
+    studio.workers_up = False
+    studio.open()
+    studio.result(BANKER_SIX)
+    pipeline.drain(studio.source_table.pk, clock)
+    assert "keeps failing with QueryCanceled" in studio.source.incidents.get(code="EVENT_PARKED").message

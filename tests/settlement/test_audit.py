@@ -5,9 +5,10 @@ from django.core.management import CommandError, call_command
 from django.db import DatabaseError, connection, transaction
 from django.db.models import F
 
+from common import counters
 from cutcard import tasks
 from rounds.models import Event, Revision, Round
-from settlement import audit
+from settlement import audit, sql
 from settlement.models import Bet, Entry, Player, Slip, Tally, Transfer, Wallet
 from tables.models import Incident, StaffAction, Terms
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, result_of
@@ -87,3 +88,26 @@ def test_the_database_refuses_to_rewrite_history(books):
     for statement in REWRITES:
         with pytest.raises(DatabaseError, match="refuses"), transaction.atomic():
             connection.cursor().execute(statement)
+
+
+@pytest.mark.postgres
+def test_the_audit_outlasts_the_servers_time_limit(db, monkeypatch):
+    monkeypatch.setitem(sql.STATEMENTS, "slow", "SELECT 1 FROM pg_sleep(0.3)")
+    monkeypatch.setattr(audit, "STATEMENTS", {"slow": ("slow", "Row {}.")})
+    connection.cursor().execute("SET statement_timeout = 200")
+    assert list(audit.differences()) == ["Row 1."]
+
+
+@pytest.mark.postgres
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("stop", ["pg_cancel_backend", "pg_terminate_backend"])
+def test_an_audit_that_cannot_finish_says_so_and_reports_what_it_had_found(clock, monkeypatch, stop):
+    monkeypatch.setitem(sql.STATEMENTS, "wrong", "SELECT 1")
+    monkeypatch.setitem(sql.STATEMENTS, "stopped", f"SELECT {stop}(pg_backend_pid()), pg_sleep(60)")
+    monkeypatch.setattr(audit, "STATEMENTS", {name: (name, "Row {}.") for name in ("wrong", "stopped")})
+    counters.collect_and_reset()
+
+    audit.run_and_report(clock)
+
+    assert set(Incident.objects.values_list("code", flat=True)) == {"AUDIT_UNFINISHED", "AUDIT_FAILED"}
+    assert counters.collect_and_reset() == {}

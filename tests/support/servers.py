@@ -240,8 +240,14 @@ class Postgres(Server):
 class Redis(Server):
     programs = ("redis-server",)
 
+    def __init__(self, *options, port=None):
+        """`options` are further arguments for the server."""
+        super().__init__(port=port)
+        self.options = options
+
     def command(self):
-        return [find_program("redis-server"), "--bind", "127.0.0.1", "--port", self.port, "--save", ""]
+        address = ["--bind", "127.0.0.1", "--port", self.port]
+        return [find_program("redis-server"), *address, "--save", "", *self.options]
 
     def url(self, database=0):
         return f"redis://127.0.0.1:{self.port}/{database}"

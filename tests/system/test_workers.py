@@ -27,7 +27,7 @@ def test_a_worker_with_full_hands_outlives_redis(killable_deployment):
     with Casino(deployment) as casino, redis.Redis.from_url(deployment.redis.url()) as broker:
         with psycopg.connect(deployment.env["DATABASE_URL"]) as connection:
             connection.execute("LOCK TABLE rounds_stream")
-            wait_for(lambda: broker.llen("celery") > 2)
+            wait_for(lambda: any(broker.llen(queue) > 2 for queue in broker.keys("cutcard:*:cutcard")))
             deployment.redis.kill()
         wait_for(lambda: "The broker is unavailable" in deployment.worker.log)
         deployment.redis.start()

@@ -59,7 +59,7 @@ class LocalBus:
 class RedisBus:
     BATCH = 1000
     REST_S = 1
-    PRESENCE = "cutcard:listening"  # player ids, scored by when each expires
+    PRESENCE = f"{settings.REDIS_PREFIX}listening"  # player ids, scored by when each expires
     PRESENCE_S = 60
 
     def __init__(self, url: str) -> None:
@@ -68,7 +68,7 @@ class RedisBus:
             redis.asyncio.BlockingConnectionPool.from_url(url, timeout=1, **settings.REDIS_TIMEOUTS)
         )
         # Channels are shared by all of a server's numbered databases, which may be different installations.
-        self.channel = f"cutcard:live:{self.redis.get_connection_kwargs().get('db', 0)}"
+        self.channel = f"{settings.REDIS_PREFIX}live:{self.redis.get_connection_kwargs().get('db', 0)}"
         self.retry_at = 0.0
 
     @property

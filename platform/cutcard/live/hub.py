@@ -10,7 +10,7 @@ from functools import cache
 
 import msgspec
 from channels.db import database_sync_to_async
-from django.db import InterfaceError, OperationalError
+from django.db import OperationalError
 from django.utils import timezone
 
 from common.push import Message
@@ -206,7 +206,7 @@ async def repeat_forever(
         wake.clear()
         try:
             await check()
-        except (OperationalError, InterfaceError):
+        except OperationalError:
             logger.warning("Sockets cannot be checked while the database is unavailable.")
         except Exception:
             logger.exception("A check of the sockets failed.")

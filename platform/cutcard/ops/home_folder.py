@@ -10,6 +10,8 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from common.time_limits import time_limit
+
 
 @contextmanager
 def locked(name: str, *, wait: bool = True) -> Iterator[None]:
@@ -35,7 +37,8 @@ def migrate() -> None:
     """Create or migrate the database. Print nothing, because the command's output may be a token."""
     with locked("setup"):
         if not is_migrated():
-            call_command("migrate", interactive=False, verbosity=0)
+            with time_limit(seconds=None):
+                call_command("migrate", interactive=False, verbosity=0)
 
 
 def is_migrated() -> bool:

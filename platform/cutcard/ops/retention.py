@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
+from common.time_limits import time_limit
 from rounds.models import Event, Round, Stream
 from settlement.models import Dispute
 
@@ -13,10 +14,11 @@ EVENTS_PER_DELETE = 5000
 
 def prune(*, before: datetime) -> Iterator[int]:
     """Delete the events that arrived before a time and are no longer needed. Yield each batch's count."""
-    for stream in Stream.objects.order_by("pk"):
-        deletable = _deletable(stream, before).order_by("-position").values("pk")
-        while deleted := Event.objects.filter(pk__in=deletable[:EVENTS_PER_DELETE]).delete()[0]:
-            yield deleted
+    with time_limit(seconds=None):
+        for stream in Stream.objects.order_by("pk"):
+            deletable = _deletable(stream, before).order_by("-position").values("pk")
+            while deleted := Event.objects.filter(pk__in=deletable[:EVENTS_PER_DELETE]).delete()[0]:
+                yield deleted
 
 
 def _deletable(stream: Stream, before: datetime) -> QuerySet[Event]:

@@ -1,6 +1,8 @@
 """Checks that PostgreSQL responds. It runs on the event loop, because every thread may be blocked on it."""
 
 import asyncio
+import os
+import socket
 import time
 from functools import lru_cache
 from typing import Any
@@ -8,7 +10,10 @@ from typing import Any
 import psycopg
 from django.conf import settings
 
+from cutcard.ops.postgres import session
+
 PROBE_AFTER_S = 1
+PROBE_TIMEOUT_S = 2
 
 
 async def wait_unless_database_down(work: asyncio.Future[Any]) -> bool:
@@ -33,8 +38,18 @@ def probe_during(second: int) -> asyncio.Task[bool]:
 
 
 async def probe() -> bool:
+    """Connect and ask something. A pooler accepts connections even while its server is down."""
     try:
-        async with await psycopg.AsyncConnection.connect(settings.DATABASE_URL, connect_timeout=2):
+        async with await psycopg.AsyncConnection.connect(
+            session.conninfo(), autocommit=True, connect_timeout=PROBE_TIMEOUT_S
+        ) as connection:
+            # To cancel the query, psycopg would wait for the server. Cutting the connection needs no reply.
+            with socket.socket(fileno=os.dup(connection.fileno())) as line:
+                cut = asyncio.get_running_loop().call_later(PROBE_TIMEOUT_S, line.shutdown, socket.SHUT_RDWR)
+                try:
+                    await connection.execute("SHOW server_version")
+                finally:
+                    cut.cancel()
             return True
     except psycopg.OperationalError:
         return False

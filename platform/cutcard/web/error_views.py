@@ -1,10 +1,16 @@
 """RFC 9457 error responses for failures that no view handles."""
 
+import sys
+
+from django.contrib.sessions.exceptions import SessionInterrupted
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 from django.views import defaults
 from django.views.decorators.csrf import csrf_exempt
 
 from common.errors import problem
+from common.outages import TimedOut
 
 API_PREFIXES = ("/api/", "/ingest/")
 
@@ -15,6 +21,19 @@ def unavailable(detail: str = "The database is not answering. Send the same requ
     return answer
 
 
+def outage(request: HttpRequest, error: OperationalError) -> HttpResponse:
+    """Answer 503, with a page if a person asked for one."""
+    if request.path.startswith(API_PREFIXES) or "text/html" not in request.headers.get("Accept", ""):
+        return unavailable()
+    # Rendered without the request, whose user and session are in the database.
+    page = render_to_string("503.html", {"timed_out": isinstance(error, TimedOut)})
+    return HttpResponse(page, status=503, headers={"Retry-After": "1"})
+
+
+def internal_error() -> HttpResponse:
+    return problem(500, "INTERNAL_ERROR", "The server failed, and has logged why.")
+
+
 @csrf_exempt
 def not_found(request: HttpRequest) -> HttpResponse:
     return problem(404, "NOT_FOUND", "There is no such route. Routes have no trailing slash.")
@@ -23,10 +42,16 @@ def not_found(request: HttpRequest) -> HttpResponse:
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if request.path.startswith(API_PREFIXES):
         return problem(400, "INVALID_REQUEST", "The request could not be read.")
+    if isinstance(exception, SessionInterrupted):  # Django takes any failure to save one for a logout
+        cause = exception.__context__ and exception.__context__.__context__
+        if isinstance(cause, OperationalError):
+            return outage(request, cause)
     return defaults.bad_request(request, exception)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(error := sys.exception(), OperationalError):  # in a middleware; a view's has been answered
+        return outage(request, error)
     if request.path.startswith(API_PREFIXES):
-        return problem(500, "INTERNAL_ERROR", "The server failed, and has logged why.")
+        return internal_error()
     return defaults.server_error(request)

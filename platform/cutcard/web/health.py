@@ -18,16 +18,16 @@ def healthz(request: HttpRequest | None = None) -> HttpResponse:
 
 
 def readyz(request: HttpRequest) -> HttpResponse:
-    """Report whether the database is migrated, and whether it and the broker respond."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
+    """Report whether the database is migrated, and whether it and the broker take writes."""
     if not (_migrated.is_set() or home_folder.is_migrated()):
         return error_views.unavailable("The database is not set up: run `cutcard migrate`.")
     _migrated.set()
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE django_migrations SET app = app WHERE false")  # a read-only server refuses it
     if settings.REDIS_URL:
         try:
             with Redis.from_url(settings.REDIS_URL, **settings.REDIS_TIMEOUTS) as redis:
-                redis.ping()
+                redis.set(f"{settings.REDIS_PREFIX}ready", 1, ex=1)
         except RedisError:
-            return error_views.unavailable("The broker is not answering.")
+            return error_views.unavailable("The broker is not answering, or refuses writes.")
     return JsonResponse({"status": "ok"})

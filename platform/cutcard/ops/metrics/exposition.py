@@ -101,6 +101,7 @@ def _activity(counts: dict[str, float]) -> Iterator[Metric]:
     yield CounterMetricFamily(
         "cutcard_sweeps", "Sweeps, which need beat and a worker.", counts.get("sweeps", 0)
     )
+    yield CounterMetricFamily("cutcard_audits", "Hourly audits that finished.", counts.get("audits", 0))
     yield CounterMetricFamily(
         "cutcard_mqtt_turns", "Turns of the MQTT consumer.", counts.get("mqtt_turns", 0)
     )

@@ -11,7 +11,7 @@ from django.conf import settings
 
 from common import counters
 
-COUNTS, SOCKETS = "cutcard:counts", "cutcard:sockets:"
+COUNTS, SOCKETS = f"{settings.REDIS_PREFIX}counts", f"{settings.REDIS_PREFIX}sockets:"
 #: A web process that has not reported for this long is taken as stopped, and its sockets are not counted.
 GONE_AFTER_S = 10
 

@@ -1,22 +1,33 @@
-"""Django's PostgreSQL backend, with a pool that recovers from a restart of the server."""
+"""Django's PostgreSQL backend, with connections that recover from a restart or a failover of the server."""
 
+import math
 import select
+import time
 from typing import Any
+from weakref import WeakKeyDictionary
 
-import psycopg
 from django.db.backends.postgresql import base
 from django.db.utils import DatabaseErrorWrapper
 from django.utils.functional import cached_property
+from psycopg.pq import TransactionStatus
+
+from common import outages
+from cutcard.ops.postgres import session
+
+#: A connection that cannot write serves reads for this long. Then a new one looks for the primary.
+READ_ONLY_KEPT_S = 1
+_expiry: WeakKeyDictionary[object, float] = WeakKeyDictionary()
 
 
-class ErrorWrapper(DatabaseErrorWrapper):
-    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
-        """Raise an idle-in-transaction timeout as OperationalError, like any other outage.
-
-        The server disconnects a frozen process in this way, and psycopg calls it an internal error.
-        """
-        was_frozen = kind is psycopg.errors.IdleInTransactionSessionTimeout
-        super().__exit__(psycopg.OperationalError if was_frozen else kind, error, traceback)
+class ErrorWrapper(outages.ErrorWrapper):
+    def is_outage(self, error: Any) -> bool:
+        """Count every failure to connect, and every error that ends the connection, whatever its code."""
+        connection = self.wrapper.connection
+        if connection is None or is_lost(connection):
+            return True
+        if error.sqlstate == outages.READ_ONLY:
+            expire_soon(connection)
+        return super().is_outage(error)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -30,16 +41,39 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # The pool's own check costs each request a round trip, and sleeps between dead connections.
         while True:
             connection = super().get_new_connection(conn_params)
-            if not self.pool or not closed_by_server(connection.fileno()):
+            if not self.pool or is_reusable(connection):
                 return connection
             connection.close()
             self.pool.putconn(connection)
 
+    def _configure_connection(self, connection: Any) -> Any:
+        """Set up a new connection. Django calls this once for each, with a pool or without."""
+        try:
+            session.configure(connection)
+            if session.is_read_only(connection):
+                expire_soon(connection)
+            return super()._configure_connection(connection)  # type: ignore[misc]
+        except BaseException:
+            connection.close()  # or Django would go on using it, with the server's defaults
+            raise
+
     def is_usable(self) -> bool:
-        """Tell whether the connection is open, without a round trip: a worker asks before each task."""
-        return bool(self.connection) and not (
-            self.connection.closed or closed_by_server(self.connection.fileno())
-        )
+        """Tell whether to keep the connection, without a round trip: a worker asks before each task."""
+        return bool(self.connection) and is_reusable(self.connection)
+
+
+def expire_soon(connection: Any) -> None:
+    _expiry.setdefault(connection, time.monotonic() + READ_ONLY_KEPT_S)
+
+
+def is_reusable(connection: Any) -> bool:
+    return not is_lost(connection) and time.monotonic() < _expiry.get(connection, math.inf)
+
+
+def is_lost(connection: Any) -> bool:
+    """Tell whether a connection is closed, at either end, or broke off in the middle of a statement."""
+    broken = connection.pgconn.transaction_status in (TransactionStatus.UNKNOWN, TransactionStatus.ACTIVE)
+    return broken or closed_by_server(connection.fileno())
 
 
 def closed_by_server(socket: int) -> bool:
