@@ -10,7 +10,7 @@ from django.urls import get_resolver, path, re_path
 
 from cutcard.live.consumer import LiveConsumer
 from cutcard.live.hub import Hub
-from cutcard.web import health
+from cutcard.web import cors, health
 from cutcard.web.feed_socket import FeedSocket
 from cutcard.web.pools import ApiPool, PagePool, Receive, Scope, Send, respond
 
@@ -49,11 +49,12 @@ class Application:
     async def lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
         gc.freeze()  # imported objects are never freed, so the collector need not scan them again
-        hub = asyncio.create_task(self.hub.run())
+        tasks = [asyncio.create_task(self.hub.run()), asyncio.create_task(cors.keep_origins_read())]
         await send({"type": "lifespan.startup.complete"})
         await receive()
-        hub.cancel()
-        await asyncio.wait([hub])
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
         await send({"type": "lifespan.shutdown.complete"})
 
 

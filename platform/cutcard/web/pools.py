@@ -5,6 +5,7 @@ request switches once, and only after its whole body has arrived, so a slow clie
 """
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
@@ -21,8 +22,10 @@ from django.http import HttpResponse
 from django.utils.module_loading import import_string
 
 from common import errors
-from cutcard.web import error_views
+from cutcard.web import cors, error_views
 from cutcard.web.database_probe import wait_unless_database_down
+
+logger = logging.getLogger(__name__)
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
@@ -50,10 +53,12 @@ class RequestPool:
                     size = len(body)
                     more = message.get("more_body", False)
         except TimeoutError:
-            await respond(send, errors.problem(408, "TIMEOUT", f"A body has {UPLOAD_S} s to arrive."))
+            late = errors.problem(408, "TIMEOUT", f"A body has {UPLOAD_S} s to arrive.")
+            await respond(send, with_cors(scope, late))
             return
         if size > limit:
-            await respond(send, errors.problem(413, "TOO_LARGE", "A body may be at most 1 MiB."))
+            large = errors.problem(413, "TOO_LARGE", "A body may be at most 1 MiB.")
+            await respond(send, with_cors(scope, large))
             return
         if size and b"content-length" not in headers:  # Django would read a chunked body as empty
             scope = {**scope, "headers": [*scope["headers"], (b"content-length", b"%d" % size)]}
@@ -85,9 +90,14 @@ class ApiPool(RequestPool):
 
     async def serve(self, scope: Scope, body: bytes, send: Send) -> None:
         work = asyncio.get_running_loop().run_in_executor(self.threads, self.handler.handle, scope, body)
-        await respond(
-            send, work.result() if await wait_unless_database_down(work) else error_views.unavailable()
-        )
+        if not await wait_unless_database_down(work):
+            response = with_cors(scope, error_views.unavailable())
+        elif error := work.exception():
+            logger.error("A request failed outside its view.", exc_info=error)
+            response = with_cors(scope, error_views.internal_error())
+        else:
+            response = work.result()
+        await respond(send, response)
 
 
 class ApiHandler(BaseHandler):
@@ -108,11 +118,16 @@ class ApiHandler(BaseHandler):
         try:
             request = ASGIRequest(scope, BytesIO(body))
         except ValueError:
-            return errors.problem(400, "INVALID_REQUEST", "The URL or the headers could not be read.")
+            unreadable = errors.problem(400, "INVALID_REQUEST", "The URL or the headers could not be read.")
+            return with_cors(scope, unreadable)
         signals.request_started.send(sender=type(self), scope=scope)
         response = self.get_response(request)
         response.close()  # on this thread, whose connection then goes back to the pool
         return response
+
+
+def with_cors(scope: Scope, response: HttpResponse) -> HttpResponse:
+    return cors.add_headers(response, method=scope["method"], path=scope["path"], headers=scope["headers"])
 
 
 async def respond(send: Send, response: HttpResponse) -> None:

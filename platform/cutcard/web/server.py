@@ -26,7 +26,7 @@ EMBEDDED_JOBS: list[Job] = [workers.work_in_threads, workers.run_schedule, mqtt.
 
 APPLICATION = "cutcard.asgi:application"
 UVICORN: dict[str, Any] = {
-    "http": "h11",  # httptools would read a URL or headers of any length
+    "http": "cutcard.web.protocol:HttpProtocol",  # by name, since it imports models
     "h11_max_incomplete_event_size": 64 * 1024,
     "lifespan": "on",
     "log_config": None,

@@ -1,12 +1,16 @@
 import asyncio
 import threading
+from unittest.mock import AsyncMock, Mock
 
 import httpx
 import pytest
+from django.core import signals
+from django.db import OperationalError
 from django.http import HttpResponse
 from django.urls import path
 
 from cutcard import urls
+from cutcard.web import database_probe, pools
 from cutcard.web.application import Application
 
 MIB = 1024 * 1024
@@ -22,9 +26,15 @@ def slow_page(request):
     return HttpResponse()
 
 
+def outage(request):
+    raise OperationalError
+
+
 urlpatterns = [
     path("api/echo", echo),
     path("api/crash", lambda request: 1 / 0),
+    path("api/outage", outage),
+    path("outage", outage),
     path("slow", slow_page),
     path("api/slow", slow_page),
     path("ingest/echo", echo),
@@ -82,6 +92,63 @@ async def test_a_browser_may_send_an_idempotency_key_from_another_origin(http):
     response = await http.options("/api/echo", headers=asking)
     assert response.headers["access-control-allow-origin"] == "*"
     assert "idempotency-key" in response.headers["access-control-allow-headers"]
+
+
+CASINO = {"origin": "https://casino.test"}
+
+
+def readable(response):
+    assert response.headers["access-control-allow-origin"] == "*"
+    assert response.headers["access-control-expose-headers"] == "retry-after"
+    return problem(response)[0]
+
+
+async def test_a_browser_can_read_every_error(http, monkeypatch):
+    async def never():
+        yield await asyncio.Future()
+
+    assert readable(await http.post("/api/echo", content=b"x" * (MIB + 1), headers=CASINO)) == 413
+    assert readable(await http.get("/api/echo", headers=CASINO | {"host": "other.test"})) == 400
+    assert readable(await http.post("/api/echo", headers=CASINO | {"content-type": "a/b; x*=no''%41"})) == 400
+    assert readable(await http.get("/api/nothing", headers=CASINO)) == 404
+    assert readable(await http.get("/api/crash", headers=CASINO)) == 500
+    assert readable(await http.get("/api/outage", headers=CASINO)) == 503
+    monkeypatch.setattr(pools, "UPLOAD_S", 0)
+    assert readable(await http.post("/api/echo", content=never(), headers=CASINO)) == 408
+
+
+async def test_a_crash_before_the_middleware_is_a_readable_problem(http, monkeypatch):
+    monkeypatch.setattr(signals.request_started, "send", Mock(side_effect=ZeroDivisionError))
+    assert readable(await http.get("/api/echo", headers=CASINO)) == 500
+
+
+async def test_only_the_api_is_open_to_other_origins(http):
+    for route in ("/ingest/echo", "/admin/login/"):
+        response = await http.post(route, content=b"x" * (MIB + 1), headers=CASINO)
+        assert (response.status_code, "access-control-allow-origin" in response.headers) == (413, False)
+
+
+async def test_a_browser_can_ask_and_read_the_503_while_every_thread_waits_for_the_database(
+    http, monkeypatch
+):
+    monkeypatch.setattr(database_probe, "PROBE_AFTER_S", 0)
+    monkeypatch.setattr(database_probe, "database_answers", AsyncMock(return_value=False))
+    monkeypatch.setattr(pools.ApiHandler, "handle", lambda *_: page_may_finish.wait())
+    try:
+        preflight = await http.options(
+            "/api/echo", headers=CASINO | {"access-control-request-method": "POST"}
+        )
+        assert readable(await http.post("/api/echo", headers=CASINO)) == 503
+    finally:
+        page_may_finish.set()
+    assert preflight.status_code == 200
+    assert "idempotency-key" in preflight.headers["access-control-allow-headers"]
+
+
+async def test_a_person_who_meets_an_outage_gets_a_page(http):
+    response = await http.get("/outage", headers={"accept": "text/html"})
+    assert (response.status_code, response.headers["content-type"]) == (503, "text/html; charset=utf-8")
+    assert "The database is unavailable" in response.text
 
 
 async def test_slow_uploads_and_slow_pages_leave_the_api_free(http):
