@@ -2,7 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+from django.core.management import CommandError
+from django.db import connection
 
+from cutcard.ops import backups
+from tables.models import Source
 from tests.support.casino import Casino
 from tests.support.installations import Installation
 from tests.support.servers import find_program, wait_for
@@ -68,3 +72,36 @@ def test_a_home_that_was_never_used_is_not_backed_up_as_if_it_were(installation,
 
 def test_a_missing_folder_is_named(installation):
     assert "There is no folder nightly." in refusal(installation, "backup", "nightly/cutcard.dump")
+
+
+@pytest.fixture
+def pretend(tmp_path, monkeypatch):
+    """Put a shell script on the PATH in place of a PostgreSQL program, which the script has as $REAL."""
+    real = Path(find_program("initdb")).resolve().parent
+    monkeypatch.setenv("PATH", os.pathsep.join([str(tmp_path), str(real), os.environ["PATH"]]))
+
+    def replace(program, script):
+        (tmp_path / program).write_text(f"#!/bin/sh\nREAL='{real / program}'\n{script}\n")
+        (tmp_path / program).chmod(0o700)
+
+    return replace
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("version", ["9.6.24", "99.1"])
+def test_a_pg_dump_whose_backup_might_not_restore_is_refused(db, pretend, tmp_path, version):
+    pretend("pg_dump", f"echo 'pg_dump (PostgreSQL) {version}'")
+    with pytest.raises(CommandError, match="cannot be trusted"):
+        backups.back_up(tmp_path / "backup")
+    assert not list(tmp_path.glob("backup*"))
+
+
+@pytest.mark.postgres
+@pytest.mark.django_db(transaction=True)
+def test_a_newer_pg_restore_restores_to_an_older_server(pretend, tmp_path):
+    Source.objects.create(name="Étoile 星")
+    backups.back_up(tmp_path / "backup")
+    connection.cursor().execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    pretend("pg_restore", 'echo "SET transaction_timeout = 0;"; exec "$REAL" "$@"')
+    backups.restore(tmp_path / "backup")
+    assert Source.objects.get().name == "Étoile 星"

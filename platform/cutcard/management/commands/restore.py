@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, call_command
 
+from common.time_limits import time_limit
 from cutcard.ops import backups
 
 
@@ -16,5 +17,6 @@ class Command(BaseCommand):
     def handle(self, *, file: Path, **options: Any) -> None:
         self.stderr.write("Restoring the database", str)
         backups.restore(file)
-        call_command("migrate", interactive=False, verbosity=0)
+        with time_limit(seconds=None):
+            call_command("migrate", interactive=False, verbosity=0)
         call_command("audit")
