@@ -11,7 +11,7 @@ from rounds import betting, table_settings
 from rounds.feed import wakeups
 from rounds.locked_stream import lock_stream
 from rounds.models import Round
-from tables.models import SourceTable, Table
+from tables.models import Source, SourceTable, Table
 from tables.staff_log import Act
 
 
@@ -34,6 +34,8 @@ def bind(
         raise Refusal("GAME_UNKNOWN", f"{source_table} has not said which game it deals yet.")
     Table(code=code).clean_fields(exclude={field.name for field in Table._meta.fields} - {"code"})
     table = _lock(code, also=source_table.pk) or Table(code=code, game=game)
+    if Source.objects.filter(pk=source_table.source_id).exclude(retired_at=None).exists():
+        raise Refusal("SOURCE_RETIRED", f"{source_table.source} is retired. Reinstate it first.")
     for other in (table, like):
         if other and other.game != game:
             raise Refusal(
@@ -59,10 +61,16 @@ def bind(
     ):
         unbind(bound, act=act)
     table.refresh_from_db()
+    SourceTable.objects.filter(pk=source_table.pk).update(dismissed_at=None)
     with lock_stream(source_table.pk, now=act.now) as locked:
         locked.bind(table)
+        table.missed, table.missed_before = "", 0
         # The shoe so far becomes the table's history. These rounds have no terms, so they never take bets.
-        Round.objects.filter(shoe=locked.stream.shoe, table=None, game=game).update(table=table)
+        shoe_so_far = Round.objects.filter(shoe=locked.stream.shoe, table=None, game=game)
+        # For the time that it showed another source table, it already has a history.
+        if last_own := table.rounds.order_by("pk").last():
+            shoe_so_far = shoe_so_far.filter(created_at__gt=last_own.settled_at or act.now)
+        shoe_so_far.update(table=table)
         if locked.stream.round and locked.stream.round.table_id is None and locked.stream.round.game == game:
             locked.stream.round.table = table
     copied = {"settings from": like.code} if like else {}

@@ -8,10 +8,11 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
+from django.utils import timezone
 from msgspec import Struct
 
 from common.times import iso_time
-from rounds import table_settings
+from rounds import table_health, table_settings
 from rounds.games import GAMES
 from rounds.models import Round, Status, Stream
 from tables.models import Table
@@ -115,23 +116,20 @@ def round_view(round_: Round) -> RoundView:
     )
 
 
-def show(table: Table, stream: Stream, *, paused: bool) -> Shown:
+def show(table: Table, stream: Stream, *, paused: bool, now: datetime | None = None) -> Shown:
     """Build what players should see of a table now."""
     latest = stream.round if stream.round and stream.round.game == table.game else None
-    in_play = latest and latest.status in (Status.BETTING, Status.CLOSED) and latest.table_id == table.pk
-    digest = (latest and in_play and latest.terms_id) or table.terms_id
-    number = latest.number if latest and latest.shoe_id == stream.shoe_id else 0
     video = msgspec.convert(stream.video, list[VideoView])
     for feed in video:
         feed.url = feed.url if PLAYABLE.match(feed.url or "") else None
     return Shown(
         name=table.name or stream.name or table.code,
-        status="paused" if paused else "maintenance" if stream.parked_at else stream.status,
+        status=table_health.lobby_status(table, stream, paused=paused, now=now or timezone.now()),
         dealer=msgspec.convert(stream.dealer, DealerView) if stream.dealer else None,
         video=video,
         shoe=stream.shoe.key if stream.shoe else None,
         round=round_view(latest) if latest else None,
-        offer=Offer(digest, table_settings.for_betting(digest).side_bets_closed(number)),
+        offer=Offer(*table_health.offer(table, stream)),
     )
 
 

@@ -89,7 +89,7 @@ class PushQueue:
         return table if table and TableKind.of(table.game) is TableKind.ONLINE_BETS else None
 
     def _current(self, table: Table) -> Shown:
-        return public_state.show(table, self._state.stream, paused=self._state.paused)
+        return public_state.show(table, self._state.stream, paused=self._state.paused, now=self._state.now)
 
     def _queue_state(self, table: Table, shown: Shown) -> None:
         view = public_state.table_view(table, shown, self._state.now)

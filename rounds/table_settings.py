@@ -73,6 +73,31 @@ class TableTerms(Struct, frozen=True, dict=True, forbid_unknown_fields=True, tag
             if self.spots[name].enabled and (spot.main or not side_bets_closed)
         }
 
+    @cached_property
+    def stakes(self) -> dict[str, tuple[Fraction, Fraction]]:
+        """Return the least and the most stake, in base units, of each spot that can take one at all."""
+        found = {}
+        for name, spot in self.open_spots(side_bets_closed=False).items():
+            most = Fraction(spot.max)
+            if self.max_exposure is not None:
+                most = min(most, Fraction(self.max_exposure) / GAMES[self.game].top_odds(name, self.rules))
+            if spot.min <= most:
+                found[name] = Fraction(spot.min), most
+        return found
+
+    def why_no_bet(self, *, side_bets_closed: bool) -> BadSetting | None:
+        """Return the setting that makes the table refuse every bet, whatever its source sends."""
+        spots = GAMES[self.game].spots
+        if self.margin_ms >= 1000 * self.max_bet_seconds:
+            return BadSetting("margin_ms", f"uses up the longest betting time, {self.max_bet_seconds} s")
+        if not any(spot.enabled for spot in self.spots.values()):
+            return BadSetting(f"{next(iter(spots))}.enabled", "is off, and so is every other spot")
+        if not self.stakes:
+            return BadSetting("max_exposure", "is less than the least stake could win on any spot")
+        if side_bets_closed and not any(spots[name].main for name in self.stakes):
+            return BadSetting("side_bets_close_at", "closes the only spots that can take a stake")
+        return None
+
 
 Settings = TableTerms | BlackjackRules
 
@@ -173,6 +198,9 @@ def revise(settings: Settings, changes: Mapping[str, object]) -> Settings:
             raise BadSetting("special_hands", "must be true or false")
         if revised.rules != settings.rules:
             _check_edges(revised)
+        # Stored settings that allow no bet stay editable, so that they can be mended a step at a time.
+        if (bad := _why_never_a_bet(revised)) and not _why_never_a_bet(settings):
+            raise BadSetting(bad.name, f"{bad.rule}, so no bet could be placed")
     return revised
 
 
@@ -202,6 +230,10 @@ def _check_amounts(terms: TableTerms) -> None:
     for name, spot in terms.spots.items():
         if spot.min > spot.max:
             raise BadSetting(f"{name}.min", f"is above the maximum of {spot.max}")
+
+
+def _why_never_a_bet(terms: TableTerms) -> BadSetting | None:
+    return terms.why_no_bet(side_bets_closed=terms.side_bets_closed(1))
 
 
 def _check_edges(terms: TableTerms) -> None:

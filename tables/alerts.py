@@ -11,6 +11,7 @@ import msgspec
 from django.conf import settings
 from django.core.mail import send_mail
 from django.db import transaction
+from django.db.models import F
 
 from common.errors import Refusal
 from common.times import iso_time
@@ -25,10 +26,15 @@ SEND_FOR = timedelta(seconds=2)
 LEASE = timedelta(minutes=1)
 FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=10), timedelta(minutes=10)
 GIVE_UP_AFTER = timedelta(hours=24)
+NO_MAIL_SERVER = "No mail server is set: see EMAIL_URL."
 
 
 @transaction.atomic
 def add_channel(channel: AlertChannel, *, act: Act) -> None:
+    if twin := next(
+        (other for other in AlertChannel.objects.all() if other.recipient == channel.recipient), None
+    ):
+        raise Refusal("CHANNEL_EXISTS", f"{twin} is already a channel. To change it, remove it first.")
     channel.next_try_at = act.now
     channel.save()
     act.log("add alert channel", channel, after=_topics(channel))
@@ -41,14 +47,18 @@ def remove_channel(channel: AlertChannel, *, act: Act) -> None:
 
 
 def send_test(channel: AlertChannel, *, act: Act, path: str) -> None:
-    """Send a test alert now. If it succeeds, the channel's waiting alerts are due at once."""
+    """Send a test alert now, and record how it went. If it went well, waiting alerts are due at once."""
     act.log("test alert channel", channel)
     text = f"A test alert, sent by {act.by}"
-    _send(
-        channel,
-        Alert(key=f"test-{iso_time(act.now)}", type="test", code="TEST", text=text, path=path, at=act.now),
+    alert = Alert(key=f"test-{iso_time(act.now)}", type="test", code="TEST", text=text, path=path, at=act.now)
+    try:
+        _send(channel, alert)
+    except Refusal as refusal:
+        AlertChannel.objects.filter(pk=channel.pk).update(failures=F("failures") + 1, error=refusal.detail)
+        raise
+    AlertChannel.objects.filter(pk=channel.pk).update(
+        sent_at=act.now, failures=0, error="", next_try_at=act.now
     )
-    _note_success(channel, act.now)
 
 
 def deliver(clock: Callable[[], datetime]) -> None:
@@ -77,26 +87,23 @@ def _send_waiting(channel: AlertChannel, clock: Callable[[], datetime], *, until
             )
             return
         alert.delete()
+        AlertChannel.objects.filter(pk=channel.pk).update(sent_at=clock(), failures=0, error="")
         if clock() >= until:
             break
-    _note_success(channel, clock())
-
-
-def _note_success(channel: AlertChannel, now: datetime) -> None:
-    AlertChannel.objects.filter(pk=channel.pk).update(sent_at=now, failures=0, error="", next_try_at=now)
+    AlertChannel.objects.filter(pk=channel.pk).update(next_try_at=clock())
 
 
 def _send(channel: AlertChannel, alert: Alert) -> None:
     """Send one alert, or raise a Refusal that names only the error's type: its text can quote the address."""
     try:
         (_send_email if channel.kind == AlertChannel.Kind.EMAIL else _send_webhook)(channel, alert)
-    except (OSError, UnicodeError, httpx.HTTPError, httpx.InvalidURL) as error:
+    except (OSError, ValueError, httpx.HTTPError, httpx.InvalidURL) as error:
         raise Refusal("NOT_SENT", f"It could not be sent: {type(error).__name__}.") from None
 
 
 def _send_email(channel: AlertChannel, alert: Alert) -> None:
     if not settings.EMAIL_HOST:
-        raise Refusal("NOT_SENT", "No mail server is set: see EMAIL_URL.")
+        raise Refusal("NOT_SENT", NO_MAIL_SERVER)
     subject = f"[Cutcard] {' '.join(alert.text.split())}"
     body = f"{alert.text}\n{iso_time(alert.at)}\n\n{channel.origin}{alert.path}\n"
     send_mail(subject, body, None, [channel.address])

@@ -1,11 +1,15 @@
-"""A source's MQTT broker: its address, its certificate authority and its topic patterns.
+"""A source's MQTT broker: its address, its certificates and its topic patterns.
 
 No message here quotes a URL, since people type passwords into them.
 """
 
+import ipaddress
 import re
 import secrets
 import ssl
+import tempfile
+from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -41,6 +45,25 @@ def address(url: str) -> Address:
     return Address(host, port or PORTS[parts.scheme], tls=parts.scheme == "mqtts")
 
 
+def same_broker(one: str, other: str) -> bool:
+    """Tell whether two URLs name the same host and port, however they spell them. DNS is not asked."""
+    return _place(one) is not None and _place(one) == _place(other)
+
+
+@lru_cache(maxsize=1024)
+def _place(url: str) -> tuple[str, int] | None:
+    try:
+        host, port, _ = address(url)
+    except ValidationError:
+        return None
+    host = host.removesuffix(".")
+    with suppress(ValueError):
+        ip = ipaddress.ip_address(host)
+        ip = getattr(ip, "ipv4_mapped", None) or ip
+        host = "localhost" if str(ip) in ("127.0.0.1", "::1") else str(ip)
+    return host, port
+
+
 def split_credentials(url: str) -> tuple[str, str, str]:
     """Split `mqtt://user:password@host` into the URL without credentials, the user name and the password."""
     scheme, slashes, rest = url.strip().partition("://")
@@ -49,9 +72,21 @@ def split_credentials(url: str) -> tuple[str, str, str]:
     return f"{scheme}{slashes}{place}", unquote(username), unquote(password)
 
 
-def tls_context(authority: str) -> ssl.SSLContext:
-    """Return a TLS context that trusts only the given authority, or the system's if none is given."""
-    return ssl.create_default_context(cadata=authority or None)
+def tls_context(authority: str, certificate: str = "", key: str = "") -> ssl.SSLContext:
+    """Return a TLS context that trusts only the given authority, or the system's if none is given.
+
+    It judges a broker in the same way on every Python. From 3.13 the default refuses an authority that
+    lacks some extensions, as most home-made ones do, and before 3.13 it refuses an intermediate one.
+    """
+    context = ssl.create_default_context(cadata=authority or None)
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    if certificate:
+        # `ssl` reads a key only from a file. This one is for its owner alone, and is deleted at once.
+        with tempfile.NamedTemporaryFile(buffering=0) as file:
+            file.write(f"{certificate}\n{key}\n".encode())
+            context.load_cert_chain(file.name, password="")  # or OpenSSL would ask for one at the terminal
+    return context
 
 
 def validate_url(url: str) -> None:
@@ -59,10 +94,28 @@ def validate_url(url: str) -> None:
 
 
 def validate_authority(authority: str) -> None:
+    if "PRIVATE KEY" in authority:
+        raise ValidationError("This holds a private key. Give only certificates here: staff can read them.")
     try:
         tls_context(authority)
     except (ssl.SSLError, TypeError):
         raise ValidationError("Give a certificate in PEM form, from -----BEGIN CERTIFICATE-----.") from None
+
+
+def validate_certificate(certificate: str) -> None:
+    validate_authority(certificate)
+
+
+def validate_identity(certificate: str, key: str) -> None:
+    """Check that a client certificate and its key are a pair, or that neither is given."""
+    if key and not certificate:
+        raise ValidationError({"mqtt_certificate": "A client key needs its certificate."})
+    if certificate:
+        try:
+            tls_context("", certificate, key)
+        except ssl.SSLError:
+            message = "Give the certificate's own private key, in PEM form and with no passphrase."
+            raise ValidationError({"mqtt_key": message}) from None
 
 
 def validate_pattern(pattern: str) -> None:

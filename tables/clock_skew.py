@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 
-from tables import incidents
+from tables import source_health, standing_incidents
 from tables.models import Source
 
 SAMPLES = 20
@@ -33,10 +33,8 @@ def record_heartbeat(source_id: int, *, sent_at: datetime, now: datetime) -> Sou
     source.latency_ms = sample_ms - source.skew_ms
     source.heard_at = now
     source.save(update_fields=["clock_samples_ms", "skew_ms", "latency_ms", "heard_at"])
-    if abs(source.skew_ms) > source.max_skew_ms:
-        effect = " Its tables take no bets." if source.skew_ms > 0 else ""
-        message = f"The clock is {source.skew_ms} ms off ours; the limit is {source.max_skew_ms} ms.{effect}"
-        incidents.report("CLOCK_SKEW", message, about=source, now=now)
+    if condition := source_health.skew(source, now):
+        standing_incidents.note(condition, now=now)
     return source
 
 

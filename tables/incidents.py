@@ -11,14 +11,18 @@ logger = logging.getLogger(__name__)
 
 
 def report(code: str, message: str, *, about: SourceTable | Source | None, now: datetime) -> None:
-    """Open an incident, or count a repeat on the one that is already open."""
-    source_table = about if isinstance(about, SourceTable) else None
-    source_id = about.source_id if isinstance(about, SourceTable) else about and about.pk
+    """Open an incident, or count a repeat on the one that is already open.
+
+    Nothing is reported about a retired source or a dismissed table.
+    """
+    source, source_table = source_of(about), about if isinstance(about, SourceTable) else None
+    if (source and source.retired_at) or (source_table and source_table.dismissed_at):
+        return
     incident, is_new = Incident.objects.get_or_create(
-        fingerprint=f"{source_id or ''}/{source_table.pk if source_table else ''}/{code}",
+        fingerprint=fingerprint(code, about),
         resolved_at=None,
         defaults={
-            "source_id": source_id,
+            "source": source,
             "source_table": source_table,
             "code": code,
             "message": message,
@@ -31,6 +35,17 @@ def report(code: str, message: str, *, about: SourceTable | Source | None, now: 
         logger.warning("Incident %s", code, extra={"table": source_table and source_table.name})
     else:
         Incident.objects.filter(pk=incident.pk).update(count=F("count") + 1, last_at=now, message=message)
+
+
+def source_of(about: SourceTable | Source | None) -> Source | None:
+    return about.source if isinstance(about, SourceTable) else about
+
+
+def fingerprint(code: str, about: SourceTable | Source | None) -> str:
+    """Return what the repeats of one fault have in common."""
+    if isinstance(about, SourceTable):
+        return f"{about.source_id}/{about.pk}/{code}"
+    return f"{about.pk if about else ''}//{code}"
 
 
 @transaction.atomic

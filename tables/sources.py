@@ -9,13 +9,18 @@ from django.db.models import QuerySet
 from common.errors import Refusal
 from common.prepared import compiled
 from tables.models import Source, SourceToken
+from tables.models.sources import BrokerState
 from tables.staff_log import Act
+
+#: A source's fields that no page and no log may show.
+SECRETS = ("mqtt_password", "mqtt_key")
 
 
 @transaction.atomic
 def add_source(source: Source, *, act: Act) -> str:
     """Save a new source and return its first token."""
     source.full_clean()
+    source.mqtt_checked_at = act.now  # which gives the MQTT consumer time to find it
     source.save()
     act.log("add source", source, after={"name": source.name, "trust": source.trust})
     return SourceToken.issue(source=source, now=act.now)
@@ -28,14 +33,17 @@ def change_source(source: Source, values: Mapping[str, object], *, act: Act) -> 
     if after := {name: value for name, value in values.items() if value != getattr(stored, name)}:
         before = {name: getattr(stored, name) for name in after}
         Source.objects.filter(pk=source.pk).update(**after)
+        if any(name.startswith("mqtt_") for name in after):
+            # What is known of the connection was found with the old settings.
+            Source.objects.filter(pk=source.pk).update(
+                mqtt_state=BrokerState.STOPPED, mqtt_checked_at=act.now
+            )
         source.refresh_from_db()
-        act.log("change source", source, before=_without_password(before), after=_without_password(after))
+        act.log("change source", source, before=_without_secrets(before), after=_without_secrets(after))
 
 
-def _without_password(values: Mapping[str, object]) -> dict[str, object]:
-    return {
-        name: "(secret)" if name == "mqtt_password" and value else value for name, value in values.items()
-    }
+def _without_secrets(values: Mapping[str, object]) -> dict[str, object]:
+    return {name: "(secret)" if name in SECRETS and value else value for name, value in values.items()}
 
 
 @transaction.atomic
@@ -44,6 +52,8 @@ def issue_token(source: Source, *, act: Act, overlap: timedelta | None = None) -
 
     With an `overlap` this is a rotation: the older tokens expire after that long.
     """
+    if Source.objects.select_for_update(no_key=True).get(pk=source.pk).retired_at:
+        raise Refusal("SOURCE_RETIRED", f"{source} is retired. Reinstate it first.")
     if overlap is None:
         act.log("issue token", source)
     else:

@@ -14,6 +14,7 @@ from common.outages import log_outage
 from cutcard import pipeline
 from cutcard.celery import app
 from cutcard.ops import retention
+from rounds.watch import watch as watch_conditions
 from settlement.alert_queue import queue as queue_alerts
 from settlement.audit import differences
 from tables import alerts, incidents
@@ -44,6 +45,12 @@ def drain(stream_id: int) -> None:
 def sweep() -> None:
     pipeline.sweep(timezone.now())
     counters.count("sweeps")
+
+
+@app.task(name="cutcard.watch")
+@_tolerate_outages()
+def watch() -> None:
+    watch_conditions(timezone.now())
 
 
 @app.task(name="cutcard.audit")

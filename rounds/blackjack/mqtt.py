@@ -5,33 +5,45 @@ have not acked, and the database still has every outcome that the broker has not
 """
 
 import logging
+import selectors
+import ssl
 import threading
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db import InterfaceError, OperationalError, close_old_connections, connections
 from django.utils import timezone
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from common import counters
 from common.outages import first_line, log_outage
 from rounds.blackjack import inbox
 from rounds.blackjack.mqtt_outbox import Outbox
+from rounds.models import VisionMessage
 from tables import brokers, incidents
 from tables.models import Source
+from tables.models.sources import BrokerState
+from tables.source_health import CHECK_IN_EVERY
 
 logger = logging.getLogger("rounds.vision.mqtt")  # the released name
 
 AT_LEAST_ONCE = 1
 KEEPALIVE_S = 10
+#: As a session's expiry interval in MQTT 5. Without one, the session would end with its connection.
+NEVER_EXPIRES = 0xFFFFFFFF
 SOURCES_EVERY_S = 0.5
 OUTBOX_EVERY_S = 0.1
 RETRY_S = 1
 #: A shorter outage, such as a restart, is not an incident. A connection must last this long to end an outage.
 INCIDENT_AFTER_S = 10
+#: In TLS 1.3 a broker refuses a client certificate only after the handshake, and paho does not say why.
+HUNG_UP = "it hung up before Cutcard had subscribed, as it does if it wants TLS or a client certificate"
 
 
 class BrokerFault(Exception):
@@ -66,14 +78,26 @@ def consume(stop: threading.Event, each_turn: Callable[[], None] = lambda: None)
 
 
 def _sync_sessions(sessions: dict[int, Running]) -> None:
-    sources = Source.objects.exclude(mqtt_url="").in_bulk()
+    sources = Source.objects.filter(retired_at=None).exclude(mqtt_url="").in_bulk()
+    now = timezone.now()
+    due = [
+        pk
+        for pk, each in sources.items()
+        if not each.mqtt_checked_at or now - each.mqtt_checked_at >= CHECK_IN_EVERY
+    ]
+    # One at a time, so that this never holds a source's row while it waits for another's.
+    for pk in due:
+        Source.objects.filter(pk=pk).update(mqtt_checked_at=now)
     for pk, session in list(sessions.items()):
-        if pk not in sources or _settings(sources[pk]) != session.settings:
+        # An edit marks the source as stopped, even if it is undone before we see it.
+        source = sources.get(pk)
+        if not source or _settings(source) != session.settings or source.mqtt_state == BrokerState.STOPPED:
             session.stop.set()
         # The old thread must end before a new one starts: a broker allows one connection per client id.
         if not session.thread.is_alive():
             del sessions[pk]
     for pk in sources.keys() - sessions.keys():
+        _record(sources[pk], BrokerState.CONNECTING)
         stop = threading.Event()
         thread = threading.Thread(target=_stay_connected, args=(sources[pk], stop), name="mqtt", daemon=True)
         sessions[pk] = Running(_settings(sources[pk]), thread, stop)
@@ -82,7 +106,13 @@ def _sync_sessions(sessions: dict[int, Running]) -> None:
 
 def _settings(source: Source) -> tuple[str, ...]:
     login = (source.mqtt_url, source.mqtt_username, source.mqtt_password, source.mqtt_ca)
-    return (*login, source.mqtt_round_topic, source.mqtt_outcome_topic)
+    identity = (source.mqtt_certificate, source.mqtt_key, str(source.mqtt_5))
+    return (*login, *identity, source.mqtt_round_topic, source.mqtt_outcome_topic)
+
+
+def _record(source: Source, state: BrokerState, fault: str = "") -> None:
+    """Store the state of a source's connection, from which the board and the incidents learn it."""
+    Source.objects.filter(pk=source.pk).update(mqtt_state=state, mqtt_fault=fault)
 
 
 def _stay_connected(source: Source, stop: threading.Event) -> None:
@@ -113,27 +143,33 @@ def _run_until_fault(connection: "Connection", stop: threading.Event) -> str | N
     return None
 
 
+def _report_copy(source: Source, round_id: UUID) -> None:
+    """Report a round that another source has too. Two names for one broker can be told only in this way."""
+    copies = VisionMessage.objects.filter(uuid=round_id, kind=VisionMessage.Kind.ROUND).exclude(source=source)
+    if other := copies.values_list("source__name", flat=True).first():
+        text = f"Round {round_id} also came from {other}, so it counts twice. Do the two share a broker?"
+        incidents.report("ROUND_RECEIVED_TWICE", text, about=source, now=timezone.now())
+
+
 class Outage:
     """A series of failed connections, which becomes an incident if it lasts."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
         self.since: float | None = None
-        self.reported = False
 
     def note(self, fault: str) -> None:
         source = self.source
         if self.since is None:
             logger.warning("The MQTT broker is unavailable: %s", fault, extra={"source": source.name})
             self.since = time.monotonic()
-        if not self.reported and time.monotonic() - self.since >= INCIDENT_AFTER_S:
-            text = f"Blackjack rounds are not being received from {source.mqtt_url}: {fault}."
-            incidents.report("BROKER_UNAVAILABLE", text, about=source, now=timezone.now())
-            self.reported = True
+        has_lasted = time.monotonic() - self.since >= INCIDENT_AFTER_S
+        _record(source, BrokerState.UNAVAILABLE if has_lasted else BrokerState.CONNECTING, fault)
 
     def end(self) -> None:
-        self.since = None
-        self.reported = False
+        if self.since is not None:
+            _record(self.source, BrokerState.CONNECTED)
+            self.since = None
 
 
 class Connection:
@@ -150,7 +186,8 @@ class Connection:
         self.client = Client(
             CallbackAPIVersion.VERSION2,
             source.mqtt_client_id,
-            clean_session=False,
+            clean_session=None if source.mqtt_5 else False,
+            protocol=MQTTProtocolVersion.MQTTv5 if source.mqtt_5 else MQTTProtocolVersion.MQTTv311,
             manual_ack=True,
             reconnect_on_failure=False,
         )
@@ -164,10 +201,10 @@ class Connection:
         try:
             outbox_due = 0.0
             while not stop.is_set():
-                if self.client.loop(OUTBOX_EVERY_S):
+                if not self.exchange():
                     self.note_acked()
                     self.outbox.note_disconnect(self.unacked.values(), now=timezone.now())
-                    raise BrokerFault("the connection was lost")
+                    raise BrokerFault("the connection was lost" if self.subscribed_at else HUNG_UP)
                 if self.subscribed_at and time.monotonic() >= outbox_due:
                     if time.monotonic() - self.subscribed_at >= INCIDENT_AFTER_S:
                         self.on_steady()
@@ -179,24 +216,56 @@ class Connection:
         finally:
             self.client.disconnect()
 
+    def exchange(self) -> bool:
+        """Wait briefly for the broker, then read and write. Return False if the connection has ended.
+
+        It stands in for paho's `loop`, whose `select` cannot watch a descriptor from 1024 up.
+        """
+        client = self.client
+        if (sock := client.socket()) is None:
+            return False
+        # TLS can hold bytes that it has already taken from the socket.
+        if not (isinstance(sock, ssl.SSLSocket) and sock.pending()):
+            with selectors.PollSelector() as selector:
+                selector.register(sock, selectors.EVENT_READ | selectors.EVENT_WRITE * client.want_write())
+                selector.select(OUTBOX_EVERY_S)
+        return not (client.loop_read() or client.loop_write() or client.loop_misc())
+
     def connect(self) -> None:
         source = self.source
-        source.refresh_from_db(fields=["mqtt_subscriptions"])
+        source.refresh_from_db(fields=["mqtt_subscriptions", "mqtt_session_url"])
         if source.mqtt_round_topic not in source.mqtt_subscriptions:
             source.mqtt_subscriptions = [source.mqtt_round_topic, *source.mqtt_subscriptions]
             source.save(update_fields=["mqtt_subscriptions"])
         close_old_connections()  # do not keep a pooled database connection while waiting for the broker
         address = brokers.address(source.mqtt_url)
         if address.tls:
-            self.client.tls_set_context(brokers.tls_context(source.mqtt_ca))
+            self.client.tls_set_context(
+                brokers.tls_context(source.mqtt_ca, source.mqtt_certificate, source.mqtt_key)
+            )
         if source.mqtt_username:
             self.client.username_pw_set(source.mqtt_username, source.mqtt_password or None)
-        self.client.connect(address.host, address.port, KEEPALIVE_S)
+        if source.mqtt_5:
+            session = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+            session.SessionExpiryInterval = NEVER_EXPIRES
+            self.client.connect(
+                address.host, address.port, KEEPALIVE_S, clean_start=False, properties=session
+            )
+        else:
+            self.client.connect(address.host, address.port, KEEPALIVE_S)
 
     def on_connect(self, client: Client, _: Any, flags: Any, reason: ReasonCode, properties: Any) -> None:
         if reason.is_failure:
             raise BrokerFault(f"it refused the connection ({reason})")
-        current = self.source.mqtt_round_topic
+        source = self.source
+        if not flags.session_present and brokers.same_broker(source.mqtt_url, source.mqtt_session_url):
+            text = (
+                f"{source.mqtt_url} has lost Cutcard's session, so rounds that were sent while Cutcard was "
+                "not connected may be missing. Compare with the cameras' own records, and check that the "
+                "broker saves sessions and lets none expire."
+            )
+            incidents.report("BROKER_SESSION_LOST", text, about=source, now=timezone.now())
+        current = source.mqtt_round_topic
         client.subscribe(brokers.topic(current, "+"), AT_LEAST_ONCE)
         if former := [brokers.topic(each, "+") for each in self.source.mqtt_subscriptions if each != current]:
             client.unsubscribe(former)
@@ -206,14 +275,22 @@ class Connection:
     ) -> None:
         if granted[0].value != AT_LEAST_ONCE:
             raise BrokerFault(f"it did not grant QoS 1 on {self.source.mqtt_round_topic} ({granted[0]})")
+        stored = Source.objects.filter(pk=self.source.pk)
+        stored.update(mqtt_session_url=self.source.mqtt_url)
+        # A long outage ends only once the connection has lasted.
+        stored.filter(mqtt_state=BrokerState.CONNECTING).update(
+            mqtt_state=BrokerState.CONNECTED, mqtt_fault=""
+        )
         self.subscribed_at = time.monotonic()
         logger.info("Subscribed to %s.", self.source.mqtt_round_topic, extra={"source": self.source.name})
 
     def on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
         patterns = [self.source.mqtt_round_topic, *self.source.mqtt_subscriptions]
         table = next(filter(None, (brokers.table_in(message.topic, each) for each in patterns)), "")
-        inbox.receive(self.source, table, bytes(message.payload), now=timezone.now())
+        ack = inbox.receive(self.source, table, bytes(message.payload), now=timezone.now())
         client.ack(message.mid, message.qos)
+        if ack.id and ack.status == "accepted":
+            _report_copy(self.source, ack.id)
 
     def publish(self) -> None:
         for pk, table, body in self.outbox.next(self.unacked.values(), now=timezone.now()):
@@ -221,7 +298,11 @@ class Connection:
             self.unacked[self.client.publish(topic, body, AT_LEAST_ONCE).mid] = pk
 
     def on_publish(self, client: Client, _: Any, mid: int, reason: ReasonCode, properties: Any) -> None:
-        self.acked.append(self.unacked.pop(mid))
+        pk = self.unacked.pop(mid)
+        if reason.is_failure:
+            self.outbox.note_refused(pk, f"answers “{reason}” to", now=timezone.now())
+        else:
+            self.acked.append(pk)
 
     def note_acked(self) -> None:
         if self.acked:

@@ -2,7 +2,7 @@
 
 In MQTT 3.1.1 a broker can refuse a message, such as one that is too large, only by disconnecting. So the
 outcomes that were unacked at a disconnection are sent again one at a time, and one that keeps causing
-disconnections is set aside.
+disconnections is set aside. So is one that an MQTT 5 broker refuses in its ack.
 """
 
 from collections import Counter, deque
@@ -48,11 +48,15 @@ class Outbox:
         self.hang_ups.update(unacked)
         match list(unacked):
             case [pk] if self.hang_ups[pk] >= MAX_DISCONNECTS:
-                self.set_aside.append(pk)
-                self.retry_at = now + RETRY_EVERY
-                outcome = BlackjackOutcome.objects.get(pk=pk)
-                text = (
-                    f"The broker hangs up on the outcome of round {outcome.round.uuid}, which is "
-                    f"{len(outcome.body.encode()):,} bytes. Check its packet limit and its access rules."
-                )
-                incidents.report("OUTCOME_REFUSED", text, about=outcome.round.source_table, now=now)
+                self.note_refused(pk, "hangs up on", now=now)
+
+    def note_refused(self, pk: int, how: str, *, now: datetime) -> None:
+        """Set an outcome aside and report it. `how` is what the broker does to it, as a verb."""
+        self.set_aside.append(pk)
+        self.retry_at = now + RETRY_EVERY
+        outcome = BlackjackOutcome.objects.get(pk=pk)
+        text = (
+            f"The broker {how} the outcome of round {outcome.round.uuid}, which is "
+            f"{len(outcome.body.encode()):,} bytes. Check its packet limit and its access rules."
+        )
+        incidents.report("OUTCOME_REFUSED", text, about=outcome.round.source_table, now=now)

@@ -3,6 +3,8 @@ from urllib.parse import urlsplit
 
 from django.db import models
 
+from common import names
+
 
 def new_signing_secret() -> str:
     return secrets.token_urlsafe(32)
@@ -34,6 +36,15 @@ class AlertChannel(models.Model):
         return (
             self.address if self.kind == self.Kind.EMAIL else f"Webhook at {urlsplit(self.address).hostname}"
         )
+
+    @property
+    def recipient(self) -> object:
+        """Return a value that is equal for two spellings of one address. The case of a URL's path counts."""
+        if self.kind == self.Kind.EMAIL:
+            return names.folded(self.address)
+        url = urlsplit(self.address)
+        server = names.folded(url.netloc).removesuffix(":443" if url.scheme == "https" else ":80")
+        return url.scheme, server, url.path or "/", url.query
 
 
 class Alert(models.Model):

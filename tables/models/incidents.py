@@ -20,6 +20,8 @@ class Incident(models.Model):
     alerted_at = models.DateTimeField(null=True, editable=False)
     resolved_at = models.DateTimeField(null=True)
     resolved_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    #: The condition that it is about was still there at the last look, even if an admin has resolved it.
+    stands = models.BooleanField(default=False, editable=False)
 
     class Meta:
         constraints = [
@@ -27,7 +29,15 @@ class Incident(models.Model):
                 fields=["fingerprint"], condition=Q(resolved_at=None), name="one_open_incident"
             )
         ]
-        indexes = [models.Index(fields=["id"], condition=Q(alerted_at=None), name="incident_to_alert")]
+        indexes = [
+            models.Index(fields=["id"], condition=Q(alerted_at=None), name="incident_to_alert"),
+            models.Index(fields=["id"], condition=Q(stands=True), name="incident_standing"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.code} at {self.source_table or self.source or 'Cutcard'}"
+
+    @property
+    def is_cleared(self) -> bool:
+        """Tell whether Cutcard resolved it, and not a person."""
+        return self.resolved_at is not None and self.resolved_by_id is None

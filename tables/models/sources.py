@@ -1,9 +1,11 @@
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
 
+from common import names
 from tables import brokers, external_urls
 from tables.models.credentials import Credential
 
@@ -22,11 +24,22 @@ class Trust(models.TextChoices):
     TRUSTED = "trusted"
 
 
+class BrokerState(models.TextChoices):
+    """What the MQTT consumer last said of its connection to a source's broker."""
+
+    STOPPED = "stopped"
+    #: It has not subscribed yet, or has been failing for only a short while.
+    CONNECTING = "connecting"
+    CONNECTED = "connected"
+    UNAVAILABLE = "unavailable"
+
+
 class Source(models.Model):
     """One studio."""
 
     name = models.CharField(max_length=128, unique=True)
     trust = models.CharField(max_length=8, choices=Trust, default=Trust.MANUAL)
+    retired_at = models.DateTimeField(null=True, editable=False)
     max_skew_ms = models.PositiveIntegerField(
         "most skew (ms)", default=2000, help_text="While its clock seems slower than this, it takes no bets."
     )
@@ -66,6 +79,18 @@ class Source(models.Model):
         validators=[brokers.validate_authority],
         help_text="In PEM form. Leave empty to trust the system's authorities.",
     )
+    mqtt_certificate = models.TextField(
+        "client certificate",
+        blank=True,
+        validators=[brokers.validate_certificate],
+        help_text="In PEM form, with any intermediates after it. Only for a broker that asks for one.",
+    )
+    mqtt_key = models.TextField("client key", blank=True)
+    mqtt_5 = models.BooleanField(
+        "use MQTT 5",
+        default=False,
+        help_text="If the broker has it. Under 3.1.1, a broker can drop a forbidden outcome without a word.",
+    )
     mqtt_round_topic = models.CharField(
         "topic of rounds",
         max_length=200,
@@ -84,6 +109,14 @@ class Source(models.Model):
     )
     #: Every pattern that we have subscribed to. Undelivered rounds can still use an earlier pattern.
     mqtt_subscriptions = models.JSONField(default=list, editable=False)
+    #: The broker with which we last subscribed, and which should therefore hold our session.
+    mqtt_session_url = models.CharField(max_length=300, blank=True, editable=False)
+    #: These two are true only while `mqtt_checked_at` is recent: see `source_health.broker`.
+    mqtt_state = models.CharField(
+        max_length=11, choices=BrokerState, default=BrokerState.STOPPED, editable=False
+    )
+    mqtt_fault = models.TextField(blank=True, editable=False)
+    mqtt_checked_at = models.DateTimeField(null=True, editable=False)
 
     clock_samples_ms = models.JSONField(default=list, editable=False)
     skew_ms = models.BigIntegerField(default=0, editable=False)
@@ -95,10 +128,42 @@ class Source(models.Model):
         return self.name
 
     def clean(self) -> None:
-        if self.mqtt_ca and not self.mqtt_url.lower().startswith("mqtts:"):
-            raise ValidationError({"mqtt_ca": "A certificate authority needs an mqtts:// URL."})
+        names.require_distinct(self, "name")
+        if not self.mqtt_url.lower().startswith("mqtts:"):
+            if self.mqtt_ca:
+                raise ValidationError({"mqtt_ca": "A certificate authority needs an mqtts:// URL."})
+            if self.mqtt_certificate:
+                raise ValidationError({"mqtt_certificate": "A client certificate needs an mqtts:// URL."})
+        brokers.validate_identity(self.mqtt_certificate, self.mqtt_key)
         if brokers.overlap(self.mqtt_round_topic, self.mqtt_outcome_topic):
             raise ValidationError({"mqtt_outcome_topic": "Outcomes on this topic would come back as rounds."})
+        # A pair that is already stored stays editable. Its incident tells admins of it.
+        unchanged = Source.objects.filter(
+            pk=self.pk,
+            mqtt_url=self.mqtt_url,
+            mqtt_round_topic=self.mqtt_round_topic,
+            mqtt_outcome_topic=self.mqtt_outcome_topic,
+        )
+        if not unchanged.exists() and (rival := self.topic_rival(Source.objects.all())):
+            topics = f"{rival.mqtt_round_topic} and {rival.mqtt_outcome_topic}"
+            message = f"{rival} already uses this broker, with the topics {topics}. Choose others."
+            raise ValidationError({"mqtt_round_topic": message})
+
+    def topic_rival(self, sources: Iterable["Source"]) -> "Source | None":
+        """Return another source on the same broker that would read this one's messages, or be read by it."""
+        for other in sources if self.mqtt_url else ():
+            is_rival = other.pk != self.pk and not other.retired_at
+            if (
+                is_rival
+                and brokers.same_broker(self.mqtt_url, other.mqtt_url)
+                and (
+                    brokers.overlap(self.mqtt_round_topic, other.mqtt_round_topic)
+                    or brokers.overlap(self.mqtt_round_topic, other.mqtt_outcome_topic)
+                    or brokers.overlap(self.mqtt_outcome_topic, other.mqtt_round_topic)
+                )
+            ):
+                return other
+        return None
 
     def is_silent(self, now: datetime) -> bool:
         return is_silent(self.heard_at, now)

@@ -3,6 +3,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Q
 
+from common import names
 from tables.models.sources import Source
 
 
@@ -13,6 +14,8 @@ class SourceTable(models.Model):
     name = models.CharField(max_length=64)
     game = models.CharField(max_length=16, blank=True, help_text="As its latest event has it.")
     discovered_at = models.DateTimeField()
+    #: Set while an admin does not want to hear of it. Binding it clears this.
+    dismissed_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "name"], name="one_table_per_name")]
@@ -32,6 +35,17 @@ class Terms(models.Model):
 
     def __str__(self) -> str:
         return self.digest
+
+
+class Miss(models.TextChoices):
+    """Why a round took no bets, when it should have."""
+
+    MARGIN = "margin", "the safety margin was as long as what was left of its countdown"
+    LATE = "late", "its countdown had ended when it arrived"
+    BARRED = "barred", "an event that ends betting had been rejected before it opened"
+    NO_OPENING = "no_opening", "no round.open was accepted for it"
+    OUT_OF_ORDER = "out_of_order", "it opened after a later round, which a restart of the stream cures"
+    STOPPED_AT_ONCE = "stopped_at_once", "an event ended its betting within the safety margin of its opening"
 
 
 class Table(models.Model):
@@ -54,9 +68,15 @@ class Table(models.Model):
     #: What players were last shown (`public_state.Shown`), as of `version`. Empty if it is not in the lobby.
     shown = models.TextField(editable=False, default="")
     version = models.BigIntegerField(editable=False, default=0)
+    #: Why its latest round took no bets, and how many in a row before it took none (`missed_rounds`).
+    missed = models.CharField(max_length=16, choices=Miss, blank=True, editable=False)
+    missed_before = models.PositiveIntegerField(editable=False, default=0)
 
     def __str__(self) -> str:
         return self.code
+
+    def clean(self) -> None:
+        names.require_distinct(self, "code")
 
 
 class Pause(models.Model):

@@ -115,7 +115,7 @@ def test_tables_are_searched_sorted_and_filtered(root, make_studio):
     tables = Reader(root, TABLES)
     assert tables.search("summit") == tables.search("t2") == tables.click("Niuniu") == ["T2"]
     assert tables.click("Game", "Game") == ["T2", "T1"]
-    assert re.search("T1 .* paused .* T2 .* open", text_of(root.get(TABLES)))
+    assert re.search("T1 .* Paused .* T2 .* open", text_of(root.get(TABLES)))
 
 
 def test_source_tables_are_searched_sorted_and_filtered(root, studio, make_studio):

@@ -15,7 +15,7 @@ def test_it_prints_only_a_token_that_works(db, capsys):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["Manila "], "already exists"),
+        (["Manila "], "already"),
         ([" "], "cannot be blank"),
         (["x" * 129], "at most 128"),
         (["Riga", "--trust", "blind"], "invalid choice"),

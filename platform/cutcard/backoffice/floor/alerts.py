@@ -5,9 +5,10 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator, validate_email
-from django.db.models import Case, Count, QuerySet, When
+from django.db.models import Case, Count, Min, QuerySet, When
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
@@ -64,7 +65,9 @@ class AlertChannelAdmin(BackOfficeAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[AlertChannel]:
         # A webhook's URL is a secret, so it must never be searched or sorted by.
         email = Case(When(kind=AlertChannel.Kind.EMAIL, then="address"))
-        return AlertChannel.objects.annotate(email=email, backlog=Count("waiting"))
+        return AlertChannel.objects.annotate(
+            email=email, backlog=Count("waiting"), waiting_since=Min("waiting__at")
+        )
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         columns = [
@@ -141,9 +144,14 @@ def _subjects(channel: AlertChannel) -> str:
     )
 
 
-def _status(channel: AlertChannel) -> str:
+def _status(channel: Any) -> str:
+    """Say "working" only if the last attempt succeeded, and nothing shows that the next will not."""
+    if channel.kind == AlertChannel.Kind.EMAIL and not settings.EMAIL_HOST:
+        return with_note(badge("failing", "bad"), alerts.NO_MAIL_SERVER)
     if channel.failures:
         return with_note(badge("failing", "bad"), channel.error)
+    if channel.waiting_since and timezone.now() - channel.waiting_since > alerts.LEASE:
+        return with_note(badge("delayed", "warn"), "Alerts are waiting. Check the workers and beat.")
     return badge("working", "good") if channel.sent_at else badge("not used yet")
 
 

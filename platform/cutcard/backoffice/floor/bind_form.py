@@ -8,6 +8,7 @@ from django import forms
 from django.db import transaction
 from django.forms import BoundField
 
+from common.names import folded
 from cutcard.backoffice.kit.actions import ReasonForm
 from rounds import binding
 from tables.models import SourceTable, Table
@@ -31,11 +32,12 @@ class BindForm(ReasonForm):
         self.tables = {
             t.code: t for t in Table.objects.select_related("source_table__source").order_by("code")
         }
-        taken = set(self.tables)
+        self.codes = {folded(code): code for code in self.tables}
+        taken = set(self.codes)
         for source_table in source_tables:
             alike = [table for table in self.tables.values() if table.game == source_table.game]
             code = _free_code(source_table.name, taken)
-            taken.add(code)
+            taken.add(folded(code))
             self.fields |= {
                 f"table-{source_table.pk}": forms.ChoiceField(
                     label="Bind to",
@@ -67,16 +69,16 @@ class BindForm(ReasonForm):
     def clean(self) -> None:
         if self.errors:
             return
-        chosen = set()
+        chosen: set[str] = set()
         for part in self.parts:
             field = part.table if self.cleaned_data[part.table.name] else part.code
             code = self.cleaned_data[field.name]
             if not code:
                 self.add_error(field.name, "A new table needs a code.")
-            elif code in chosen:
+            elif code in chosen or (field is part.code and folded(code) in map(folded, chosen)):
                 self.add_error(field.name, f"{code} can show only one source table.")
-            elif field is part.code and code in self.tables:
-                self.add_error(field.name, f"There is already a table {code}. Give this one another code.")
+            elif field is part.code and (twin := self.codes.get(folded(code))):
+                self.add_error(field.name, f"There is already a table {twin}. Give this one another code.")
             chosen.add(code)
 
     def choices(self) -> Iterator[tuple[SourceTable, str, Table | None]]:
@@ -91,7 +93,9 @@ class BindForm(ReasonForm):
 
 
 def _free_code(name: str, taken: set[str]) -> str:
-    return next(code for code in chain([name], (f"{name[:58]}-{n}" for n in count(2))) if code not in taken)
+    return next(
+        code for code in chain([name], (f"{name[:58]}-{n}" for n in count(2))) if folded(code) not in taken
+    )
 
 
 def _with_binding(table: Table) -> str:

@@ -2,26 +2,33 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum
-from functools import cached_property
+from fractions import Fraction
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Subquery, Sum
-from django.db.models.functions import Coalesce
 
+from rounds import table_health, table_settings
 from rounds.betting_window import BettingState
-from rounds.models import BlackjackRound, Event, Round, Status, Stream
+from rounds.models import BlackjackRound, Round, Status, Stream
 from rounds.models.rounds import IN_PLAY
+from rounds.public_state import limits
+from rounds.table_health import BEHIND_AFTER, QUIET_AFTER
+from rounds.table_kinds import TableKind
+from settlement.bets import MAX_STAKE
 from settlement.models import Bet, Currency
+from tables import source_health
+from tables.conditions import Condition, Kind
 from tables.models import Incident, Pause, Source, Table
 
-#: Workers take milliseconds, and the sweeper finds a lost wake-up within two seconds.
-BEHIND_AFTER = timedelta(seconds=3)
-#: Longer than a round or a change of shoe takes.
-QUIET_AFTER = timedelta(minutes=5)
+#: The conditions that may be no fault at all. Every other is one.
+WARNINGS = (Kind.TABLE_QUIET,)
+#: The conditions that say nothing about a table that takes bets.
+OF_CAMERAS = (Kind.BROKER_UNAVAILABLE, Kind.MQTT_CONSUMER_DOWN, Kind.TOPIC_SHARED)
 
 
 class Severity(IntEnum):
@@ -48,6 +55,8 @@ class Row:
     #: How many are open, for this stream or for its whole source.
     incidents: int
     in_play: dict[Currency, int]
+    with_brokers: Sequence[Source] = ()
+    currencies: Sequence[Currency] = ()
 
     @property
     def table(self) -> Table | None:
@@ -68,6 +77,10 @@ class Row:
     @property
     def lag(self) -> timedelta:
         return self.now - (self.waiting_since or self.now)
+
+    @property
+    def is_behind(self) -> bool:
+        return self.lag >= BEHIND_AFTER
 
     @property
     def too_skewed(self) -> bool:
@@ -98,9 +111,19 @@ class Row:
         return str(round_.status)
 
     @cached_property
+    def conditions(self) -> list[Condition]:
+        """Return what stands in the way of this stream, its source's conditions included."""
+        is_camera = TableKind.of(self.stream.source_table.game) is TableKind.CAMERA
+        of_source = source_health.conditions(self.source, self.with_brokers, self.now)
+        return [
+            *table_health.conditions(self.stream, self.pauses, self.now),
+            *(each for each in of_source if is_camera or each.kind not in OF_CAMERAS),
+        ]
+
+    @cached_property
     def troubles(self) -> list[Trouble]:
         """Return the table's problems, the worst first."""
-        return list(self._troubles())
+        return sorted(self._troubles(), key=lambda trouble: -trouble.severity)
 
     @property
     def severity(self) -> Severity:
@@ -108,32 +131,39 @@ class Row:
 
     def _troubles(self) -> Iterator[Trouble]:
         stream, last_event_at = self.stream, self.last_event_at
-        if stream.parked_at:
-            yield Trouble(Severity.FAULT, "Event parked")
-        elif self.lag >= BEHIND_AFTER:
-            yield Trouble(Severity.FAULT, "Workers behind")
-        if self.source.is_silent(self.now):
-            yield Trouble(Severity.FAULT, "Source silent")
-        if self.too_skewed:
-            yield Trouble(Severity.FAULT, "Clock off")
-        if any(pause.by_id is None for pause in self.pauses):
-            yield Trouble(Severity.FAULT, "Paused itself")
+        yield from map(trouble_of, self.conditions)
+        if any(pause.by_id or not pause.table_id for pause in self.pauses):
+            yield Trouble(Severity.RESTING, "Paused")
+        if stream.status != "open":
+            yield Trouble(Severity.RESTING, f"Studio: {stream.status}")
         if self.incidents:
             yield Trouble(Severity.WARNING, f"{self.incidents} incident{'s' * (self.incidents > 1)}")
         if self.table is None:
             yield Trouble(Severity.WARNING, "Unbound")
-        if stream.status == "open" and last_event_at and self.now - last_event_at >= QUIET_AFTER:
+        elif TableKind.of(self.table.game) is TableKind.ONLINE_BETS:
+            if codes := [each.code for each in self.currencies if not _fits(self.table.terms_id, each.scale)]:
+                yield Trouble(Severity.WARNING, f"No stake fits in {', '.join(codes)}")
+        elif last_event_at and self.now - last_event_at >= QUIET_AFTER:
             yield Trouble(Severity.WARNING, "No events")
-        if any(pause.by_id for pause in self.pauses):
-            yield Trouble(Severity.RESTING, "Paused")
-        if stream.status != "open":
-            yield Trouble(Severity.RESTING, f"Studio: {stream.status}")
+
+
+def trouble_of(condition: Condition) -> Trouble:
+    if condition.kind == Kind.BROKER_UNAVAILABLE and not condition.has_lasted:
+        return Trouble(Severity.WARNING, "Broker connecting")
+    return Trouble(Severity.WARNING if condition.kind in WARNINGS else Severity.FAULT, condition.kind.value)
+
+
+@lru_cache(maxsize=4096)
+def _fits(digest: str, scale: Fraction) -> bool:
+    """Tell whether a currency has a stake within some spot's limits, of those spots that can take any."""
+    ranges = [limits(*each, scale) for each in table_settings.for_betting(digest).stakes.values()]
+    return not ranges or any(least <= min(most, MAX_STAKE) for least, most in ranges)
 
 
 class Board(NamedTuple):
     #: Bound tables, and unbound ones for as long as they hold bets. Worst first.
     rows: list[Row]
-    #: Unbound streams, the newest first.
+    #: Unbound streams that have not been put away, the newest first.
     discovered: list[Stream]
     in_play: dict[Currency, int]
     incidents: int
@@ -143,47 +173,59 @@ class Board(NamedTuple):
         return sum(row.severity >= Severity.WARNING for row in self.rows)
 
 
-def read(now: datetime) -> Board:
-    next_event = Event.objects.filter(source_table=OuterRef("pk"), position=OuterRef("applied") + 1)
-    camera = BlackjackRound.objects.filter(source_table=OuterRef("pk"))
-    next_round = camera.filter(status=BlackjackRound.Status.WAITING).order_by("pk")
+def rows_by_stream(now: datetime, **which: object) -> dict[int, Row]:
+    """Return the row of each stream that matches the filter, without its money, and the newest first.
+
+    Every staff page takes a table's status from here.
+    """
+    camera = BlackjackRound.objects.filter(source_table=OuterRef("pk")).order_by("-pk")
     streams = (
-        Stream.objects.select_related("round", "source_table__inbox", "source_table__source")
-        .select_related("source_table__table")
-        .annotate(
-            waiting_since=Coalesce(
-                Subquery(next_event.values("arrived_at")), Subquery(next_round.values("arrived_at")[:1])
-            ),
-            camera_round_id=Subquery(camera.order_by("-pk").values("pk")[:1]),
-        )
+        table_health.streams(now)
+        .filter(**which)
+        .annotate(camera_round_id=Subquery(camera.values("pk")[:1]))
         .order_by("-pk")
     )
     camera_rounds = BlackjackRound.objects.in_bulk({stream.camera_round_id or 0 for stream in streams})
-    pauses = list(Pause.objects.all())
-    money = _money_in_play()
+    pauses, currencies = list(Pause.objects.all()), list(Currency.objects.order_by("code"))
+    with_brokers = list(Source.objects.exclude(mqtt_url=""))
     open_incidents = Incident.objects.filter(resolved_at=None).values_list("source", "source_table")
     incidents = {(source, stream): count for source, stream, count in open_incidents.annotate(Count("pk"))}
 
-    rows: list[Row] = []
-    discovered: list[Stream] = []
+    rows = {}
     for stream in streams:
         table = getattr(stream.source_table, "table", None)
         source_id = stream.source_table.source_id
-        if table is None:
-            discovered.append(stream)
-        if table or stream.pk in money:
-            covering = [pause for pause in pauses if table and pause.covers(table, source_id)]
-            count = incidents.get((source_id, stream.pk), 0) + incidents.get((source_id, None), 0)
-            camera_round = camera_rounds.get(stream.camera_round_id)
-            held = money.get(stream.pk, {})
-            rows.append(Row(stream, now, stream.waiting_since, camera_round, covering, count, held))
+        rows[stream.pk] = Row(
+            stream,
+            now,
+            stream.waiting_since,
+            camera_rounds.get(stream.camera_round_id),
+            pauses=[pause for pause in pauses if table and pause.covers(table, source_id)],
+            incidents=incidents.get((source_id, stream.pk), 0) + incidents.get((source_id, None), 0),
+            in_play={},
+            with_brokers=with_brokers,
+            currencies=currencies,
+        )
+    return rows
+
+
+def read(now: datetime) -> Board:
+    money = _money_in_play()
+    rows: list[Row] = []
+    discovered: list[Stream] = []
+    for stream_id, row in rows_by_stream(now).items():
+        if not (row.table or row.stream.source_table.dismissed_at or row.source.retired_at):
+            discovered.append(row.stream)
+        if row.table or stream_id in money:
+            row.in_play = money.get(stream_id, {})
+            rows.append(row)
     rows.sort(key=lambda row: (-row.severity, -row.incidents, row.table.code if row.table else ""))
 
     in_play: Counter[Currency] = Counter()
     for amounts in money.values():
         in_play.update(amounts)
     by_code = dict(sorted(in_play.items(), key=lambda item: item[0].code))
-    return Board(rows, discovered, by_code, sum(incidents.values()))
+    return Board(rows, discovered, by_code, Incident.objects.filter(resolved_at=None).count())
 
 
 def _money_in_play() -> dict[int, dict[Currency, int]]:

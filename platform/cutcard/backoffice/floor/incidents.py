@@ -64,7 +64,9 @@ class IncidentAdmin(BackOfficeAdmin):
             column("Last seen", lambda row: ago(row.last_at), "last_at"),
         ]
         resolved = column(
-            "Resolved", lambda row: with_note(ago(row.resolved_at), row.resolved_by), "resolved_at"
+            "Resolved",
+            lambda row: with_note(ago(row.resolved_at), row.resolved_by or "Cleared by Cutcard"),
+            "resolved_at",
         )
         return [*columns, resolved] if "resolved" in request.GET else columns
 
@@ -97,13 +99,18 @@ class IncidentAdmin(BackOfficeAdmin):
         def perform(act: Act, _: dict[str, Any]) -> str:
             for incident in chosen:
                 incidents.resolve(incident, act=act)
+            if any(incident.stands for incident in chosen):
+                return "Resolved, though the fault is still there. The board shows it until it ends."
             return "Resolved. If a fault comes back, it opens a new incident."
 
         return action_page(
             request,
             permission=RESOLVE,
             title="Resolve the incident" if len(chosen) == 1 else f"Resolve {len(chosen)} incidents",
-            intro="This only takes it off the board. A paused table stays paused, and a parked event parked.",
+            intro=(
+                "This mends nothing: a paused table stays paused, and a parked event parked. "
+                "An incident about a fault that lasts, such as silence, clears itself when the fault ends."
+            ),
             facts={incident: incident.message for incident in chosen},
             perform=perform,
             back=back,

@@ -60,25 +60,39 @@ class TrustForm(ReasonForm, forms.ModelForm[Source]):
             self.fields[name].help_text = f"Left empty: {'; '.join(usual)}."
 
 
+class SecretTextarea(forms.Textarea):
+    """Takes several lines and, like a password field, never shows a value."""
+
+    def format_value(self, value: object) -> None:
+        return None
+
+
 class BrokerForm(ReasonForm, forms.ModelForm[Source]):
-    """The MQTT broker's settings. The stored password is never shown, nor sent to another broker."""
+    """The MQTT broker's settings. Neither secret is ever shown, nor the password sent to another broker."""
 
     class Meta:
         model = Source
         fields = (
             *("mqtt_url", "mqtt_username", "mqtt_password", "mqtt_ca"),
-            *("mqtt_round_topic", "mqtt_outcome_topic"),
+            *("mqtt_certificate", "mqtt_key", "mqtt_5", "mqtt_round_topic", "mqtt_outcome_topic"),
         )
         widgets = {
             "mqtt_password": forms.PasswordInput({"autocomplete": "new-password"}),
             "mqtt_username": forms.TextInput({"autocomplete": "off"}),
             "mqtt_ca": forms.Textarea({"rows": 3}),
+            "mqtt_certificate": forms.Textarea({"rows": 3}),
+            "mqtt_key": SecretTextarea({"rows": 3, "autocomplete": "off", "spellcheck": "false"}),
         }
         help_texts = {
-            "mqtt_password": "Left empty it stays as it is, unless the URL or the user name changes."
+            "mqtt_password": "Left empty it stays as it is, unless the URL or the user name changes.",
+            "mqtt_key": "In PEM form. It is never shown. Left empty it stays, while there is a certificate.",
         }
 
     def clean_mqtt_password(self) -> str:
         typed: str = self.data.get("mqtt_password", "")  # as typed: a space at its end is part of it
         same_login = not {"mqtt_url", "mqtt_username"} & set(self.changed_data)
         return typed or (self.instance.mqtt_password if same_login else "")
+
+    def clean_mqtt_key(self) -> str:
+        typed: str = self.cleaned_data["mqtt_key"]
+        return typed or (self.instance.mqtt_key if self.data.get("mqtt_certificate", "").strip() else "")

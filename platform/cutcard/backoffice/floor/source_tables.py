@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin, messages
@@ -5,9 +6,10 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 
-from cutcard.backoffice.floor import pausing
+from cutcard.backoffice.floor import board_state, pausing
 from cutcard.backoffice.floor.bind_form import MOST_AT_ONCE, BindForm
 from cutcard.backoffice.floor.game_filter import GameFilter
 from cutcard.backoffice.floor.recent_rounds import last_rounds
@@ -25,12 +27,15 @@ from cutcard.backoffice.kit.pages import page, require
 from cutcard.backoffice.kit.paging import newest_first
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, ago, link_for
 from cutcard.backoffice.kit.templatetags.round_parts import game_label
-from rounds import crashing_events, timeline
+from rounds import crashing_events, retirement, timeline
 from rounds.feed import inbox
+from tables.conditions import Kind
 from tables.models import SourceTable
 from tables.staff_log import Act
 
 BIND = "admin:tables_sourcetable_bind"
+PUT_AWAY = "dismissed"
+CHANGE = "tables.change_sourcetable"
 
 
 class BoundTabs(Tabs):
@@ -39,11 +44,24 @@ class BoundTabs(Tabs):
     field = "table"
     labels = ("Discovered", "Bound")
 
+    def queryset(self, request: Any, queryset: Any) -> Any:
+        put_away = Q(dismissed_at__isnull=False) | Q(source__retired_at__isnull=False)
+        if self.value() == PUT_AWAY:
+            return queryset.filter(put_away)
+        return super().queryset(request, queryset).exclude(put_away)
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        is_here = self.value() == PUT_AWAY
+        for tab in super().choices(changelist):
+            yield tab | {"selected": tab["selected"] and not is_here}
+        query = changelist.get_query_string({self.parameter_name: PUT_AWAY, "o": None})
+        yield {"display": "Dismissed", "query_string": query, "selected": is_here}
+
 
 @admin.register(SourceTable)
 class SourceTableAdmin(BackOfficeAdmin):
     views = ("bind",)
-    row_views = ("restart", "retry")
+    row_views = ("restart", "retry", "dismiss", "bring_back")
 
     title = "Source tables"
     lede = "Tables as their sources name them. One takes no bets until it is bound."
@@ -77,7 +95,11 @@ class SourceTableAdmin(BackOfficeAdmin):
             ),
             column("Last event", lambda row: ago(row.inbox.last_event_at), "inbox__last_event_at"),
         ]
-        if "bound" in request.GET:
+        if request.GET.get("bound") == PUT_AWAY:
+            columns.append(
+                column("Why", lambda row: "Source retired" if row.source.retired_at else "Dismissed")
+            )
+        elif "bound" in request.GET:
             columns.append(column("Table", lambda row: link_for(request, row.table), "table__code"))
         elif self.has_bind_permission(request):
             button = '<a class="cc-button cc-small" href="{}?source_table={}">Bind</a>'
@@ -85,6 +107,8 @@ class SourceTableAdmin(BackOfficeAdmin):
         return columns
 
     def get_empty(self, request: HttpRequest) -> Empty:
+        if request.GET.get("bound") == PUT_AWAY:
+            return Empty("cable", "Nothing has been dismissed")
         return Empty(
             "cable", "Nothing is bound" if "bound" in request.GET else "Nothing is waiting to be bound"
         )
@@ -99,17 +123,23 @@ class SourceTableAdmin(BackOfficeAdmin):
     def detail(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
         events = newest_first(request, source_table.events.all(), size=20, key="position")
         incidents = source_table.source.incidents.filter(resolved_at=None).order_by("-last_at")
+        row = board_state.rows_by_stream(timezone.now(), pk=source_table.pk)[source_table.pk]
+        shown = [each.kind.name for each in row.conditions if each.kind != Kind.EVENT_PARKED]
         return page(
             request,
             "backoffice/floor/source_table.html",
             title=str(source_table),
             original=source_table,
+            row=row,
+            conditions=[each for each in row.conditions if each.kind.name in shown],
             waiting=source_table.inbox.received - source_table.stream.applied,
             rounds=last_rounds(source_table.game, source_table=source_table),
             events=events,
             lines=timeline.read(source_table.pk, events.rows),
             pauses=pausing.pauses_on(getattr(source_table, "table", None)),
-            incidents=incidents.filter(Q(source_table=source_table) | Q(source_table=None)),
+            incidents=incidents.filter(Q(source_table=source_table) | Q(source_table=None)).exclude(
+                code__in=shown
+            ),
             history=history_of(source_table),
         )
 
@@ -147,7 +177,7 @@ class SourceTableAdmin(BackOfficeAdmin):
 
         return action_page(
             request,
-            permission="tables.change_sourcetable",
+            permission=CHANGE,
             title=f"Restart the stream of {source_table}",
             intro=(
                 "For a source that has lost its counter, or whose rounds keep opening out of order. "
@@ -167,10 +197,43 @@ class SourceTableAdmin(BackOfficeAdmin):
 
         return action_page(
             request,
-            permission="tables.change_sourcetable",
+            permission=CHANGE,
             title=f"Retry the parked event of {source_table}",
             intro="The events behind it follow in order. Nothing is skipped.",
             perform=perform,
             back=url_of(source_table),
             button="Retry",
+        )
+
+    def dismiss(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
+        def perform(act: Act, _: dict[str, Any]) -> str:
+            retirement.dismiss(source_table, act=act)
+            return f"{source_table} is dismissed."
+
+        return action_page(
+            request,
+            permission=CHANGE,
+            title=f"Dismiss {source_table}",
+            intro=(
+                "It leaves the board and raises no incidents, even if it goes on sending. "
+                "Its events are still stored, and you can bring it back."
+            ),
+            perform=perform,
+            back=url_of(source_table),
+            button="Dismiss",
+        )
+
+    def bring_back(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
+        def perform(act: Act, _: dict[str, Any]) -> str:
+            retirement.bring_back(source_table, act=act)
+            return f"{source_table} is no longer dismissed."
+
+        return action_page(
+            request,
+            permission=CHANGE,
+            title=f"Bring back {source_table}",
+            intro="It is listed as discovered again, with all that it has sent meanwhile.",
+            perform=perform,
+            back=url_of(source_table),
+            button="Bring back",
         )

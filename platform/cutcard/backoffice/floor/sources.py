@@ -1,3 +1,5 @@
+from collections import defaultdict
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -9,16 +11,17 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
-from cutcard.backoffice.floor import pausing, source_forms
+from cutcard.backoffice.floor import board_state, pausing, source_forms
+from cutcard.backoffice.floor.source_status import SourceStatus
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
-from cutcard.backoffice.kit.lists import column
+from cutcard.backoffice.kit.lists import Tabs, column
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, history_of, url_of
 from cutcard.backoffice.kit.pages import page
-from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, link_for
-from rounds import source_track_record
+from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, ago, link_for
+from rounds import retirement, source_track_record
 from settlement import correction_guardrails
 from tables import sources
-from tables.models import Incident, Source, SourceToken, Trust
+from tables.models import Incident, Source, SourceToken, Table, Trust
 from tables.staff_log import Act
 
 PERIODS = {"1": "24 hours", "7": "7 days", "30": "30 days"}
@@ -47,10 +50,27 @@ class RevokeForm(ReasonForm):
         self.order_fields(["token"])
 
 
+class RetiredTabs(Tabs):
+    title = "state"
+    parameter_name = "retired"
+    field = "retired_at"
+    labels = ("In use", "Retired")
+
+
 @admin.register(Source)
 class SourceAdmin(BackOfficeAdmin):
     views = ("add",)
-    row_views = ("details", "trust", "broker", "issue_token", "revoke_token", "pause", "resume")
+    row_views = (
+        "details",
+        "trust",
+        "broker",
+        "issue_token",
+        "revoke_token",
+        "pause",
+        "resume",
+        "retire",
+        "reinstate",
+    )
 
     title = "Sources"
     lede = "The studios that send events."
@@ -59,7 +79,7 @@ class SourceAdmin(BackOfficeAdmin):
     ordering = ("name",)
     search_fields = ("name",)
     search_help_text = "Name"
-    list_filter = ("trust",)
+    list_filter = (RetiredTabs, "trust")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Source]:
         incidents = Incident.objects.filter(source=OuterRef("pk"), resolved_at=None).values("source")
@@ -70,6 +90,11 @@ class SourceAdmin(BackOfficeAdmin):
         )
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
+        status_of = _statuses()
+
+        def status(source: Source) -> str:
+            return render_to_string("backoffice/floor/sources/status.html", {"status": status_of(source)})
+
         def milliseconds(heading: str, field: str) -> Any:
             return column(
                 heading,
@@ -80,7 +105,8 @@ class SourceAdmin(BackOfficeAdmin):
 
         return [
             column("Source", lambda row: link_for(request, row), "name", style="wide"),
-            column("Status", _status),
+            column("Status", status),
+            column("Last heard", lambda row: ago(status_of(row).last_heard_at)),
             column("Trust", lambda row: row.get_trust_display(), "trust"),
             column("Tables bound", lambda row: f"{row.bound} of {row.discovered}", "bound", style="number"),
             milliseconds("Skew", "skew_ms"),
@@ -88,17 +114,21 @@ class SourceAdmin(BackOfficeAdmin):
             column("Open incidents", lambda row: row.open_incidents or 0, "open_incidents", style="number"),
         ]
 
+    def get_empty(self, request: HttpRequest) -> Empty:
+        return Empty("videocam", "No source is retired") if "retired" in request.GET else self.empty
+
     def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
         now = timezone.now()
+        status = _statuses(source_table__source=source)(source)
         limits = {} if source.trust == Trust.MANUAL else correction_guardrails.for_source(source)._asdict()
         return page(
             request,
             "backoffice/floor/sources/source.html",
             title=source.name,
             original=source,
-            silent=source.is_silent(now),
+            status=status,
             tokens=SourceToken.live(now).filter(source=source).order_by("-pk"),
-            source_tables=source.source_tables.select_related("table", "inbox").order_by("name"),
+            source_tables=sorted(status.rows, key=lambda row: row.stream.source_table.name),
             guardrails={
                 source_forms.GUARDRAIL_LABELS[name]: source_forms.format_guardrail(value)
                 for name, value in limits.items()
@@ -176,10 +206,56 @@ class SourceAdmin(BackOfficeAdmin):
     def resume(self, request: HttpRequest, source: Source) -> HttpResponse:
         return pausing.resume(request, source=source)
 
+    def retire(self, request: HttpRequest, source: Source) -> HttpResponse:
+        def perform(act: Act, _: dict[str, Any]) -> str:
+            retirement.retire(source, act=act)
+            return f"{source} is retired."
 
-def _status(source: Source) -> str:
-    context = {"source": source, "silent": source.is_silent(timezone.now())}
-    return render_to_string("backoffice/floor/sources/status.html", context)
+        bound = Table.objects.filter(source_table__source=source).order_by("code")
+        with_bets = [
+            row for row in board_state.read(timezone.now()).rows if row.source == source and row.in_play
+        ]
+        return action_page(
+            request,
+            permission=CHANGE,
+            title=f"Retire {source}",
+            intro=(
+                "Its tokens end, its broker is no longer read, and its tables are unbound. History stays. "
+                "Bets still in play go to finance: to avoid that, pause it first and let its rounds end."
+            ),
+            facts={
+                "Tables to unbind": ", ".join(map(str, bound)) or "None",
+                "Bets in play at": ", ".join(str(row.table or row.stream) for row in with_bets) or "No table",
+            },
+            perform=perform,
+            back=url_of(source),
+            button="Retire",
+            danger=True,
+        )
+
+    def reinstate(self, request: HttpRequest, source: Source) -> HttpResponse:
+        def perform(act: Act, _: dict[str, Any]) -> str:
+            retirement.reinstate(source, act=act)
+            return f"{source} is in use again. Give it a new token, and bind its tables."
+
+        return action_page(
+            request,
+            permission=CHANGE,
+            title=f"Reinstate {source}",
+            intro="Its broker is read again. Its old tokens stay ended, and its tables stay unbound.",
+            perform=perform,
+            back=url_of(source),
+            button="Reinstate",
+        )
+
+
+def _statuses(**streams: object) -> Callable[[Source], SourceStatus]:
+    """Read the streams that match the filter, and return a function that gives a source's status."""
+    now, everyone = timezone.now(), list(Source.objects.all())
+    rows = defaultdict(list)
+    for row in board_state.rows_by_stream(now, **streams).values():
+        rows[row.source.pk].append(row)
+    return lambda source: SourceStatus(source, everyone, rows[source.pk], now)
 
 
 def _edit(request: HttpRequest, source: Source, form: type[ReasonForm], **context: Any) -> HttpResponse:

@@ -5,8 +5,9 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
+from django.utils import timezone
 
-from cutcard.backoffice.floor import pausing, table_settings_form
+from cutcard.backoffice.floor import board_state, pausing, table_settings_form
 from cutcard.backoffice.floor.game_filter import GameFilter
 from cutcard.backoffice.floor.recent_rounds import last_rounds
 from cutcard.backoffice.floor.table_settings_form import SettingsForm
@@ -17,14 +18,16 @@ from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, link_for, when
 from cutcard.backoffice.kit.templatetags.round_parts import game_label
 from rounds import binding, table_settings
-from tables.models import Pause, SourceTable, Table
+from tables.models import SourceTable, Table
 from tables.staff_log import Act
 
 
 class RebindForm(ReasonForm):
     def __init__(self, table: Table, data: Any) -> None:
         super().__init__(data)
-        free = SourceTable.objects.filter(game=table.game, table=None).select_related("source")
+        free = SourceTable.objects.filter(
+            game=table.game, table=None, dismissed_at=None, source__retired_at=None
+        ).select_related("source")
         self.fields["source_table"] = forms.ModelChoiceField(
             free.order_by("source__name", "name"), help_text="Any unbound source table of the same game."
         )
@@ -55,14 +58,14 @@ class TableAdmin(BackOfficeAdmin):
         return Table.objects.select_related("source_table__source", "source_table__stream", "pause")
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
-        pauses = list(Pause.objects.all())
+        rows = board_state.rows_by_stream(timezone.now(), source_table__table__isnull=False)
 
         def name(table: Table) -> str:
             return table.name or (table.source_table and table.source_table.stream.name) or NOTHING
 
         def status(table: Table) -> str:
-            paused = table.source_table and any(p.covers(table, table.source_table.source_id) for p in pauses)
-            return render_to_string("backoffice/floor/table_status.html", {"table": table, "paused": paused})
+            row = rows.get(table.source_table_id or 0)
+            return render_to_string("backoffice/floor/table_status.html", {"row": row})
 
         return [
             column("Code", lambda row: link_for(request, row), "code"),
@@ -80,11 +83,13 @@ class TableAdmin(BackOfficeAdmin):
 
     def detail(self, request: HttpRequest, table: Table) -> HttpResponse:
         settings = table_settings.load(table.terms_id)
+        rows = board_state.rows_by_stream(timezone.now(), source_table__table=table)
         return page(
             request,
             "backoffice/floor/table.html",
             title=table.code,
             original=table,
+            row=rows.get(table.source_table_id or 0),
             pauses=pausing.pauses_on(table),
             settings=table_settings_form.labelled_values(settings),
             spots=table_settings_form.spot_lines(settings),

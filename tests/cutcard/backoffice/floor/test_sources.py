@@ -50,7 +50,7 @@ def test_a_new_source_is_manual_and_its_token_is_shown_once(admin, clock):
     assert (source.name, source.trust) == ("Harbour", "manual")
     assert "no-store" in page["Cache-Control"]
     assert token_on(page) not in admin.get(f"/admin/tables/source/{source.pk}/change/").text
-    assert "already exists" in text_of(admin.post("/admin/tables/source/add/", {"name": "Harbour"}))
+    assert "already" in text_of(admin.post("/admin/tables/source/add/", {"name": "Harbour"}))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,41 @@
+"""Notes, on a table's row, why its latest round took no bets and how many did not before it.
+
+Some faults show only in the rounds: each one arrives, and none is ever open. A round that nobody expected
+to take bets, as during a pause, is not counted.
+"""
+
+from datetime import timedelta
+
+from rounds import betting_window
+from rounds.locked_stream import LockedStream
+from rounds.models import Event, Place, Round
+from tables.models.tables import Miss
+
+
+def note(locked: LockedStream, event: Event) -> None:
+    """Take in an event that has just been applied. This makes no query."""
+    table, round_ = locked.table, locked.stream.round
+    if not (table and table.bound_at and round_ and table.bound_at <= round_.created_at):
+        return
+    is_new = event.place == Place.LATER and event.round_key == round_.key
+    is_out_of_order = event.type == "round.open" and event.place == Place.EARLIER
+    if is_new or is_out_of_order:
+        table.missed_before = table.missed_before + 1 if table.missed else 0
+        is_resting = locked.paused or locked.stream.status != "open"
+        if is_resting or event.skew_ms > locked.source.max_skew_ms:
+            table.missed = ""
+        else:
+            table.missed = _why_never_open(round_, event) if is_new else Miss.OUT_OF_ORDER
+    elif not table.missed and round_.open_position and round_.cutoff and round_.cutoff <= round_.created_at:
+        table.missed = Miss.STOPPED_AT_ONCE
+
+
+def _why_never_open(round_: Round, first: Event) -> str:
+    if round_.open_position:
+        return ""
+    if round_.cutoff is None:
+        return Miss.NO_OPENING
+    if round_.cutoff > first.arrived_at:
+        return Miss.BARRED
+    margin = timedelta(milliseconds=betting_window.terms_of(round_).margin_ms)
+    return Miss.MARGIN if round_.cutoff + margin > first.arrived_at else Miss.LATE

@@ -1,0 +1,134 @@
+"""Says why a table cannot take bets. The lobby, the staff's pages and the incidents all ask here.
+
+`rounds.betting_window` decides about one round at one moment. This is about what goes on from round to round.
+"""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from rounds import table_settings
+from rounds.models import BlackjackRound, Event, Status, Stream
+from rounds.table_kinds import TableKind
+from tables import source_health
+from tables.conditions import Condition, Kind, has_lasted
+from tables.models import Pause, SourceToken, Table
+from tables.models.tables import Miss
+
+#: Workers take milliseconds, and the sweeper finds a lost wake-up within two seconds.
+BEHIND_AFTER = timedelta(seconds=3)
+#: Longer than a round or a change of shoe takes.
+QUIET_AFTER = timedelta(minutes=5)
+
+
+def streams(now: datetime) -> QuerySet[Any]:
+    """Select streams with all that `conditions` needs. It reaches history only by index."""
+    next_event = Event.objects.filter(source_table=OuterRef("pk"), position=OuterRef("applied") + 1)
+    next_round = BlackjackRound.objects.filter(
+        source_table=OuterRef("pk"), status=BlackjackRound.Status.WAITING
+    ).order_by("pk")
+    return (
+        Stream.objects.select_related("round", "source_table__inbox", "source_table__table")
+        .annotate(
+            waiting_since=Coalesce(
+                Subquery(next_event.values("arrived_at")), Subquery(next_round.values("arrived_at")[:1])
+            ),
+            has_token=Exists(SourceToken.live(now).filter(source=OuterRef("source_table__source"))),
+        )
+        .prefetch_related("source_table__source")
+    )
+
+
+def conditions(stream: Any, pauses: Iterable[Pause], now: datetime) -> Iterator[Condition]:
+    """Yield the conditions of one of `streams`, given its table's pauses. Its source can have more."""
+    source_table = stream.source_table
+    table = getattr(source_table, "table", None)
+    if table and stream.waiting_since and not stream.parked_at:
+        since = max(stream.waiting_since, table.bound_at)
+        if now - since >= BEHIND_AFTER:
+            message = "Events are waiting for a worker, so new rounds do not open. Nothing is lost."
+            yield Condition(Kind.WORKERS_BEHIND, message, None, has_lasted(since, now))
+    yield from _obstacles(table, stream, now)
+    if _takes_bets(table) and stream.status == "open" and not stream.has_token:
+        message = "None of its tokens works, so it cannot send events. Make a new one."
+        yield Condition(Kind.NO_TOKEN, message, source_table.source)
+    for pause in pauses:
+        if pause.table_id and not pause.by_id:
+            message = f"{pause.reason} {table} takes no bets until an admin resumes it."
+            yield Condition(Kind.TABLE_PAUSED, message, source_table)
+
+
+def lobby_status(table: Table, stream: Stream, *, paused: bool, now: datetime) -> str:
+    """Return the status that players see. It makes no query, since it runs for every event."""
+    if paused:
+        return "paused"
+    if stream.status != "open" and not stream.parked_at:
+        return stream.status
+    source = stream.source_table.source
+    is_blocked = source.skew_ms > source.max_skew_ms or any(_obstacles(table, stream, now))
+    return "maintenance" if is_blocked else "open"
+
+
+def offer(table: Table, stream: Stream) -> tuple[str, bool]:
+    """Return the digest of the terms that are on offer now, and whether their side bets have closed."""
+    latest = stream.round if stream.round and stream.round.game == table.game else None
+    in_play = latest and latest.status in (Status.BETTING, Status.CLOSED) and latest.table_id == table.pk
+    digest = (latest and in_play and latest.terms_id) or table.terms_id
+    number = latest.number if latest and latest.shoe_id == stream.shoe_id else 0
+    return digest, table_settings.for_betting(digest).side_bets_closed(number)
+
+
+def _takes_bets(table: Table | None) -> bool:
+    return table is not None and TableKind.of(table.game) is TableKind.ONLINE_BETS
+
+
+def _obstacles(table: Table | None, stream: Stream, now: datetime) -> Iterator[Condition]:
+    """Yield what stops a stream's bets and can be told from the rows that its lock loads."""
+    source_table, inbox = stream.source_table, stream.source_table.inbox
+    if stream.parked_at:
+        message = "An event keeps failing. The stream waits, and takes no bets, until it is retried."
+        yield Condition(Kind.EVENT_PARKED, message, source_table)
+    if inbox.stuck_since:
+        if inbox.stuck_code == "SEQUENCE_GAP":
+            kind, cure = Kind.SEQUENCE_GAP, "The studio must resend what came after it, or send a snapshot."
+        else:
+            kind, cure = Kind.SEQUENCE_STUCK, "If the studio has lost its counter, restart the stream."
+        message = f"No event has fitted since seq {inbox.last_seq}, so no bets are taken. {cure}"
+        yield Condition(kind, message, source_table, has_lasted(inbox.stuck_since, now))
+    if table and _takes_bets(table) and stream.status == "open":
+        if silence := source_health.silence(source_table.source, now):
+            yield silence
+        round_ = stream.round
+        if not (round_ and round_.status == Status.BETTING and round_.cutoff and round_.cutoff > now):
+            yield from _obstacles_to_next_round(table, stream, now, is_silent=bool(silence))
+        yield from _obstacles_in_settings(table, stream)
+
+
+def _obstacles_to_next_round(
+    table: Table, stream: Stream, now: datetime, *, is_silent: bool
+) -> Iterator[Condition]:
+    source_table = stream.source_table
+    if source_table.game != table.game:
+        message = f"{table} is a {table.game} table, and its source sends {source_table.game}. Rebind it."
+        yield Condition(Kind.WRONG_GAME, message, source_table)
+    if table.missed == Miss.MARGIN:
+        message = f"The last round took no bets: {Miss.MARGIN.label}. Shorten it in the settings of {table}."
+        yield Condition(Kind.MARGIN_TOO_LONG, message, source_table)
+    elif table.missed and table.missed_before:
+        why = Miss(table.missed).label
+        message = f"{table.missed_before + 1} rounds in a row took no bets. As for the last one, {why}."
+        yield Condition(Kind.ROUNDS_MISSED, message, source_table)
+    last_event_at = source_table.inbox.last_event_at
+    if last_event_at and now - last_event_at >= QUIET_AFTER and not is_silent:
+        message = f"The studio has {table} open, and has sent nothing for it in five minutes."
+        yield Condition(Kind.TABLE_QUIET, message, source_table)
+
+
+def _obstacles_in_settings(table: Table, stream: Stream) -> Iterator[Condition]:
+    digest, side_bets_closed = offer(table, stream)
+    if bad := table_settings.for_betting(digest).why_no_bet(side_bets_closed=side_bets_closed):
+        message = f"{table} can take no bet, because {bad.name} {bad.rule}."
+        yield Condition(Kind.SETTINGS_BLOCK_BETS, message, stream.source_table)
