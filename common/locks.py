@@ -1,10 +1,12 @@
 """Every lock that guards an event or a bet, in the order in which they must be taken.
 
-1. `stream`      whoever changes a stream's rounds: a worker, or staff.
-2. `round`       shared by bets; exclusive to close or settle.
-3. `guardrails`  one source's count of corrections.
-4. wallets       their rows, by id (`settlement.ledger` and `settlement.settle`).
-5. `gate`        shared by bets; exclusive for the inbox to stop them.
+1. `staff_edit`  one for the whole back office: a form checks that nothing has changed, and then saves.
+2. proposer      their user row, while they move money with no second person (`settlement.allowances`).
+3. `stream`      whoever changes a stream's rounds: a worker, or staff.
+4. `round`       shared by bets; exclusive to close or settle.
+5. `guardrails`  one source's count of corrections.
+6. wallets       their rows, by id (`settlement.ledger` and `settlement.settle`).
+7. `gate`        shared by bets; exclusive for the inbox to stop them.
 
 The gate comes last so that whoever holds it waits for nothing else. An ack therefore never waits for a
 worker, even a frozen one.
@@ -27,9 +29,14 @@ class Kind(IntEnum):
     ROUND = 2
     GUARDRAILS = 3
     GATE = 4
+    STAFF_EDIT = 5
 
     def key(self, id_: int) -> int:
         return self << 56 | id_
+
+
+def staff_edit() -> None:
+    _call("pg_advisory_xact_lock", Kind.STAFF_EDIT, [0])
 
 
 def stream(stream_id: int, *, wait: bool = True) -> bool:
