@@ -19,7 +19,7 @@ from common.outages import TimedOut
 from common.prepared import compiled
 from common.time_limits import time_limit
 from common.times import Clock
-from rounds import betting, crashing_events, lifecycle
+from rounds import betting, crashing_events, lifecycle, missed_rounds
 from rounds.blackjack.revisions import streams_with_work
 from rounds.feed import wakeups
 from rounds.locked_stream import StreamBusy, lock_stream
@@ -72,6 +72,7 @@ def step(stream_id: int, *, limit: int, now: datetime) -> bool:
     with lock_stream(stream_id, now=now, wait=False) as locked:
         for event in [] if locked.stream.parked_at else locked.pending(limit):
             effects = lifecycle.apply(locked, event)
+            missed_rounds.note(locked, event)
             holds_wallets = review.review(locked, effects)
             locked.stream.applied = event.position
             if holds_wallets:

@@ -298,6 +298,7 @@ CELERY_BEAT_SCHEDULE = {
     name: {"task": f"cutcard.{name}", "schedule": every_s, "options": {"expires": expires_s}}
     for name, every_s, expires_s in [
         ("sweep", 0.5, 5),
+        ("watch", 2, 5),
         ("alert", 5, 10),
         ("audit", 3600, 3600),
         ("prune", 600, 600),

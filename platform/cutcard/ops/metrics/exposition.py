@@ -11,7 +11,6 @@ from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 
 from common import counters, errors
 from cutcard.ops.metrics import totals
@@ -77,12 +76,13 @@ def _sources(now: datetime) -> Iterator[Metric]:
     silent = GaugeMetricFamily(
         "cutcard_source_silent", "Whether a source has fallen silent.", labels=["source"]
     )
-    for source in Source.objects.exclude(heard_at=None):
+    in_use = Source.objects.filter(retired_at=None)
+    for source in in_use.exclude(heard_at=None):
         skew.add_metric([source.name], source.skew_ms / 1000)
         limit.add_metric([source.name], source.max_skew_ms / 1000)
         silent.add_metric([source.name], source.is_silent(now))
     yield from (skew, limit, silent)
-    yield _gauge("mqtt_sources", "Sources that have a broker.", Source.objects.exclude(mqtt_url="").count())
+    yield _gauge("mqtt_sources", "Sources that have a broker.", in_use.exclude(mqtt_url="").count())
 
 
 def _disputes_and_incidents(now: datetime) -> Iterator[Metric]:
@@ -113,7 +113,10 @@ def _activity(counts: dict[str, float]) -> Iterator[Metric]:
     yield HistogramMetricFamily(
         "cutcard_settlement_seconds",
         "From the arrival of a result, correction or cancel for a round with bets, to its commit.",
-        [(floatToGoString(b), counts.get(f"settled_within:{b}", 0)) for b in counters.SETTLEMENT_BUCKETS_S],  # type: ignore[no-untyped-call]
+        [
+            (str(float(bound)).replace("inf", "+Inf"), counts.get(f"settled_within:{bound}", 0))
+            for bound in counters.SETTLEMENT_BUCKETS_S
+        ],
         counts.get("settlement_seconds", 0),
     )
 

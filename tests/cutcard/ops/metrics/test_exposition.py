@@ -47,3 +47,11 @@ def test_a_rounds_log_line_carries_its_table_and_round(studio, caplog):
         "B001",
         studio.round.pk,
     )
+
+
+def test_a_retired_source_raises_no_alarm(client, studio, clock):
+    studio.heartbeat()
+    studio.set_source(retired_at=clock(), mqtt_url="mqtt://127.0.0.1")
+    now = figures(client.get("/metrics", headers=AUTHORIZED))
+    assert ("source_silent", studio.source.name) not in now
+    assert now["mqtt_sources",] == 0
