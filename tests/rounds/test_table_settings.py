@@ -1,5 +1,6 @@
 from decimal import Decimal
 
+import msgspec
 import pytest
 
 from rounds import table_settings
@@ -81,3 +82,25 @@ def test_blackjack_has_its_own_rules_and_no_others():
     for changes in ({"blackjack_pays": "2:1"}, {"margin_ms": "5"}, {"min_certainty": "nan"}):
         with pytest.raises(table_settings.BadSetting):
             revised("blackjack", **changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "name"),
+    [
+        ({"margin_ms": 30_000, "max_bet_seconds": 30}, "margin_ms"),
+        ({"max_exposure": "0.50"}, "max_exposure"),
+        ({f"{spot}.enabled": False for spot in GAMES["baccarat"].spots}, ".enabled"),
+        (
+            {"side_bets_close_at": 1} | {f"{spot}.enabled": False for spot in ("player", "banker", "tie")},
+            "side_bets_close_at",
+        ),
+    ],
+)
+def test_settings_under_which_no_bet_could_be_placed_are_refused(changes, name):
+    with pytest.raises(table_settings.BadSetting, match=f"{name}: .* no bet could be placed"):
+        table_settings.revise(table_settings.defaults("baccarat"), changes)
+
+
+def test_stored_settings_that_allow_no_bet_stay_editable():
+    stored = msgspec.structs.replace(table_settings.defaults("baccarat"), margin_ms=60_000)
+    assert table_settings.revise(stored, {"bet_seconds": 25}).bet_seconds == 25

@@ -1,21 +1,30 @@
 """Real Cutcard processes and a real Mosquitto."""
 
 import json
+import os
 import queue
+import resource
 import sqlite3
 import subprocess
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 from unittest.mock import Mock
 
 import psycopg
 import pytest
+import trustme
+from django.db import connections
+from django.utils import timezone
+from paho.mqtt import publish
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from cutcard import tasks
+from rounds import retirement
 from rounds.blackjack import mqtt
 from rounds.blackjack.mqtt_outbox import Outbox
-from tables.models import Source
+from tables.models import Incident, Source
+from tables.staff_log import Act
 from tests.support.blackjack import clean, encode, hand, overpaid, seat
 from tests.support.blackjack import message as round_of
 from tests.support.installations import Deployment
@@ -175,29 +184,81 @@ def test_rounds_wait_at_the_broker_while_the_database_is_away(killable_deploymen
     floor.outcome_of(meanwhile)
 
 
+GUARDED = """
+password_file passwords
+acl_file rules
+cafile clients.pem
+certfile broker.pem
+keyfile broker.key
+require_certificate true
+"""
+RULES = """
+user camera
+topic readwrite blackjack/#
+user eye
+topic read blackjack/+/round/final
+topic write blackjack/BJ1/round/outcome
+"""
+
+
+@pytest.mark.postgres
 @pytest.mark.usefixtures("mosquitto")
-def test_a_broker_with_tls_and_a_password_and_then_a_wrong_one(embedded):
-    broker = Mosquitto("password_file passwords\ncertfile cert.pem\nkeyfile key.pem")
+def test_a_broker_with_tls_passwords_and_access_rules_read_by_its_own_process(deployment):
+    broker = Mosquitto(GUARDED)
+    # The broker's authority is made as most are, without the extensions that Python 3.13 asks for.
     for command in (
         "mosquitto_passwd -b -c passwords eye open-sesame",
-        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=broker"
-        " -addext subjectAltName=IP:127.0.0.1",
+        "mosquitto_passwd -b passwords camera say-cheese",
+        "openssl req -x509 -newkey rsa:2048 -nodes -keyout ca.key -out ca.pem -subj /CN=authority",
+        "openssl req -x509 -newkey rsa:2048 -nodes -keyout broker.key -out broker.pem -subj /CN=broker"
+        " -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1",
     ):
         subprocess.run(command.split(), check=True, capture_output=True, **broker.popen_options)
-    authority = str(broker.folder / "cert.pem")
+    authority, certificate, key = (str(broker.folder / name) for name in ("ca.pem", "eye.pem", "eye.key"))
+    clients = trustme.CA()
+    clients.cert_pem.write_to_path(broker.folder / "clients.pem")
+    identity = clients.issue_cert("eye.example")
+    identity.cert_chain_pems[0].write_to_path(certificate)
+    identity.private_key_pem.write_to_path(key)
+    (broker.folder / "rules").write_text(RULES)
 
     def sign_in(client):
-        client.tls_set(authority)
-        client.username_pw_set("eye", "open-sesame")
+        client.tls_set(authority, certificate, key)
+        client.username_pw_set("camera", "say-cheese")
 
     with broker:
-        url = f"mqtts://eye:open-sesame@127.0.0.1:{broker.port}"
-        floor = Floor(embedded, broker, "--mqtt", url, "--mqtt-ca", authority, client=sign_in)
-        with floor.database() as database:
-            database.execute("UPDATE tables_source SET mqtt_password = 'shut-sesame'")
-        wait_for(lambda: floor.count("tables_incident WHERE code = 'BROKER_UNAVAILABLE'"))
-    assert "refused the connection" in embedded.web.log
-    assert "sesame" not in embedded.web.log
+        floor = Floor(
+            deployment,
+            broker,
+            *("--mqtt", f"mqtts://eye:open-sesame@127.0.0.1:{broker.port}", "--mqtt-5"),
+            *("--mqtt-ca", authority, "--mqtt-cert", certificate, "--mqtt-key", key),
+            client=sign_in,
+        )
+        assert floor.count("tables_source WHERE mqtt_state = 'connected'")
+
+        def set_source(assignments):
+            with floor.database() as database:
+                database.execute(f"UPDATE tables_source SET {assignments}")
+
+        set_source("mqtt_password = 'shut-sesame'")
+        wait_for(lambda: floor.count("tables_source WHERE mqtt_fault LIKE '%refused the connection%'"))
+        floor.publish(meanwhile := clean())
+        set_source("mqtt_password = 'open-sesame'")
+        floor.outcome_of(meanwhile)
+        wait_for(lambda: not floor.count("rounds_blackjackoutcome WHERE due"))
+
+        set_source("mqtt_outcome_topic = 'forbidden/{table}'")
+        wait_for(lambda: floor.logged("Sending SUBACK to cutcard") == 3)
+        floor.publish(clean())
+        refused = "code = 'OUTCOME_REFUSED' AND message LIKE '%Not authorized%'"
+        wait_for(lambda: floor.count(f"tables_incident WHERE {refused}"))
+        assert floor.count("rounds_blackjackoutcome WHERE due") == 1
+
+        set_source("mqtt_certificate = '', mqtt_key = ''")
+        wait_for(lambda: floor.count("tables_source WHERE mqtt_fault LIKE '%certificate%'"))
+        assert not floor.count("tables_incident WHERE code = 'BROKER_SESSION_LOST'")
+    for secret in ("sesame", identity.private_key_pem.bytes().decode().splitlines()[1]):
+        assert secret not in floor.consumer.log
 
 
 @pytest.mark.usefixtures("mosquitto")
@@ -216,13 +277,77 @@ def test_an_outcome_too_large_for_the_broker_is_an_incident_and_holds_up_no_othe
         wait_for(lambda: floor.count("rounds_blackjackoutcome WHERE due") == 1)
 
 
-@pytest.mark.postgres
-@pytest.mark.django_db(transaction=True)
-def test_a_session_that_keeps_failing_after_it_subscribes_is_an_incident(mosquitto, monkeypatch):
-    monkeypatch.setattr(mqtt, "INCIDENT_AFTER_S", 1.5)
-    monkeypatch.setattr(Outbox, "next", Mock(side_effect=ZeroDivisionError))
-    source = Source.objects.create(name="casino", mqtt_url=mosquitto.url())
+@pytest.fixture
+def consumer(transactional_db, monkeypatch):
+    """`consumer(broker)` adds a source, which a consumer in this process reads. Its waits are short."""
+    monkeypatch.setattr(mqtt, "RETRY_S", 0.05)
+    monkeypatch.setattr(mqtt, "SOURCES_EVERY_S", 0.05)
+    monkeypatch.setattr(mqtt, "INCIDENT_AFTER_S", 0.5)
     stop = threading.Event()
-    monkeypatch.setattr(mqtt.incidents, "report", report := Mock(side_effect=lambda *_, **__: stop.set()))
-    mqtt.consume(stop)
-    assert (report.call_args.args[0], report.call_args.kwargs["about"]) == ("BROKER_UNAVAILABLE", source)
+    thread = threading.Thread(target=lambda: (mqtt.consume(stop), connections.close_all()))
+    thread.start()
+    yield lambda broker, name="casino": Source.objects.create(name=name, mqtt_url=broker.url())
+    stop.set()
+    thread.join()
+
+
+def open_incidents():
+    tasks.watch()
+    return dict(Incident.objects.filter(resolved_at=None).values_list("code", "message"))
+
+
+def connected():
+    return Source.objects.filter(mqtt_state="connected").count()
+
+
+@pytest.mark.postgres
+def test_a_session_that_keeps_failing_after_it_subscribes_is_an_incident(mosquitto, consumer, monkeypatch):
+    monkeypatch.setattr(Outbox, "next", Mock(side_effect=ZeroDivisionError))
+    consumer(mosquitto)
+    assert "keeps failing" in wait_for(lambda: open_incidents().get("BROKER_UNAVAILABLE"))
+
+
+@pytest.mark.postgres
+def test_an_outage_clears_itself_and_a_session_that_the_broker_lost_does_not(mosquitto, consumer):
+    consumer(mosquitto)
+    wait_for(connected)
+    for loses_sessions, left in [(False, []), (True, ["BROKER_SESSION_LOST"])]:
+        mosquitto.stop()
+        wait_for(lambda: "BROKER_UNAVAILABLE" in open_incidents())
+        if loses_sessions:
+            (mosquitto.folder / "mosquitto.db").unlink()
+        mosquitto.start()
+        wait_for(connected)
+        assert list(open_incidents()) == left
+
+
+@pytest.mark.postgres
+@pytest.mark.usefixtures("mosquitto")
+def test_a_subscription_that_is_not_granted_is_an_incident_until_the_source_is_retired(consumer):
+    with Mosquitto("allow_anonymous true\nmax_qos 0") as broker:
+        source = consumer(broker)
+        assert "did not grant QoS 1" in wait_for(lambda: open_incidents().get("BROKER_UNAVAILABLE"))
+        retirement.retire(source, act=Act(None, timezone.now()))
+        wait_for(lambda: "mqtt" not in [thread.name for thread in threading.enumerate()])
+    assert open_incidents() == {}
+
+
+@pytest.mark.postgres
+def test_a_round_that_two_sources_receive_is_an_incident(mosquitto, consumer):
+    for name in ("casino", "twin"):
+        consumer(mosquitto, name)
+    wait_for(lambda: connected() == 2)
+    publish.single(ROUNDS, encode(clean()), qos=1, hostname="127.0.0.1", port=mosquitto.port)
+    assert "counts twice" in wait_for(lambda: open_incidents().get("ROUND_RECEIVED_TWICE"))
+
+
+@pytest.mark.postgres
+def test_a_connection_works_on_a_descriptor_above_1023(mosquitto, consumer):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with ExitStack() as stack:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2048), hard))
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, (soft, hard))
+        while stack.enter_context(open(os.devnull)).fileno() < 1100:
+            pass
+        consumer(mosquitto)
+        wait_for(connected)

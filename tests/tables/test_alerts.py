@@ -4,16 +4,22 @@ import email.policy
 import hmac
 import json
 import socketserver
+import ssl
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 
 import pytest
+import trustme
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 
 from cutcard import tasks
+from settlement import alert_queue
 from tables import alerts
 from tables.models import Alert, AlertChannel, StaffAction
 from tests.support.back_office import text_of
+from tests.support.servers import free_port
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
 
 CHANNELS = "/admin/tables/alertchannel/"
@@ -31,15 +37,17 @@ class Webhook(BaseHTTPRequestHandler):
         self.end_headers()
 
 
-class MailServer(socketserver.StreamRequestHandler):
-    def handle(self):
-        self.wfile.write(b"220 ready\r\n")
-        for line in self.rfile:
-            if line.upper().startswith(b"DATA"):
-                self.wfile.write(b"354 go on\r\n")
-                message = b"".join(iter(self.rfile.readline, b".\r\n"))
-                self.server.got.append(email.message_from_bytes(message, policy=email.policy.default))
-            self.wfile.write(b"221 bye\r\n" if line.upper().startswith(b"QUIT") else b"250 ok\r\n")
+class Mailbox:
+    """What aiosmtpd calls with each message. It keeps them, unless `reply` is a refusal."""
+
+    def __init__(self):
+        self.got, self.reply = [], "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        if self.reply.startswith("250"):
+            self.got.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            self.envelope = envelope
+        return self.reply
 
 
 @contextmanager
@@ -53,6 +61,18 @@ def listening(handler):
         finally:
             server.closing.set()
             server.shutdown()
+
+
+@contextmanager
+def mail_server(settings, **options):
+    server = Controller(Mailbox(), "127.0.0.1", free_port(), server_hostname="localhost", **options)
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = server.hostname, server.port
+    server.start()
+    try:
+        yield server.handler
+    finally:
+        server.stop()
 
 
 @pytest.fixture
@@ -74,10 +94,8 @@ def webhook(admin, clock, monkeypatch):
 
 @pytest.fixture
 def mail(settings, clock):
-    with listening(MailServer) as server:
-        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
-        yield server
+    with mail_server(settings) as mailbox:
+        yield mailbox
 
 
 def fault(studio):
@@ -203,3 +221,83 @@ def test_a_removed_channel_hears_no_more(webhook, admin, studio):
 )
 def test_an_address_must_suit_its_kind(admin, kind, address):
     assert "Enter a valid" in text_of(add(admin, kind, address))
+
+
+def press_test(admin):
+    return text_of(admin.post(f"{CHANNELS}{AlertChannel.objects.get().pk}/test/", follow=True))
+
+
+def test_a_webhook_whose_test_has_just_failed_is_not_working(webhook, admin):
+    assert "working" in press_test(admin)
+    webhook.status = 500
+    assert "failing The webhook answered 500" in press_test(admin)
+    webhook.status = 200
+    assert "working" in press_test(admin)
+
+
+def test_mail_goes_over_starttls_with_a_password_and_the_status_follows_the_server(
+    admin, studio, settings, monkeypatch, tmp_path
+):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    settings.EMAIL_USE_TLS, settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD = True, "cutcard", "wrong"
+
+    def check(server, session, envelope, mechanism, login):
+        return AuthResult(success=login.password == b"hush", handled=False)
+
+    add(admin, "email", "floor@example.com")
+    with mail_server(
+        settings, tls_context=tls, require_starttls=True, auth_required=True, authenticator=check
+    ) as mail:
+        assert "failing It could not be sent: SMTPAuthenticationError" in press_test(admin)
+        settings.EMAIL_HOST_PASSWORD = "hush"
+        assert "working" in press_test(admin)
+
+        studio.set_source(name="澳門")
+        fault(studio)
+        mail.reply = "451 Try later"
+        tasks.alert()
+        assert "failing" in text_of(admin.get(CHANNELS))
+        mail.reply = "250 OK"
+        studio.clock.advance(10)
+        tasks.alert()
+    assert [message["Subject"].strip() for message in mail.got] == [
+        "[Cutcard] A test alert, sent by table-admin",
+        "[Cutcard] Incident: INVALID_EVENT at 澳門 / B001",
+    ]
+    assert (mail.envelope.mail_from, mail.envelope.rcpt_tos) == ("cutcard@localhost", ["floor@example.com"])
+
+
+def test_a_channel_is_not_working_once_its_mail_server_is_unset_or_its_alerts_wait(
+    mail, admin, studio, settings
+):
+    add(admin, "email", "floor@example.com")
+    assert "working" in press_test(admin)
+    fault(studio)
+    alert_queue.queue(studio.clock())
+    studio.clock.advance(61)
+    assert "delayed" in text_of(admin.get(CHANNELS))
+    settings.EMAIL_HOST = ""
+    assert "failing No mail server" in text_of(admin.get(CHANNELS))
+
+
+def test_a_sender_that_cannot_be_written_fails_the_channel_and_not_the_page(mail, admin, settings):
+    add(admin, "email", "floor@example.com")
+    settings.DEFAULT_FROM_EMAIL = "one@example.com, two@example.com"
+    assert "failing" in press_test(admin)
+
+
+@pytest.mark.parametrize(
+    ("kind", "first", "second", "channels"),
+    [
+        ("email", "floor@example.com", "Floor@Example.com", 1),
+        ("webhook", "https://chat.example/hook", "HTTPS://Chat.Example:443/hook", 1),
+        ("webhook", "https://chat.example/hook", "https://chat.example/HOOK", 2),
+    ],
+)
+def test_one_address_is_one_channel(admin, kind, first, second, channels):
+    for address in (first, second):
+        add(admin, kind, address)
+    assert AlertChannel.objects.count() == channels

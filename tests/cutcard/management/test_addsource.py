@@ -16,6 +16,7 @@ def test_it_prints_only_a_token_that_works(db, capsys):
     ("arguments", "message"),
     [
         (["Manila "], "already"),
+        (["MANILA"], "already"),
         ([" "], "cannot be blank"),
         (["x" * 129], "at most 128"),
         (["Riga", "--trust", "blind"], "invalid choice"),

@@ -1,4 +1,5 @@
 import pytest
+from django.core.management import CommandError, call_command
 
 from rounds import crashing_events, table_settings
 from tables.models import StaffAction, Table
@@ -98,3 +99,32 @@ def test_a_parked_event_is_retried(studio, alice, admin, clock):
     do(admin, studio, "retry")
     studio.work()
     assert alice.refusal(banker=100) is None
+
+
+def test_codes_that_differ_only_in_case_are_one(studio, make_studio, admin):
+    lower, other = make_studio(table="b001", bind=False), make_studio(table="X", bind=False)
+    offered = admin.get(f"/admin/tables/sourcetable/bind/?source_table={lower.source_table.pk}")
+    assert 'value="b001-2"' in offered.text
+    assert "already a table B001" in text_of(bind(admin, {lower: {"code": "b001"}}))
+    assert "only one source table" in text_of(bind(admin, {lower: {"code": "vip"}, other: {"code": "VIP"}}))
+    with pytest.raises(CommandError, match="already"):
+        call_command("bindtable", lower.source.name, "b001")
+
+    Table.objects.create(code="b001", game="baccarat", terms=studio.table.terms)
+    call_command("bindtable", lower.source.name, "b001", "--set", "margin_ms=500")
+    assert lower.table.code == "b001"
+
+
+def test_after_a_rebind_the_history_has_no_round_twice_and_names_each_source(studio, make_studio, admin):
+    mirror = make_studio(bind=False)
+    for _ in range(3):
+        for each in (studio, mirror):
+            each.open()
+        for each in (studio, mirror):
+            each.result(BANKER_SIX)
+    mirror.open()
+    table = mirror.bind()
+    listed = table.rounds.order_by("pk").values_list("source__name", "number")
+    assert list(listed) == [("Studio 1", 1), ("Studio 1", 2), ("Studio 1", 3), ("Studio 2", 4)]
+    for url in (f"/admin/tables/table/{table.pk}/change/", f"/admin/rounds/round/?table={table.pk}"):
+        assert text_of(admin.get(url)).count("Studio 1 / B001") >= 3

@@ -119,3 +119,12 @@ def test_the_password_does_not_follow_to_another_broker(do, studio):
     do("broker", **BROKER, mqtt_password="hush-hush")
     do("broker", **BROKER | {"mqtt_url": "mqtt://localhost:1884"})
     assert studio.source.mqtt_password == ""
+
+
+def test_names_that_read_alike_are_one_but_a_stored_pair_stays_editable(admin, do, studio):
+    assert "already" in text_of(admin.post("/admin/tables/source/add/", {"name": "studio  1"}))
+    Source.objects.bulk_create([Source(name="STUDIO 1"), Source(name="Harbour")])
+    assert "already" in text_of(do("details", name="harbour", max_skew_ms=2000))
+    do("details", name="Studio 1", max_skew_ms=900)
+    do("trust", trust="guarded")
+    assert (studio.source.max_skew_ms, studio.source.trust) == (900, "guarded")
