@@ -25,7 +25,7 @@ groups:
         for: 30s
         labels: { severity: page }
         annotations:
-          summary: Beat or every worker has stopped, and with it staff alerts and the hourly audit.
+          summary: Beat or every worker has stopped, and with it staff alerts, incidents that last and the hourly audit.
       - alert: CutcardMqttConsumerDown
         expr: rate(cutcard_mqtt_turns_total[2m]) == 0 and cutcard_mqtt_sources > 0
         for: 30s
@@ -42,6 +42,12 @@ groups:
         labels: { severity: page }
         annotations:
           summary: The books do not add up. Run `cutcard audit`.
+      - alert: CutcardAuditNotRunning
+        expr: increase(cutcard_audits_total[3h]) == 0
+        for: 2h
+        labels: { severity: warning }
+        annotations:
+          summary: No audit has finished for hours, so the books are unchecked.
       - alert: CutcardSettlementSlow
         expr: histogram_quantile(0.99, rate(cutcard_settlement_seconds_bucket[10m])) > 5
         for: 5m

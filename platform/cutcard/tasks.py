@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from itertools import islice
 
 from django.conf import settings
 from django.utils import timezone
@@ -16,8 +15,8 @@ from cutcard.celery import app
 from cutcard.ops import retention
 from rounds.watch import watch as watch_conditions
 from settlement.alert_queue import queue as queue_alerts
-from settlement.audit import differences
-from tables import alerts, incidents
+from settlement.audit import run_and_report
+from tables import alerts
 
 logger = logging.getLogger(__name__)
 
@@ -56,9 +55,7 @@ def watch() -> None:
 @app.task(name="cutcard.audit")
 @_tolerate_outages()
 def audit() -> None:
-    if found := list(islice(differences(), 10)):
-        message = "\n".join(["The books do not add up. `cutcard audit` names every difference.", *found])
-        incidents.report("AUDIT_FAILED", message, about=None, now=timezone.now())
+    run_and_report(timezone.now)
 
 
 @app.task(name="cutcard.prune")

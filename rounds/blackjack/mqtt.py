@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError, close_old_connections, connections
+from django.db import DatabaseError, OperationalError, close_old_connections, connections
 from django.utils import timezone
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
@@ -63,7 +63,7 @@ def consume(stop: threading.Event, each_turn: Callable[[], None] = lambda: None)
         while not stop.is_set():
             try:
                 _sync_sessions(sessions)
-            except (OperationalError, InterfaceError) as error:
+            except DatabaseError as error:
                 log_outage(logger, error)
                 stop.wait(RETRY_S)
             close_old_connections()
@@ -123,7 +123,7 @@ def _stay_connected(source: Source, stop: threading.Event) -> None:
         try:
             if fault := _run_until_fault(Connection(source, outbox, on_steady=outage.end), stop):
                 outage.note(fault)
-        except (OperationalError, InterfaceError) as error:
+        except DatabaseError as error:
             logger.warning("Rounds wait at the broker for the database: %s", first_line(error), extra=about)
         finally:
             connections.close_all()
@@ -133,7 +133,7 @@ def _stay_connected(source: Source, stop: threading.Event) -> None:
 def _run_until_fault(connection: "Connection", stop: threading.Event) -> str | None:
     try:
         connection.run(stop)
-    except (OperationalError, InterfaceError):
+    except OperationalError:
         raise
     except (BrokerFault, OSError) as fault:
         return str(fault) or "no answer"
