@@ -5,12 +5,13 @@ PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constrai
 # A process for each core. System tests spend much of their time waiting, so they take more.
 TEST_PROCESSES ?= auto
 SYSTEM_TEST_PROCESSES ?= 5
+LOWEST_SYSTEM_TESTS := cli end_to_end feed_socket live_bus live_socket metrics mqtt redis stopping workers
 PYTEST := $(BIN)/pytest -q
 
 # Without cached bytecode, every process that a test starts would compile Cutcard again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install run test test-system bench chaos lint format wheel-check ci
+.PHONY: help install run test test-system test-lowest bench chaos lint format wheel-check ci
 
 help: ## List these tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,6 +25,14 @@ test: $(INSTALLED) ## Run the tests on throwaway PostgreSQL, then on SQLite thos
 
 test-system: $(INSTALLED) ## Run the tests that start real processes: commands, servers and a browser
 	$(PYTEST) -n $(SYSTEM_TEST_PROCESSES) --dist loadgroup tests/system
+
+test-lowest: ## Run the tests in a throwaway environment, with the oldest dependencies allowed
+	@folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && bin="$$folder/bin" && \
+	$(PYTHON) -m venv "$$folder" && "$$bin/pip" install --quiet uv && \
+	"$$bin/uv" pip compile --quiet --python "$$bin/python" --resolution lowest-direct pyproject.toml -o "$$folder/lowest.txt" && \
+	"$$bin/uv" pip install --python "$$bin/python" --constraint "$$folder/lowest.txt" --editable '.[dev]' && \
+	"$$bin/pytest" -q -n $(TEST_PROCESSES) --dist worksteal --ignore tests/system && \
+	"$$bin/pytest" -q -n $(SYSTEM_TEST_PROCESSES) --dist loadgroup $(LOWEST_SYSTEM_TESTS:%=tests/system/test_%.py)
 
 bench: $(INSTALLED) ## Measure Cutcard beside its baselines, in under ten minutes (BENCH_JSON=file)
 	@$(PIP_INSTALL) --editable '.[bench]'
