@@ -40,7 +40,7 @@ def test_a_server_is_not_ready_until_its_database_is_migrated(installation, post
         "REDIS_URL": redis_server.url(),
         "SECRET_KEY": SECRET_KEY,
     }
-    web = installation.start("serve")
+    web = installation.start("serve", "--workers", 2)
     answer = web.http.get("/readyz")
     assert (answer.status_code, "cutcard migrate" in answer.text) == (503, True)
     installation.cutcard("migrate")

@@ -6,7 +6,6 @@ from http import HTTPStatus
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from common import errors
-from cutcard.web import cors
 
 
 class HttpProtocol(H11Protocol):
@@ -14,6 +13,8 @@ class HttpProtocol(H11Protocol):
 
     def send_400_response(self, msg: str) -> None:
         """Refuse a request that is too long or malformed. Its path and origin come from its raw bytes."""
+        from cutcard.web import cors  # a new web process loads this module before Django is set up
+
         unparsed, _ = self.conn.trailing_data
         path = re.match(rb"\w+ (/\S*)", unparsed)
         response = cors.add_headers(

@@ -15,6 +15,7 @@ from django.core.management import CommandError
 from django.db import connections
 
 from cutcard.ops import home_folder, workers
+from cutcard.web.protocol import HttpProtocol
 from rounds.blackjack import mqtt
 
 logger = logging.getLogger("cutcard.server")  # the released name
@@ -26,7 +27,7 @@ EMBEDDED_JOBS: list[Job] = [workers.work_in_threads, workers.run_schedule, mqtt.
 
 APPLICATION = "cutcard.asgi:application"
 UVICORN: dict[str, Any] = {
-    "http": "cutcard.web.protocol:HttpProtocol",  # by name, since it imports models
+    "http": HttpProtocol,
     "h11_max_incomplete_event_size": 64 * 1024,
     "lifespan": "on",
     "log_config": None,
