@@ -64,7 +64,7 @@ def bind(
     SourceTable.objects.filter(pk=source_table.pk).update(dismissed_at=None)
     with lock_stream(source_table.pk, now=act.now) as locked:
         locked.bind(table)
-        table.missed, table.missed_before = "", 0
+        table.missed, table.missed_before, table.round_due_since = "", 0, None
         # The shoe so far becomes the table's history. These rounds have no terms, so they never take bets.
         shoe_so_far = Round.objects.filter(shoe=locked.stream.shoe, table=None, game=game)
         # For the time that it showed another source table, it already has a history.

@@ -15,19 +15,23 @@ from tables.models.tables import Miss
 def note(locked: LockedStream, event: Event) -> None:
     """Take in an event that has just been applied. This makes no query."""
     table, round_ = locked.table, locked.stream.round
-    if not (table and table.bound_at and round_ and table.bound_at <= round_.created_at):
+    if not (table and table.bound_at and table.bound_at <= event.arrived_at):
         return
-    is_new = event.place == Place.LATER and event.round_key == round_.key
-    is_out_of_order = event.type == "round.open" and event.place == Place.EARLIER
-    if is_new or is_out_of_order:
+    is_open = locked.stream.status == "open"
+    is_new = round_ is not None and event.place == Place.LATER and event.round_key == round_.key
+    if not is_open:
+        table.round_due_since = None
+    elif is_new or table.round_due_since is None:
+        table.round_due_since = event.arrived_at
+
+    if is_new or (event.type == "round.open" and event.place == Place.EARLIER):
         table.missed_before = table.missed_before + 1 if table.missed else 0
-        is_resting = locked.paused or locked.stream.status != "open"
-        if is_resting or event.skew_ms > locked.source.max_skew_ms:
+        if locked.paused or not is_open or event.skew_ms > locked.source.max_skew_ms:
             table.missed = ""
         else:
-            table.missed = _why_never_open(round_, event) if is_new else Miss.OUT_OF_ORDER
-    elif not table.missed and round_.open_position and round_.cutoff and round_.cutoff <= round_.created_at:
-        table.missed = Miss.STOPPED_AT_ONCE
+            table.missed = _why_never_open(round_, event) if round_ and is_new else Miss.OUT_OF_ORDER
+    elif round_ and round_.open_position and round_.cutoff and round_.cutoff <= round_.created_at:
+        table.missed = table.missed or Miss.STOPPED_AT_ONCE
 
 
 def _why_never_open(round_: Round, first: Event) -> str:

@@ -122,9 +122,14 @@ def _obstacles_to_next_round(
         message = f"{table.missed_before + 1} rounds in a row took no bets. As for the last one, {why}."
         yield Condition(Kind.ROUNDS_MISSED, message, source_table)
     last_event_at = source_table.inbox.last_event_at
-    if last_event_at and now - last_event_at >= QUIET_AFTER and not is_silent:
+    if is_silent or source_table.inbox.stuck_since:
+        return
+    if last_event_at and now - last_event_at >= QUIET_AFTER:
         message = f"The studio has {table} open, and has sent nothing for it in five minutes."
         yield Condition(Kind.TABLE_QUIET, message, source_table)
+    elif table.round_due_since and now - table.round_due_since >= 2 * QUIET_AFTER:
+        message = f"The studio has {table} open and sends events, but no round has begun in ten minutes."
+        yield Condition(Kind.NO_ROUNDS, message, source_table)
 
 
 def _obstacles_in_settings(table: Table, stream: Stream) -> Iterator[Condition]:

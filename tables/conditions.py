@@ -22,6 +22,7 @@ class Kind(Enum):
     SETTINGS_BLOCK_BETS = "Settings allow no bet"
     MARGIN_TOO_LONG = "Margin too long"
     ROUNDS_MISSED = "Rounds take no bets"
+    NO_ROUNDS = "No rounds"
     TABLE_QUIET = "No events"
     BROKER_UNAVAILABLE = "Broker down"
     MQTT_CONSUMER_DOWN = "Broker not read"

@@ -273,6 +273,8 @@ class Connection:
     def on_subscribe(
         self, client: Client, _: Any, mid: int, granted: list[ReasonCode], properties: Any
     ) -> None:
+        if granted[0].is_failure:
+            raise BrokerFault(f"it refused the subscription to {self.source.mqtt_round_topic}")
         if granted[0].value != AT_LEAST_ONCE:
             raise BrokerFault(f"it did not grant QoS 1 on {self.source.mqtt_round_topic} ({granted[0]})")
         stored = Source.objects.filter(pk=self.source.pk)

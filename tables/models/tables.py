@@ -71,6 +71,8 @@ class Table(models.Model):
     #: Why its latest round took no bets, and how many in a row before it took none (`missed_rounds`).
     missed = models.CharField(max_length=16, choices=Miss, blank=True, editable=False)
     missed_before = models.PositiveIntegerField(editable=False, default=0)
+    #: When its latest round began, or the studio opened it. Null while the studio has it closed.
+    round_due_since = models.DateTimeField(null=True, editable=False)
 
     def __str__(self) -> str:
         return self.code

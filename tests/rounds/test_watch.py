@@ -148,6 +148,13 @@ def only_side_bets(studio):
     configure(studio, side_bets_close_at="", **{"banker.enabled": True})
 
 
+def ten_minutes_of_rejected_events(studio):
+    for _ in range(4):
+        studio.send("round.open", {"closesAt": "soon"})
+        studio.clock.advance(150)
+    yield
+
+
 def five_quiet_minutes(studio):
     studio.clock.advance(300)
     yield
@@ -170,6 +177,7 @@ def five_quiet_minutes(studio):
         (rounds_closed_within_the_margin, "ROUNDS_MISSED", "Rounds take no bets", "within the safety margin"),
         (tiny_cap, "SETTINGS_BLOCK_BETS", "Settings allow no bet", "max_exposure"),
         (only_side_bets, "SETTINGS_BLOCK_BETS", "Settings allow no bet", "side_bets_close_at"),
+        (ten_minutes_of_rejected_events, "NO_ROUNDS", "No rounds", "no round has begun"),
         (five_quiet_minutes, "TABLE_QUIET", "No events", "sent nothing"),
     ],
 )
@@ -189,6 +197,11 @@ def test_a_fault_is_told_to_everyone_and_clears_itself(studio, alice, staff_clie
     alice.bet(banker=100)
     assert after(studio, 2) == []
     assert Incident.objects.get(code=code).is_cleared
+
+
+def test_it_is_scheduled_often_enough_for_an_incident_within_30_seconds(settings):
+    every_s = {each["task"]: each["schedule"] for each in settings.CELERY_BEAT_SCHEDULE.values()}
+    assert 15 + every_s[tasks.watch.name] + every_s[tasks.alert.name] < 30
 
 
 def test_every_page_gives_the_same_status(studio, staff_client):
@@ -232,6 +245,8 @@ def test_a_studio_that_has_closed_its_tables_may_fall_silent(studio, alice):
     studio.heartbeat()
     studio.send("table.status", {"status": "closed"})
     assert (after(studio, 600), lobby(alice)) == ([], "closed")
+    studio.snapshot()
+    assert (after(studio, 2), lobby(alice)) == ([], "open")
 
 
 def test_silence_is_one_incident_however_many_tables_it_stops(studio, make_studio):
@@ -267,12 +282,10 @@ def test_a_source_with_no_token_left_is_an_incident(studio):
 
 
 def test_the_incident_of_a_table_that_paused_itself_clears_when_it_is_resumed(studio):
+    configure(studio, result_timeout_seconds=30)
     for _ in range(3):
         studio.open()
-    studio.wait(700)
-    studio.info()
-    studio.wait(700)
-    studio.info()
+    studio.wait(60)
     assert after(studio, 2) == ["TABLE_PAUSED"]
     pausing.resume(table=studio.table, act=studio.act())
     assert after(studio, 2) == []

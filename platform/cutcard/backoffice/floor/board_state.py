@@ -26,7 +26,7 @@ from tables.conditions import Condition, Kind
 from tables.models import Incident, Pause, Source, Table
 
 #: The conditions that may be no fault at all. Every other is one.
-WARNINGS = (Kind.TABLE_QUIET,)
+WARNINGS = (Kind.NO_ROUNDS, Kind.TABLE_QUIET)
 #: The conditions that say nothing about a table that takes bets.
 OF_CAMERAS = (Kind.BROKER_UNAVAILABLE, Kind.MQTT_CONSUMER_DOWN, Kind.TOPIC_SHARED)
 
