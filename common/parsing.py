@@ -2,7 +2,7 @@
 
 import re
 from functools import cache, reduce
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import inspect
@@ -32,20 +32,23 @@ _THE_KEY = "[key]"
 _type_info = cache(inspect.type_info)
 
 
-def convert(raw: object, type: type[T]) -> T:
+def convert(raw: object, type: type[T], *, strict: bool = True) -> T:
     """Call `msgspec.convert`, and on an error raise BadShape with a path such as `video.0.auth`.
 
     A field that has a pattern should have a `Meta(description=...)` too, worded to follow "must be".
+    Without `strict`, text is read as the number or the boolean that it spells.
     """
     try:
-        return msgspec.convert(raw, type)
+        return msgspec.convert(raw, type, strict=strict)
     except UnicodeEncodeError:
         raise BadShape("", "text must be valid Unicode, with no lone surrogate") from None
     except msgspec.ValidationError as error:
-        raise _explain(error, _type_info(type)) from None  # type: ignore[arg-type]
+        raise explain(error, type) from None
 
 
-def _explain(error: msgspec.ValidationError, root: inspect.Type) -> BadShape:
+def explain(error: msgspec.ValidationError, type: Any) -> BadShape:
+    """Put an error from converting to `type` in our own words."""
+    root = _type_info(type)
     text = str(error)
     location = _LOCATION.search(text)
     steps = _STEP.findall(location["path"]) if location else []
@@ -101,6 +104,8 @@ def _describe(expected: inspect.Type) -> str:
             return "an integer" + _bounds(low, high)
         case inspect.FloatType(ge=low, le=high):
             return "a number" + _bounds(low, high)
+        case inspect.DecimalType():
+            return "a number"
         case inspect.UUIDType():
             return "a UUID"
         case inspect.TupleType(item_types=items):
@@ -113,8 +118,9 @@ def _describe(expected: inspect.Type) -> str:
             return "an array" + _bounds(low, high, " entries")
         case inspect.StructType() | inspect.TypedDictType():
             return "an object"
-        case inspect.DateTimeType():
-            return "a date and time that exists, such as 2026-09-24T03:00:30.000Z"
+        case inspect.DateTimeType(tz=needs_zone):
+            zone = ", with its zone" if needs_zone else ""
+            return f"a date and time that exists{zone}, such as 2026-09-24T03:00:30.000Z"
     return "of the documented type"
 
 

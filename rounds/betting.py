@@ -59,11 +59,12 @@ def close_if_over(locked: LockedStream) -> None:
     This updates what players see. Bets are refused on time without it.
     """
     round_ = locked.stream.round
+    # The next event brings this time too, but finance may settle the round before one comes.
+    if round_ and locked.is_up_to_date and locked.inbox.refused_stop_at:
+        betting_window.note_stop(round_, locked.inbox.refused_stop_at, in_order=False)
     if not (round_ and round_.status == Status.BETTING):
         return
     reasons = _state(locked, round_).why_closed(locked.now)
-    if Closed.SOURCE_SILENT in reasons:
-        locked.reporter.incident("SOURCE_SILENT", f"The source fell silent while {round_} was taking bets.")
     # Clock skew closes nothing, since it can return to normal before the cutoff.
     final = Closed.SOURCE_SILENT | Closed.PAUSED
     if locked.is_up_to_date:  # otherwise a waiting event may be the reason, or may extend the countdown

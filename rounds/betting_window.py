@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from enum import Flag, auto
 from typing import NamedTuple
 
+from common.leniency import read_time
 from rounds import table_settings
 from rounds.feed import schema
 from rounds.models import Event, Inbox, Round, Status
@@ -84,7 +85,7 @@ def deadline(
     """Return the cutoff, as far as it can be known when a round opens, and the limit that set it."""
     closes_at = opening.data.closes_at
     if closes_at and (countdown or isinstance(opening, schema.Snapshot)):
-        announced = event.on_our_clock(datetime.fromisoformat(closes_at)), Round.Term.CLOSES_AT
+        announced = event.on_our_clock(read_time(closes_at)), Round.Term.CLOSES_AT
     else:
         seconds = getattr(opening.data, "bet_seconds", None) or terms.bet_seconds
         announced = event.time(opening.sent_at) + timedelta(seconds=seconds), Round.Term.BET_SECONDS
@@ -93,18 +94,21 @@ def deadline(
     return Deadline(_less_margin(end, terms), term)
 
 
-def note_stop(round_: Round, at: datetime) -> datetime | None:
+def note_stop(round_: Round, at: datetime, *, in_order: bool = True) -> datetime | None:
     """Record the time of a stopping event, and move the cutoff back if the event was earlier.
 
     Bets placed after the new cutoff are then late. A settled round's cutoff cannot change, so for such a
     round this returns the cutoff that it should have had. Otherwise it returns None.
+
+    An event that is not `in_order` moves only the cutoff, because an earlier stop may have been lost.
     """
     terms = terms_of(round_)
     # A time from well before the round shows only that the source's clock has jumped.
     earliest = round_.created_at - timedelta(seconds=terms.max_bet_seconds)
     if round_.stopped_at and not earliest <= at < round_.stopped_at:
         return None
-    round_.stopped_at = at
+    if in_order:
+        round_.stopped_at = at
     cutoff = _less_margin(at, terms)
     if round_.cutoff is None or round_.cutoff <= cutoff:
         return None

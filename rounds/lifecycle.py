@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 
 from rounds import betting, betting_window, revisions, snapshot_events
-from rounds.feed import framing, schema
+from rounds.feed import framing, outlines, schema
 from rounds.locked_stream import LockedStream
 from rounds.lookup import Mislabelled, find_round, find_shoe, start_round
 from rounds.models import Event, Place, Round, Status
@@ -35,8 +35,13 @@ def apply(locked: LockedStream, event: Event) -> Effects:
     if event.bridges and latest and latest.open_position and not latest.stopped_at and not still_betting:
         effects.cutoff_unknown = latest
         betting.close(locked, latest)
+    if event.bridges and latest and not still_betting:
+        _note_missed_cards(latest)
+    if latest and event.refused_stop_at:
+        _stop(locked, latest, event.refused_stop_at, effects, in_order=event.stops)
     if event.status != Event.Ack.ACCEPTED:
-        return effects  # a rejected or ignored event needs nothing beyond what the gate did
+        _apply_unreadable(locked, event, effects)
+        return effects
     parsed = schema.parse(framing.decode(bytes(event.body)))
     assert isinstance(parsed, schema.TableEvent)
     if latest and event.stops:
@@ -64,6 +69,26 @@ def apply(locked: LockedStream, event: Event) -> Effects:
             if not event.error:
                 locked.reporter.notice(event.seq, "RESULT_INCONSISTENT", message)
     return effects
+
+
+def _apply_unreadable(locked: LockedStream, event: Event, effects: Effects) -> None:
+    """Do what remains for a rejected or ignored event, whose stop of the latest round is already applied."""
+    latest = locked.stream.round
+    outline = outlines.of_value(framing.decode(bytes(event.body)))
+    if latest and event.stops and outline.may_be_card:
+        _note_missed_cards(latest)
+    is_stop = event.status == Event.Ack.REJECTED or outline.looks_like_stop
+    if is_stop and outline.stops_round and not (latest and latest.key == outline.stops_round):
+        for round_ in locked.rounds(key=outline.stops_round):
+            if outline.sent_at and not outline.zone_guessed:
+                _stop(locked, round_, event.time(outline.sent_at), effects)
+            if outline.may_be_card:
+                _note_missed_cards(round_)
+
+
+def _note_missed_cards(round_: Round) -> None:
+    if not round_.is_finished:
+        round_.deal_gaps = sorted({*(round_.deal_gaps or ()), len(round_.dealt)})
 
 
 def _apply(locked: LockedStream, event: Event, parsed: schema.TableEvent, effects: Effects) -> list[Claim]:
@@ -126,9 +151,11 @@ def _apply_to_round(
     return []
 
 
-def _stop(locked: LockedStream, round_: Round, at: datetime, effects: Effects) -> None:
-    if missed := betting_window.note_stop(round_, at):
-        effects.missed_cutoffs[round_] = missed
+def _stop(
+    locked: LockedStream, round_: Round, at: datetime, effects: Effects, *, in_order: bool = True
+) -> None:
+    if missed := betting_window.note_stop(round_, at, in_order=in_order):
+        effects.missed_cutoffs[round_] = min(missed, effects.missed_cutoffs.get(round_, missed))
     betting.close(locked, round_)
 
 

@@ -81,6 +81,8 @@ def start_round(
         dealer_id=dealer.get("id", ""),
         dealer_name=dealer.get("name", ""),
         created_at=event.arrived_at,
+        # A round whose open we never saw may have been under way.
+        deal_gaps=None if event.opens or event.type == "round.open" else [0],
     )
     betting.set_result_due(round_, since=event.arrived_at)
     prepared.insert(round_)

@@ -33,6 +33,7 @@ def judge(round_: Round, result: Any, *, complete: bool, origin: Origin, **field
         complete=complete,
         rules=betting_window.terms_of(round_).rules,
         dealt=round_.card_events,
+        gaps=round_.deal_gaps or (),
         correction=origin in (Origin.CORRECTION, Origin.BY_HAND),
     )
     return Revision(

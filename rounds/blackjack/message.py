@@ -13,6 +13,7 @@ from uuid import UUID
 
 from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert, field
 
+from common.parsing import explain
 from rounds.games.cards import DECK
 
 MAX_BYTES = 1024 * 1024
@@ -45,7 +46,14 @@ Phase = Literal[
     "ROUND_CANCELED",
 ]
 # JSON can encode NUL and half a surrogate pair. PostgreSQL, where outcomes are kept, stores neither.
-Name = Annotated[str, Meta(max_length=100, pattern=r"\A[^\x00\ud800-\udfff]*\Z")]
+Name = Annotated[
+    str,
+    Meta(
+        max_length=100,
+        pattern=r"\A[^\x00\ud800-\udfff]*\Z",
+        description="text of at most 100 characters, with no NUL or lone surrogate",
+    ),
+]
 Measure = Annotated[float, Meta(ge=-(10**6), le=10**6)]
 _FRAMES = Meta(ge=-(10**12), le=10**12)
 Frames = Annotated[int, _FRAMES] | Annotated[float, _FRAMES]
@@ -214,8 +222,7 @@ def decode(raw: bytes) -> Message:
         message = convert(_parse(raw), Message)
     except ValidationError as error:
         place = _PLACE.search(str(error))
-        # The cause can quote the sender's value, which may be as long as the message.
-        raise BadMessage(place[1] if place else "", _PLACE.sub("", str(error))[:200]) from None
+        raise BadMessage(place[1] if place else "", explain(error, Message).message) from None
     except UnicodeEncodeError:
         raise BadMessage("", "a name or a value holds a lone surrogate") from None
     if message.phase not in FINAL_PHASES:

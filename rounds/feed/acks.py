@@ -19,6 +19,8 @@ class Ack(Struct, rename="camel", omit_defaults=True):
     status: Literal["accepted", "ignored", "duplicate", "rejected"]
     last_seq: int
     error: Fault | None = None
+    #: The event was understood, but is not written as the protocol asks.
+    warning: Fault | None = None
 
 
 class NoticeView(Struct):

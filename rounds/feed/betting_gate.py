@@ -5,6 +5,8 @@ round. It is cleared in the transaction that stores a stopping event, and a posi
 so no backlog can reopen a round. The gate's decisions are stored on the event, and workers follow them.
 """
 
+from datetime import datetime
+
 from django.db.models import QuerySet
 
 from common.prepared import compiled
@@ -39,9 +41,8 @@ def apply_event(inbox: Inbox, event: Event, parsed: schema.TableEvent, *, unsave
 
     if event.stops:
         shut(inbox)
-    if opening and event.place == Place.LATER and event.round_key not in ("", *inbox.barred_keys):
-        event.opens = True
-        inbox.open_position = event.position
+    if opening and event.place == Place.LATER:
+        _open_unless_barred(inbox, event, event.time(parsed.sent_at))
 
 
 def shut(inbox: Inbox) -> None:
@@ -55,6 +56,13 @@ def block_round(inbox: Inbox, round_key: str) -> None:
     """
     if round_key not in inbox.barred_keys:
         inbox.barred_keys = [*inbox.barred_keys, round_key][-MOST_BARRED:]
+
+
+def _open_unless_barred(inbox: Inbox, event: Event, at: datetime) -> None:
+    if event.round_key in ("", *inbox.barred_keys) or (inbox.barred_until and at < inbox.barred_until):
+        return
+    event.opens = True
+    inbox.open_position, inbox.opened_at = event.position, at
 
 
 def _follow_restart(inbox: Inbox, event: Event, opening: schema.RoundEvent, unsaved: list[Event]) -> None:
@@ -112,7 +120,7 @@ def _place_round(inbox: Inbox, event: Event, shoe: str, number: int, unsaved: li
     if event.round_key == inbox.round_key:
         return Place.CURRENT if (shoe, number) == (inbox.shoe, inbox.round_number) else Place.EARLIER
     if _was_seen(event, unsaved):
-        if _is_ahead(inbox, shoe, number):
+        if is_ahead(inbox, shoe, number):
             shut(inbox)  # it may be the key that is wrong
         return Place.EARLIER
     # A misdealt round can be played again under its old number and a new key.
@@ -122,7 +130,8 @@ def _place_round(inbox: Inbox, event: Event, shoe: str, number: int, unsaved: li
     return Place.LATER
 
 
-def _is_ahead(inbox: Inbox, shoe: str, number: int) -> bool:
+def is_ahead(inbox: Inbox, shoe: str, number: int) -> bool:
+    """Tell whether a shoe and a round number come after the stream's latest."""
     if shoe == inbox.shoe:
         return number > inbox.round_number
     return not Shoe.objects.filter(source_table_id=inbox.pk, key=shoe, started_at__isnull=False).exists()

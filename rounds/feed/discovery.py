@@ -23,6 +23,10 @@ def lock_inboxes(source: Source, names: Collection[str]) -> dict[str, Inbox]:
     return {inbox.source_table.name: inbox for inbox in _for_update(source.pk, *names)} if names else {}
 
 
+def lock_all_inboxes(source: Source) -> dict[str, Inbox]:
+    return lock_inboxes(source, list(source.source_tables.values_list("name", flat=True)))
+
+
 @compiled
 def _for_update(source_id: int, *names: str) -> QuerySet[Inbox]:
     return (

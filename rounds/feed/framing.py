@@ -19,6 +19,8 @@ BOM = b"\xef\xbb\xbf"
 _ESCAPES = re.compile(
     rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
+# msgspec gives the place of a syntax error only in its message.
+_BYTE = re.compile(r"\(byte ([0-9]+)\)")
 _VALUES = msgspec.json.Decoder(float_hook=float)
 _ELEMENTS = msgspec.json.Decoder(list[msgspec.Raw])
 
@@ -46,7 +48,7 @@ def split(body: bytes, *, lines: bool = False) -> list[Frame]:
     A Refusal from here rejects the whole request.
     """
     if len(body) > MAX_REQUEST_BYTES:
-        raise Refusal("TOO_LARGE", "A request may be at most 1 MiB.", 413)
+        raise too_large()
     body = body.removeprefix(BOM)
     if lines:
         pieces = [(f"Line {n}", line) for n, line in enumerate(body.splitlines(), 1) if line.strip()]
@@ -114,11 +116,24 @@ def _deeper_than(limit: int, value: object) -> bool:
     return limit == 0 or any(_deeper_than(limit - 1, child) for child in children)
 
 
+def why_not_json(error: ValueError) -> str:
+    """Return where `decode` failed, in our own words."""
+    if "utf-8" in str(error).lower():
+        return "it has bytes of another encoding"
+    if place := _BYTE.search(str(error)):
+        return f"it goes wrong after {int(place[1]):,} bytes"
+    return "it ends too soon" if "truncated" in str(error) else "it has a number that is too large"
+
+
 def _not_json(name: str, error: ValueError) -> Refusal:
     hint = (
         " For JSON Lines, send Content-Type: application/x-ndjson." if "trailing char" in str(error) else ""
     )
-    return Refusal("INVALID_JSON", f"{name} is not JSON in UTF-8: {error}.{hint}", 400)
+    return Refusal("INVALID_JSON", f"{name} is not JSON in UTF-8: {why_not_json(error)}.{hint}", 400)
+
+
+def too_large() -> Refusal:
+    return Refusal("TOO_LARGE", "A request may be at most 1 MiB.", 413)
 
 
 def _too_many() -> Refusal:

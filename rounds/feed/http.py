@@ -14,7 +14,7 @@ from common import errors, throttling
 from common.errors import Refusal
 from common.parsing import BadShape, convert
 from common.times import iso_time
-from rounds.feed import framing, inbox, json_schema, schema
+from rounds.feed import framing, inbox, json_schema, outlines, schema, spelling
 from rounds.feed.stream_status import streams
 from tables import sources
 from tables.models import Source
@@ -30,6 +30,12 @@ def authenticate_source(token: str, now: datetime) -> Source:
     source = sources.authenticate(token, now)
     throttling.count_request("source", f"source {source.pk}")
     return source
+
+
+def weigh_unread(token: str, now: datetime) -> None:
+    """Stop a source's betting, for a request or message that is too large to be read at all."""
+    source = authenticate_source(token, now)
+    inbox.weigh_refused(source, [outlines.Outline()], framing.too_large(), now=now)
 
 
 def source_view(method: str) -> Callable[[Callable[..., object]], View]:
@@ -63,7 +69,12 @@ def source_view(method: str) -> Callable[[Callable[..., object]], View]:
 
 @source_view("POST")
 def post_events(request: HttpRequest, source: Source, now: datetime) -> object:
-    frames = framing.split(request.body, lines=request.content_type == "application/x-ndjson")
+    lines = request.content_type == "application/x-ndjson"
+    try:
+        frames = framing.split(request.body, lines=lines)
+    except Refusal as refusal:
+        inbox.weigh_refused(source, outlines.of_body(request.body, lines=lines), refusal, now=now)
+        raise
     return {"acks": inbox.receive(source, frames, now=now)}
 
 
@@ -86,8 +97,12 @@ def get_schema(request: HttpRequest) -> HttpResponse:
 
 
 def answer_heartbeat(source: Source, value: object, now: datetime) -> dict[str, object]:
+    value, departures = spelling.tidy(value, schema.Heartbeat)
     try:
         source = inbox.heartbeat(source, convert(value, schema.Heartbeat), now=now)
     except BadShape as bad:
         raise Refusal("INVALID_REQUEST", bad.message, 400) from None
-    return {"ts": iso_time(now), "skewMs": source.skew_ms}
+    answer: dict[str, object] = {"ts": iso_time(now), "skewMs": source.skew_ms}
+    if departures:
+        answer["warning"] = msgspec.to_builtins(spelling.warning(departures))
+    return answer

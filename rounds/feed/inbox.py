@@ -1,14 +1,17 @@
 """Receives every event: stores it, stops betting if necessary, commits, and only then acks."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from common import locks, prepared
-from rounds.feed import betting_gate, discovery, framing, schema, wakeups
+from common.errors import Refusal
+from rounds.feed import betting_gate, discovery, framing, outlines, schema, wakeups
 from rounds.feed.acks import Ack
+from rounds.feed.outlines import Outline
 from rounds.feed.parsing import ParsedEvent, read
 from rounds.feed.sequencing import Batch
 from rounds.models import Inbox
@@ -17,6 +20,8 @@ from tables.models import Source
 from tables.staff_log import Act
 
 INBOX_STATE = [f.name for f in Inbox._meta.fields if not f.primary_key]
+#: Of a body with more events than this, only the last are weighed, since the inboxes are locked meanwhile.
+MOST_WEIGHED = 2 * framing.MAX_EVENTS
 
 
 def receive(source: Source, frames: Sequence[framing.Frame], *, now: datetime) -> list[Ack]:
@@ -26,10 +31,23 @@ def receive(source: Source, frames: Sequence[framing.Frame], *, now: datetime) -
     try:
         return _store(source, parsed_events, now)
     except discovery.Undiscovered:
-        discovery.discover(
-            source, {incoming.link.table for incoming in parsed_events if incoming.link}, now=now
-        )
-        return _store(source, parsed_events, now)
+        names = {incoming.link.table for incoming in parsed_events if incoming.link}
+    try:
+        discovery.discover(source, names, now=now)
+    except Refusal as refusal:
+        weigh_refused(source, [incoming.outline for incoming in parsed_events], refusal, now=now)
+        raise
+    return _store(source, parsed_events, now)
+
+
+@transaction.atomic
+def weigh_refused(source: Source, found: Iterable[Outline], refusal: Refusal, *, now: datetime) -> None:
+    """Stop betting wherever a request that is refused whole may have held a card. Nothing is stored."""
+    if newest := deque(found, maxlen=MOST_WEIGHED):
+        inboxes = discovery.lock_all_inboxes(source)
+        was_open = _open_positions(inboxes.values())
+        Batch(source, now).take_unplaced(newest, inboxes, why=f"A request was refused with {refusal.code}")
+        _save(list(inboxes.values()), gates_changed=_gates_changed(was_open))
 
 
 def heartbeat(source: Source, beat: schema.Heartbeat, *, now: datetime) -> Source:
@@ -85,17 +103,31 @@ def _save(inboxes: list[Inbox], *, gates_changed: list[int]) -> None:
 
 @transaction.atomic
 def _store(source: Source, parsed_events: list[ParsedEvent], now: datetime) -> list[Ack]:
-    inboxes = discovery.lock_inboxes(source, {incoming.table for incoming in parsed_events if incoming.table})
+    names = {incoming.table for incoming in parsed_events if incoming.table}
+    all_named = all(incoming.table for incoming in parsed_events)
+    inboxes = discovery.lock_inboxes(source, names) if all_named else discovery.lock_all_inboxes(source)
     if any(incoming.link and incoming.link.table not in inboxes for incoming in parsed_events):
         raise discovery.Undiscovered
-    was_open = {inbox: inbox.open_position for inbox in inboxes.values() if inbox.open_position}
+    was_open = _open_positions(inboxes.values())
 
     batch = Batch(source, now)
-    acks = [batch.take(incoming, inboxes.get(incoming.table or "")) for incoming in parsed_events]
+    acks = []
+    for incoming in parsed_events:
+        acks.append(batch.take(incoming, inboxes.get(incoming.table or "")))
+        if not incoming.table:
+            found = deque(outlines.of_body(incoming.frame.body), maxlen=MOST_WEIGHED)
+            batch.take_unplaced(found, inboxes, why="An event names no table that can be read")
 
     prepared.insert_all(batch.events)
-    for inbox in inboxes.values():
-        inbox.last_event_at = now
-    changed = [inbox.pk for inbox, position in was_open.items() if inbox.open_position != position]
-    _save(list(inboxes.values()), gates_changed=changed)
+    for name in names & inboxes.keys():
+        inboxes[name].last_event_at = now
+    _save(list(inboxes.values()), gates_changed=_gates_changed(was_open))
     return acks
+
+
+def _open_positions(inboxes: Iterable[Inbox]) -> dict[Inbox, int]:
+    return {inbox: inbox.open_position for inbox in inboxes if inbox.open_position}
+
+
+def _gates_changed(was_open: dict[Inbox, int]) -> list[int]:
+    return [inbox.pk for inbox, position in was_open.items() if inbox.open_position != position]

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from common.published_schemas import allow_null, make_patterns_portable, objects
 from rounds.feed import schema
 from rounds.games import GAMES
 from rounds.games.base import Game
@@ -14,7 +15,7 @@ Json = dict[str, Any]
 
 DESCRIPTION = (
     "One event of Cutcard's feed. Beyond this schema: prev is less than seq, times are ones that exist,"
-    " integers have no fraction part, and text has no lone surrogate."
+    " an integer of 2^53 or more has no fraction part, and text has no lone surrogate."
 )
 
 
@@ -26,6 +27,8 @@ def document() -> Json:
         *(game.result_type for game in GAMES.values()),
     ]
     references, definitions = msgspec.json.schema_components(kinds)
+    _allow_null_for_empty(definitions)
+    _publish_patterns(definitions)
     refs = dict(zip(kinds, references, strict=True))
     by_type = [_when(refs[kind], type=[name]) for name, kind in schema.EVENT_TYPES.items()]
     by_game = [
@@ -39,6 +42,23 @@ def document() -> Json:
         "allOf": [refs[schema.UnknownEvent], *by_type, *by_game],
         "$defs": definitions,
     }
+
+
+def _allow_null_for_empty(definitions: Json) -> None:
+    """Add the nulls that `rounds.feed.spelling` reads as an empty `data` or `history`."""
+    allow_null(definitions["UnknownEvent"]["properties"]["data"])
+    allow_null(definitions["SnapshotData"]["properties"]["history"])
+    for kind in schema.EVENT_TYPES.values():
+        data = definitions[definitions[kind.__name__]["properties"]["data"]["$ref"].rpartition("/")[2]]
+        if not data["required"]:
+            allow_null(data)
+
+
+def _publish_patterns(definitions: Json) -> None:
+    make_patterns_portable(definitions)
+    # A validator in Python or PHP lets a final newline pass `$`. Only a negated class is meant to take one.
+    for node in [node for node in objects(definitions) if "[^" not in node.get("pattern", "[^")]:
+        node["not"] = {"pattern": r"\n"}
 
 
 def _rules_of(game: Game[Any], result: Json) -> Iterator[Json]:

@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
-from common.parsing import BadShape, convert
-from rounds.feed import schema
+from common.parsing import BadShape
+from rounds.feed import outlines, schema, spelling
 from rounds.feed.acks import Fault
 from rounds.feed.framing import Frame
-
-STOPPING = ("round.close", "card", "reveal", "round.result", "round.correct", "round.cancel")
+from rounds.feed.outlines import STOPPING as STOPPING
+from rounds.feed.outlines import if_valid
 
 
 @dataclass(frozen=True)
@@ -25,35 +25,41 @@ class ParsedEvent:
     link: schema.Link | None
     event: schema.TableEvent | schema.UnknownEvent | None = None
     fault: Fault | None = None
+    #: How a valid event departs from the protocol's spelling.
+    warning: Fault | None = None
+
+    @cached_property
+    def outline(self) -> outlines.Outline:
+        return outlines.of_value(self.frame.value)
 
     @property
     def stops_round(self) -> str | None:
-        """Return the round key if this is a stopping event, even an invalid one. Otherwise return None."""
-        fields = self.frame.value if isinstance(self.frame.value, dict) else {}
-        return _if_valid(fields.get("roundKey"), schema.RoundKey) if fields.get("type") in STOPPING else None
+        """Return the round key if this may be a stopping event, even an invalid one."""
+        return self.outline.stops_round
 
 
 def read(frame: Frame) -> ParsedEvent:
-    fields = frame.value if isinstance(frame.value, dict) else {}
+    if spelling.looks_tidy(frame):  # tidying would triple the cost of reading an event
+        with suppress(BadShape):
+            event = schema.parse_tidy(frame.value)
+            return ParsedEvent(frame, event.table, event.seq, event, event)
+
+    value, departures = spelling.tidy(frame.value, schema.type_of(frame.value))
+    fields = value if isinstance(value, dict) else {}
     version = fields.get("v")
     if type(version) is int and version > schema.VERSION:
         fault = Fault("UNSUPPORTED_VERSION", f"only version {schema.VERSION} is supported", "v")
     else:
         try:
-            event = schema.parse(frame.value)
-            return ParsedEvent(frame, event.table, event.seq, event, event=event)
+            event = schema.parse_tidy(value)
+            return ParsedEvent(
+                frame, event.table, event.seq, event, event, None, spelling.warning(departures)
+            )
         except BadShape as bad:
             fault = Fault("INVALID_EVENT", bad.message, bad.path or None)
 
     link = None
     with suppress(BadShape):
-        link = schema.read_link(frame.value)
-    table, seq = _if_valid(fields.get("table"), schema.Name), _if_valid(fields.get("seq"), schema.Seq)
+        link = schema.read_link(value)
+    table, seq = if_valid(fields.get("table"), schema.Name), if_valid(fields.get("seq"), schema.Seq)
     return ParsedEvent(frame, table, seq, link, fault=fault)
-
-
-def _if_valid(value: object, kind: Any) -> Any:
-    try:
-        return convert(value, kind)
-    except BadShape:
-        return None

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from common.leniency import RFC_3339, read_time
 from common.parsing import BadShape, convert
+from rounds.feed import spelling
 from rounds.games import GAMES
 from rounds.games.base import Game
 from rounds.games.cards import Card
@@ -14,15 +16,15 @@ from rounds.games.cards import Card
 VERSION = 1
 
 
-def _matching(pattern: str, description: str) -> Meta:
-    # Python's `$` also matches before a final newline, and JSON Schema has no `\Z`.
-    return Meta(pattern=rf"^{pattern}$(?!\n)", description=description)
+def _matching(pattern: str, description: str, least: int | None = None, most: int | None = None) -> Meta:
+    # A long text's limits are not in its pattern, because Go refuses to count beyond 1,000 there.
+    return Meta(pattern=rf"^{pattern}\Z", description=description, min_length=least, max_length=most)
 
 
 def _text(least: int, most: int) -> Meta:
     # PostgreSQL cannot store a NUL. `rounds.feed.framing` reads a lone surrogate as one.
     description = f"text of {least} to {most} characters, with no NUL or lone surrogate"
-    return _matching(rf"[^\u0000]{{{least},{most}}}", description)
+    return _matching(r"[^\x00]*", description, least, most)
 
 
 Name = Annotated[str, _matching("[A-Za-z0-9_.:-]{1,64}", "1 to 64 of the characters A-Z a-z 0-9 _ . : -")]
@@ -30,11 +32,7 @@ RoundKey = Annotated[
     str, _matching("[A-Za-z0-9_.:-]{1,128}", "1 to 128 of the characters A-Z a-z 0-9 _ . : -")
 ]
 Timestamp = Annotated[
-    str,
-    _matching(
-        r"[0-9]{4}-[0-9]{2}-[0-9]{2}T(?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}\.[0-9]{3}Z",
-        "UTC with milliseconds, such as 2026-09-24T03:00:30.000Z",
-    ),
+    str, _matching(RFC_3339, "an RFC 3339 time with its zone, such as 2026-09-24T03:00:30.000Z")
 ]
 Seq = Annotated[int, Meta(ge=1, le=2**63 - 1)]
 Prev = Annotated[int, Meta(ge=0, le=2**63 - 1)]
@@ -53,7 +51,7 @@ Result = Annotated[Any, Meta(description="The game's result.")]
 
 def parse_time(text: str, path: str) -> datetime:
     try:
-        return datetime.fromisoformat(text)
+        return read_time(text)
     except ValueError:
         raise BadShape(path, f"{path.rpartition('.')[2]} must be a date and time that exists") from None
 
@@ -65,7 +63,7 @@ class Shape(Struct, rename="camel", dict=True):
 class Dealer(Shape):
     id: Annotated[str, _text(1, 64)]
     name: Label
-    photo_url: Annotated[str, _matching(r"https://[^\u0000]{1,2040}", "an https:// URL")] | None = None
+    photo_url: Annotated[str, _matching(r"https://[^\x00]+", "an https:// URL", most=2048)] | None = None
 
 
 class Video(Shape):
@@ -276,18 +274,27 @@ def read_link(value: object) -> Link:
     return _in_order(convert(value, Link))
 
 
+def type_of(value: object) -> type[TableEvent] | type[UnknownEvent]:
+    name = value.get("type") if isinstance(value, dict) else None
+    return EVENT_TYPES.get(name, UnknownEvent) if isinstance(name, str) else UnknownEvent
+
+
 def parse(value: object) -> TableEvent | UnknownEvent:
     """Convert decoded JSON to a typed event, or raise BadShape with a path from the event's root.
 
     No error message quotes a card.
     """
-    name = value.get("type") if isinstance(value, dict) else None
-    event: TableEvent | UnknownEvent
-    if isinstance(name, str) and name in EVENT_TYPES:
-        event = convert(value, EVENT_TYPES[name])
+    try:
+        return parse_tidy(value)
+    except BadShape:  # most events need no tidying, which costs more than parsing
+        return parse_tidy(spelling.tidy(value, type_of(value))[0])
+
+
+def parse_tidy(value: object) -> TableEvent | UnknownEvent:
+    """Like `parse`, for a value that `spelling.tidy` has returned."""
+    event: TableEvent | UnknownEvent = convert(value, type_of(value))
+    if isinstance(event, TableEvent):
         _check_against_game(event)
-    else:
-        event = convert(value, UnknownEvent)
     _in_order(event)
     parse_time(event.ts, "ts")
     if isinstance(event, RoundOpen | Snapshot) and event.data.closes_at:

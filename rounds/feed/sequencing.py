@@ -1,5 +1,7 @@
 """Decides each event's ack. It checks the `seq` chain for duplicates, gaps and conflicts."""
 
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -8,12 +10,16 @@ from django.db.models import QuerySet
 
 from common import prepared
 from rounds import betting_window, table_settings
-from rounds.feed import betting_gate, framing, schema
+from rounds.feed import betting_gate, doubtful_events, framing, schema, spelling
 from rounds.feed.acks import Ack, Fault
-from rounds.feed.parsing import ParsedEvent
+from rounds.feed.outlines import Outline
+from rounds.feed.parsing import ParsedEvent, read
 from rounds.models import Event, Inbox, Place, Round
 from tables import incidents
 from tables.models import Source, Table
+
+#: The events that report the deal as it happens. One that names an earlier round may be mislabelled.
+LIVE_EVENTS = (schema.RoundClose, schema.CardDealt, schema.Reveal, schema.RoundResult)
 
 
 @dataclass
@@ -28,18 +34,16 @@ class Batch:
         """Check one event against its stream's `seq` chain, add it if it fits, and return its ack."""
         link = incoming.link
         if link is None or inbox is None:
-            return self._reject(incoming, inbox, incoming.fault)
+            return self._refuse(incoming, inbox, incoming.fault)
 
         if link.seq <= inbox.last_seq:
-            original = self._original(inbox, link.seq)
-            if original and framing.same_value(framing.decode(bytes(original.body)), incoming.frame.value):
-                error = msgspec.convert(original.error, Fault | None)
-                return Ack(link.table, link.seq, "duplicate", inbox.last_seq, error)
+            if repeated := self._duplicate(inbox, incoming, link):
+                return repeated
             conflict = Fault(
                 "SEQUENCE_CONFLICT", f"seq {link.seq} is behind lastSeq and is no duplicate", "seq"
             )
             inbox.note_refusal(conflict.code, self.now)
-            return self._reject(incoming, inbox, incoming.fault or conflict)
+            return self._refuse(incoming, inbox, incoming.fault or conflict)
 
         in_order = link.prev == inbox.last_seq
         if not (in_order or inbox.last_seq == 0 or isinstance(incoming.event, schema.Snapshot)):
@@ -47,20 +51,38 @@ class Batch:
                 "SEQUENCE_GAP", f"resend what came after {inbox.last_seq}, or a table.snapshot", "prev"
             )
             inbox.note_refusal(gap.code, self.now)
-            return self._reject(incoming, inbox, incoming.fault or gap)
+            betting_gate.shut(inbox)  # whatever this event is, a lost one may have been a card
+            return self._refuse(incoming, inbox, incoming.fault or gap)
 
         restarted = inbox.last_seq == 0 and inbox.epoch > 0
         event = self._append(inbox, incoming, link.seq, bridges=restarted or not in_order)
         if incoming.event is None:
             event.status, event.error = Event.Ack.REJECTED, msgspec.to_builtins(incoming.fault)
-            return self._reject(incoming, inbox, incoming.fault)
+            doubtful_events.bar_opens(inbox, event, incoming.outline)
+            self._weigh_stored(inbox, event, incoming.outline)
+            return self._rejection(incoming, inbox, incoming.fault)
         if isinstance(incoming.event, schema.UnknownEvent):
             event.status = Event.Ack.IGNORED
-            return Ack(link.table, link.seq, "ignored", inbox.last_seq)
+            if incoming.outline.looks_like_stop:
+                with self._explaining_stop(inbox, f"Event {link.seq} is of an unknown type"):
+                    self._weigh_stored(inbox, event, incoming.outline)
+            return Ack(link.table, link.seq, "ignored", inbox.last_seq, None, incoming.warning)
 
-        warning = self._accept(inbox, event, incoming.event)
-        event.status, event.error = Event.Ack.ACCEPTED, msgspec.to_builtins(warning)
-        return Ack(link.table, link.seq, "accepted", inbox.last_seq, warning)
+        error = self._accept(inbox, event, incoming.event, incoming)
+        event.status, event.error = Event.Ack.ACCEPTED, msgspec.to_builtins(error)
+        return Ack(link.table, link.seq, "accepted", inbox.last_seq, error, incoming.warning)
+
+    def take_unplaced(self, found: Iterable[Outline], inboxes: Mapping[str, Inbox], *, why: str) -> None:
+        """Weigh events that reached no stream, given all of the source's inboxes. `why` is for admins."""
+        pairs: list[tuple[Inbox, Outline]] = []
+        for outline in found:
+            if outline.table is None:
+                pairs += doubtful_events.streams_for(outline, inboxes.values())
+            elif outline.table in inboxes:
+                pairs.append((inboxes[outline.table], outline))
+        for inbox, outline in dict.fromkeys(pairs):
+            with self._explaining_stop(inbox, why):
+                self._weigh_unstored(inbox, outline)
 
     def _append(self, inbox: Inbox, incoming: ParsedEvent, seq: int, *, bridges: bool) -> Event:
         inbox.received += 1
@@ -74,25 +96,62 @@ class Batch:
             arrived_at=self.now,
             skew_ms=self.source.skew_ms,
             bridges=bridges,
+            refused_stop_at=inbox.refused_stop_at,
         )
+        inbox.refused_stop_at = None
         self.events.append(event)
         return event
+
+    def _duplicate(self, inbox: Inbox, incoming: ParsedEvent, link: schema.Link) -> Ack | None:
+        """Return the ack for an event that repeats a stored one, in any spelling, or else None."""
+        original = self._original(inbox, link.seq)
+        if original is None:
+            return None
+        first = framing.Frame(bytes(original.body), framing.decode(bytes(original.body)))
+        if not framing.same_value(*map(spelling.without_spelling, (first.value, incoming.frame.value))):
+            return None
+        error = msgspec.convert(original.error, Fault | None)
+        warning = None if original.status == Event.Ack.REJECTED else read(first).warning
+        return Ack(link.table, link.seq, "duplicate", inbox.last_seq, error, warning)
 
     def _original(self, inbox: Inbox, seq: int) -> Event | None:
         unsaved = (event for event in self.events if (event.source_table_id, event.seq) == (inbox.pk, seq))
         stored = Event.objects.filter(source_table_id=inbox.pk, epoch=inbox.epoch, seq=seq)
         return next(unsaved, None) or stored.first()
 
-    def _reject(self, incoming: ParsedEvent, inbox: Inbox | None, fault: Fault | None) -> Ack:
-        """Shut the gate and return a rejection. Report an incident too, unless the fault is a sequence gap.
+    def _refuse(self, incoming: ParsedEvent, inbox: Inbox | None, fault: Fault | None) -> Ack:
+        """Reject an event that has no place in the chain, and so is not stored."""
+        is_ignorable = (
+            isinstance(incoming.event, schema.UnknownEvent) and not incoming.outline.looks_like_stop
+        )
+        if inbox and not is_ignorable:
+            self._weigh_unstored(inbox, incoming.outline)
+        return self._rejection(incoming, inbox, fault)
 
-        The gate shuts because we cannot tell what a rejected event meant, and it may have been a card.
-        """
+    def _weigh_unstored(self, inbox: Inbox, outline: Outline) -> None:
+        arrival = Event(arrived_at=self.now, skew_ms=self.source.skew_ms)
+        doubtful_events.bar_opens(inbox, arrival, outline)
+        if at := doubtful_events.weigh(inbox, arrival, outline, unsaved=self.events):
+            inbox.refused_stop_at = min(at, inbox.refused_stop_at or at)
+
+    def _weigh_stored(self, inbox: Inbox, event: Event, outline: Outline) -> None:
+        if at := doubtful_events.weigh(inbox, event, outline, unsaved=self.events[:-1]):
+            # A snapshot may be declaring lost events, and then it is not known to be the first stop.
+            event.stops = outline.type != "table.snapshot"
+            event.refused_stop_at = min(at, event.refused_stop_at or at)
+
+    @contextmanager
+    def _explaining_stop(self, inbox: Inbox, why: str) -> Iterator[None]:
+        """Report an incident if the block shuts the gate, for a stop that admins could not see otherwise."""
+        was_open = inbox.open_position
+        yield
+        if was_open and not inbox.open_position:
+            message = f"{why}, and may show a card of {inbox.round_key}. That round's betting was stopped."
+            incidents.report("BETTING_STOPPED", message, about=inbox.source_table, now=self.now)
+
+    def _rejection(self, incoming: ParsedEvent, inbox: Inbox | None, fault: Fault | None) -> Ack:
+        """Return a rejection. Report an incident too, unless the fault is a sequence gap."""
         assert fault
-        if inbox:
-            betting_gate.shut(inbox)
-            if incoming.stops_round:
-                betting_gate.block_round(inbox, incoming.stops_round)
         if fault.code != "SEQUENCE_GAP":
             where = f" at {fault.path}" if fault.path else ""
             message = f"Event {incoming.seq or 'with no seq'}{where}: {fault.message}."
@@ -101,9 +160,16 @@ class Batch:
             )
         return Ack(incoming.table, incoming.seq, "rejected", inbox.last_seq if inbox else 0, fault)
 
-    def _accept(self, inbox: Inbox, event: Event, parsed: schema.TableEvent) -> Fault | None:
+    def _accept(
+        self, inbox: Inbox, event: Event, parsed: schema.TableEvent, incoming: ParsedEvent
+    ) -> Fault | None:
         event.type = parsed.type
         betting_gate.apply_event(inbox, event, parsed, unsaved=self.events[:-1])
+        if event.place == Place.EARLIER and not event.stops and isinstance(parsed, LIVE_EVENTS):
+            with self._explaining_stop(inbox, f"Event {event.seq} is a {event.type} for {event.round_key}"):
+                at = doubtful_events.weigh(inbox, event, incoming.outline, unsaved=self.events[:-1])
+            doubtful_events.bar_opens(inbox, event, incoming.outline._replace(round_key=None))
+            event.stops = at is not None
         if inbox.source_table.game != parsed.game:
             inbox.source_table.game = parsed.game
             inbox.source_table.save(update_fields=["game"])

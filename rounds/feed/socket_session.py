@@ -7,7 +7,7 @@ from itertools import chain
 import msgspec
 
 from common.errors import Refusal
-from rounds.feed import framing, inbox
+from rounds.feed import framing, inbox, outlines
 from rounds.feed.framing import Frame
 from rounds.feed.http import answer_heartbeat, authenticate_source
 from rounds.feed.stream_status import notice_views, streams
@@ -43,13 +43,15 @@ class SocketSession:
         source = authenticate_source(self.token, now)
         replies: list[Reply] = []
         waiting: list[list[Frame]] = []
-        for message in map(_read, messages):
+        for body in messages:
+            message = _read(body)
             if isinstance(message, list) and sum(map(len, waiting)) + len(message) <= framing.MAX_EVENTS:
                 waiting.append(message)
                 continue
             replies += _acks(source, waiting, now)
             waiting = [message] if isinstance(message, list) else []
             if isinstance(message, Refusal):
+                inbox.weigh_refused(source, outlines.of_body(body), message, now=now)
                 replies.append(error(message))
             elif isinstance(message, Frame):
                 replies.append(_heartbeat(source, message, now))

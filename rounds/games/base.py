@@ -122,8 +122,12 @@ class Game(ABC, Generic[R]):
         rules: Rules,
         dealt: Sequence[Dealt] = (),
         correction: bool = False,
+        gaps: Sequence[int] = (),
     ) -> Verdict[R]:
-        """Check a result against the rules and the round's `card` events, in the order that they came."""
+        """Check a result against the rules and the round's `card` events, in the order that they came.
+
+        `gaps` are the indexes in `dealt`, in order, before which cards may have been missed.
+        """
 
     @abstractmethod
     def returns(self, outcome: R, rules: Rules) -> dict[str, Fraction | None]:

@@ -37,6 +37,12 @@ class CardGame(Game[R]):
         """Return what is wrong with the order of a round's `card` events, if the game has a rule for it."""
         return None
 
+    def misdeal_around_gaps(
+        self, dealt: Sequence[Dealt], gaps: Sequence[int], declared: Mapping[str, str]
+    ) -> str | None:
+        """Like `misdeal`, for `card` events of which some were missed. `declared` are the result's cards."""
+        return None
+
     def undisputed(self, correction: R, seen: Mapping[str, str], rules: Rules) -> Mapping[str, str]:
         """Return the cards seen, except those that a correction shows to be misread."""
         return seen
@@ -61,11 +67,14 @@ class CardGame(Game[R]):
         rules: Rules,
         dealt: Sequence[Dealt] = (),
         correction: bool = False,
+        gaps: Sequence[int] = (),
     ) -> Verdict[R]:
         own = self.cards(result)
         seen = dict(dealt)  # a later card at a position replaces the earlier
-        if not correction and (problem := self.misdeal(dealt) or _contradiction(own, seen, complete)):
-            return Verdict(None, problem)
+        if not correction:
+            misdeal = self.misdeal_around_gaps(dealt, gaps, own) if gaps else self.misdeal(dealt)
+            if problem := misdeal or _contradiction(own, seen, complete):
+                return Verdict(None, problem)
 
         alone = self.assess(result, own, rules, complete=complete)
         if complete or seen.keys() <= own.keys():

@@ -9,8 +9,7 @@ RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 SUITS = ("S", "H", "D", "C")
 DECK = tuple(rank + suit for rank in RANKS for suit in SUITS)
 
-# Python's `$` also matches before a final newline, and JSON Schema has no `\Z`: the lookahead works in both.
-CARD_PATTERN = r"^(?:10|[2-9AJQK])[SHDC]$(?!\n)"
+CARD_PATTERN = r"^(?:10|[2-9AJQK])[SHDC]\Z"
 
 #: A pattern rather than a Literal, whose errors would quote a card that may be face down.
 Card = Annotated[str, msgspec.Meta(pattern=CARD_PATTERN, description="a card such as AS or 10H")]

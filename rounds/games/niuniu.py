@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
-from itertools import product
+from itertools import chain, pairwise, product
 from random import Random
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -120,6 +120,23 @@ class Niuniu(CardGame[NiuniuResult]):
                 return f"F starts the deal at {order[1]}, so {pos} was dealt out of turn after {order[n - 1]}"
         return None
 
+    def misdeal_around_gaps(
+        self, dealt: Sequence[Dealt], gaps: Sequence[int], declared: Mapping[str, str]
+    ) -> str | None:
+        """Check the order within each unbroken run. After a gap, a source may send the same cards again."""
+        first, *later = [dealt[start:end] for start, end in pairwise([0, *gaps, len(dealt)])]
+        if problem := self.misdeal(first):
+            return problem
+        seen: dict[str, str] = {}
+        for pos, card in dealt:
+            if seen.setdefault(pos, card) != card:
+                return f"{pos} was dealt twice"
+        first_card = seen.get("F") or declared.get("F")
+        # Four ranks in a row give all four orders.
+        orders = map(deal_order, [first_card] if first_card else ["AS", "2S", "3S", "4S"])
+        problems = [_out_of_turn(later, order) for order in orders]
+        return problems[0] if all(problems) else None
+
     def undisputed(
         self, correction: NiuniuResult, seen: Mapping[str, str], rules: Rules
     ) -> Mapping[str, str]:
@@ -174,6 +191,13 @@ class Niuniu(CardGame[NiuniuResult]):
             deck = shuffled(self.decks, rng)
             dealt = [Dealt(*each) for each in zip(deal_order(deck[0]), deck, strict=False)]
             yield Deal(dealt, _summarise(dict(dealt), bool(rules.special_hands)))
+
+
+def _out_of_turn(runs: Sequence[Sequence[Dealt]], order: list[str]) -> str | None:
+    for before, after in chain.from_iterable(map(pairwise, runs)):
+        if order.index(after.pos) != order.index(before.pos) + 1:
+            return f"{after.pos} was dealt out of turn after {before.pos}"
+    return None
 
 
 def _special_hands_options(rules: Rules) -> tuple[bool, ...]:

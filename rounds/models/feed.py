@@ -33,7 +33,13 @@ class Inbox(models.Model):
     round_number = models.PositiveIntegerField(default=0)
     round_key = models.CharField(max_length=128, blank=True)
     open_position = models.BigIntegerField(null=True)
+    #: When the last round that opened the gate began, by its opening event's time.
+    opened_at = models.DateTimeField(null=True)
+    #: No round opens under one of these keys, or by an event from before this time: it may have had a card.
     barred_keys = models.JSONField(default=list)
+    barred_until = models.DateTimeField(null=True)
+    #: When the latest round's betting ended, by events that were not stored. The next stored event takes it.
+    refused_stop_at = models.DateTimeField(null=True)
     #: Set from a restart until the next round opens.
     restarted_at = models.DateTimeField(null=True)
 
@@ -116,6 +122,9 @@ class Event(models.Model):
     opens = models.BooleanField(default=False, help_text="It opened the gate.")
     stops = models.BooleanField(default=False, help_text="It is a stopping event for the latest round.")
     bridges = models.BooleanField(default=False, help_text="Events were lost before it.")
+    refused_stop_at = models.DateTimeField(
+        null=True, help_text="When betting ended, by this unreadable event or by refused ones before it."
+    )
 
     class Meta:
         constraints = [

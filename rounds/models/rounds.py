@@ -69,6 +69,8 @@ class Round(models.Model):
 
     #: `[pos, card, face down]` for each `card` event, in order. Players get `public_state.cards` instead.
     dealt = models.JSONField(default=list)
+    #: The indexes in `dealt` before which we know that cards may have been missed.
+    deal_gaps = models.JSONField(null=True)
     #: The effective outcome: a result if settled, a cancel if cancelled.
     revision = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+", db_index=False)
     #: That revision's `outcome`, and the source's `rev` that it is based on.

@@ -8,7 +8,7 @@ from importlib import import_module
 import msgspec
 import pytest
 
-from tests.release import contracts
+from tests.release import contracts, widening
 
 each_release = pytest.mark.parametrize("release", contracts.releases(), ids=lambda folder: folder.name)
 
@@ -102,7 +102,12 @@ def assert_none(found):
 def test_a_released_contract_still_holds(db, release, contract):
     released = contracts.read(release, contract)
     assert released
-    assert_none(differences(released, contract()))
+    today = contract()
+    if contract in (contracts.openapi, contracts.feed_schema):
+        today |= {
+            name: old for name, old in released.items() if widening.only_widens(old, today.get(name, ""))
+        }
+    assert_none(differences(released, today))
 
 
 @each_release
@@ -142,6 +147,34 @@ SCHEMA = {"description": "Old words.", "properties": {"description": TEXT, "kind
 def test_a_schema_may_grow_and_be_reworded_but_not_shrink(change, broken):
     found = differences(contracts.document_facts(SCHEMA), contracts.document_facts(SCHEMA | change))
     assert [line.partition(":")[0] for line in found] == broken
+
+
+@pytest.mark.parametrize(("piece", "wider", "texts"), widening.WIDER_PIECES, ids=["T", "fraction", "zone"])
+def test_a_wider_piece_of_a_pattern_matches_all_that_the_released_one_did(piece, wider, texts):
+    assert widening.RELEASED_TIME.count(piece) == 1
+    assert all(re.fullmatch(piece, text) and re.fullmatch(wider, text) for text in texts)
+
+
+COUNTED = {"pattern": r"^[^\u0000]{1,64}$(?!\n)"}
+RESPELT = {"pattern": r"^[^\x00]*$", "minLength": 1, "maxLength": 64}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "allowed"),
+    [
+        (COUNTED, RESPELT, True),
+        (COUNTED, RESPELT | {"maxLength": 63}, False),
+        ({"pattern": r"^[a-z]+\Z"}, {"pattern": "^[a-z]+$"}, True),
+        ({"pattern": r"^[a-z]+\Z"}, {"pattern": "^[a-y]+$"}, False),
+        (TEXT, {"type": ["string", "null"]}, True),
+        (TEXT, {"type": ["integer", "null"]}, False),
+        ({"type": "integer"}, {"type": "integer", "format": "int64"}, True),
+        ({"type": "integer"}, {"type": "integer", "format": "int32"}, False),
+    ],
+)
+def test_a_rule_may_only_widen(old, new, allowed):
+    old, new = contracts.as_text(old), contracts.as_text(new)
+    assert (widening.only_widens(old, new), widening.only_widens(old, f"required {new}")) == (allowed, False)
 
 
 @pytest.mark.parametrize(

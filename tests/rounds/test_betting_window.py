@@ -288,13 +288,6 @@ class TestLateBets:
             change()
             assert (alice.net, alice.bets[0].refund_reason) == (0, "late")
 
-    def test_a_rejected_event_makes_no_bet_late(self, studio, alice):
-        studio.open()
-        alice.bet(banker=1000)
-        studio.send("card", {"pos": "P1"})
-        studio.result(BANKER_SIX)
-        assert alice.net == 950
-
 
 class TestClocks:
     def test_skew_is_the_quickest_of_the_last_twenty_heartbeats(self, studio):

@@ -20,3 +20,10 @@ def test_the_command_reads_standard_input_and_touches_no_data(installation):
         "line 2: T1 seq 2 round.close: accepted",
     ]
     assert "1 of 2, the first on line 1" in result.stderr
+
+
+def test_a_warning_fails_only_a_strict_check(installation):
+    log = log_of(example("round.close") | {"data": None})
+    lenient, strict = (installation.run("check", "-", *flags, stdin=log) for flags in ([], ["--strict"]))
+    assert (lenient.returncode, strict.returncode) == (0, 1)
+    assert lenient.stdout.splitlines()[1] == "  warning NONSTANDARD_VALUE: data should be {}, not null"

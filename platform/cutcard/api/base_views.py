@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 from common import errors
 from common.errors import Refusal
 from cutcard.api.authentication import OperatorAuthentication, PlayerAuthentication
+from cutcard.api.parsing import IGNORED_FIELDS
 from settlement import players
 from settlement.models import OperatorKey, Player
 
@@ -39,6 +40,13 @@ class BaseAPIView(APIView):
         if isinstance(exc, Refusal):
             return errors.problem_response(exc)
         raise exc
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        if response.status_code < 300 and (ignored := request.META.get(IGNORED_FIELDS)):
+            response.content = msgspec.json.encode(
+                msgspec.json.decode(response.content) | {"ignored": ignored}
+            )
+        return super().finalize_response(request, response, *args, **kwargs)
 
 
 class PlayerAPIView(BaseAPIView):

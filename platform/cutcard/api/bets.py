@@ -5,7 +5,7 @@ from django.utils import timezone
 from rest_framework.request import Request
 
 from common.errors import Refusal
-from cutcard.api import paging, parsing, requests
+from cutcard.api import money_fields, paging, parsing, requests
 from cutcard.api.base_views import PlayerAPIView, json_response
 from cutcard.api.openapi.document import IDEMPOTENCY_KEY, PAGED, describe, query
 from cutcard.api.responses import Page
@@ -33,6 +33,8 @@ class Bets(PlayerAPIView):
             "PLAYER_EXCLUDED",
             "BETTING_CLOSED",
             "IDEMPOTENCY_CONFLICT",
+            "CURRENCY_MISMATCH",
+            "DIRECTION_MISMATCH",
             "UNKNOWN_SPOT",
             "BELOW_MINIMUM",
             "ABOVE_MAXIMUM",
@@ -45,15 +47,18 @@ class Bets(PlayerAPIView):
         """Place a slip of bets.
 
         All of its bets are accepted or none, and they cannot be cancelled. Repeating the same key and slip
-        returns the first response again, even after betting has closed.
+        returns the first response again, even after betting has closed. A slip is refused if an extra field,
+        such as `currency` or `action`, names another currency or asks to take a bet back.
         """
         key = ""
         try:
             key = parsing.idempotency_key(request)
-            slip = parsing.body(request, requests.Slip)
+            slip, unknown = parsing.body_and_unknown_fields(request, requests.Slip)
+            ignored = money_fields.check(unknown, currency=self.session.currency, direction=money_fields.BET)
         except Refusal as refusal:
             bets.record_refusal(self.session, refusal, round_id=None, wagers=[], key=key, now=timezone.now())
             raise
+        parsing.note_ignored(request, ignored)
         wagers = [bets.Wager(wager.spot, wager.stake) for wager in slip.bets]
         receipt = bets.place(self.session, round_id=slip.round, wagers=wagers, key=key, clock=timezone.now)
         return json_response(receipt, 201)

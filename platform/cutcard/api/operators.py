@@ -11,7 +11,7 @@ from rest_framework.request import Request
 
 from common.errors import Refusal
 from common.times import iso_time
-from cutcard.api import paging, parsing, requests, responses
+from cutcard.api import money_fields, paging, parsing, requests, responses
 from cutcard.api.base_views import OperatorAPIView, json_response, not_found
 from cutcard.api.openapi.document import IDEMPOTENCY_KEY, LIMIT, PAGED, describe, query
 from cutcard.api.responses import Page, PlayerView
@@ -100,16 +100,28 @@ class Transfers(OperatorAPIView):
         {201: responses.TransferView},
         body=requests.NewTransfer,
         parameters=[IDEMPOTENCY_KEY],
-        errors=["NOT_FOUND", "IDEMPOTENCY_CONFLICT", "INSUFFICIENT_FUNDS", "ABOVE_MAXIMUM"],
+        errors=[
+            "NOT_FOUND",
+            "IDEMPOTENCY_CONFLICT",
+            "CURRENCY_MISMATCH",
+            "DIRECTION_MISMATCH",
+            "INSUFFICIENT_FUNDS",
+            "ABOVE_MAXIMUM",
+        ],
     )
     def post(self, request: Request, external_id: str) -> HttpResponse:
         """Deposit or withdraw.
 
         Repeating the same key and amount returns the first response again, with the balance as it was then.
+        A transfer is refused if an extra field, such as `currency` or `type`, names another currency than the
+        player's, or the other direction than the amount's sign.
         """
         player, key = self.player(external_id), parsing.idempotency_key(request)
-        amount = parsing.body(request, requests.NewTransfer).amount
-        made = ledger.transfer(player, amount=amount, key=key, now=timezone.now())
+        new, unknown = parsing.body_and_unknown_fields(request, requests.NewTransfer)
+        direction = money_fields.WITHDRAWAL if new.amount < 0 else money_fields.DEPOSIT
+        ignored = money_fields.check(unknown, currency=player.currency_id, direction=direction)
+        parsing.note_ignored(request, ignored)
+        made = ledger.transfer(player, amount=new.amount, key=key, now=timezone.now())
         return json_response(responses.TransferView(made.pk, made.balance_after), 201)
 
 

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl
 from rest_framework.request import Request
 
 from common.errors import Refusal
+from common.leniency import Tidier
 from common.parsing import BadShape, convert
 from rounds.feed import framing
 
@@ -15,6 +16,8 @@ T = TypeVar("T")
 MAX_BODY_BYTES = 64 * 1024
 MAX_ID = 2**53
 KEY_PATTERN = "[ -~]{1,255}"
+#: The key in `request.META` of the fields that the answer names as ignored.
+IGNORED_FIELDS = "cutcard.ignored_fields"
 
 
 def invalid(detail: str, status: int = 400) -> Refusal:
@@ -22,7 +25,18 @@ def invalid(detail: str, status: int = 400) -> Refusal:
 
 
 def body(request: Request, shape: type[T]) -> T:
-    """Parse the JSON body as `shape`. A missing body is read as an empty object."""
+    """Parse the JSON body as `shape`. The answer will name the fields that `shape` does not have."""
+    value, unknown = body_and_unknown_fields(request, shape)
+    note_ignored(request, list(unknown))
+    return value
+
+
+def note_ignored(request: Request, paths: list[str]) -> None:
+    request.META[IGNORED_FIELDS] = paths
+
+
+def body_and_unknown_fields(request: Request, shape: type[T]) -> tuple[T, dict[str, object]]:
+    """Parse the JSON body as `shape`, and also return its other fields by path. No body is read as `{}`."""
     raw = request.body
     if len(raw) > MAX_BODY_BYTES:
         raise invalid("The body may be at most 64 KiB.", 413)
@@ -33,9 +47,10 @@ def body(request: Request, shape: type[T]) -> T:
     except RecursionError:
         raise invalid("The body is nested too deeply.") from None
     except ValueError as error:
-        raise invalid(f"The body is not JSON in UTF-8: {error}.") from None
+        raise invalid(f"The body is not JSON in UTF-8: {framing.why_not_json(error)}.") from None
+    tidier = Tidier()
     try:
-        return convert(value, shape)
+        return convert(tidier.tidy(value, shape), shape), tidier.unknown
     except BadShape as bad:
         place = "" if bad.message.startswith(bad.path) else f"{bad.path}: "
         raise invalid(f"{place}{bad.message}.") from None
@@ -49,11 +64,12 @@ def idempotency_key(request: Request) -> str:
 
 
 def number(request: Request, name: str, *, least: int = 0, most: int = MAX_ID) -> int | None:
-    """Return an integer parameter of the query, or None if it is missing or empty."""
+    """Return an integer parameter of the query, or None if it is missing, empty or `null`."""
     # `request.GET` would decode the query in whichever charset the Content-Type header names.
     text = dict(parse_qsl(request.META.get("QUERY_STRING", ""))).get(name)
-    if text is None:
+    if text is None or text == "null":
         return None
-    if not (re.fullmatch("[0-9]{1,16}", text) and least <= int(text) <= most):
+    whole = re.fullmatch(r"([0-9]{1,16})(\.0+)?", text)
+    if not (whole and least <= int(whole[1]) <= most):
         raise invalid(f"{name} must be an integer of {least} to {most}.")
-    return int(text)
+    return int(whole[1])

@@ -12,14 +12,7 @@ MAX_MESSAGE = 2000
 
 
 def text(pattern: str, most: int, description: str) -> Meta:
-    # Python's `$` would let a final newline through, and JSON Schema has no `\Z`.
-    return Meta(
-        pattern=rf"^{pattern}\Z",
-        min_length=1,
-        max_length=most,
-        description=description,
-        extra_json_schema={"pattern": f"^{pattern}$"},
-    )
+    return Meta(pattern=rf"^{pattern}\Z", min_length=1, max_length=most, description=description)
 
 
 # An id is a segment of a URL, where a slash or only dots would change the path.

@@ -3,16 +3,19 @@
 import asyncio
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
-from django.db import InterfaceError, OperationalError
+from django.db import OperationalError
 from django.utils import timezone
 
+from common.leniency import Tidier
+from common.parsing import BadShape, convert
 from cutcard.live.client_outbox import Client
 from cutcard.live.hub import Hub
+from rounds.feed import framing
 from settlement import players
 
 AUTH_WITHIN_S = 10
@@ -45,6 +48,24 @@ class Ping(msgspec.Struct, tag_field="op", tag="ping"):
 
 Request = Auth | Subscribe | Unsubscribe | Ping
 decoder = msgspec.json.Decoder(Request)
+REQUESTS: dict[str, type[Request]] = {str(kind.__struct_config__.tag): kind for kind in get_args(Request)}
+
+
+def read_request(data: str | bytes) -> Request:
+    """Parse a client's message, or raise BadShape. Null for an optional field means that it is absent."""
+    with suppress(ValueError, RecursionError):
+        request: Request = decoder.decode(data)
+        return request
+    try:
+        value = framing.decode(data.encode() if isinstance(data, str) else data)
+    except RecursionError:
+        raise BadShape("", "the message is nested too deeply") from None
+    except ValueError as error:
+        raise BadShape("", f"the message is not JSON in UTF-8: {framing.why_not_json(error)}") from None
+    op = value.get("op") if isinstance(value, dict) else None
+    if not (isinstance(op, str) and op in REQUESTS):
+        raise BadShape("op", f"the message must be an object whose op is one of {', '.join(REQUESTS)}")
+    return convert(Tidier().tidy(value, REQUESTS[op]), REQUESTS[op])
 
 
 class LiveConsumer(AsyncWebsocketConsumer):
@@ -109,11 +130,11 @@ class LiveConsumer(AsyncWebsocketConsumer):
         if self.client.ended:
             return
         try:
-            await self.handle_request(decoder.decode(data))
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            self.client.error("INVALID_REQUEST", str(error))
+            await self.handle_request(read_request(data))
+        except BadShape as bad:
+            self.client.error("INVALID_REQUEST", f"{bad.message}.")
             self.require_auth()
-        except (OperationalError, InterfaceError):
+        except OperationalError:
             self.unavailable()
 
     async def handle_request(self, request: Request) -> None:

@@ -225,4 +225,4 @@ class FeedClient:
         try:
             return msgspec.json.decode(response.content, type=answer)
         except msgspec.DecodeError as error:
-            raise FeedError(f"{url} does not answer as Cutcard's feed does: {error}.") from error
+            raise FeedError(f"{url} does not answer as Cutcard's feed does.") from error

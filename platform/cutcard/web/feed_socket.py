@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import msgspec
 from channels.db import DatabaseSyncToAsync
-from django.db import InterfaceError, OperationalError
+from django.db import OperationalError
 from django.utils import timezone
 
 from common import errors
@@ -20,6 +20,7 @@ from common.errors import Refusal
 from cutcard.web.database_probe import wait_unless_database_down
 from cutcard.web.pools import Receive, Scope, Send
 from rounds.feed import framing
+from rounds.feed.http import weigh_unread
 from rounds.feed.socket_session import SocketSession, error
 from tables import sources
 
@@ -28,7 +29,7 @@ T = TypeVar("T")
 NOTICES_EVERY_S = 0.5
 #: For each source, in each web process.
 MAX_SOCKETS = 100
-POLICY_VIOLATION, TRY_AGAIN_LATER = 1008, 1013
+POLICY_VIOLATION, MESSAGE_TOO_BIG, TRY_AGAIN_LATER = 1008, 1009, 1013
 
 
 class FeedSocket:
@@ -82,6 +83,8 @@ class FeedSocket:
                 if messages:
                     await send_replies(send, await self.call(partial(session.answer, messages)))
                 if incoming.done() and incoming.result()["type"] == "websocket.disconnect":
+                    if incoming.result().get("code") == MESSAGE_TOO_BIG:
+                        await self.call(partial(weigh_unread, session.token))
                     return
                 if time.monotonic() >= notices_due:
                     await send_replies(send, await self.call(session.new_notices))
@@ -92,7 +95,7 @@ class FeedSocket:
     async def call(self, function: Callable[[datetime], T]) -> T:
         on_a_thread = DatabaseSyncToAsync(function, thread_sensitive=False, executor=self.threads)
         work = asyncio.ensure_future(on_a_thread(timezone.now()))
-        with suppress(OperationalError, InterfaceError):
+        with suppress(OperationalError):
             if await wait_unless_database_down(work):
                 return work.result()
         raise Refusal("UNAVAILABLE", "The database is not answering. Connect again shortly.", 503)

@@ -97,10 +97,10 @@ REFUSED = {
     "huge chip": (message(seat(paid=1e300)), "denomination"),
     "negative chip": (message(seat(paid=-5)), "denomination"),
     "nan": (message(dealer=[card("KH", certainty=float("nan"))]), "certainty"),
-    "id": (message(id="7"), "id: Invalid UUID"),
+    "id": (message(id="7"), "id must be a UUID"),
     "side bet name": (
         message(layout_side_bets={"x" * 101: []}),
-        "layout_side_bets: Expected `str` of length",
+        "each key of layout_side_bets must be text of at most 100",
     ),
     "endless number": (b"9" * 500_000, "not JSON"),
     "not text": (b'{"id": "\xff"}', "not JSON"),

@@ -18,7 +18,7 @@ ABSENT = object()
 VALIDATOR = Draft202012Validator(json_schema.document())
 ENTRY = example("table.snapshot")["data"]["history"][0]
 BAD_NAMES = ["", "a b", "桌", "a/b", "a\n", 7, None, ABSENT]
-BAD_TIMES = ["2026-09-24T03:00:30Z", "2026-09-24T03:00:30.000+00:00", "2026-09-24T24:00:00.000Z", 1]
+BAD_TIMES = ["2026-09-24T03:00:30.000", "2026-09-24T03:00:30+0800", "2026-09-24T24:00:00.000Z", "20260924", 1]
 
 #: An event's type, a field, values that pass, and values that do not.
 FIELDS = [
@@ -27,14 +27,14 @@ FIELDS = [
     ("card", "table", ["a", "Az09_.:-", "x" * 64], [*BAD_NAMES, "x" * 65]),
     ("card", "seq", [2**63 - 1], [0, -1, 2**63, "9", 8.5, ABSENT]),
     ("card", "prev", [0], [-1, "0", ABSENT]),
-    ("card", "ts", ["2028-02-29T23:59:59.999Z"], [*BAD_TIMES, ABSENT]),
+    ("card", "ts", ["2028-02-29T23:59:59.999Z", "2026-09-24t03:00:30-09:30"], [*BAD_TIMES, ABSENT]),
     ("dealer.change", "game", ["baccarat", "dragontiger", "niuniu"], ["blackjack", None, ABSENT]),
     ("card", "shoe", ["x" * 64], [*BAD_NAMES, "x" * 65]),
     ("shoe.start", "shoe", ["1"], [ABSENT]),
     ("shoe.end", "shoe", ["1"], [ABSENT]),
-    ("card", "round", [1, 100_000], [0, 100_001, "1", ABSENT]),
+    ("card", "round", [1, 100_000, 20.0], [0, 100_001, "1", ABSENT]),
     ("card", "roundKey", ["x" * 128], [*BAD_NAMES, "x" * 129]),
-    ("round.close", "data", [{}, {"any": 1}], [[], None, ABSENT]),
+    ("round.close", "data", [{}, {"any": 1}, None], [[], ABSENT]),
     ("table.info", "data.name", ["x", "桌" * 128], ["", "x" * 129, "\0", ABSENT]),
     ("table.info", "data.game", [], ["baccarat", ABSENT]),
     ("table.info", "data.decks", [1, 16, None, ABSENT], [0, 17]),
@@ -56,7 +56,7 @@ FIELDS = [
     ("table.snapshot", "data.round", [None, ABSENT], [0]),
     ("table.snapshot", "data.roundKey", [None, ABSENT], [""]),
     ("table.snapshot", "data.closesAt", [None, ABSENT], BAD_TIMES),
-    ("table.snapshot", "data.history", [[], [ENTRY] * 200], [[ENTRY] * 201, ABSENT]),
+    ("table.snapshot", "data.history", [[], [ENTRY] * 200, None], [[ENTRY] * 201, ABSENT]),
     ("table.snapshot", "data.history.0.round", [100_000], [0, ABSENT]),
     ("table.snapshot", "data.history.0.result.winners", [], [ABSENT]),
     ("table.snapshot", "data.gap", [True, False], [1, ABSENT]),
@@ -195,9 +195,8 @@ def test_an_unknown_type_needs_only_the_envelope():
 def test_the_json_schema_differs_from_the_parser_only_as_it_says(event):
     fault = fault_in(event)
     if VALIDATOR.is_valid(event) != (fault is None):
-        whole_floats = any(isinstance(container[key], float) for container, key in places(event))
         beyond = "less than seq" in fault.message or "that exists" in fault.message
-        assert beyond or whole_floats or rb"\ud800" in encode(event)
+        assert beyond or rb"\ud800" in encode(event)
 
 
 def test_the_schema_is_served_to_anybody():

@@ -14,18 +14,20 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 
 from common.errors import CONTENT_TYPE, Refusal
+from common.published_schemas import allow_null, make_patterns_portable, objects
 from cutcard.api import authentication, paging, parsing
 from cutcard.api.error_codes import ERRORS, ON_EVERY_ROUTE
 from cutcard.api.openapi.examples import EXAMPLES
-from cutcard.api.openapi.fields import FIELDS, Json
+from cutcard.api.openapi.fields import FIELDS, IGNORED, SMALL_INTEGERS, Json
 from rounds.games import GAMES
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 REF = "#/components/schemas/{name}"
 INTRODUCTION = """\
-Money is in integer minor units, and times are UTC with milliseconds. An error is an RFC 9457 problem with a
-stable `code`. Changes to tables and bets are pushed over the WebSocket at `/ws/v1/live`.
+Money is in integer minor units, and times are UTC with milliseconds. In a request, null for an optional field
+means that it is absent. An error is an RFC 9457 problem with a stable `code`. Changes to tables and bets
+are pushed over the WebSocket at `/ws/v1/live`.
 
 To try a call, choose **Authorize** and give an operator key (from `cutcard addoperator NAME`) or a player
 token (from `POST operator/players/{external_id}/tokens`).
@@ -141,11 +143,45 @@ def complete(result: Json, **_: object) -> Json:
     for route in result["paths"].values():
         for operation in route.values():
             if request := operation.get("requestBody"):
-                name = request["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
-                request["required"] = bool(_components[name]["required"])
+                request["required"] = bool(_component(request, schemas)["required"])
+                _describe_leniency(operation, schemas)
             for status, response in operation["responses"].items():
                 _add_problem_examples(int(status), response)
+    _mark_wide_integers(schemas)
+    _mark_wide_integers(result["paths"])
+    make_patterns_portable(result)
     return result
+
+
+def _component(message: Json, schemas: Json) -> Json:
+    """Return the schema of a request's or a response's body."""
+    found: Json = schemas[message["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]]
+    return found
+
+
+def _describe_leniency(operation: Json, schemas: Json) -> None:
+    """Let a body's optional fields be null, and add `ignored` to the answers if it may have unknown ones."""
+    body = _component(operation["requestBody"], schemas)
+    for name in body["properties"].keys() - body["required"]:
+        allow_null(body["properties"][name])
+    # A body that refuses unknown fields may still hold objects that ignore theirs.
+    if body.get("additionalProperties", True) or any("$ref" in node for node in objects(body)):
+        for status, response in operation["responses"].items():
+            if int(status) < 300:
+                _component(response, schemas)["properties"]["ignored"] = IGNORED
+
+
+def _mark_wide_integers(part: Json) -> None:
+    """Mark the integers that may need 64 bits, such as money and ids. Generated clients default to 32."""
+    small = {
+        id(node)
+        for parent in objects(part)
+        for name in SMALL_INTEGERS & parent.keys()
+        for node in objects(parent[name])
+    }
+    for node in objects(part):
+        if node.get("type") == "integer" and node.get("maximum", 2**63) >= 2**31 and id(node) not in small:
+            node["format"] = "int64"
 
 
 def _add_problem_examples(status: int, response: Json) -> None:

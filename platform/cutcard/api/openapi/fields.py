@@ -23,6 +23,16 @@ def time(description: str) -> Json:
     return {"format": "date-time", **means(description)}
 
 
+IGNORED = {
+    "type": "array",
+    "items": {"type": "string"},
+    **means("The request's fields that had no effect, such as `bets.0.note`. Absent if there were none."),
+}
+#: The integer fields and headers with no maximum that still fit in 32 bits.
+SMALL_INTEGERS = {
+    *("status", "decimals", "hold_multiple", "number", "rev", "Retry-After"),
+    *("col", "row", "ties", "counts", "Bead", "RoundRecord"),
+}
 BALANCE = {
     "decimals": means("With 2, an amount of 1050 is 10.50."),
     "balance": means("What can be bet or withdrawn. Below 0 it is a debt, left by a correction."),

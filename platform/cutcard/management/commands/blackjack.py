@@ -5,6 +5,7 @@ import msgspec
 from django.core.management.base import BaseCommand, CommandError
 
 from common.json_files import BadDocument, documents, read
+from common.parsing import BadShape, convert
 from rounds.blackjack.message import BadMessage, decode
 from rounds.blackjack.outcome import calculate_outcome
 from rounds.games.blackjack import BlackjackRules
@@ -55,12 +56,12 @@ def parse_rules(assignments: list[str]) -> BlackjackRules:
         if not equals or name not in FIELDS:
             raise CommandError(f"--set {assignment}: expected NAME=VALUE, where NAME is one of {RULE_NAMES}.")
         try:
-            parsed = msgspec.convert(value, FIELDS[name], strict=False)
-        except msgspec.ValidationError as error:
+            parsed = convert(value, FIELDS[name], strict=False)
+        except BadShape as bad:
             cause = (
                 f"Choose {' or '.join(get_args(FIELDS[name]))}"
                 if get_origin(FIELDS[name]) is Literal
-                else error
+                else bad.message
             )
             raise CommandError(f"--set {assignment}: {cause}.") from None
         rules = msgspec.structs.replace(rules, **{name: parsed})

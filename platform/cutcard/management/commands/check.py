@@ -25,6 +25,7 @@ class Command(check.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
         add("--json", action="store_true", help="print one ack a line, with its line and its notices")
+        add("--strict", action="store_true", help="exit 1 on a warning too")
         add(
             "--set",
             action="append",
@@ -38,7 +39,7 @@ class Command(check.Command):
 
     def handle(self, *files: Any, **options: Any) -> None:
         if not files:
-            if options["json"] or options["set"]:
+            if options["json"] or options["strict"] or options["set"]:
                 raise CommandError("Name the log to check, or - for standard input.")
             return super().handle(**options)
         if len(files) > 1:
@@ -62,10 +63,15 @@ class Command(check.Command):
 
         if not checked:
             raise CommandError("The file holds no events.")
+        if warned := [event.line for event in checked if event.ack.warning]:
+            summary = f"Events with warnings: {len(warned)} of {len(checked)}, the first on line {warned[0]}."
+            self.stderr.write(summary, str)
         if errors := [event.line for event in checked if event.is_error]:
             raise CommandError(
                 f"Events with errors: {len(errors)} of {len(checked)}, the first on line {errors[0]}."
             )
+        if warned and options["strict"]:
+            raise CommandError("With --strict, a warning fails the check.")
         return self.stderr.write(f"Events with errors: none of {len(checked)}.", str)
 
     def with_progress(self, documents: Iterator[json_files.Document]) -> Iterator[json_files.Document]:
@@ -86,4 +92,6 @@ def as_text(answer: CheckedEvent) -> str:
     lines = [f"line {answer.line}: {event}{': ' if event else ''}{ack.status}"]
     if error := ack.error:
         lines.append(f"  {error.code}{f' at {error.path}' if error.path else ''}: {error.message}")
+    if warning := ack.warning:
+        lines.append(f"  warning {warning.code}: {warning.message}")
     return "\n".join([*lines, *(f"  notice {notice.code}: {notice.message}" for notice in answer.notices)])
