@@ -125,7 +125,7 @@ def _allowing_slowness(work: Callable[[], T]) -> T:
         try:
             return work()
         except TimedOut as error:
-            raise DatabaseError(*error.args) from error.__cause__
+            raise DatabaseError(*error.args).with_traceback(error.__traceback__) from error.__cause__
 
 
 def _record_time_on_commit(event: Event) -> None:
