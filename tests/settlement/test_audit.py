@@ -101,13 +101,13 @@ def test_the_audit_outlasts_the_servers_time_limit(db, monkeypatch):
 @pytest.mark.postgres
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("stop", ["pg_cancel_backend", "pg_terminate_backend"])
-def test_an_audit_that_cannot_finish_says_so_and_reports_what_it_had_found(clock, monkeypatch, stop):
+def test_an_audit_that_cannot_finish_says_so_and_reports_what_it_had_found(monkeypatch, stop):
     monkeypatch.setitem(sql.STATEMENTS, "wrong", "SELECT 1")
     monkeypatch.setitem(sql.STATEMENTS, "stopped", f"SELECT {stop}(pg_backend_pid()), pg_sleep(60)")
     monkeypatch.setattr(audit, "STATEMENTS", {name: (name, "Row {}.") for name in ("wrong", "stopped")})
     counters.collect_and_reset()
 
-    audit.run_and_report(clock)
+    tasks.audit()
 
     assert set(Incident.objects.values_list("code", flat=True)) == {"AUDIT_UNFINISHED", "AUDIT_FAILED"}
     assert counters.collect_and_reset() == {}

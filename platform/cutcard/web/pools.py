@@ -117,7 +117,7 @@ class ApiHandler(BaseHandler):
     def handle(self, scope: Scope, body: bytes) -> Any:
         try:
             request = ASGIRequest(scope, BytesIO(body))
-        except ValueError:
+        except (ValueError, LookupError):  # the second is an unknown charset, in early releases of Django 5.2
             unreadable = errors.problem(400, "INVALID_REQUEST", "The URL or the headers could not be read.")
             return with_cors(scope, unreadable)
         signals.request_started.send(sender=type(self), scope=scope)
