@@ -124,7 +124,8 @@ def read(stream_id: int, events: Iterable[Event]) -> list[Line]:
     keys = {key for line in lines if isinstance(key := line.labels[-1], str) and key.isprintable()}
     rounds = Round.objects.filter(source_table=stream_id, key__in=keys or [""]).select_related("shoe")
     by_key = {round_.key: round_ for round_ in rounds}
-    all_over_until = _all_over_until(stream_id)
+    running = _first_running(stream_id)
+    all_over_until = _all_over_until(stream_id, running)
     for line in lines:
         round_ = by_key.get(str(line.labels[-1]))
         if round_ and line.labels == (round_.shoe.key, round_.number, round_.key):
@@ -132,15 +133,28 @@ def read(stream_id: int, events: Iterable[Event]) -> list[Line]:
         # A card that names an earlier round may be mislabelled, and really belong to a later round.
         if line.round is None or (line.event.type == "card" and line.event.place == Place.EARLIER):
             line.readable = all_over_until is not None and line.event.arrived_at < all_over_until
+        # So may a result that the gate took for a later round's, and any event that could not be read.
+        elif running and running.created_at <= line.event.arrived_at and _is_doubtful(line.event):
+            line.readable = False
     return lines
 
 
-def _all_over_until(stream_id: int) -> datetime | None:
+def _is_doubtful(event: Event) -> bool:
+    return event.status != Event.Ack.ACCEPTED or (event.place == Place.EARLIER and event.stops)
+
+
+def _first_running(stream_id: int) -> Round | None:
+    running = Q(status=Status.CLOSED) | Q(IN_PLAY, status=Status.BETTING)
+    # Sorted here, so that the database uses its indexes of unfinished rounds and not the primary key's.
+    rounds = Round.objects.filter(running, source_table=stream_id).only("created_at")
+    return min(rounds, key=lambda round_: round_.pk, default=None)
+
+
+def _all_over_until(stream_id: int, running: Round | None) -> datetime | None:
     """Return the start of the last round that is over and has no running round before it.
 
     No event that arrived before that time contains a card that must stay hidden.
     """
     rounds = Round.objects.filter(source_table=stream_id)
-    running = rounds.filter(Q(status=Status.CLOSED) | Q(IN_PLAY, status=Status.BETTING))
-    over = rounds.filter(pk__lt=min(running.values_list("pk", flat=True), default=NO_END)).exclude(key=None)
+    over = rounds.filter(pk__lt=running.pk if running else NO_END).exclude(key=None)
     return over.order_by("-pk").values_list("created_at", flat=True).first()

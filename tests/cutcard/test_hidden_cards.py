@@ -118,6 +118,8 @@ def test_a_card_that_comes_under_the_last_rounds_labels_is_not_shown_with_that_r
     studio.cancel()
     studio.open()
     studio.card("B-1", CARDS["B-1"], face_down=True, round=1)
+    studio.card("P1-1", CARDS["P1-1"], face_down="yes", round=1)
+    studio.send("card.peek", {"card": CARDS["P2-1"]}, round=1)
     assert hands_in("".join(back_office(staff_client("superuser")).values())) == set()
 
 
