@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from common.errors import Refusal
+from common.parsing import BadShape, convert
 from rounds.games import GAMES
 from rounds.games.base import Rules
 from rounds.games.blackjack import BlackjackRules
@@ -216,9 +217,10 @@ def _with_setting(settings: Settings, name: str, value: object) -> Settings:
         value = SWITCH_WORDS.get(value.lower(), value)
     node[leaf] = None if value in ("", "off") else value
     try:
-        return msgspec.convert(tree, type(settings), strict=False)
-    except msgspec.ValidationError as error:
-        raise BadSetting(name, str(error).partition(" - at ")[0]) from None
+        return convert(tree, type(settings), strict=False)
+    except BadShape as bad:
+        _, must, rule = bad.message.partition("must be ")
+        raise BadSetting(name, must + rule or bad.message) from None
 
 
 def _check_amounts(terms: TableTerms) -> None:

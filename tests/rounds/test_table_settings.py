@@ -104,3 +104,17 @@ def test_settings_under_which_no_bet_could_be_placed_are_refused(changes, name):
 def test_stored_settings_that_allow_no_bet_stay_editable():
     stored = msgspec.structs.replace(table_settings.defaults("baccarat"), margin_ms=60_000)
     assert table_settings.revise(stored, {"bet_seconds": 25}).bet_seconds == 25
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "rule"),
+    [
+        ("margin_ms", "-1", "must be an integer of 0 to 60000"),
+        ("tie.max", "1,000", "must be a number"),
+        ("ask_road", "maybe", "must be true or false"),
+    ],
+)
+def test_a_bad_value_is_explained_in_our_own_words(name, typed, rule):
+    with pytest.raises(table_settings.BadSetting) as refused:
+        revised(**{name: typed})
+    assert refused.value.rule == rule

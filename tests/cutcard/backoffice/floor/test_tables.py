@@ -71,7 +71,7 @@ def test_an_optional_setting_can_be_cleared(make_studio, admin):
         ({"tie.pays": "10"}, "gives players an edge"),
         ({"tie.min": "2000"}, "above the maximum"),
         ({"tie.max": "NaN"}, "Enter a number"),
-        ({"margin_ms": "-1"}, ">= 0"),
+        ({"margin_ms": "-1"}, "Must be an integer of 0 to 60000"),
     ],
 )
 def test_a_bad_setting_is_explained_and_nothing_is_saved(studio, admin, changes, said):
