@@ -75,16 +75,16 @@ def test_a_new_person_enrols_a_second_factor_and_later_uses_a_recovery_code(embe
 def test_a_table_admin_searches_the_incidents_and_resolves_those_selected(embedded, staff_page):
     embedded.python(
         "from django.utils.timezone import now; from tables.models import Incident\n"
-        "for code in ('CLOCK_SKEW', 'INVALID_EVENT'):\n"
+        "for code in ('SHOE_REUSED', 'INVALID_EVENT'):\n"
         "    Incident.objects.create(fingerprint=code, code=code, first_at=now(), last_at=now())"
     )
     page = staff_page("Table admin")
     page.goto("/admin/tables/incident/")
-    page.get_by_placeholder("Fault, source or table").fill("clock")
+    page.get_by_placeholder("Fault, source or table").fill("shoe")
     page.keyboard.press("Enter")
     expect(page.get_by_role("link", name="Invalid event")).to_have_count(0)
     page.get_by_label("Select all").check()
     page.get_by_role("button", name="Resolve selected").click()
-    confirm(page, "Resolve", "They set their clock.")
+    confirm(page, "Resolve", "They renamed the shoe.")
     expect(page.get_by_role("link", name="Invalid event")).to_be_visible()
-    expect(page.get_by_role("link", name="Clock skew")).to_have_count(0)
+    expect(page.get_by_role("link", name="Shoe reused")).to_have_count(0)
