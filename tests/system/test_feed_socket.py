@@ -8,8 +8,9 @@ from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
 from cutcard.web.feed_socket import MAX_SOCKETS
-from tests.support.casino import Socket
+from tests.support.casino import Casino, Socket
 from tests.support.events import example
+from tests.support.servers import wait_for
 from tests.support.studio import PLAYER_NINE, result_of
 
 
@@ -67,3 +68,31 @@ def test_nothing_is_acked_while_the_database_is_away(killable_deployment, fault)
         getattr(deployment.postgres, fault)()
         assert Socket(connection).last_words() == "UNAVAILABLE"
     assert refusal(deployment, token) == (503, "UNAVAILABLE")
+
+
+@pytest.fixture
+def casino(embedded):
+    with Casino(embedded) as casino:
+        yield casino
+
+
+def test_what_is_too_large_to_read_stops_betting(casino):
+    def over_the_socket(body):
+        with dial(casino.installation, casino.source_token) as connection:
+            socket = Socket(connection)
+            socket.next()
+            with pytest.raises(ConnectionClosedError):
+                socket.ask(**body)
+
+    def over_http(body):
+        headers = {"Authorization": f"Bearer {casino.source_token}"}
+        assert casino.http.post("/ingest/v1/events", json=body, headers=headers).status_code == 413
+
+    def cutoff():
+        return casino.read("tables/B1")["round"]["closes_at"]
+
+    for send in (over_the_socket, over_http):
+        casino.open()
+        announced = cutoff()
+        send(event("card", 9) | {"photo": "x" * 1024 * 1024})
+        wait_for(lambda announced=announced: cutoff() < announced)

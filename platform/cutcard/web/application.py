@@ -11,6 +11,7 @@ from django.urls import get_resolver, path, re_path
 from cutcard.live.consumer import LiveConsumer
 from cutcard.live.hub import Hub
 from cutcard.web import cors, health
+from cutcard.web.feed_pool import FeedPool
 from cutcard.web.feed_socket import FeedSocket
 from cutcard.web.pools import ApiPool, PagePool, Receive, Scope, Send, respond
 
@@ -18,7 +19,7 @@ from cutcard.web.pools import ApiPool, PagePool, Receive, Scope, Send, respond
 class Application:
     def __init__(self) -> None:
         self.api = ApiPool(settings.API_THREADS)
-        self.feed = ApiPool(settings.FEED_THREADS)
+        self.feed = FeedPool(settings.FEED_THREADS)
         self.probes = ApiPool(2)
         self.pages = PagePool(settings.ADMIN_THREADS)
         self.hub = Hub()

@@ -57,12 +57,16 @@ class RequestPool:
             await respond(send, with_cors(scope, late))
             return
         if size > limit:
+            await self.on_too_large(scope)
             large = errors.problem(413, "TOO_LARGE", "A body may be at most 1 MiB.")
             await respond(send, with_cors(scope, large))
             return
         if size and b"content-length" not in headers:  # Django would read a chunked body as empty
             scope = {**scope, "headers": [*scope["headers"], (b"content-length", b"%d" % size)]}
         await self.serve(scope, bytes(body), send)
+
+    async def on_too_large(self, scope: Scope) -> None:
+        """Act on a request that is about to be refused unread."""
 
     async def serve(self, scope: Scope, body: bytes, send: Send) -> None:
         raise NotImplementedError
