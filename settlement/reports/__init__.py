@@ -13,6 +13,8 @@ REPORTS: dict[str, Report] = {
     "balances": Report("Balances", "Owed to players", balances.ABOUT, balances.by_operator),
     "balances/debts": Report("Balances", "Owed by players", balances.ABOUT, balances.debts),
     "wins": Report("Large wins", "", wins.ABOUT, wins.large, has_floor=True),
-    "corrections": Report("Corrections and voids", "", corrections.ABOUT, corrections.corrections_and_voids),
+    "corrections": Report(
+        "Corrections and voids", "", corrections.ABOUT, corrections.corrections_and_voids, after_currency=1
+    ),
     "mispays": Report("Blackjack mispays", "", mispays.ABOUT, mispays.by_table, has_currency=False),
 }

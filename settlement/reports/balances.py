@@ -25,7 +25,9 @@ def by_operator(scope: Scope) -> Sheet:
         totals=["Total", *totals],
         headline={"Owed to players": totals[1], "In play": totals[2], "Owed by players": totals[4]},
         chart=charts.amounts(
-            "Owed to players", ((row[0], scope.currency.to_major_units(row[2])) for row in operators)
+            "Owed to players",
+            ((row[0], scope.currency.to_major_units(row[2])) for row in operators),
+            unit=scope.currency.code,
         ),
         nothing="No player had any money",
     )
@@ -42,7 +44,9 @@ def debts(scope: Scope) -> Sheet:
         totals=["Total", "", scope.money(total)],
         headline={"Owed by players": scope.money(total), "Players in debt": count},
         chart=charts.amounts(
-            "Debts", ((player, scope.currency.to_major_units(debt)) for player, debt in owed)
+            "Debts",
+            ((player, scope.currency.to_major_units(debt)) for player, debt in owed),
+            unit=scope.currency.code,
         ),
         nothing="No wallet was below zero",
     )

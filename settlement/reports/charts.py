@@ -40,6 +40,8 @@ class Chart:
     title: str
     bars: Sequence[Bar]
     is_over_time: bool = False
+    #: The currency of the values, if they are money.
+    unit: str = ""
 
     @cached_property
     def ticks(self) -> list[Decimal]:
@@ -72,22 +74,24 @@ class Chart:
         return round(float((value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])) * 100, 3)
 
 
-def ranked(title: str, bars: Iterable[Bar]) -> Chart:
+def ranked(title: str, bars: Iterable[Bar], *, unit: str = "") -> Chart:
     """Return a chart of the bars that are flagged or furthest from zero, sorted from highest to lowest."""
     by_size = sorted(bars, key=lambda bar: (bar.is_flagged, abs(bar.value)), reverse=True)
     if len(by_size) > MOST_BARS:
         title = f"{title}: the {MOST_BARS} largest"
-    return Chart(title, sorted(by_size[:MOST_BARS], key=lambda bar: -bar.value))
+    return Chart(title, sorted(by_size[:MOST_BARS], key=lambda bar: -bar.value), unit=unit)
 
 
-def amounts(title: str, values: Iterable[tuple[object, Decimal]]) -> Chart:
-    return ranked(title, (Bar(str(label), value, f"{value:,f}") for label, value in values))
+def amounts(title: str, values: Iterable[tuple[object, Decimal]], *, unit: str = "") -> Chart:
+    return ranked(title, (Bar(str(label), value, f"{value:,f}") for label, value in values), unit=unit)
 
 
-def over_time(title: str, by_day: Mapping[date, Decimal], first: date, last: date) -> Chart:
+def over_time(
+    title: str, by_day: Mapping[date, Decimal], first: date, last: date, *, unit: str = ""
+) -> Chart:
     """Return a chart with a bar for every day of the period or, if it is long, every month or year."""
     days = (last - first).days + 1
-    unit, pattern = (
+    step, pattern = (
         ("day", "%d %b")
         if days <= MOST_DAYS
         else ("month", "%b %Y")
@@ -99,4 +103,4 @@ def over_time(title: str, by_day: Mapping[date, Decimal], first: date, last: dat
         label = day.strftime(pattern).lstrip("0")
         sums[label] = sums.get(label, Decimal(0)) + by_day.get(day, 0)
     bars = [Bar(label, value, f"{value:,f}") for label, value in sums.items()]
-    return Chart(f"{title} by {unit}", bars, is_over_time=True)
+    return Chart(f"{title} by {step}", bars, is_over_time=True, unit=unit)

@@ -15,9 +15,10 @@ from settlement.reports.sheet import Cell, Scope, Sheet, columns
 
 ABOUT = (
     "Outcomes that were changed or decided late, and rounds that were voided, each on the day that it took "
-    "effect. The figures are what moved at that moment in the chosen currency."
+    "effect. The figures are what moved at that moment in the chosen currency. Taken back less paid is the "
+    "change in revenue, which the Revenue report shows as corrections."
 )
-MOVED = ("Paid", "Taken back", "Goodwill", "Refunded")
+MOVED = ("Paid", "Taken back", "Goodwill", "Refunded", "Paid late")
 TO_WALLET = Case(
     When(to_account=Account.WALLET, then=F("amount")), default=-F("amount"), output_field=BigIntegerField()
 )
@@ -28,6 +29,12 @@ class Change(NamedTuple):
     revision: Revision
     by: str
     reason: str
+
+    @property
+    def kind(self) -> str:
+        if self.revision.cancels:
+            return "Void"
+        return "Late result" if self.at == self.revision.round.settled_at else "Correction"
 
 
 def corrections_and_voids(scope: Scope) -> Sheet:
@@ -52,33 +59,30 @@ def corrections_and_voids(scope: Scope) -> Sheet:
 
     moved = _moved(scope, corrections.values("round").union(cancels.values("round")))
     figures = [moved.pop((change.revision.round_id, change.at), [0] * len(MOVED)) for change in changes]
-    totals = [scope.money(sum(each[n] for each in figures)) for n in range(len(MOVED))]
+    paid, taken_back, goodwill, *_ = sums = [sum(each[n] for each in figures) for n in range(len(MOVED))]
 
-    voids = sum(change.revision.cancels for change in changes)
+    kinds = Counter(change.kind for change in changes)
     by_day = Counter(timezone.localdate(change.at) for change in changes)
     rows: list[list[Cell]] = [
-        [
-            at,
-            revision.round,
-            "Void" if revision.cancels else "Correction",
-            by,
-            reason,
-            *map(scope.money, each),
-        ]
-        for (at, revision, by, reason), each in zip(changes[: scope.limit], figures, strict=False)
+        [change.at, change.revision.round, change.kind, change.by, change.reason, *map(scope.money, each)]
+        for change, each in zip(changes[: scope.limit], figures, strict=False)
     ]
     return Sheet(
         columns=columns(words=["Time", "Round", "Kind", "By", "Reason"], figures=MOVED),
         rows=rows,
-        totals=["Total", "", "", "", "", *totals],
+        totals=["Total", "", "", "", "", *map(scope.money, sums)],
         headline={
-            "Corrections": len(changes) - voids,
-            "Voids": voids,
-            "Taken back": totals[1],
-            "Goodwill": totals[2],
+            "Corrections": kinds["Correction"],
+            "Voids": kinds["Void"],
+            "Change in revenue": scope.money(taken_back - paid),
+            "Taken back": scope.money(taken_back),
+            "Goodwill": scope.money(goodwill),
         },
         chart=charts.over_time(
-            "Corrections and voids", {day: Decimal(n) for day, n in by_day.items()}, scope.first, scope.last
+            "Corrections, voids and late results",
+            {day: Decimal(n) for day, n in by_day.items()},
+            scope.first,
+            scope.last,
         ),
         nothing="No round was corrected or voided",
     )
@@ -96,13 +100,14 @@ def _moved(scope: Scope, rounds: QuerySet[Any, Any]) -> dict[tuple[int, datetime
         cause__in=[Cause.PAYOUT, Cause.CORRECTION, Cause.GOODWILL, Cause.REFUND],
     )
     wallets = entries.values_list("round", "created_at", "player").annotate(
-        net=Sum(TO_WALLET, filter=~Q(cause=Cause.REFUND), default=0),
+        net=Sum(TO_WALLET, filter=Q(cause__in=[Cause.CORRECTION, Cause.GOODWILL]), default=0),
         goodwill=Sum(TO_WALLET, filter=Q(cause=Cause.GOODWILL), default=0),
         refunded=Sum(TO_WALLET, filter=Q(cause=Cause.REFUND), default=0),
+        paid_late=Sum(TO_WALLET, filter=Q(cause=Cause.PAYOUT), default=0),
     )
     moved: dict[tuple[int, datetime], list[int]] = {}
-    for round_id, at, _, net, goodwill, refunded in wallets.iterator():
+    for round_id, at, _, net, goodwill, refunded, paid_late in wallets.iterator():
         sums = moved.setdefault((round_id, at), [0] * len(MOVED))
-        for n, amount in enumerate((max(net, 0), max(-net, 0), goodwill, refunded)):
+        for n, amount in enumerate((max(net, 0), max(-net, 0), goodwill, refunded, paid_late)):
             sums[n] += amount
     return moved

@@ -34,7 +34,7 @@ def by_table(scope: Scope) -> Sheet:
         ),
         rows=[
             [table, code or "Chips not read", checked, mispays, share(mispays, checked)]
-            + [Money(Decimal(amount).scaleb(-EXPONENTS[code])) if code else None for amount in amounts]
+            + [Money(Decimal(amount).scaleb(-EXPONENTS[code]), code) if code else None for amount in amounts]
             for table, code, checked, mispays, *amounts in sums
         ],
         totals=["Total", "", seats, wrong, share(wrong, seats), None, None],

@@ -23,7 +23,8 @@ UNLIKELY = 1 / 1000
 ABOUT = (
     "What each spot returned per unit staked, against its pay table's exact figure, for the rounds settled "
     "in the period. A spot is flagged if chance would give such a gap less than once in a thousand times. "
-    "A bet that can lose more than its stake can return less than nothing."
+    "A bet that can lose more than its stake can return less than nothing. Goodwill and corrections to "
+    "earlier rounds have rows of their own, so the totals are those of the Revenue report."
 )
 
 
@@ -63,7 +64,7 @@ class SpotTotals:
 
 
 def by_spot(scope: Scope) -> Sheet:
-    records = _records(scope)
+    records, others = _records(scope)
     rows: list[list[Cell]] = []
     bars = []
     for (game, spot), record in sorted(
@@ -74,20 +75,30 @@ def by_spot(scope: Scope) -> Sheet:
         gap = scope.currency.to_major_units(round(record.gap))
         bars.append(charts.Bar(": ".join(names), gap, f"{gap:+,f}", is_flagged=bool(record.flag)))
 
-    staked = sum(record.staked for record in records.values())
+    for name, record in sorted(others.items()):
+        rows.append(
+            ["", name, None, scope.money(record.staked), None, None, scope.money(round(record.gap)), ""]
+        )
+
+    every = [*records.values(), *others.values()]
+    staked = sum(record.staked for record in every)
+    actual = share(sum(record.returned for record in every), staked)
+    theoretical = share(sum(record.expected for record in every), staked)
+    total_gap = scope.money(round(sum(record.gap for record in every)))
     return Sheet(
         columns=[
             *columns(words=["Game", "Spot"], figures=["Rounds", "Stakes", "Actual", "Theoretical", "Gap"]),
             Column("Verdict"),
         ],
         rows=rows,
+        totals=["Total", "", None, scope.money(staked), actual, theoretical, total_gap, ""],
         headline={
-            "Actual return": share(sum(record.returned for record in records.values()), staked),
-            "Theoretical return": share(sum(record.expected for record in records.values()), staked),
+            "Actual return": actual,
+            "Theoretical return": theoretical,
             "Stakes": scope.money(staked),
             "Spots flagged": sum(bool(record.flag) for record in records.values()),
         },
-        chart=charts.ranked(f"Returned above or below theory, in {scope.currency}", bars),
+        chart=charts.ranked("Returned above or below theory", bars, unit=scope.currency.code),
     )
 
 
@@ -96,14 +107,19 @@ def _figures(scope: Scope, record: SpotTotals) -> list[Cell]:
     return [record.rounds, scope.money(record.staked), *shares, scope.money(round(record.gap))]
 
 
-def _records(scope: Scope) -> dict[tuple[str, str], SpotTotals]:
+def _records(scope: Scope) -> tuple[dict[tuple[str, str], SpotTotals], dict[str, SpotTotals]]:
+    """Return the totals of each game's spots, and of what is no sample of a pay table, by its name."""
     records: dict[tuple[str, str], SpotTotals] = defaultdict(SpotTotals)
+    others: dict[str, SpotTotals] = defaultdict(SpotTotals)
     found = sql.run("report_spots", currency=scope.currency.pk, start=scope.start, end=scope.end)
-    for digest, spot, rounds, bets, staked, revenue, squares, largest in found:
+    for digest, spot, is_sample, rounds, bets, staked, revenue, squares, largest in found:
+        if not spot:
+            others["Goodwill"].returned -= revenue
+            continue
         table = table_settings.for_betting(digest)
         game = GAMES[table.game]
         edge, variance = _odds(digest)[spot]
-        record = records[table.game, spot]
+        record = records[table.game, spot] if is_sample else others["Corrections to earlier rounds"]
         record.rounds += rounds
         record.bets += bets
         record.staked += staked
@@ -114,7 +130,7 @@ def _records(scope: Scope) -> dict[tuple[str, str], SpotTotals]:
         below = game.hold_multiple(spot, table.rules) - edge
         record.most_above = max(record.most_above, largest * float(above))
         record.most_below = max(record.most_below, largest * float(below))
-    return records
+    return records, others
 
 
 @lru_cache(maxsize=1024)

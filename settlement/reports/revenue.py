@@ -22,7 +22,7 @@ SUMS = ("bet_count", "stakes", "gross", "corrected")
 def by_day(scope: Scope) -> Sheet:
     days = list(_sums(scope, label=TruncDate("booked_at")).order_by("-label"))
     revenue = {day["label"]: scope.currency.to_major_units(day["gross"]) for day in days}
-    chart = charts.over_time("Revenue", revenue, scope.first, scope.last)
+    chart = charts.over_time("Revenue", revenue, scope.first, scope.last, unit=scope.currency.code)
     return replace(_sheet(scope, "Day", days), chart=chart)
 
 
@@ -73,5 +73,6 @@ def _sheet(scope: Scope, subject: str, groups: Sequence[dict[str, Any]]) -> Shee
         chart=charts.amounts(
             f"Revenue by {subject.lower()}",
             ((group["label"], scope.currency.to_major_units(group["gross"])) for group in groups),
+            unit=scope.currency.code,
         ),
     )

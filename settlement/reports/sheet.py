@@ -41,12 +41,13 @@ class Scope:
         return Q(**{f"{column}__gte": self.start, f"{column}__lt": self.end})
 
     def money(self, minor_units: int) -> "Money":
-        return Money(self.currency.to_major_units(minor_units))
+        return Money(self.currency.to_major_units(minor_units), self.currency.code)
 
 
 @dataclass(frozen=True)
 class Money:
     whole: Decimal
+    currency: str = ""
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,8 @@ class Report(NamedTuple):
     build: Callable[[Scope], Sheet]
     has_currency: bool = True
     has_floor: bool = False
+    #: How many of its last columns follow "Currency" in a file, where a released column keeps its place.
+    after_currency: int = 0
 
 
 def share(part: int | Fraction, whole: int) -> Fraction | None:

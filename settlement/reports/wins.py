@@ -50,7 +50,9 @@ def large(scope: Scope) -> Sheet:
             "Won by": wins[0].player if wins else None,
         },
         chart=charts.amounts(
-            "Wins", ((entry.player, scope.currency.to_major_units(entry.gain)) for entry in wins)
+            "Wins",
+            ((entry.player, scope.currency.to_major_units(entry.gain)) for entry in wins),
+            unit=scope.currency.code,
         ),
         nothing="No bet won as much",
     )

@@ -1,17 +1,17 @@
 -- name: report_spots
--- A round counts in the period in which its stakes were tallied. A correction in a later period is left out,
--- because it is not a new sample of the pay table.
-SELECT r.terms_id, t.spot, COUNT(*), CAST(SUM(t.bets) AS bigint), CAST(SUM(t.staked) AS bigint),
+-- A round counts in the period in which its stakes were tallied. What is tallied for it in a later period is
+-- kept apart, because it is not a new sample of the pay table.
+SELECT r.terms_id, t.spot, t.staked > 0, COUNT(*), CAST(SUM(t.bets) AS bigint), CAST(SUM(t.staked) AS bigint),
     CAST(SUM(t.revenue) AS bigint), SUM(CAST(t.staked AS double precision) * t.staked), MAX(t.staked)
 FROM (
     SELECT round_id, spot, SUM(bets) AS bets, CAST(SUM(staked) AS bigint) AS staked, SUM(revenue) AS revenue
     FROM settlement_tally
     WHERE booked_at >= %(start)s AND booked_at < %(end)s AND currency_id = %(currency)s
     GROUP BY round_id, spot
-    HAVING SUM(staked) > 0
+    HAVING SUM(staked) <> 0 OR SUM(revenue) <> 0
 ) t
 JOIN rounds_round r ON r.id = t.round_id
-GROUP BY r.terms_id, t.spot
+GROUP BY r.terms_id, t.spot, t.staked > 0
 
 -- name: wallets_at_end
 -- Each wallet's current amounts, minus what has moved since the period ended.

@@ -1,6 +1,6 @@
 """Each report against figures worked by hand. Manila is eight hours ahead of UTC."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
@@ -9,9 +9,10 @@ from cutcard.backoffice.kit import csv_export
 from settlement.disputes import choices, decisions, findings
 from settlement.models import Currency, Dispute
 from settlement.reports import REPORTS
+from settlement.reports.sheet import Scope
 from tests.support.blackjack import Camera, clean, overpaid
 from tests.support.pages import rows_of, said, text_of
-from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor
+from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor, result_of
 
 pytestmark = pytest.mark.both_databases
 
@@ -21,7 +22,7 @@ MONDAY, TUESDAY = "2026-03-02", "2026-03-03"
 @pytest.fixture
 def clock(clock, settings):
     settings.TIME_ZONE = "Asia/Manila"
-    settings.SESSION_COOKIE_AGE = 10**7
+    settings.SESSION_COOKIE_AGE = 10**8
     clock.now = datetime(2026, 3, 2, 15, 55, tzinfo=UTC)  # five to midnight on Monday
     return clock
 
@@ -111,8 +112,66 @@ def test_a_correction_is_booked_on_its_own_day(monday, overturn, report, choice,
     assert report("revenue", TUESDAY) == [f"{TUESDAY} | {revenue} |  | FUN"]
     kind = "Void" if choice == "void" else "Correction"
     assert report("corrections", TUESDAY) == [
-        f"{TUESDAY} 00:05:04 | B001-S1-1 | {kind} | fay | The footage. | {moved} | FUN"
+        f"{TUESDAY} 00:05:04 | B001-S1-1 | {kind} | fay | The footage. | {moved} | FUN | 0.00"
     ]
+
+
+def sheet(name, day):
+    day = date.fromisoformat(day)
+    return REPORTS[name].build(Scope(day, day, Currency.objects.get(pk="FUN"), limit=100))
+
+
+@pytest.mark.parametrize(("choice", "clawback"), [("accept", True), ("accept", False), ("void", True)])
+def test_the_reports_agree_about_a_day_with_corrections(
+    studio, monday, alice, overturn, staff, choice, clawback
+):
+    """Tuesday has a correction of Monday's round, a held round that is paid late, and an ordinary round."""
+    overturn(choice, clawback=clawback)
+    studio.open()
+    alice.bet(banker=4000, tie=300)
+    studio.close()
+    studio.wait(700)
+    by_hand = {"choice": "enter", "result": result_of(BANKER_SIX), "basis": choices.basis(studio.round)}
+    decisions.decide(studio.dispute, **by_hand, act=studio.act(staff("gus")))
+    studio.open()
+    alice.bet(player=700)
+    studio.result(BANKER_SIX)
+
+    revenue, returns, corrections = (sheet(name, TUESDAY) for name in ("revenue", "returns", "corrections"))
+
+    assert returns.headline["Stakes"] == revenue.headline["Stakes"]
+    assert returns.headline["Actual return"] == 1 - revenue.headline["Margin"]
+    assert sum(row[3].whole for row in returns.rows) == revenue.headline["Stakes"].whole
+    paid, taken_back, _, _, paid_late = (total.whole for total in corrections.totals[5:])
+    assert taken_back - paid == revenue.totals[5].whole == corrections.headline["Change in revenue"].whole
+    assert (corrections.rows[0][2], paid_late) == ("Late result", 78)
+
+
+@pytest.mark.parametrize(
+    ("zone", "day", "starts", "hours"),
+    [
+        ("Europe/Malta", "2026-03-29", "2026-03-28T23:00Z", 23),
+        ("Europe/Malta", "2026-10-25", "2026-10-24T22:00Z", 25),
+        ("America/Santiago", "2026-09-06", "2026-09-06T04:00Z", 23),  # it has no midnight
+        ("America/Havana", "2026-11-01", "2026-11-01T04:00Z", 25),  # it has two
+    ],
+)
+def test_a_business_day_across_a_clock_change(studio, alice, report, settings, zone, day, starts, hours):
+    settings.TIME_ZONE = zone
+    start = datetime.fromisoformat(starts)
+    end, second = start + timedelta(hours=hours), timedelta(seconds=1)
+    for settled_at, stake in [(start - second, 100), (start, 200), (end - second, 400), (end, 800)]:
+        studio.clock.now = settled_at - 2 * second
+        studio.open()
+        Bettor(studio, f"loses-{stake}", funds=stake).bet(player=stake)
+        studio.result(BANKER_SIX)
+    before, after = ((date.fromisoformat(day) + timedelta(days=n)).isoformat() for n in (-1, 1))
+
+    by_day = {row.split(" | ")[0]: row.split(" | ")[2] for row in report("revenue", before, after)}
+
+    assert by_day == {before: "1.00", day: "6.00", after: "8.00"}
+    assert report("revenue/tables", day) == ["B001 | 2 | 6.00 | 0.00 | 6.00 | 0.00 | 1.000000 | FUN"]
+    assert report("balances", day) == ["Casino | 1 | 1000.00 | 8.00 | 0 | 0.00 | FUN"]
 
 
 def test_a_cancelled_round_is_a_void_and_no_revenue(studio, alice, report):
@@ -122,7 +181,8 @@ def test_a_cancelled_round_is_a_void_and_no_revenue(studio, alice, report):
 
     assert report("revenue") == []
     assert report("corrections") == [
-        f"{MONDAY} 23:55:02 | B001-S1-1 | Void | The source | misdeal | 0.00 | 0.00 | 0.00 | 10.00 | FUN"
+        f"{MONDAY} 23:55:02 | B001-S1-1 | Void | The source | misdeal | "
+        "0.00 | 0.00 | 0.00 | 10.00 | FUN | 0.00"
     ]
 
 
@@ -213,7 +273,8 @@ def test_the_page_has_the_figures_and_a_chart(monday, fay):
     page = fay.get("/admin/reports/revenue/", {"first": "2026-03-01", "last": TUESDAY, "currency": "FUN"})
 
     assert "Gross gaming revenue -4.50 FUN" in text_of(page)
-    assert "Total 2 15.00 19.50 -4.50 0.00 -30.00%" in text_of(page)
+    assert "Total 2 15.00 FUN 19.50 FUN -4.50 FUN 0.00 FUN -30.00%" in text_of(page)
+    assert "Revenue by day In FUN" in text_of(page)
     assert "1 Mar: 0 2 Mar 2 Mar: -4.50 3 Mar 3 Mar: 0" in text_of(page)
 
 

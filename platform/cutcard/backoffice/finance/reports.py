@@ -110,8 +110,11 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
 def _csv(name: str, report: Report, scope: Scope, sheet: Sheet) -> HttpResponse:
     """Return the report as CSV. It has no totals, which a spreadsheet would add in a second time."""
     currency = [scope.currency.code] if report.has_currency else []
+    at = len(sheet.columns) - report.after_currency
+    titles = [column.title for column in sheet.columns]
+    rows = ([*map(cells.as_csv_value, row)] for row in sheet.rows)
     return csv_export.download(
         "-".join([*name.split("/"), *currency, scope.first.isoformat(), "to", scope.last.isoformat()]),
-        [column.title for column in sheet.columns] + ["Currency"] * len(currency),
-        ([*map(cells.as_csv_value, row), *currency] for row in sheet.rows),
+        titles[:at] + ["Currency"] * len(currency) + titles[at:],
+        ([*row[:at], *currency, *row[at:]] for row in rows),
     )
