@@ -37,10 +37,19 @@ def _alert(row: Incident | Dispute, channel: AlertChannel, now: datetime) -> Ale
     if isinstance(row, Incident):
         type_ = "incident"
         text = f"Incident: {row}"
+        # Receivers drop a repeated id, and a fault that came back and stayed is news.
+        repeat = f"-{row.count}" if row.stands and row.count > 1 else ""
     else:
         type_ = "dispute"
         text = f"{row}: {row.get_kind_display()} at {row.source_table}"
+        repeat = ""
     path = reverse(f"admin:{row._meta.app_label}_{type_}_change", args=[row.pk])
     return Alert(
-        channel=channel, key=f"{type_}-{row.pk}", type=type_, code=row.code, text=text, path=path, at=now
+        channel=channel,
+        key=f"{type_}-{row.pk}{repeat}",
+        type=type_,
+        code=row.code,
+        text=text,
+        path=path,
+        at=now,
     )

@@ -42,6 +42,7 @@ def test_a_flapping_source_alerts_once_in_a_quarter_of_an_hour(look):
 
 def test_one_that_came_back_without_an_alert_and_then_stays_is_alerted_again_once(look):
     assert [look(True), look(False), look(True), look(True, 900), look(True, 900)] == [1, 1, 1, 2, 2]
+    assert len({alert.key for alert in Alert.objects.all()}) == 2
 
 
 def test_resolved_by_an_admin_it_stays_resolved_until_the_fault_ends_and_returns(look, studio, staff):
