@@ -2,11 +2,10 @@
 
 from uuid import UUID
 
-from django.conf import settings
 from django.db import transaction
 
 from common.errors import Refusal
-from settlement import ledger
+from settlement import allowances, ledger, proposals
 from settlement.models import Account, Adjustment, Cause, Player, Wallet
 from tables.staff_log import Act
 
@@ -25,6 +24,7 @@ def adjust(player: Player, *, amount: int, key: UUID, act: Act) -> Adjustment:
     if not 0 < abs(amount) <= ledger.MAX_BALANCE:
         most = player.currency.format(ledger.MAX_BALANCE)
         raise Refusal("INVALID_REQUEST", f"The amount must be above zero, and at most {most}.", 400)
+    allowances.lock_proposer(act.by)
     wallet = ledger.lock_wallet(player)
     if first := Adjustment.objects.filter(player=player, key=key).first():
         if first.amount != amount:
@@ -35,7 +35,7 @@ def adjust(player: Player, *, amount: int, key: UUID, act: Act) -> Adjustment:
     adjustment = Adjustment.objects.create(
         player=player, key=key, amount=amount, reason=act.reason, by=act.by, at=act.now
     )
-    if abs(amount) / player.currency.scale > settings.APPROVAL_THRESHOLD:
+    if abs(amount) / player.currency.scale > allowances.read(act.by.pk, act.now).left_for(player.pk):
         act.log("propose adjustment", adjustment, after={"amount": player.currency.format(amount)})
     else:
         _post(wallet, adjustment, "adjust wallet", act)
@@ -48,8 +48,7 @@ def approve(adjustment: Adjustment, *, act: Act) -> None:
     if act.by == adjustment.by:
         raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your adjustment.", 403)
     _require_funds(wallet, adjustment.amount)
-    adjustment.second = act.by
-    adjustment.second_at = act.now
+    proposals.record_answer(adjustment, act)
     _post(wallet, adjustment, "approve adjustment", act)
 
 
@@ -57,10 +56,7 @@ def approve(adjustment: Adjustment, *, act: Act) -> None:
 def reject(adjustment: Adjustment, *, act: Act) -> None:
     """Reject a pending adjustment, or withdraw one's own."""
     _lock_pending(adjustment)
-    adjustment.state = State.REJECTED
-    adjustment.second = act.by
-    adjustment.second_at = act.now
-    adjustment.save()
+    proposals.reject(adjustment, act)
     act.log("reject adjustment", adjustment, before={"state": State.PENDING}, after={"state": State.REJECTED})
 
 
@@ -70,7 +66,7 @@ def _lock_pending(adjustment: Adjustment) -> Wallet:
     The wallet's lock also protects its adjustments.
     """
     wallet = ledger.lock_wallet(adjustment.player)
-    adjustment.refresh_from_db(fields=["state"])
+    adjustment.refresh_from_db()
     if adjustment.state != State.PENDING:
         raise Refusal("ALREADY_DECIDED", f"This adjustment is already {adjustment.state}.")
     return wallet

@@ -53,7 +53,9 @@ def tripped(source: Source, round_: Round, preview: Preview, now: datetime) -> l
         )
     if preview.moved > limits.correction_money:
         moved = Decimal(preview.moved_hundredths).scaleb(-2)
-        trips.append(f"Money: it would move {moved:,}, and the limit is {limits.correction_money:,}.")
+        trips.append(
+            f"Money: it would move {moved:,} base units, and the limit is {limits.correction_money:,}."
+        )
     if to_round > limits.corrections_per_round:
         trips.append(
             f"Corrections to one round: it would make {to_round}, "

@@ -1,10 +1,11 @@
-"""Finance's changes to operators, their keys, and currencies."""
+"""An account manager's changes to operators, their keys, and currencies."""
 
 from datetime import timedelta
 
 from django.db import transaction
 
 from common.errors import Refusal
+from settlement import playable_stakes
 from settlement.models import Currency, Operator, OperatorKey, Player
 from tables.staff_log import Act
 
@@ -35,6 +36,7 @@ def edit_operator(operator: Operator, *, name: str, origins: list[str], act: Act
     stored = Operator.objects.select_for_update(no_key=True).get(pk=operator.pk)
     operator.name = name
     operator.origins = origins
+    operator.clean()
     operator.save()
     before = {"name": stored.name, "origins": stored.origins}
     act.log("change operator", operator, before=before, after={"name": name, "origins": origins})
@@ -55,6 +57,7 @@ def save_currency(currency: Currency, *, act: Act) -> None:
     stored = Currency.objects.select_for_update().filter(pk=currency.pk).first()
     if stored and stored.decimals != currency.decimals and has_players(stored):
         raise Refusal("CURRENCY_IN_USE", f"{stored} has players, so its decimals cannot change.")
+    playable_stakes.check_currency(currency)
     currency.save()
     action = "change currency" if stored else "add currency"
     act.log(action, currency, before=_figures(stored) if stored else None, after=_figures(currency))

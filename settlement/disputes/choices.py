@@ -7,14 +7,15 @@ from datetime import datetime
 
 import msgspec
 from django.conf import settings
+from django.db.models import Q, Sum
 
 from common.errors import Refusal
 from common.parsing import BadShape
 from rounds import betting_window, revisions
 from rounds.models import Origin, Revision, Round, Status
-from settlement import settle
+from settlement import allowances, settle
 from settlement.disputes import cases
-from settlement.models import Bet, Decision
+from settlement.models import Bet, Decision, Dispute
 
 Choice = Decision.Choice
 
@@ -89,14 +90,42 @@ def needs_approval(round_: Round, previews: Iterable[settle.Preview]) -> bool:
     return any(preview.moved > threshold for preview in previews)
 
 
+def over_allowance(
+    dispute: Dispute, previews: Iterable[tuple[Option, settle.Preview]], allowance: allowances.Allowance
+) -> list[str]:
+    """Return the keys of the choices that do not fit in what is left of the rolling day's threshold."""
+    bets = Bet.objects.filter(round=dispute.round_id, player__in=allowance.by_player)
+    # As in a preview's total, an open bet's change is measured from a refund.
+    held = dict(bets.values_list("player").annotate(still=Sum("held", filter=Q(returned=None), default=0)))
+
+    def fits(option: Option, preview: settle.Preview) -> bool:
+        if allowances.weight(preview.moved, dispute) > allowance.left_for_proposer:
+            return False
+        if all(preview.moved <= allowance.left_for(player_id) for player_id in held):
+            return True
+        everybody = sum(total.players for total in preview.totals)
+        return all(
+            abs(amount - held[player.pk]) / player.currency.scale <= allowance.left_for(player.pk)
+            for player, amount, *_ in settle.preview_players(
+                option.effect.round, option.effect, limit=everybody
+            )
+            if player.pk in held
+        )
+
+    return [option.key for option, preview in previews if not fits(option, preview)]
+
+
 def basis(round_: Round) -> str:
     """Return a digest of the round's state, which changes whenever a preview of its choices would."""
-    newest = round_.revisions.order_by("pk").values_list("pk", flat=True).last()
+    return basis_at(round_, round_.revisions.order_by("pk").values_list("pk", flat=True).last())
+
+
+def basis_at(round_: Round, newest_revision_id: int | None) -> str:
     state = (
         round_.pk,
         str(round_.status),
         round_.revision_id,
-        newest,
+        newest_revision_id,
         len(round_.dealt),
         round_.cutoff and round_.cutoff.timestamp(),
     )

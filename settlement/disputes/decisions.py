@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
+from django.db import transaction
+from django.db.models import OuterRef, Subquery
+
 from common import locks
 from common.errors import Refusal
 from rounds import revisions
 from rounds.locked_stream import LockedStream, lock_stream
-from rounds.models import Round
-from settlement import settle
+from rounds.models import Revision, Round
+from settlement import allowances, proposals, settle
 from settlement.disputes import cases, choices
 from settlement.disputes.choices import Choice, Option
 from settlement.models import Correction, Decision, Dispute
@@ -18,6 +21,7 @@ from tables.staff_log import Act
 State = Decision.State
 
 
+@transaction.atomic
 def decide(
     dispute: Dispute,
     *,
@@ -28,11 +32,16 @@ def decide(
     result: object = None,
     clawback: bool = True,
     answer: str = "",
+    propose: bool = False,
 ) -> Decision:
-    """Apply a choice, or leave it pending for a second person. `basis` names the preview that was seen."""
+    """Apply a choice, or leave it pending for a second person. `basis` names the preview that was seen.
+
+    With `propose` it is left pending even if one person could decide it.
+    """
     assert act.by
     if not act.reason.strip():
         raise Refusal("REASON_REQUIRED", "A decision needs a reason.", 400)
+    allowances.lock_proposer(act.by)
     with _lock_dispute(dispute, act.now) as (locked, round_):
         _require_current(locked, round_, basis)
         pending = dispute.decisions.filter(state=State.PENDING)
@@ -53,8 +62,7 @@ def decide(
         )
         option = option_of(round_, decision, act.now)
         decision.save()
-        candidates = [option, *choices.options(round_, act.now)]
-        if choices.needs_approval(round_, (settle.preview(round_, each.effect) for each in candidates)):
+        if propose or _needs_approval(dispute, round_, option, act):
             act.log("propose decision", dispute, after={"choice": choice, "clawback": clawback})
         else:
             _apply(locked, round_, decision, option, act)
@@ -67,8 +75,7 @@ def approve(decision: Decision, *, act: Act) -> None:
         if act.by == decision.by:
             raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your decision.", 403)
         _require_current(locked, round_, decision.basis)
-        decision.second = act.by
-        decision.second_at = act.now
+        proposals.record_answer(decision, act)
         _apply(locked, round_, decision, option_of(round_, decision, act.now), act)
 
 
@@ -76,11 +83,19 @@ def reject(decision: Decision, *, act: Act) -> None:
     """Reject a pending decision, or withdraw one's own. The dispute stays open."""
     with _lock_dispute(decision.dispute, act.now):
         _require_pending(decision)
-        decision.state = State.REJECTED
-        decision.second = act.by
-        decision.second_at = act.now
-        decision.save()
+        proposals.reject(decision, act)
         act.log("reject decision", decision.dispute, before={"choice": decision.choice})
+
+
+def awaiting_approval() -> set[int]:
+    """Return the ids of the disputes with a decision that can still be approved."""
+    newest = Revision.objects.filter(round=OuterRef("dispute__round")).order_by("-pk").values("pk")[:1]
+    pending = Decision.objects.filter(state=State.PENDING, dispute__closed_at=None)
+    return {
+        decision.dispute_id
+        for decision in pending.select_related("dispute__round").annotate(newest=Subquery(newest))
+        if (round_ := decision.dispute.round) and decision.basis == choices.basis_at(round_, decision.newest)
+    }
 
 
 def option_of(round_: Round, decision: Decision, now: datetime) -> Option:
@@ -109,6 +124,15 @@ def _lock_dispute(dispute: Dispute, now: datetime) -> Iterator[tuple[LockedStrea
         dispute.refresh_from_db()
         require_decidable(dispute, round_)
         yield locked, round_
+
+
+def _needs_approval(dispute: Dispute, round_: Round, option: Option, act: Act) -> bool:
+    assert act.by
+    previews = [settle.preview(round_, each.effect) for each in [option, *choices.options(round_, act.now)]]
+    if choices.needs_approval(round_, previews):
+        return True
+    settle.lock_wallets([round_])
+    return bool(choices.over_allowance(dispute, [(option, previews[0])], allowances.read(act.by.pk, act.now)))
 
 
 def _require_current(locked: LockedStream, round_: Round, basis: str) -> None:

@@ -5,6 +5,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.db.models import Q
 
+from common import names
 from tables.models import Credential
 
 
@@ -54,6 +55,9 @@ class Operator(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        names.require_distinct(self, "name")
 
 
 class OperatorKey(Credential):

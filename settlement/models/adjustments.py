@@ -3,9 +3,10 @@ from django.db import models
 from django.db.models import F, Q
 
 from settlement.models.accounts import Player
+from settlement.models.proposals import Proposal
 
 
-class Adjustment(models.Model):
+class Adjustment(Proposal):
     """Money moved by hand between the house and a wallet. Above the threshold it needs a second person."""
 
     class State(models.TextChoices):
@@ -19,7 +20,7 @@ class Adjustment(models.Model):
     reason = models.TextField()
     state = models.CharField(max_length=8, choices=State, default=State.PENDING)
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
-    at = models.DateTimeField()
+    at = models.DateTimeField(db_index=True)
     second = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
     )
@@ -34,7 +35,10 @@ class Adjustment(models.Model):
                 name="adjustment_second_is_another",
             ),
         ]
-        indexes = [models.Index(fields=["id"], condition=Q(state="pending"), name="adjustment_to_approve")]
+        indexes = [
+            models.Index(fields=["id"], condition=Q(state="pending"), name="adjustment_to_approve"),
+            models.Index(fields=["by"], condition=Q(rejection_unread=True), name="adjustment_unread"),
+        ]
 
     def __str__(self) -> str:
         return f"Adjustment {self.pk}"

@@ -4,6 +4,7 @@ from django.db.models import F, Q
 
 from rounds.models import BlackjackFinding, Revision, Round
 from settlement.models.accounts import Player
+from settlement.models.proposals import Proposal
 from tables.models import Source, SourceTable
 
 
@@ -50,7 +51,7 @@ class Dispute(models.Model):
         return f"Dispute {self.pk}"
 
 
-class Decision(models.Model):
+class Decision(Proposal):
     """Finance's answer to a dispute. Above the threshold it waits here for a second person."""
 
     class Choice(models.TextChoices):
@@ -90,6 +91,7 @@ class Decision(models.Model):
                 condition=~Q(state="applied") | Q(second=None) | ~Q(second=F("by")), name="second_is_another"
             ),
         ]
+        indexes = [models.Index(fields=["by"], condition=Q(rejection_unread=True), name="decision_unread")]
 
     def __str__(self) -> str:
         return f"{self.dispute}: {self.get_choice_display()}"
