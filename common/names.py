@@ -23,5 +23,5 @@ def require_distinct(row: Model, field: str) -> None:
     if not row._state.adding and stored.pop(row.pk, None) == name:
         return
     if twin := next((other for other in stored.values() if folded(other) == folded(name)), None):
-        message = f"Another {row._meta.verbose_name} is already called “{twin}”."
+        message = f"The {row._meta.verbose_name} “{twin}” already exists."
         raise ValidationError({field: ValidationError(message, code="unique")})

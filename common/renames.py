@@ -247,6 +247,8 @@ NAMES: dict[str, str] = {
     "settlement.admin.books:EntryAdmin": "cutcard.backoffice.finance.ledger:EntryAdmin",
     "settlement.admin.books:RefusedBetAdmin": "cutcard.backoffice.finance.bets:RefusedBetAdmin",
     "settlement.admin.casework:case_page": "cutcard.backoffice.finance.disputes.page:dispute_page",
+    "settlement.admin.decisions:CARDS": "cutcard.backoffice.finance.disputes.hand_form:CARDS",
+    "settlement.admin.decisions:HandForm": "cutcard.backoffice.finance.disputes.hand_form:HandForm",
     "settlement.admin.decisions:SecondForm": "cutcard.backoffice.finance.disputes.decisions:ApprovalForm",
     "settlement.admin.decisions:case": "cutcard.backoffice.finance.disputes.decisions:detail",
     "settlement.admin.disputes:CASE_PAGES": "cutcard.backoffice.finance.disputes.queue:DISPUTE_PAGES",

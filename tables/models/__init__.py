@@ -3,6 +3,7 @@ from tables.models.credentials import Credential
 from tables.models.incidents import Incident
 from tables.models.sources import Source, SourceToken, Trust
 from tables.models.staff_log import StaffAction
+from tables.models.submissions import Submission
 from tables.models.tables import Pause, SourceTable, Table, Terms
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "SourceTable",
     "SourceToken",
     "StaffAction",
+    "Submission",
     "Table",
     "Terms",
     "Trust",

@@ -39,6 +39,11 @@ class Credential(models.Model):
         return cls._default_manager.filter(Q(ends_at=None) | Q(ends_at__gt=now))
 
     @classmethod
+    def hints(cls, now: datetime, **which: Any) -> str:
+        """Name the tokens that work now, oldest first."""
+        return ", ".join(map(str, cls.live(now).filter(**which).order_by("pk")))
+
+    @classmethod
     def end(cls, *, at: datetime, **which: Any) -> int:
         """Revoke tokens, now or after an overlap. It never lengthens a token's life."""
         return cls.live(at).filter(**which).update(ends_at=at)

@@ -2,9 +2,11 @@ from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
+COMMAND_LINE = "From the command line."
+
 
 class StaffAction(models.Model):
-    """One entry in the staff log: who did what, when and why. `by` is null for a shell command."""
+    """One entry in the staff log: who did what, when and why. `by` is null for a command, or for Cutcard."""
 
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField()
@@ -22,6 +24,10 @@ class StaffAction(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action}: {self.target}"
+
+    @property
+    def actor(self) -> str:
+        return str(self.by or ("Command line" if self.reason == COMMAND_LINE else "Cutcard"))
 
     @property
     def changes(self) -> list[tuple[str, object, object]]:

@@ -17,7 +17,7 @@ def test_a_name_that_reads_the_same_is_refused(typed):
     with pytest.raises(ValidationError) as refused:
         names.require_distinct(Operator(name=typed), "name")
 
-    assert refused.value.message_dict == {"name": ["Another operator is already called “Café Royal”."]}
+    assert refused.value.message_dict == {"name": ["The operator “Café Royal” already exists."]}
 
 
 def test_a_stored_pair_keeps_its_names_but_cannot_take_a_third_spelling():

@@ -97,6 +97,18 @@ def assert_none(found):
     assert not found, "\n".join(["These were released, and must keep working:", *found])
 
 
+def moved_to_account_manager(released, today):
+    """Allow for the role that changes currencies, operators and keys in Finance's place, and for its reading."""
+    moved = re.compile(r"settlement\.(add|change|delete)_(currency|operator|operatorkey)")
+    return (
+        {name: "Account manager" if moved.fullmatch(name) else roles for name, roles in released.items()},
+        {
+            name: roles.removeprefix("Account manager, ") if ".view_" in name else roles
+            for name, roles in today.items()
+        },
+    )
+
+
 @each_release
 @pytest.mark.parametrize("contract", contracts.COMPARED)
 def test_a_released_contract_still_holds(db, release, contract):
@@ -107,6 +119,8 @@ def test_a_released_contract_still_holds(db, release, contract):
         today |= {
             name: old for name, old in released.items() if widening.only_widens(old, today.get(name, ""))
         }
+    if contract is contracts.permissions and release.name == "1":
+        released, today = moved_to_account_manager(released, today)
     assert_none(differences(released, today))
 
 

@@ -65,11 +65,12 @@ def new_page(browser):
 
 
 @pytest.fixture
-def staff_page(embedded, new_page):
-    """`staff_page("Finance")` is a page that is fully signed in to the `embedded` server, at the board."""
+def staff_page(request, new_page):
+    """`staff_page("Finance")` is fully signed in, at the board of the test's `deployment` or `embedded`."""
+    server = request.getfixturevalue("deployment" if "deployment" in request.fixturenames else "embedded")
 
     def sign_in(role, name=None, **options):
-        session = embedded.python(
+        session = server.python(
             "from django.contrib.auth.models import Group, User\n"
             "from django.test import Client\n"
             f"user = User.objects.create_user({name or role.lower().replace(' ', '-')!r},"
@@ -79,8 +80,8 @@ def staff_page(embedded, new_page):
             f"session[{DEVICE_ID_SESSION_KEY!r}] = user.totpdevice_set.create().persistent_id\n"
             "session.save(); print(session.session_key)"
         )
-        page = new_page(embedded.web.url, **options)
-        page.context.add_cookies([{"name": "sessionid", "value": session, "url": embedded.web.url}])
+        page = new_page(server.web.url, **options)
+        page.context.add_cookies([{"name": "sessionid", "value": session, "url": server.web.url}])
         page.goto("/admin/")
         return page
 

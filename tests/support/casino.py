@@ -56,11 +56,18 @@ class Casino(ExitStack):
         self.token = self.add_player("alice")
         self.bind("B1")
 
-    def call(self, token, method, route, body=None):
+    def request(self, token, method, route, body):
         headers = {"Authorization": f"Bearer {token}", "Idempotency-Key": str(uuid.uuid4())}
-        response = self.http.request(method, f"/api/v1/{route}", json=body, headers=headers)
+        return self.http.request(method, f"/api/v1/{route}", json=body, headers=headers)
+
+    def call(self, token, method, route, body=None):
+        response = self.request(token, method, route, body)
         assert response.is_success, response.text
         return response.content and response.json()
+
+    def refusal(self, route, body):
+        """The code that alice's post is refused with."""
+        return self.request(self.token, "POST", route, body).json()["code"]
 
     def read(self, route):
         return self.call(self.token, "GET", route)

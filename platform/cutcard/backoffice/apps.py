@@ -15,13 +15,16 @@ class BackOfficeConfig(AdminConfig):
     default_site = "cutcard.backoffice.site.BackOffice"
 
     def ready(self) -> None:
-        from cutcard.backoffice.staff import accounts, roles
+        from axes.signals import user_locked_out
+
+        from cutcard.backoffice.staff import accounts, lockouts, roles
 
         super().ready()
         for module in walk_packages(backoffice.__path__, f"{backoffice.__name__}."):
             import_module(module.name)  # which registers its pages
         _add_template_tags()
         accounts.replace_djangos_pages()
+        user_locked_out.connect(lockouts.log_password_lockout)
         post_migrate.connect(roles.keep_up_to_date, sender=apps.get_app_config("tables"))
 
 

@@ -25,6 +25,7 @@ ROLES = {
     "tables": "Table admin",
     "finance": "Finance",
     "finance2": "Finance",
+    "accounts": "Account manager",
     "auditor": "Auditor",
     "admin": SUPERUSER,
 }

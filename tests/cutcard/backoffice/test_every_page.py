@@ -13,14 +13,18 @@ from rounds.models import Event, Revision, Round
 from settlement.models import Bet, Entry
 from tables.models import StaffAction
 from tests.support.back_office import MARKUP, Floor, pages
+from tests.support.tabs import Forms
 
 OWN = "index|security|new_app|new_recovery_codes|password_change|password_change_done"
 LOOKING = "board|finance_search|report_.*|.*_changelist|.*_change|settlement_dispute_movements"
 ROUNDS = "board|rounds_.*_change(list)?"
 FINDINGS = "rounds_blackjackround_(fix|rule)"
+TABLES = f"{ROUNDS}|tables_table_change(list)?"
+ACCOUNTS = "settlement_(operator|currency)_"
 ALLOWED = {
     "Table admin": f"{OWN}|{ROUNDS}|tables_(?!staffaction).*|rounds_blackjackround_retry",
-    "Finance": f"{OWN}|{ROUNDS}|tables_table_change(list)?|settlement_.*|finance_.*|report_.*|{FINDINGS}",
+    "Finance": f"{OWN}|{TABLES}|(?!{ACCOUNTS}(?!change))settlement_.*|finance_.*|report_.*|{FINDINGS}",
+    "Account manager": f"{OWN}|{TABLES}|{ACCOUNTS}.*",
     "Auditor": f"{OWN}|{LOOKING}",
     "superuser": ".*",
     None: OWN,
@@ -64,7 +68,7 @@ def test_a_role_opens_its_own_pages_and_can_neither_open_nor_post_to_any_other(f
     assert everything() == before
 
 
-@pytest.mark.parametrize("role", ["Table admin", "Finance", "Auditor"])
+@pytest.mark.parametrize("role", ["Table admin", "Finance", "Account manager", "Auditor"])
 def test_no_page_offers_a_role_a_link_that_it_may_not_follow(floor, staff_client, role):
     client, offered = staff_client(role), {}
     for page in pages():
@@ -98,6 +102,17 @@ def test_text_stays_text_and_no_address_can_run_script(floor, staff_client):
         assert (policy["default-src"], policy["frame-ancestors"]) == ("'self'", "'none'")
         assert "unsafe-inline" not in policy["script-src"]
     assert showing > 30
+
+
+def test_every_form_that_changes_something_has_a_key_so_that_it_is_sent_once(floor, staff_client):
+    client, keys = staff_client("superuser"), {}
+    for page in pages():
+        for form in Forms(client.get(page.url).text).by_id.values():
+            if form.attributes.get("method") == "post" and form.attributes.get("id") != "changelist-form":
+                keys[form.attributes.get("action") or page.url] = "key" in form.values
+    assert sum(keys.values()) > 35
+    without = {url for url, has_key in keys.items() if not has_key}
+    assert without == {"/admin/logout/", "/admin/password_change/", "/admin/second-factor/leave/"}
 
 
 def test_no_page_makes_more_queries_as_the_data_grows(floor, staff_client):

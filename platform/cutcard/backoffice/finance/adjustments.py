@@ -1,24 +1,24 @@
 """Adjusting a wallet by hand, and approving an adjustment."""
 
-import uuid
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import admin
 from django.db.models import Case, QuerySet, When
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 from django.utils.text import Truncator
 
-from cutcard.backoffice.kit.actions import ReasonForm, action_page
+from cutcard.backoffice.kit.actions import Perform, ReasonForm, action_page
 from cutcard.backoffice.kit.fields import AmountField
 from cutcard.backoffice.kit.lists import column, strong, with_note
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, url_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.templatetags.backoffice import link_for, signed_money, when
-from cutcard.backoffice.kit.templatetags.finance import state
-from settlement import adjustments
+from cutcard.backoffice.kit.templatetags.finance import second_answer, state
+from settlement import adjustments, allowances, proposals
 from settlement.models import Adjustment, Currency, Player
 from tables.staff_log import Act
 
@@ -26,7 +26,6 @@ PENDING = Adjustment.State.PENDING
 
 
 class AdjustmentForm(ReasonForm):
-    key = forms.UUIDField(widget=forms.HiddenInput, initial=uuid.uuid4)
     sign = forms.TypedChoiceField(
         label="Direction",
         choices=[(1, "Credit: the house pays the player"), (-1, "Debit: the player pays the house")],
@@ -34,24 +33,28 @@ class AdjustmentForm(ReasonForm):
         widget=forms.RadioSelect,
     )
 
-    def __init__(self, currency: Currency, **options: Any) -> None:
+    def __init__(self, currency: Currency, *, alone: Fraction | None = None, **options: Any) -> None:
+        """`alone` is the most that needs no second person, in base units."""
         super().__init__(**options)
-        threshold = currency.format(int(currency.scale * int(settings.APPROVAL_THRESHOLD * 100) / 100))
-        self.fields["amount"] = AmountField(
-            currency,
-            label=f"Amount in {currency}",
-            help_text=f"Above {threshold}, a second person approves it.",
-        )
+        self.fields["amount"] = AmountField(currency, label=f"Amount in {currency}")
+        if alone is not None:
+            self.fields["amount"].help_text = (
+                f"Above {currency.format(int(alone * currency.scale))}, a second person approves it. "
+                "That allows for what was moved alone in the last 24 hours, by you or for this player."
+            )
         self.order_fields(["sign", "amount"])
 
 
 def adjust(request: HttpRequest, player: Player) -> HttpResponse:
     def perform(act: Act, data: dict[str, Any]) -> str:
-        made = adjustments.adjust(player, amount=data["sign"] * data["amount"], key=data["key"], act=act)
+        # The ledger keeps the form's key too, in the transaction that moves the money.
+        key = forms.UUIDField().clean(request.POST.get("key"))
+        made = adjustments.adjust(player, amount=data["sign"] * data["amount"], key=key, act=act)
         if made.state == PENDING:
             return f"{made} is waiting for a second person. No money has moved yet."
         return f"{made} is {made.state}."
 
+    allowance = allowances.read(request.user.pk, timezone.now())
     return action_page(
         request,
         permission="settlement.add_adjustment",
@@ -59,7 +62,7 @@ def adjust(request: HttpRequest, player: Player) -> HttpResponse:
         intro="The money comes from the house or goes to it, and shows on the player's statement.",
         original=player,
         facts={"Operator": player.operator, "Balance": player.currency.format(player.wallet.balance)},
-        form=partial(AdjustmentForm, player.currency),
+        form=partial(AdjustmentForm, player.currency, alone=allowance.left_for(player.pk)),
         perform=perform,
         back=url_of(player),
         button="Adjust",
@@ -94,12 +97,14 @@ class AdjustmentAdmin(BackOfficeAdmin):
             column("By", lambda row: row.by, "by__username"),
             column(
                 "State",
-                lambda row: with_note(state(row, "state"), row.second and f"by {row.second}"),
+                lambda row: with_note(state(row, "state"), second_answer(row)),
                 "state",
+                style="wide",
             ),
         ]
 
     def detail(self, request: HttpRequest, row: Adjustment) -> HttpResponse:
+        proposals.mark_read(Adjustment.objects.filter(pk=row.pk), request.user.pk)
         return page(
             request, "backoffice/finance/adjustment.html", title=str(row), original=row, form=ReasonForm()
         )
@@ -118,7 +123,7 @@ class AdjustmentAdmin(BackOfficeAdmin):
 
         return self._review(request, row, perform)
 
-    def _review(self, request: HttpRequest, row: Adjustment, perform: Any) -> HttpResponse:
+    def _review(self, request: HttpRequest, row: Adjustment, perform: Perform) -> HttpResponse:
         return action_page(
             request,
             permission="settlement.change_adjustment",

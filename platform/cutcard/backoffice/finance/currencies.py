@@ -9,9 +9,9 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
-from cutcard.backoffice.kit.lists import column, strong
+from cutcard.backoffice.kit.lists import column, strong, with_note
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, url_of
-from settlement import operators
+from settlement import operators, playable_stakes
 from settlement.models import Currency
 from tables.staff_log import Act
 
@@ -36,6 +36,7 @@ class CurrencyAdmin(BackOfficeAdmin):
     row_route = "<slug:pk>"
     views = ("new",)
     row_views = ("edit",)
+    edit_views = ("new", "edit")
 
     title = "Currencies"
     lede = (
@@ -48,8 +49,14 @@ class CurrencyAdmin(BackOfficeAdmin):
     search_help_text = "Code"
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
+        in_use = playable_stakes.terms_in_use()
         columns = [
-            column("Code", strong, "code"),
+            column(
+                "Code",
+                lambda row: with_note(strong(row), playable_stakes.why_unplayable(row, in_use)),
+                "code",
+                style="wide",
+            ),
             column("Decimals", lambda row: row.decimals, "decimals", style="number"),
             column(
                 "One base unit is", lambda row: f"{row.plain_multiplier} {row}", "multiplier", style="number"

@@ -1,6 +1,7 @@
 """Operators, with their keys and their origins."""
 
 import re
+from copy import copy
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -21,7 +22,7 @@ from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge, link_for
 from settlement import operators, players, search
-from settlement.models import Operator
+from settlement.models import Operator, OperatorKey
 from tables.staff_log import Act
 
 CHANGE = "settlement.change_operator"
@@ -46,8 +47,12 @@ class OperatorForm(ReasonForm):
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
-        if Operator.objects.filter(name=name).exclude(pk=self.operator.pk).exists():
-            raise forms.ValidationError("Another operator has this name.")
+        renamed = copy(self.operator)
+        renamed.name = name
+        try:
+            renamed.clean()
+        except forms.ValidationError as taken:
+            raise forms.ValidationError(taken.messages) from None
         return name
 
     def clean_origins(self) -> list[str]:
@@ -77,6 +82,7 @@ class RotationForm(ReasonForm):
 class OperatorAdmin(BackOfficeAdmin):
     views = ("new",)
     row_views = ("edit", "issue", "rotate", "revoke")
+    edit_views = ("new", "edit", "issue", "rotate")
 
     title = "Operators"
     lede = "The sites that bring players. Each calls the API with a key of its own."
@@ -141,6 +147,7 @@ class OperatorAdmin(BackOfficeAdmin):
             row,
             title=f"Issue another key to {row}",
             intro="Its other keys go on working.",
+            depends_on=_live_keys(row),
             perform=lambda act, data: _show_key(request, row, operators.issue_key(row, act=act)),
             button="Issue key",
         )
@@ -156,6 +163,7 @@ class OperatorAdmin(BackOfficeAdmin):
             title=f"Rotate the keys of {row}",
             intro="You get a new key, and every older one ends after the overlap.",
             form=RotationForm,
+            depends_on=_live_keys(row),
             perform=perform,
             button="Rotate",
         )
@@ -180,6 +188,10 @@ class OperatorAdmin(BackOfficeAdmin):
 
 def _keys(operator: Any) -> str:
     return f"{operator.live_keys} live" if operator.live_keys else badge("no live key", "warn")
+
+
+def _live_keys(operator: Operator) -> dict[str, str]:
+    return {"Live keys": OperatorKey.hints(timezone.now(), operator=operator)}
 
 
 def _change(request: HttpRequest, operator: Operator, **details: Any) -> HttpResponse:

@@ -51,6 +51,7 @@ class ChannelForm(forms.Form):
 class AlertChannelAdmin(BackOfficeAdmin):
     views = ("add",)
     row_views = ("test", "remove")
+    edit_views = ("add",)
 
     title = "Alerts"
     lede = "Who hears of a new incident or dispute. An alert that cannot be sent is tried again for a day."

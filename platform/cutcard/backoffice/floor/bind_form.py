@@ -66,6 +66,18 @@ class BindForm(ReasonForm):
                 each, self[f"table-{each.pk}"], self[f"code-{each.pk}"], self[f"like-{each.pk}"]
             )
 
+    def bindings(self) -> dict[str, str]:
+        """Return the bindings that the page shows, since binding undoes those that are in its way."""
+        games = {each.game for each in self.source_tables}
+        return {
+            str(each): f"bound to {each.table}" if hasattr(each, "table") else "unbound"
+            for each in self.source_tables
+        } | {
+            f"Table {table}": f"bound to {table.source_table}" if table.source_table else "unbound"
+            for table in self.tables.values()
+            if table.game in games
+        }
+
     def clean(self) -> None:
         if self.errors:
             return

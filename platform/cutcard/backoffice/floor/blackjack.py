@@ -24,6 +24,7 @@ BODY_SHOWN = 64 * 1024
 @admin.register(BlackjackRound)
 class BlackjackRoundAdmin(BackOfficeAdmin):
     row_views = ("fix", "rule", "retry")
+    edit_views = ("fix",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[BlackjackRound]:
         return BlackjackRound.objects.select_related("source_table__source", "table", "outcome")

@@ -6,21 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum
-from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Subquery, Sum
 
-from rounds import table_health, table_settings
+from rounds import table_health
 from rounds.betting_window import BettingState
 from rounds.models import BlackjackRound, Round, Status, Stream
 from rounds.models.rounds import IN_PLAY
-from rounds.public_state import limits
 from rounds.table_health import BEHIND_AFTER, QUIET_AFTER
 from rounds.table_kinds import TableKind
-from settlement.bets import MAX_STAKE
 from settlement.models import Bet, Currency
+from settlement.playable_stakes import any_stake_fits
 from tables import source_health
 from tables.conditions import Condition, Kind
 from tables.models import Incident, Pause, Source, Table
@@ -141,7 +139,8 @@ class Row:
         if self.table is None:
             yield Trouble(Severity.WARNING, "Unbound")
         elif TableKind.of(self.table.game) is TableKind.ONLINE_BETS:
-            if codes := [each.code for each in self.currencies if not _fits(self.table.terms_id, each.scale)]:
+            terms = self.table.terms_id
+            if codes := [each.code for each in self.currencies if not any_stake_fits(terms, each.scale)]:
                 yield Trouble(Severity.WARNING, f"No stake fits in {', '.join(codes)}")
         elif last_event_at and self.now - last_event_at >= QUIET_AFTER:
             yield Trouble(Severity.WARNING, "No events")
@@ -151,13 +150,6 @@ def trouble_of(condition: Condition) -> Trouble:
     if condition.kind == Kind.BROKER_UNAVAILABLE and not condition.has_lasted:
         return Trouble(Severity.WARNING, "Broker connecting")
     return Trouble(Severity.WARNING if condition.kind in WARNINGS else Severity.FAULT, condition.kind.value)
-
-
-@lru_cache(maxsize=4096)
-def _fits(digest: str, scale: Fraction) -> bool:
-    """Tell whether a currency has a stake within some spot's limits, of those spots that can take any."""
-    ranges = [limits(*each, scale) for each in table_settings.for_betting(digest).stakes.values()]
-    return not ranges or any(least <= min(most, MAX_STAKE) for least, most in ranges)
 
 
 class Board(NamedTuple):

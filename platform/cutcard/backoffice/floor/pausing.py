@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils.timezone import localtime
 
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.model_admin import url_of
@@ -49,11 +50,17 @@ def resume(request: HttpRequest, *, table: Table | None = None, source: Source |
         pausing.resume(act=act, table=table, source=source)
         return f"Resumed {what or EVERYTHING}."
 
+    pauses = Pause.objects.filter(table=table, source=source).order_by("pk")
+    why = {
+        "Paused because": " ".join(f"{each.reason} ({localtime(each.at):%d %b %H:%M:%S})" for each in pauses)
+    }
     return action_page(
         request,
         permission="tables.delete_pause",
         title=f"Resume {what or EVERYTHING}",
         intro="Bets start with the next round, wherever no other pause is in force.",
+        facts=why if pauses else {},
+        depends_on=why,
         perform=perform,
         back=url_of(what) if what else reverse("admin:index"),
         button="Resume",

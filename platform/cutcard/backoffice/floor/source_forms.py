@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from cutcard.backoffice.kit.actions import ReasonForm
+from cutcard.backoffice.kit.fields import SecretTextarea
 from settlement import correction_guardrails
 from tables.models import Source, Trust
 
@@ -58,13 +59,6 @@ class TrustForm(ReasonForm, forms.ModelForm[Source]):
                 for level, g in correction_guardrails.DEFAULTS.items()
             )
             self.fields[name].help_text = f"Left empty: {'; '.join(usual)}."
-
-
-class SecretTextarea(forms.Textarea):
-    """Takes several lines and, like a password field, never shows a value."""
-
-    def format_value(self, value: object) -> None:
-        return None
 
 
 class BrokerForm(ReasonForm, forms.ModelForm[Source]):

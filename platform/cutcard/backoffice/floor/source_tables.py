@@ -62,6 +62,7 @@ class BoundTabs(Tabs):
 class SourceTableAdmin(BackOfficeAdmin):
     views = ("bind",)
     row_views = ("restart", "retry", "dismiss", "bring_back")
+    edit_views = ("bind",)
 
     title = "Source tables"
     lede = "Tables as their sources name them. One takes no bets until it is bound."
@@ -166,6 +167,7 @@ class SourceTableAdmin(BackOfficeAdmin):
             title=f"Bind {chosen[0]}" if len(chosen) == 1 else f"Bind {len(chosen)} source tables",
             template="backoffice/floor/bind.html",
             form=lambda data: form,
+            depends_on=form.bindings(),
             perform=perform,
             back=back,
         )

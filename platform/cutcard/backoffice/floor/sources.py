@@ -71,6 +71,7 @@ class SourceAdmin(BackOfficeAdmin):
         "retire",
         "reinstate",
     )
+    edit_views = ("add", "details", "trust", "broker", "issue_token")
 
     title = "Sources"
     lede = "The studios that send events."
@@ -178,6 +179,7 @@ class SourceAdmin(BackOfficeAdmin):
             permission="tables.add_sourcetoken",
             title=f"New token for {source}",
             form=TokenForm,
+            depends_on={"Live tokens": SourceToken.hints(timezone.now(), source=source)},
             perform=perform,
             back=url_of(source),
             button="Make token",
@@ -212,6 +214,7 @@ class SourceAdmin(BackOfficeAdmin):
             return f"{source} is retired."
 
         bound = Table.objects.filter(source_table__source=source).order_by("code")
+        to_unbind = {"Tables to unbind": ", ".join(map(str, bound)) or "None"}
         with_bets = [
             row for row in board_state.read(timezone.now()).rows if row.source == source and row.in_play
         ]
@@ -224,9 +227,10 @@ class SourceAdmin(BackOfficeAdmin):
                 "Bets still in play go to finance: to avoid that, pause it first and let its rounds end."
             ),
             facts={
-                "Tables to unbind": ", ".join(map(str, bound)) or "None",
+                **to_unbind,
                 "Bets in play at": ", ".join(str(row.table or row.stream) for row in with_bets) or "No table",
             },
+            depends_on=to_unbind,
             perform=perform,
             back=url_of(source),
             button="Retire",

@@ -12,6 +12,7 @@ from cutcard.backoffice.kit.actions import ReasonForm
 from rounds import table_settings
 from rounds.games import GAMES
 from rounds.table_settings import Settings, SpotTerms, TableTerms
+from settlement import playable_stakes
 from tables.models import Table
 
 LABELS = {
@@ -20,7 +21,10 @@ LABELS = {
     "max_bet_seconds": ("Longest betting time (s)", "Whatever the source says."),
     "result_timeout_seconds": ("Wait for a result (s)", "After this long the round is held."),
     "side_bets_close_at": ("Side bets close at round", "Of each shoe. Leave empty to keep them open."),
-    "max_exposure": ("Cap on one spot", "The most that it may cost the house in a round. Empty for no cap."),
+    "max_exposure": (
+        "Cap on one spot",
+        "The most that it may cost the house in a round, in base units. Empty for no cap.",
+    ),
     "special_hands": ("Special hands", "The studio must read hands the same way."),
     "ask_road": ("Ask roads", "Show players what the next result would add."),
     "soft_17": ("Dealer's soft 17", ""),
@@ -53,6 +57,8 @@ class SpotFields:
     min: BoundField
     max: BoundField
     pays: list[BoundField]
+    #: At the odds as they are typed. None if those cannot be read, or if the spot is not offered.
+    edge_percent: float | None = None
 
     @property
     def errors(self) -> list[object]:
@@ -88,14 +94,14 @@ def spot_lines(settings: Settings) -> list[SpotLine]:
 
 
 class SettingsForm(ReasonForm):
-    """Edits a table's settings. It gives only what changed, so two editors do not undo each other's work."""
+    """Edits a table's settings. `changes` in its cleaned data has those that differ from the stored ones."""
 
     name = forms.CharField(max_length=128, required=False, help_text="Leave empty for the source's own name.")
 
     def __init__(self, table: Table, data: Any) -> None:
         super().__init__(data)
-        self.settings = self.revised = table_settings.load(table.terms_id)
-        self.fields["name"].initial, self.fields["name"].show_hidden_initial = table.name, True
+        self.settings = table_settings.load(table.terms_id)
+        self.fields["name"].initial = table.name
         of_spots = {
             name: value for name, value in table_settings.flatten(self.settings).items() if "." in name
         }
@@ -107,7 +113,7 @@ class SettingsForm(ReasonForm):
         changes = {name: value for name, value in self.cleaned_data.items() if name in changed}
         self.cleaned_data["changes"] = changes
         try:
-            self.revised = table_settings.revise(self.settings, changes)
+            playable_stakes.check_settings(self.settings, table_settings.revise(self.settings, changes))
         except table_settings.BadSetting as bad:
             self.add_error(bad.name, f"{bad.rule[0].upper()}{bad.rule[1:]}.")
 
@@ -117,17 +123,30 @@ class SettingsForm(ReasonForm):
 
     @property
     def spots(self) -> Iterator[SpotFields]:
-        for line in spot_lines(self.revised):
+        for line in spot_lines(self.settings):
             pays = [self[name] for name in self.fields if name.startswith(f"{line.name}.pays")]
             enabled, least, most = (self[f"{line.name}.{part}"] for part in ("enabled", "min", "max"))
-            yield SpotFields(line, enabled, least, most, pays)
+            yield SpotFields(
+                line, enabled, least, most, pays, self._edge(line, pays) if enabled.value() else None
+            )
+
+    def _edge(self, line: SpotLine, pays: list[BoundField]) -> float | None:
+        """Return one spot's edge from its own fields, so that a mistake elsewhere cannot change it."""
+        fields = [*pays, *(self[name] for name in ["special_hands"] if name in self.fields)]
+        try:
+            typed = table_settings.revise(
+                self.settings, {each.name: each.field.clean(each.value()) for each in fields}
+            )
+        except (forms.ValidationError, table_settings.BadSetting):
+            return None
+        return next(each.edge_percent for each in spot_lines(typed) if each.name == line.name)
 
 
 def _field(name: str, value: object) -> forms.Field:
     line = name.partition(".pays.")[2].replace("_", " ")
     label, help_text = LABELS.get(name, (line, ""))
     options: dict[str, Any] = {"label": label, "help_text": help_text, "initial": value}
-    options |= {"show_hidden_initial": True, "required": name not in OPTIONAL and not isinstance(value, bool)}
+    options["required"] = name not in OPTIONAL and not isinstance(value, bool)
     field: forms.Field
     if name in CHOICES:
         field = forms.ChoiceField(choices=CHOICES[name], **options)

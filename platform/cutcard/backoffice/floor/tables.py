@@ -38,6 +38,7 @@ class RebindForm(ReasonForm):
 class TableAdmin(BackOfficeAdmin):
     views = ("pause_all", "resume_all")
     row_views = ("settings", "pause", "resume", "rebind", "unbind")
+    edit_views = ("settings", "rebind", "unbind")
 
     title = "Tables"
     lede = "What players see. Each shows one source table at a time."
@@ -98,11 +99,8 @@ class TableAdmin(BackOfficeAdmin):
         )
 
     def settings(self, request: HttpRequest, table: Table) -> HttpResponse:
-        form = SettingsForm(table, request.POST if request.method == "POST" else None)
-
         def perform(act: Act, values: dict[str, Any]) -> str:
-            name = values["name"] if "name" in form.changed_data else None
-            binding.configure(table, values["changes"], name=name, act=act)
+            binding.configure(table, values["changes"], name=values["name"], act=act)
             return "Saved. The settings take effect from the next round."
 
         return action_page(
@@ -111,7 +109,7 @@ class TableAdmin(BackOfficeAdmin):
             title=f"Settings of {table}",
             template="backoffice/floor/settings.html",
             original=table,
-            form=lambda data: form,
+            form=lambda data: SettingsForm(table, data),
             perform=perform,
             back=url_of(table),
         )
@@ -126,7 +124,8 @@ class TableAdmin(BackOfficeAdmin):
             permission="tables.change_table",
             title=f"Bind {table} to another source table",
             intro="The table keeps its settings and history. A round with bets still runs to its end.",
-            facts={"Bound to": table.source_table or "Nothing"},
+            facts=_binding(table),
+            depends_on=_binding(table),
             form=lambda data: RebindForm(table, data),
             perform=perform,
             back=url_of(table),
@@ -143,7 +142,8 @@ class TableAdmin(BackOfficeAdmin):
             permission="tables.change_table",
             title=f"Unbind {table}",
             intro="It leaves the lobby and takes no more bets. A round with bets still settles.",
-            facts={"Bound to": table.source_table or "Nothing"},
+            facts=_binding(table),
+            depends_on=_binding(table),
             perform=perform,
             back=url_of(table),
             button="Unbind",
@@ -161,3 +161,7 @@ class TableAdmin(BackOfficeAdmin):
 
     def resume_all(self, request: HttpRequest) -> HttpResponse:
         return pausing.resume(request)
+
+
+def _binding(table: Table) -> dict[str, object]:
+    return {"Bound to": table.source_table or "Nothing"}

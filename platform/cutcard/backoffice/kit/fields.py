@@ -20,3 +20,10 @@ class AmountField(forms.DecimalField):
     def clean(self, value: Any) -> int | None:
         whole: Decimal | None = super().clean(value)
         return None if whole is None else int(whole.scaleb(self.currency.decimals))
+
+
+class SecretTextarea(forms.Textarea):
+    """Takes several lines and, like a password field, never shows a value."""
+
+    def format_value(self, value: object) -> None:
+        return None

@@ -1,11 +1,13 @@
 """The base class of every model's pages: a list, a page for each row, and actions. No generic form."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, ClassVar, NamedTuple
 
 from django.contrib.admin import ShowFacets
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.utils import get_fields_from_path
+from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.http import (
     HttpRequest,
@@ -19,6 +21,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_safe
 from unfold.admin import ModelAdmin
 
+from common import locks
 from cutcard.backoffice.kit.lists import Tabs
 from cutcard.backoffice.kit.pages import require
 from cutcard.backoffice.kit.paging import ROW_ID
@@ -73,6 +76,9 @@ class BackOfficeAdmin(ModelAdmin):  # type: ignore[misc]
     #: Methods that take a request and a row, at `<id>/<name>/`.
     row_views: ClassVar[tuple[str, ...]] = ()
     row_route: ClassVar[str] = "<int:pk>"
+    #: Those of both that check stored values and then write. Their posts run one at a time, each in a
+    #: transaction, so none may be slow or call another system.
+    edit_views: ClassVar[tuple[str, ...]] = ()
 
     title: str
     lede: str
@@ -159,14 +165,21 @@ class BackOfficeAdmin(ModelAdmin):  # type: ignore[misc]
             ),
         ]
         prefix = f"{self.opts.app_label}_{self.opts.model_name}"
-        return [path(route, self._protect(view), name=f"{prefix}_{name}") for route, name, view in routes]
+        return [
+            path(route, self._protect(view, edits=name in self.edit_views), name=f"{prefix}_{name}")
+            for route, name, view in routes
+        ]
 
-    def _protect(self, view: Callable[..., HttpResponse]) -> Callable[..., Any]:
+    def _protect(self, view: Callable[..., HttpResponse], *, edits: bool) -> Callable[..., Any]:
         def protected(request: HttpRequest, pk: int | None = None) -> HttpResponse:
             require(request, f"{self.opts.app_label}.view_{self.opts.model_name}")
-            if pk is None:
-                return view(request)
-            return view(request, get_object_or_404(self.get_queryset(request), pk=pk))
+            with ExitStack() as stack:
+                if edits and request.method == "POST":
+                    stack.enter_context(transaction.atomic())
+                    locks.staff_edit()
+                if pk is None:
+                    return view(request)
+                return view(request, get_object_or_404(self.get_queryset(request), pk=pk))
 
         return self.admin_site.admin_view(protected)  # type: ignore[no-any-return]
 

@@ -15,13 +15,14 @@ from django.utils.html import format_html
 from django_otp.plugins.otp_static.models import StaticDevice
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
+from common import names
 from common.errors import Refusal
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
 from cutcard.backoffice.kit.lists import column
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, history_of, url_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, ago, badge, link_for
-from cutcard.backoffice.staff import second_factors
+from cutcard.backoffice.staff import roles, second_factors, sessions
 from tables.staff_log import Act
 
 CHANGE = "auth.change_user"
@@ -42,7 +43,7 @@ class AccountForm(ReasonForm, forms.ModelForm[User]):
         labels = {"is_superuser": "Superuser", "is_active": "May sign in"}
         help_texts = {
             "is_superuser": "Has every role, and manages these accounts.",
-            "is_active": "An account is never deleted, since the staff log names it.",
+            "is_active": "Turning this off signs them out. An account is never deleted.",
         }
 
 
@@ -62,10 +63,16 @@ class NewAccountForm(PasswordForm, AccountForm):
     class Meta(AccountForm.Meta):
         fields = ("username", "first_name", "last_name", "email", "groups", "is_superuser")
 
+    def clean(self) -> None:
+        super().clean()
+        if "username" in self.cleaned_data:
+            names.require_distinct(User(username=self.cleaned_data["username"]), "username")
+
 
 class UserAdmin(BackOfficeAdmin):
     views = ("add",)
     row_views = ("edit", "password", "reset_second_factor", "unlock")
+    edit_views = ("edit",)
 
     title = "Staff"
     lede = "Who may sign in, and as what."
@@ -99,7 +106,12 @@ class UserAdmin(BackOfficeAdmin):
 
     def detail(self, request: HttpRequest, user: User) -> HttpResponse:
         return page(
-            request, "backoffice/staff/account.html", title=str(user), original=user, history=history_of(user)
+            request,
+            "backoffice/staff/account.html",
+            title=str(user),
+            original=user,
+            history=history_of(user),
+            acts_alone={group.name for group in user.groups.all()} >= roles.KEPT_APART,
         )
 
     def add(self, request: HttpRequest) -> HttpResponse:
@@ -129,6 +141,8 @@ class UserAdmin(BackOfficeAdmin):
             if user == act.by and not (values["is_active"] and values["is_superuser"]):
                 raise Refusal("OWN_ACCESS", "Only another superuser can take away your own access.")
             before, after = _access(user), _access(form.save())
+            if before["active"] != after["active"]:
+                sessions.end_all(user, now=act.now)
             if changed := [name for name in after if after[name] != before[name]]:
                 act.log(
                     "change user",
@@ -176,7 +190,10 @@ class UserAdmin(BackOfficeAdmin):
             request,
             permission=CHANGE,
             title=f"Reset the second factor of {user}",
-            intro="Whoever next gives their password sets up a new one, so be sure who is asking.",
+            intro=(
+                "They are signed out everywhere. Whoever next gives their password sets up a new one, "
+                "so be sure who is asking."
+            ),
             perform=perform,
             back=url_of(user),
             button="Reset",

@@ -1,4 +1,4 @@
-"""The three roles. Each is given whole apps, so that a new model needs no line here."""
+"""The four roles. Each is given whole apps, so that a new model needs no line here."""
 
 from django.apps import apps
 from django.contrib.auth.management import create_permissions
@@ -10,12 +10,18 @@ APPS = ("tables", "rounds", "settlement")
 READ = Q(codename__startswith="view_")
 TABLES, ROUNDS, SETTLEMENT = (Q(content_type__app_label=label) for label in APPS)
 STAFF_LOG = Q(content_type__model="staffaction")  # it quotes both roles' work, players' money included
+# Whoever can change a multiplier or make an operator's key could get round finance's second approver.
+ACCOUNTS = Q(content_type__model__in=["currency", "operator", "operatorkey"])
+BOARD = (ROUNDS & READ) | Q(codename="view_table")
 
 ROLES = {
     "Table admin": (TABLES & ~STAFF_LOG) | (ROUNDS & READ),
-    "Finance": SETTLEMENT | (ROUNDS & READ) | Q(codename="view_table"),
+    "Finance": (SETTLEMENT & (READ | ~ACCOUNTS)) | BOARD,
+    "Account manager": ACCOUNTS | BOARD,
     "Auditor": READ & (TABLES | ROUNDS | SETTLEMENT | Q(codename="view_user")),
 }
+#: One person should not hold both.
+KEPT_APART = {"Finance", "Account manager"}
 
 
 def keep_up_to_date(*, using: str, **_: object) -> None:

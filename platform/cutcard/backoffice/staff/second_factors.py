@@ -3,13 +3,16 @@
 import re
 
 from axes.utils import reset as forget_failures
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils import timezone
 from django_otp.models import Device
 from django_otp.plugins.otp_static.models import StaticDevice, StaticToken
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from common.errors import Refusal
+from cutcard.backoffice.staff import sessions
 from tables.staff_log import Act
 
 RECOVERY_CODES = 10
@@ -30,11 +33,14 @@ def check(user: User, code: str) -> Device:
     return _verify(kind, code, user=user, confirmed=True)
 
 
-def enrol(device: TOTPDevice, code: str, *, act: Act) -> list[str]:
-    """Make a new app the user's only one, once it has given a right code. Returns new recovery codes."""
+def enrol(device: TOTPDevice, code: str, *, act: Act, session_key: str | None = None) -> list[str]:
+    """Make a new app the user's only one, once it has given a right code. Returns new recovery codes.
+
+    Every session ends but the one with `session_key`.
+    """
     _verify(TOTPDevice, code.replace(" ", ""), pk=device.pk)
     with transaction.atomic():
-        # This ends the sessions that used the previous app, and any set-up that somebody else has begun.
+        sessions.end_all(device.user, now=act.now, keep=session_key)
         TOTPDevice.objects.filter(user=device.user).exclude(pk=device.pk).delete()
         StaticDevice.objects.filter(user=device.user).delete()
         TOTPDevice.objects.filter(pk=device.pk).update(confirmed=True)
@@ -54,10 +60,11 @@ def renew_recovery_codes(user: User, *, act: Act) -> list[str]:
 
 @transaction.atomic
 def reset(user: User, *, act: Act) -> None:
-    """Remove a user's app and recovery codes. Their sessions stop working, and they enrol again."""
+    """Remove a user's app and recovery codes. They are signed out, and enrol again after their password."""
     act.log("reset second factor", user, before={"enrolled": is_enrolled(user)}, after={"enrolled": False})
     TOTPDevice.objects.filter(user=user).delete()
     StaticDevice.objects.filter(user=user).delete()
+    sessions.end_all(user, now=act.now)
 
 
 @transaction.atomic
@@ -76,6 +83,10 @@ def _verify(kind: type[Device], code: str, **which: object) -> Device:
         throttled = device is not None and not device.verify_is_allowed()[0]
         if device and device.verify_token(code):
             return device
+        # The wait doubles without end, so only the first that is long enough to be a lockout is logged.
+        if device and not throttled and device.throttling_failure_count == settings.AXES_FAILURE_LIMIT:
+            reason = f"{device.throttling_failure_count} wrong second-factor codes."
+            Act(None, timezone.now(), reason).log("lock out", device.user)
     if throttled:
         raise Refusal("THROTTLED", "Too many wrong codes. Wait a little, then try again.")
     raise Refusal("WRONG_CODE", "That code is wrong, or has been used already.")

@@ -19,8 +19,11 @@ from django_otp.models import Device
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from common.errors import Refusal
+from cutcard.backoffice.kit import submissions
+from cutcard.backoffice.kit.actions import submit
 from cutcard.backoffice.kit.pages import act_of, page
 from cutcard.backoffice.staff import second_factors
+from tables.staff_log import Act
 
 #: The session key of the device being set up. Another session with the password cannot read its secret.
 ENROLLING = "enrolling_device"
@@ -52,6 +55,8 @@ def after_password(
 
 @after_password
 def second_factor(request: HttpRequest, user: User) -> HttpResponse:
+    if repeated := submissions.answer_if_repeated(request):
+        return repeated
     if is_complete(user):
         return HttpResponseRedirect(_destination(request))
     if not second_factors.is_enrolled(user):
@@ -85,26 +90,35 @@ def new_app(request: HttpRequest) -> HttpResponse:
 
 
 def new_recovery_codes(request: HttpRequest) -> HttpResponse:
-    assert isinstance(request.user, User)
-    if request.method != "POST" or not second_factors.is_enrolled(request.user):
-        return HttpResponseRedirect(reverse("admin:security"))
-    codes = second_factors.renew_recovery_codes(request.user, act=act_of(request))
-    return _show_codes(request, codes, back=reverse("admin:security"))
+    user, back = request.user, reverse("admin:security")
+    assert isinstance(user, User)
+
+    def perform(act: Act, _: object) -> HttpResponse:
+        return _show_codes(request, second_factors.renew_recovery_codes(user, act=act), back=back)
+
+    done = second_factors.is_enrolled(user) and submit(request, forms.Form(request.POST), perform, back=back)
+    return done or HttpResponseRedirect(back)
 
 
 def _enrol(request: HttpRequest, user: User) -> HttpResponse:
     device = TOTPDevice.objects.filter(pk=request.session.get(ENROLLING), user=user, confirmed=False).first()
-    device = device or TOTPDevice.objects.create(user=user, name="Authenticator app", confirmed=False)
-    request.session[ENROLLING] = device.pk
-    form = CodeForm(request.POST or None)
-    if form.is_valid():
+    if device is None:
+        device = TOTPDevice.objects.create(user=user, name="Authenticator app", confirmed=False)
+        request.session[ENROLLING] = device.pk
+
+    def perform(act: Act, values: dict[str, Any]) -> HttpResponse:
         try:
-            codes = second_factors.enrol(device, form.cleaned_data["code"], act=act_of(request))
+            codes = second_factors.enrol(
+                device, values["code"], act=act, session_key=request.session.session_key
+            )
         except Refusal as refusal:
-            form.add_error("code", refusal.detail)
-        else:
-            _finish_sign_in(request, device)
-            return _show_codes(request, codes, back=_destination(request))
+            raise forms.ValidationError({"code": refusal.detail}) from None
+        _finish_sign_in(request, device)
+        return _show_codes(request, codes, back=_destination(request))
+
+    form = CodeForm(request.POST or None)
+    if done := submit(request, form, perform, back=_destination(request)):
+        return done
     return page(
         request,
         "backoffice/staff/enrol.html",

@@ -1,9 +1,11 @@
 from typing import Any
 
 from django.core.management import CommandError, CommandParser
+from django.db import transaction
 
 from cutcard.management.base import StaffCommand
 from rounds import binding, table_settings
+from settlement import playable_stakes
 from tables.models import Source, Table
 
 
@@ -40,5 +42,11 @@ class Command(StaffCommand):
                 f"{in_the_way} is bound to {in_the_way.source_table}. Choose another --code, or add --rebind."
             )
         changes = table_settings.parse_assignments(options["set"])
-        table = binding.bind(source_table, code=code, changes=changes, act=self.act())
+        before = Table.objects.filter(code=code).values_list("terms", flat=True).first()
+        with transaction.atomic():
+            table = binding.bind(source_table, code=code, changes=changes, act=self.act())
+            playable_stakes.check_settings(
+                table_settings.load(before) if before else table_settings.defaults(table.game),
+                table_settings.load(table.terms_id),
+            )
         self.stdout.write(f"{table} is bound to {source_table}.")

@@ -42,7 +42,7 @@ class Command(BaseCommand):
         demo = Demo()
         rows = [("Role", "Username", "Password"), *demo_accounts.logins()]
         logins = "\n".join(
-            f"  {role:14}{name:11}{password or '(as you changed it)'}" for role, name, password in rows
+            f"  {role:17}{name:11}{password or '(as you changed it)'}" for role, name, password in rows
         )
 
         def welcome(url: str) -> None:

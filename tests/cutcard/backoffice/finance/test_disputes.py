@@ -8,6 +8,7 @@ from settlement.models import Decision, Dispute
 from tables.models import StaffAction
 from tests.support.pages import hidden, rows_of, said, text_of
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, TIE, Bettor, cards_of
+from tests.support.tabs import Tab
 
 QUEUE = "/admin/settlement/dispute/"
 
@@ -81,7 +82,7 @@ def test_the_queue_is_by_money_or_by_age(studio, alice, fay):
     assert stakes() == [1755, 975, 390]
     assert stakes(order="age") == [390, 1755, 975]
     assert stakes(show="\0", order="x", page="9" * 30) == stakes()
-    assert "At stake 31.20" in text_of(fay.get(QUEUE))
+    assert "At stake 31.20 base units" in text_of(fay.get(QUEUE))
 
 
 def test_a_case_has_an_owner_and_notes(corrected, fay, gus, staff_client):
@@ -93,7 +94,11 @@ def test_a_case_has_an_owner_and_notes(corrected, fay, gus, staff_client):
     assert "Note: <b>Asked</b> the studio." in text_of(gus.get(QUEUE, {"show": "mine"}))
     assert "No disputes here" in text_of(fay.get(QUEUE, {"show": "mine"}))
     assert "No disputes here" in text_of(fay.get(QUEUE, {"show": "unowned"}))
-    assert case.send("note", text=" ") == ["A note needs some text."]
+    case.send("note", text=" ")
+    assert "A note needs some text." in case.reads
+    case.send("note", text="Long. " * 400)
+    assert "at most 2000 characters" in case.reads
+    assert "Long. Long." in case.reads
     assert case.send("assign", owner=staff_client("Auditor").user.pk) == [
         "Only somebody who can decide disputes can own one."
     ]
@@ -123,7 +128,7 @@ def test_a_tripped_guardrail_is_named_with_its_figures(studio, alice, fay):
     studio.result(BANKER_SIX)
     studio.correct(PLAYER_NINE)
 
-    assert "Money: it would move 19.50, and the limit is 5.00." in Clerk(fay, studio.dispute).reads
+    assert "Money: it would move 19.50 base units, and the limit is 5.00." in Clerk(fay, studio.dispute).reads
 
 
 def test_a_large_round_shows_its_debts_first_and_the_rest_as_csv(corrected, accept, fay, monkeypatch):
@@ -165,6 +170,29 @@ def test_a_result_is_entered_by_hand_after_its_preview(studio, corrected, bob, f
     case.decide("enter")
 
     assert (bob.net, studio.round.outcome["winner"]) == (0, "T")
+
+
+def test_a_card_that_is_changed_after_the_preview_is_previewed_again(studio, corrected, bob, fay):
+    pickers = dict.fromkeys(studio.round.rulebook.positions, "")
+    case = Tab(fay, f"{QUEUE}{corrected.pk}/change/")
+    case = case.press("Preview these cards", pickers | cards_of(TIE), reason="The footage.")
+    assert "Use the cards entered by hand Tie, 8 to 8" in case.reads
+
+    case = case.press("Decide", cards_of(PLAYER_NINE))
+
+    assert case.says == [
+        "You changed a card after the preview, so nothing was decided. Check the new preview."
+    ]
+    assert "Use the cards entered by hand Player wins, 9 to 5" in case.reads
+    assert bob.net == -500
+    case.press("Decide")
+    assert (bob.net, Decision.objects.get().reason) == (500, "The footage.")
+
+
+def test_an_auditor_previews_a_result_by_hand(studio, corrected, staff_client):
+    case = Tab(staff_client("Auditor"), f"{QUEUE}{corrected.pk}/change/")
+
+    assert "Tie, 8 to 8" in case.press("Preview these cards", cards_of(TIE)).reads
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import pytest
+from django.core.management import CommandError, call_command
 from django.test import Client
 
 from cutcard.web import cors
@@ -12,46 +13,49 @@ CURRENCIES = "/admin/settlement/currency/"
 
 
 @pytest.fixture
-def fay(staff_client, clock):
-    return staff_client("Finance", "fay")
+def ama(staff_client, clock):
+    return staff_client("Account manager", "ama")
 
 
 def send(client, url, **fields):
     return client.post(url, {"reason": "Agreed.", **fields}, follow=True)
 
 
-def test_a_key_is_shown_once_then_rotated_and_revoked(fay, clock):
+def test_a_key_is_shown_once_then_rotated_and_revoked(ama, clock):
     def works(key):
         return bool(players.authenticate_operator(key, clock()))
 
-    shown = send(fay, f"{OPERATORS}new/", name="Casino")
+    shown = send(ama, f"{OPERATORS}new/", name="Casino")
     first, operator = shown.context["secret"], Operator.objects.get()
     url = f"{OPERATORS}{operator.pk}/"
     assert "no-store" in shown["Cache-Control"]
-    assert first not in fay.get(f"{url}change/").text
+    assert first not in ama.get(f"{url}change/").text
 
-    second = send(fay, f"{url}rotate/", hours=1).context["secret"]
-    third = send(fay, f"{url}issue/").context["secret"]
+    second = send(ama, f"{url}rotate/", hours=1).context["secret"]
+    third = send(ama, f"{url}issue/").context["secret"]
     clock.advance(3599)
     assert works(first)
     clock.advance(1)
     assert not works(first)
 
     revoke = f"{url}revoke/?key={operator.keys.get(hint=second[:10]).pk}"
-    send(fay, revoke)
+    send(ama, revoke)
     assert (works(second), works(third)) == (False, True)
-    assert "has already ended" in said(send(fay, revoke))[0]
-    assert "Casino 1 live" in text_of(fay.get(OPERATORS))
+    assert "has already ended" in said(send(ama, revoke))[0]
+    assert "Casino 1 live" in text_of(ama.get(OPERATORS))
     assert not any(key in str(list(StaffAction.objects.values())) for key in (first, second, third))
 
 
-def test_two_operators_cannot_share_a_name(fay):
-    send(fay, f"{OPERATORS}new/", name="Casino")
+@pytest.mark.parametrize("name", ["Casino", "CASINO"])
+def test_two_operators_cannot_share_a_name(ama, name):
+    send(ama, f"{OPERATORS}new/", name="Casino")
 
-    assert "Another operator has this name." in text_of(send(fay, f"{OPERATORS}new/", name="Casino"))
+    assert "The operator “Casino” already exists." in text_of(send(ama, f"{OPERATORS}new/", name=name))
+    with pytest.raises(CommandError, match="already exists"):
+        call_command("addoperator", name)
 
 
-def test_an_operators_origins_pass_cors_on_the_api_alone(fay, settings):
+def test_an_operators_origins_pass_cors_on_the_api_alone(ama, settings):
     def allowed(origin, path="/api/v1/tables"):
         headers = {"Origin": origin, "Access-Control-Request-Method": "GET"}
         return Client().options(path, headers=headers).get("Access-Control-Allow-Origin")
@@ -59,7 +63,7 @@ def test_an_operators_origins_pass_cors_on_the_api_alone(fay, settings):
     settings.CORS_ALLOW_ALL_ORIGINS = False
     operator = Operator.objects.create(name="Casino")
     typed = "HTTPS://Casino.example:443/\r\nhttp://localhost:3000, https://casino.example"
-    send(fay, f"{OPERATORS}{operator.pk}/edit/", name="Casino", origins=typed)
+    send(ama, f"{OPERATORS}{operator.pk}/edit/", name="Casino", origins=typed)
     cors.operator_origins.cache_clear()
 
     assert Operator.objects.get().origins == ["https://casino.example", "http://localhost:3000"]
@@ -69,32 +73,32 @@ def test_an_operators_origins_pass_cors_on_the_api_alone(fay, settings):
 
 
 @pytest.mark.parametrize("origin", ["*", "null", "casino.example", "https://casino.example/play", "ftp://a"])
-def test_what_is_no_origin_is_refused(fay, origin):
-    assert "is no origin" in text_of(send(fay, f"{OPERATORS}new/", name="Casino", origins=origin))
+def test_what_is_no_origin_is_refused(ama, origin):
+    assert "is no origin" in text_of(send(ama, f"{OPERATORS}new/", name="Casino", origins=origin))
 
 
-def test_a_currency_is_added_once(fay):
-    send(fay, f"{CURRENCIES}new/", code="JPY", decimals=0, multiplier="150")
-    again = send(fay, f"{CURRENCIES}new/", code="JPY", decimals=2, multiplier="1")
+def test_a_currency_is_added_once(ama):
+    send(ama, f"{CURRENCIES}new/", code="JPY", decimals=0, multiplier="150")
+    again = send(ama, f"{CURRENCIES}new/", code="JPY", decimals=2, multiplier="1")
 
     assert "already exists" in text_of(again)
-    assert "JPY 0 150 JPY" in text_of(fay.get(CURRENCIES))
+    assert "JPY 0 150 JPY" in text_of(ama.get(CURRENCIES))
 
 
 @pytest.mark.parametrize(
     "bad", [{"code": "jpy"}, {"code": "A/B"}, {"decimals": 9}, {"multiplier": "0"}, {"multiplier": "NaN"}]
 )
-def test_a_bad_currency_is_refused(fay, bad):
-    response = send(fay, f"{CURRENCIES}new/", **{"code": "JPY", "decimals": 0, "multiplier": "150"} | bad)
+def test_a_bad_currency_is_refused(ama, bad):
+    response = send(ama, f"{CURRENCIES}new/", **{"code": "JPY", "decimals": 0, "multiplier": "150"} | bad)
 
     assert list(response.context["form"].errors) == list(bad)
 
 
-def test_a_currency_in_use_keeps_its_decimals(alice, fay):
-    refused = send(fay, f"{CURRENCIES}FUN/edit/", decimals=0, multiplier="1")
+def test_a_currency_in_use_keeps_its_decimals(alice, ama):
+    refused = send(ama, f"{CURRENCIES}FUN/edit/", decimals=0, multiplier="1")
     assert said(refused) == ["FUN has players, so its decimals cannot change."]
 
-    send(fay, f"{CURRENCIES}FUN/edit/", code="OTHER", decimals=2, multiplier="2.5")
+    send(ama, f"{CURRENCIES}FUN/edit/", code="OTHER", decimals=2, multiplier="2.5")
 
     assert [(each.code, each.scale) for each in Currency.objects.all()] == [("FUN", 250)]
     assert StaffAction.objects.get(action="change currency").after["multiplier"] == "2.5"

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from rounds import binding, table_settings
@@ -5,6 +7,7 @@ from tables.models import StaffAction, Table
 from tests.support.back_office import text_of
 from tests.support.blackjack import clean
 from tests.support.studio import BANKER_SIX
+from tests.support.tabs import Tab
 
 TABLES = "/admin/tables/table/"
 
@@ -15,16 +18,9 @@ def admin(staff_client):
 
 
 def open_settings(admin, table):
-    """The form as a browser has it. Call what is returned to send it, with changes."""
-    url = f"{TABLES}{table.pk}/settings/"
-    shown = {field.name: field.value() for field in admin.get(url).context["form"]}
-    initial = {f"initial-{name}": value for name, value in shown.items()}
-
-    def send(changes):
-        values = initial | shown | {"reason": "Asked."} | changes
-        return admin.post(url, {name: "" if value is None else value for name, value in values.items()})
-
-    return send
+    """Open a table's settings, and return a function that saves the form with some changes."""
+    tab = Tab(admin, f"{TABLES}{table.pk}/settings/")
+    return lambda changes: tab.press("Save", changes, reason="Asked.")
 
 
 def settings_of(table):
@@ -34,7 +30,7 @@ def settings_of(table):
 @pytest.mark.parametrize("game", ["baccarat", "dragontiger", "niuniu"])
 def test_a_form_that_is_sent_as_it_came_changes_nothing(make_studio, admin, game):
     table = make_studio(game=game).table
-    assert open_settings(admin, table)({}).status_code == 302
+    assert open_settings(admin, table)({}).says[0].startswith("Saved.")
     assert not StaffAction.objects.filter(by=admin.user).exists()
 
 
@@ -54,7 +50,9 @@ def test_settings_take_effect_from_the_next_round_and_are_logged(studio, alice, 
 def test_two_people_editing_at_once_keep_each_others_changes(studio, admin):
     send = open_settings(admin, studio.table)
     binding.configure(studio.table, {"margin_ms": 1500}, name="Salon", act=studio.act())
-    send({"bet_seconds": 30})
+    stale = send({"bet_seconds": 30})
+    assert "Safety margin (ms): was 1000 , is now 1500" in stale.reads
+    stale.press("Save")
     settings = settings_of(studio.table)
     assert (settings["margin_ms"], settings["bet_seconds"], studio.table.name) == (1500, 30, "Salon")
 
@@ -70,14 +68,26 @@ def test_an_optional_setting_can_be_cleared(make_studio, admin):
     [
         ({"tie.pays": "10"}, "gives players an edge"),
         ({"tie.min": "2000"}, "above the maximum"),
+        ({"banker.min": "0.01"}, "The least stake on Banker, 0.01 FUN, would win nothing"),
         ({"tie.max": "NaN"}, "Enter a number"),
         ({"margin_ms": "-1"}, "Must be an integer of 0 to 60000"),
     ],
 )
 def test_a_bad_setting_is_explained_and_nothing_is_saved(studio, admin, changes, said):
     before = settings_of(studio.table)
-    assert said in text_of(open_settings(admin, studio.table)({"bet_seconds": 30} | changes))
+    assert said in open_settings(admin, studio.table)({"bet_seconds": 30} | changes).reads
     assert settings_of(studio.table) == before
+
+
+@pytest.mark.parametrize(
+    "mistake", [{"banker.min": "20000"}, {"margin_ms": "x"}, {"banker.pays": "5"}, {"banker.pays": ""}]
+)
+def test_a_mistake_elsewhere_does_not_show_an_old_edge_beside_new_odds(studio, admin, mistake):
+    page = open_settings(admin, studio.table)({"tie.pays": "9"} | mistake).page.text
+
+    edges = dict(re.findall(r'id="edge-(\w+)" data-recomputed>([^<]*)', page))
+
+    assert (edges["tie"], edges["banker"]) == ("4.84%", "—" if "banker.pays" in mistake else "1.06%")
 
 
 def test_a_blackjack_table_has_its_rules_instead_of_spots(camera, admin):

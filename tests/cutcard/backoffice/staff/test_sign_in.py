@@ -13,6 +13,7 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from tables.models import StaffAction
 from tests.support.back_office import text_of
+from tests.support.tabs import Tab
 
 PASSWORD = "a long way to the shoe"
 SECOND = "/admin/second-factor/"
@@ -75,12 +76,21 @@ def test_enrolment_lets_a_person_in_and_shows_recovery_codes_once(enrolled):
     assert logged() == ["sign in with password", "enrol second factor", "make recovery codes"]
 
 
+def test_a_double_click_on_enrolment_still_shows_the_recovery_codes(mei):
+    tab = Tab(give_password(), SECOND)
+    code = code_of(TOTPDevice.objects.get())
+
+    first, second = (codes_on(tab.press("Continue", code=code).page) for _ in range(2))
+
+    assert (len(first), second) == (10, first)
+
+
 def test_somebody_else_with_the_password_never_sees_the_secret_that_is_enrolled(mei):
     other = give_password()
     theirs = TOTPDevice.objects.get()
     client = give_password()
     client.post(SECOND, {"code": code_of(TOTPDevice.objects.exclude(pk=theirs.pk).get())})
-    assert "Enter your code" in text_of(other.post(SECOND, {"code": code_of(theirs)}))
+    assert other.post(SECOND, {"code": code_of(theirs)}).url.startswith("/admin/login/")
     assert (is_in(client), is_in(other)) == (True, False)
 
 
@@ -132,6 +142,7 @@ def test_wrong_codes_are_slowed_down_across_sessions(enrolled, clock):
     clock.advance(60)
     client.post(SECOND, {"code": code_of(enrolled.app, steps=1)})
     assert is_in(client)
+    assert StaffAction.objects.get(action="lock out").reason == "5 wrong second-factor codes."
 
 
 def test_with_the_setting_off_a_password_is_enough(mei, settings):
@@ -159,6 +170,14 @@ def test_five_wrong_passwords_lock_an_account_for_a_quarter_of_an_hour(locked_ou
         assert is_in(give_password()) is let_in
 
 
+def test_a_lockout_is_logged_once_and_only_for_a_real_account(locked_out):
+    for _ in range(6):
+        Client().post("/admin/login/", {"username": PASSWORD, "password": "mei"})
+
+    entry = StaffAction.objects.get()
+    assert (entry.actor, str(entry), entry.reason) == ("Cutcard", "lock out: mei", "5 wrong passwords.")
+
+
 def test_a_superuser_can_unlock_it_sooner(locked_out, mei, staff_client):
     staff_client("superuser").post(f"/admin/auth/user/{mei.pk}/unlock/", {"reason": "She rang."})
     assert is_in(give_password())
@@ -167,11 +186,13 @@ def test_a_superuser_can_unlock_it_sooner(locked_out, mei, staff_client):
 def test_a_reset_ends_her_sessions_and_she_enrols_again(enrolled, mei, staff_client):
     staff_client("superuser").post(f"/admin/auth/user/{mei.pk}/reset-second-factor/", {"reason": "Lost."})
     assert not is_in(enrolled)
+    assert enrolled.get(SECOND).url.startswith("/admin/login/")
     assert "Set up your second factor" in text_of(give_password().page)
 
 
 def test_the_last_superuser_is_reset_from_the_shell(enrolled):
     call_command("resetsecondfactor", "mei", stdout=StringIO())
+    assert enrolled.get(SECOND).url.startswith("/admin/login/")
     assert "Set up your second factor" in text_of(give_password().page)
     with pytest.raises(CommandError, match="Nobody is called"):
         call_command("resetsecondfactor", "may")

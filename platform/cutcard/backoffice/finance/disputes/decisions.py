@@ -1,6 +1,6 @@
 """The page of a dispute about a round with bets: the evidence, each choice's preview, and the decision."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -11,55 +11,30 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 
 from common.errors import Refusal
-from cutcard.backoffice.finance.disputes.page import DECIDE, dispute_page
+from cutcard.backoffice.finance.disputes.hand_form import HandForm
+from cutcard.backoffice.finance.disputes.page import DECIDE, dispute_page, submit_on_page
 from cutcard.backoffice.kit import csv_export
-from cutcard.backoffice.kit.actions import ReasonForm
+from cutcard.backoffice.kit.actions import Perform, ReasonForm
 from cutcard.backoffice.kit.model_admin import url_of
-from cutcard.backoffice.kit.pages import act_of, require
-from cutcard.backoffice.kit.templatetags.cards import SUITS
+from cutcard.backoffice.kit.pages import require
 from cutcard.backoffice.kit.templatetags.round_parts import visible_cards
 from rounds import revisions
-from rounds.games.cards import DECK, rank, suit
 from rounds.models import Round
-from settlement import search
+from settlement import allowances, search
 from settlement.disputes import choices, decisions, previews
 from settlement.disputes.choices import Choice, Option
 from settlement.models import Bet, Decision, Dispute
+from tables.staff_log import Act
 
 PLAYERS_SHOWN = 20
 RELATED_SHOWN = 10
-CARDS = [("", "—"), *((card, rank(card) + SUITS[suit(card)][0]) for card in DECK)]
-
-
-class HandForm(forms.Form):
-    """A result's cards, by position. It is sent by GET, since previewing it changes nothing."""
-
-    def __init__(self, request: HttpRequest, round_: Round, initial: Any = None) -> None:
-        super().__init__(request.GET if "by_hand" in request.GET else None, initial=initial)
-        self.round = round_
-        self.option: Option | None = None
-        for position in round_.rulebook.positions:
-            self.fields[position] = forms.ChoiceField(
-                choices=CARDS, required=False, widget=forms.Select({"aria-label": f"Card {position}"})
-            )
-        self.is_valid()
-
-    def clean(self) -> None:
-        if self.errors:
-            raise forms.ValidationError("Choose each card from its list.")
-        cards = {position: card for position, card in self.cleaned_data.items() if card}
-        try:
-            self.option = choices.by_hand(self.round, choices.result_of(self.round, cards), timezone.now())
-        except Refusal as refusal:
-            raise forms.ValidationError(refusal.detail) from None
-
-    def hands(self) -> dict[str, list[forms.BoundField]]:
-        return {name: [self[pos] for pos in places] for name, places in self.round.rulebook.layout.items()}
 
 
 class DecisionForm(ReasonForm):
     choice = forms.CharField(error_messages={"required": "Choose what should happen to the round."})
     basis = forms.CharField()
+    #: The choices for which the page said that a second person must approve.
+    proposals = forms.CharField(required=False)
     no_clawback = forms.BooleanField(required=False, label="Without clawback")
     answer = forms.CharField(
         label="Answer to the player",
@@ -81,6 +56,7 @@ def detail(request: HttpRequest, dispute: Dispute, *, typed: forms.Form | None =
         "history": history,
         "size": bets.aggregate(bets=Count("pk"), players=Count("player", distinct=True)),
         "related": round_.disputes.exclude(pk=dispute.pk).select_related("player")[:RELATED_SHOWN],
+        "typed": typed,
         "own_bets": dispute.player and bets.filter(player=dispute.player).select_related("currency")[:50],
     }
     try:
@@ -89,28 +65,37 @@ def detail(request: HttpRequest, dispute: Dispute, *, typed: forms.Form | None =
         context["not_yet"] = None if dispute.closed_at else refusal.detail
     else:
         last_cards = context["last_cards"] = _last_cards(round_)
-        context |= _decision_context(round_, history, HandForm(request, round_, last_cards), typed)
+        context |= _decision_context(request, dispute, history, HandForm(request, round_, last_cards), typed)
     return dispute_page(request, dispute, "backoffice/finance/disputes/round.html", **context)
 
 
 def decide(request: HttpRequest, dispute: Dispute) -> HttpResponse:
-    def perform(round_: Round, data: dict[str, Any]) -> str:
+    def perform(act: Act, data: dict[str, Any]) -> str:
+        assert dispute.round
         choice, _, revision = data["choice"].partition("-")
-        by_hand = HandForm(request, round_).option
+        hand = HandForm(request, dispute.round)
+        if choice == Choice.ENTER and not hand.is_previewed:
+            detail = "You changed a card after the preview, so nothing was decided. Check the new preview."
+            raise Refusal("STALE_PREVIEW", detail)
         decision = decisions.decide(
             dispute,
             choice=choice,
             revision_id=search.as_id(revision),
-            result=by_hand and by_hand.effect.result,
+            result=hand.option and hand.option.effect.result,
             clawback=not data["no_clawback"],
             answer=data["answer"],
             basis=data["basis"],
-            act=act_of(request, data["reason"]),
+            propose=data["choice"] in data["proposals"].split(),
+            act=act,
         )
         if decision.state == Decision.State.PENDING:
             return "Your decision is waiting for a second person. No money has moved yet."
         return f"{dispute} is decided."
 
+    if "by_hand" in request.POST and dispute.round:  # only a preview, which keeps what has been typed
+        require(request, DECIDE)
+        typed = request.POST.dict() | {"choice": Choice.ENTER}
+        return detail(request, dispute, typed=DecisionForm(initial=typed))
     return _submit(request, dispute, DecisionForm, perform)
 
 
@@ -119,16 +104,16 @@ class ApprovalForm(ReasonForm):
 
 
 def approve(request: HttpRequest, dispute: Dispute) -> HttpResponse:
-    def perform(round_: Round, data: dict[str, Any]) -> str:
-        decisions.approve(_decision(dispute, data["decision"]), act=act_of(request, data["reason"]))
+    def perform(act: Act, data: dict[str, Any]) -> str:
+        decisions.approve(_decision(dispute, data["decision"]), act=act)
         return f"{dispute} is decided."
 
     return _submit(request, dispute, ApprovalForm, perform)
 
 
 def reject(request: HttpRequest, dispute: Dispute) -> HttpResponse:
-    def perform(round_: Round, data: dict[str, Any]) -> str:
-        decisions.reject(_decision(dispute, data["decision"]), act=act_of(request, data["reason"]))
+    def perform(act: Act, data: dict[str, Any]) -> str:
+        decisions.reject(_decision(dispute, data["decision"]), act=act)
         return "The decision is set aside, and the dispute stays open."
 
     return _submit(request, dispute, ApprovalForm, perform)
@@ -160,30 +145,22 @@ def movements(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     return csv_export.download(f"dispute-{dispute.pk}-{option.key}", header, rows)
 
 
-def _submit(
-    request: HttpRequest,
-    dispute: Dispute,
-    kind: type[forms.Form],
-    perform: Callable[[Round, dict[str, Any]], str],
-) -> HttpResponse:
+def _submit(request: HttpRequest, dispute: Dispute, kind: type[forms.Form], perform: Perform) -> HttpResponse:
     require(request, DECIDE)
-    if request.method != "POST" or dispute.round is None:
+    if dispute.round is None:
         return HttpResponseRedirect(url_of(dispute))
     form = kind(request.POST)
-    if form.is_valid():
-        try:
-            messages.success(request, perform(dispute.round, form.cleaned_data))
-            return HttpResponseRedirect(url_of(dispute))
-        except Refusal as refusal:
-            messages.error(request, refusal.detail)
-    else:
+    if done := submit_on_page(request, dispute, form, perform):
+        return done
+    if form.errors:
         messages.error(request, "Nothing was decided, because the form is not complete.")
     return detail(request, Dispute.objects.get(pk=dispute.pk), typed=form)
 
 
 def _decision_context(
-    round_: Round, history: list[Decision], hand: HandForm, typed: forms.Form | None
+    request: HttpRequest, dispute: Dispute, history: list[Decision], hand: HandForm, typed: forms.Form | None
 ) -> dict[str, Any]:
+    round_ = hand.round
     # The basis is read before the previews: should the round change between them, a decision is refused.
     basis = choices.basis(round_)
     pending = next((each for each in history if each.state == Decision.State.PENDING), None)
@@ -198,10 +175,17 @@ def _decision_context(
                 for other in choices.options(round_, timezone.now())
                 if other.key != option.key
             ],
-            "form": typed if isinstance(typed, ApprovalForm) else ApprovalForm(),
+            "form": typed if isinstance(typed, ApprovalForm) else ApprovalForm(initial=_reason_of(typed)),
         }
     shown = [previews.for_choice(round_, option, players=PLAYERS_SHOWN) for option in _options(round_, hand)]
-    form = typed if isinstance(typed, DecisionForm) else DecisionForm()
+    form = typed if isinstance(typed, DecisionForm) else DecisionForm(initial=_reason_of(typed))
+    is_large = choices.needs_approval(round_, (each.preview for each in shown))
+    proposals = [each.option.key for each in shown]
+    if not is_large:
+        allowance = allowances.read(request.user.pk, timezone.now())
+        proposals = choices.over_allowance(
+            dispute, [(each.option, each.preview) for each in shown], allowance
+        )
     # Whoever chose on a preview that has since changed must choose again.
     chosen = form["choice"].value() if form["basis"].value() == basis else None
     return {
@@ -209,12 +193,17 @@ def _decision_context(
         "overtaken": pending,
         "choices": shown,
         "takes_back": any(each.takes_back for each in shown),
-        "needs_approval": choices.needs_approval(round_, (each.preview for each in shown)),
-        "threshold": f"{settings.APPROVAL_THRESHOLD:,}",
+        "needs_approval": is_large,
+        "proposals": proposals,
+        "threshold": int(settings.APPROVAL_THRESHOLD * 100),
         "hand": hand,
         "form": form,
         "chosen": chosen if form.is_bound else Choice.ENTER,
     }
+
+
+def _reason_of(typed: forms.Form | None) -> dict[str, str]:
+    return {"reason": typed["reason"].value()} if typed else {}
 
 
 def _options(round_: Round, hand: HandForm, pending: Decision | None = None) -> list[Option]:

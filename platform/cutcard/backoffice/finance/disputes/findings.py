@@ -1,5 +1,6 @@
 """The page of a dispute about a blackjack finding: confirm it, dismiss it, or fix a misread card."""
 
+from collections import defaultdict
 from functools import partial
 from typing import Any
 
@@ -22,7 +23,7 @@ Ruling = BlackjackFinding.Ruling
 
 
 class FixForm(ReasonForm):
-    rev = forms.IntegerField(widget=forms.HiddenInput)
+    rev = forms.IntegerField(label="Revision", widget=forms.HiddenInput)
     address = forms.ChoiceField(label="The card that was misread")
     label = forms.CharField(
         label="What it really was",
@@ -90,6 +91,7 @@ def fix_card(request: HttpRequest, round_: BlackjackRound, *, back: str) -> Http
         intro="The round is checked again, and its outcome is published as the next revision.",
         template="backoffice/finance/disputes/fix_card.html",
         form=partial(FixForm, round_),
+        depends_on=_cards(round_),
         perform=perform,
         back=back,
         button="Fix the card",
@@ -113,6 +115,13 @@ def rule_without_dispute(request: HttpRequest, round_: BlackjackRound) -> HttpRe
         back=url_of(round_),
         button="Save the ruling",
     )
+
+
+def _cards(round_: BlackjackRound) -> dict[str, str]:
+    hands: dict[str, list[str]] = defaultdict(list)
+    for _, seat, card in placed_cards(round_.as_fixed):
+        hands[f"Seat {seat}" if seat else "Dealer"].append(face(card.label))
+    return {whose: " ".join(cards) for whose, cards in hands.items()}
 
 
 def _rule(request: HttpRequest, dispute: Dispute, ruling: Ruling, *, verb: str, intro: str) -> HttpResponse:

@@ -3,15 +3,19 @@
 from typing import Any
 
 from django import forms
-from django.contrib import messages
+from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
+from cutcard.backoffice.kit import stale_forms
+from cutcard.backoffice.kit.actions import Perform, submit
 from cutcard.backoffice.kit.model_admin import url_of
-from cutcard.backoffice.kit.pages import act_of, page, require
+from cutcard.backoffice.kit.pages import page, require
+from settlement import proposals
 from settlement.disputes import notes
 from settlement.models import Dispute
+from tables.staff_log import Act
 
 DECIDE = "settlement.change_dispute"
 NOTES_SHOWN = 100
@@ -43,6 +47,8 @@ class NoteForm(forms.Form):
 
 def dispute_page(request: HttpRequest, dispute: Dispute, template: str, **context: Any) -> HttpResponse:
     """Render a dispute's page. `template` must extend backoffice/finance/disputes/page.html."""
+    proposals.mark_read(dispute.decisions.all(), request.user.pk)
+    owner_form = OwnerForm(initial={"owner": dispute.owner_id})
     return page(
         request,
         template,
@@ -51,31 +57,40 @@ def dispute_page(request: HttpRequest, dispute: Dispute, template: str, **contex
         dispute=dispute,
         may_decide=request.user.has_perm(DECIDE),
         notes=list(dispute.notes.select_related("by").order_by("-pk")[:NOTES_SHOWN])[::-1],
-        owner_form=OwnerForm(initial={"owner": dispute.owner_id}),
-        note_form=NoteForm(),
+        owner_form=owner_form,
+        shown=stale_forms.sign(owner_form, {}),
+        note_form=NoteForm(request.POST if "text" in request.POST else None),
         **context,
     )
 
 
 def assign(request: HttpRequest, dispute: Dispute) -> HttpResponse:
-    if form := _posted(request, OwnerForm):
-        owner = form.cleaned_data["owner"]
-        notes.assign(dispute, owner, act=act_of(request))
-        messages.success(request, f"{dispute} is now with {owner or 'nobody'}.")
+    def perform(act: Act, values: dict[str, Any]) -> str:
+        notes.assign(dispute, values["owner"], act=act)
+        return f"{dispute} is now with {values['owner'] or 'nobody'}."
+
+    form = OwnerForm(request.POST, initial={"owner": dispute.owner_id})
+    if done := submit_on_page(request, dispute, form, perform):
+        return done
+    for errors in form.errors.values():
+        messages.error(request, " ".join(map(str, errors)))
     return HttpResponseRedirect(url_of(dispute))
 
 
 def add_note(request: HttpRequest, dispute: Dispute) -> HttpResponse:
-    if form := _posted(request, NoteForm):
-        notes.add_note(dispute, form.cleaned_data["text"], act=act_of(request))
-        messages.success(request, "Your note is saved.")
-    return HttpResponseRedirect(url_of(dispute))
+    def perform(act: Act, values: dict[str, Any]) -> str:
+        notes.add_note(dispute, values["text"], act=act)
+        return "Your note is saved."
+
+    done = submit_on_page(request, dispute, NoteForm(request.POST), perform)
+    return done or admin.site.get_model_admin(Dispute).detail(request, dispute)  # type: ignore[attr-defined]
 
 
-def _posted(request: HttpRequest, kind: type[forms.Form]) -> forms.Form | None:
-    """Return the form if it was posted and is valid. Its errors are shown on the next page."""
+def submit_on_page(
+    request: HttpRequest, dispute: Dispute, form: forms.Form, perform: Perform
+) -> HttpResponse | None:
+    """Submit one of the forms on a dispute's page. None means that the page is to be shown again."""
     require(request, DECIDE)
-    form = kind(request.POST if request.method == "POST" else None)
-    for errors in form.errors.values():
-        messages.error(request, " ".join(map(str, errors)))
-    return form if form.is_valid() else None
+    if request.method != "POST":
+        return HttpResponseRedirect(url_of(dispute))
+    return submit(request, form, perform, back=url_of(dispute))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.contrib import admin
 from django.core.paginator import Paginator
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, Min, OuterRef, Q, QuerySet, Subquery, Sum
 from django.http import HttpRequest, HttpResponse
 
 from cutcard.backoffice.finance.disputes import decisions, findings
@@ -12,7 +12,8 @@ from cutcard.backoffice.finance.disputes.page import add_note, assign
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
-from settlement.models import Decision, Dispute, Note
+from settlement.disputes.decisions import awaiting_approval
+from settlement.models import Dispute, Note
 
 DISPUTE_PAGES: dict[str, Callable[[HttpRequest, Dispute], HttpResponse]] = {
     Dispute.Kind.HELD: decisions.detail,
@@ -26,6 +27,7 @@ ORDERS = {"money": ("-at_stake", "opened_at", "pk"), "age": ("opened_at", "pk")}
 @admin.register(Dispute)
 class DisputeAdmin(BackOfficeAdmin):
     row_views = ("assign", "note", "decide", "approve", "reject", "movements", "confirm", "dismiss", "fix")
+    edit_views = ("assign", "fix")
     assign = staticmethod(assign)
     note = staticmethod(add_note)
     decide = staticmethod(decisions.decide)
@@ -45,14 +47,14 @@ class DisputeAdmin(BackOfficeAdmin):
         return DISPUTE_PAGES[row.kind](request, row)
 
     def listing(self, request: HttpRequest) -> HttpResponse:
-        pending = Exists(Decision.objects.filter(dispute=OuterRef("pk"), state=Decision.State.PENDING))
+        awaiting = awaiting_approval()
         newest_note = Note.objects.filter(dispute=OuterRef("pk")).order_by("-pk").values("text")[:1]
-        disputes = self.get_queryset(request).annotate(awaits_second=pending, note=Subquery(newest_note))
+        disputes = self.get_queryset(request).annotate(note=Subquery(newest_note))
         views = {
             "open": ("Open", Q()),
             "mine": ("Mine", Q(owner=request.user.pk)),
             "unowned": ("Unowned", Q(owner=None)),
-            "approval": ("Awaiting approval", Q(pending)),
+            "approval": ("Awaiting approval", Q(pk__in=awaiting)),
         }
         figures = Dispute.objects.filter(closed_at=None).aggregate(
             total=Sum("at_stake", default=0),
@@ -75,6 +77,7 @@ class DisputeAdmin(BackOfficeAdmin):
             title="Disputes",
             figures=figures,
             tabs=[*tabs, ("closed", "Closed", None)],
+            awaiting=awaiting,
             show=show,
             order=order,
             **shown,

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from typing import Protocol
+from uuid import uuid4
 
 from django import template
 from django.db.models import Model
@@ -71,6 +72,12 @@ def link_for(request: HttpRequest, row: Model | None, text: object = "") -> str:
     return format_html(
         '<a href="{}">{}</a>', reverse(f"admin:{app}_{model}_change", args=[row.pk]), text or row
     )
+
+
+@register.inclusion_tag("backoffice/kit/form_keys.html", takes_context=True)
+def form_keys(context: template.RequestContext) -> dict[str, object]:
+    """Render the hidden fields of a form that goes to `actions.submit`, the CSRF token among them."""
+    return {"key": uuid4(), "shown": context.get("shown")}
 
 
 @register.filter

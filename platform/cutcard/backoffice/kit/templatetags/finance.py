@@ -5,12 +5,16 @@ from decimal import Decimal
 
 from django import template
 from django.db.models import Model
+from django.utils.html import format_html
+from django.utils.text import Truncator
 
 from cutcard.backoffice.kit.templatetags.backoffice import badge, link, when
 from rounds.games import GAMES
 from rounds.models import Revision, Round
+from settlement import proposals
+from settlement.models import Adjustment, Decision
 from settlement.reports import cells
-from settlement.reports.sheet import Cell, Flag
+from settlement.reports.sheet import Cell, Flag, Money
 
 register = template.Library()
 
@@ -27,6 +31,22 @@ def state(row: Model, field: str) -> str:
     return badge(getattr(row, f"get_{field}_display")(), TONES.get(getattr(row, field), "neutral"))
 
 
+@register.filter
+def second_answer(proposal: Adjustment | Decision) -> str:
+    """Say who approved or rejected a proposal, and why."""
+    if proposal.second is None:
+        return ""
+    return ": ".join(filter(None, [f"by {proposal.second}", Truncator(proposal.second_reason).chars(140)]))
+
+
+@register.inclusion_tag("backoffice/finance/rejections.html", takes_context=True)
+def unread_rejections(context: template.RequestContext) -> dict[str, object]:
+    user = context.request.user
+    return {
+        "proposals": proposals.unread_rejections(user.pk) if user.has_perm("settlement.view_dispute") else []
+    }
+
+
 @register.simple_tag(takes_context=True)
 def cell(context: template.RequestContext, value: Cell) -> str:
     """Render one cell of a report."""
@@ -35,6 +55,8 @@ def cell(context: template.RequestContext, value: Cell) -> str:
             return link(context, value, cells.as_text(value))
         case Flag(text):
             return badge(text, "bad")
+        case Money(currency=code):
+            return format_html('{} <small class="cc-muted">{}</small>', cells.as_text(value), code)
         case datetime():
             return when(value)
     return cells.as_text(value)

@@ -5,7 +5,7 @@ let latest;
 
 form.addEventListener("change", async () => {
   const body = (latest = new URLSearchParams(new FormData(form)));
-  body.delete("reason");
+  for (const name of ["reason", "key", "shown"]) body.delete(name);
   const answer = await fetch(location.href, { method: "POST", body });
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   if (body !== latest) return;

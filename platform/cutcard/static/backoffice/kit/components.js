@@ -1,10 +1,27 @@
 // Behaviour of the back office's shared components, switched on by data attributes.
 
+const DOUBLE_CLICK_MS = 3000;
+
 document.addEventListener("DOMContentLoaded", () => {
-  // Reloading a page that has just made a secret must not make another.
-  const once = document.querySelector("[data-shown-once]");
-  if (once) history.replaceState(null, "", once.dataset.shownOnce);
+  // Back fetches the page again and puts back what was typed, so the form must also get back its key and
+  // what it showed. Otherwise the server would take it for a new form.
+  const cameBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  const kept = (cameBack && history.state?.kept) || {};
+  for (const input of document.querySelectorAll("[data-kept]")) {
+    input.value = kept[`${input.form.getAttribute("action")} ${input.name}`] ??= input.value;
+  }
+  // The answer to a post names its own address, so that a reload does not send the form again.
+  history.replaceState({ kept }, "", document.querySelector("[data-address]")?.dataset.address);
 });
+
+// A second click would cancel the first one's answer, and any cookie that comes with it.
+let sentAt = -Infinity;
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  if (event.timeStamp - sentAt < DOUBLE_CLICK_MS) event.preventDefault();
+  else sentAt = event.timeStamp;
+});
+addEventListener("pageshow", () => (sentAt = -Infinity));
 
 document.addEventListener("click", async ({ target }) => {
   if (target.dataset.copy) {
