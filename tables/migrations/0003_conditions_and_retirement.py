@@ -116,5 +116,26 @@ class Migration(migrations.Migration):
             model_name="incident",
             index=models.Index(condition=models.Q(("stands", True)), fields=["id"], name="incident_standing"),
         ),
+        migrations.AddField(
+            model_name="table",
+            name="round_due_since",
+            field=models.DateTimeField(editable=False, null=True),
+        ),
+        migrations.CreateModel(
+            name="Submission",
+            fields=[
+                (
+                    "digest",
+                    models.CharField(
+                        help_text="Of the form's key and its sender.",
+                        max_length=64,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("at", models.DateTimeField(db_index=True)),
+                ("answer", models.TextField(default="")),
+            ],
+        ),
         migrations.RunPython(expect_sessions, migrations.RunPython.noop),
     ]

@@ -98,7 +98,7 @@ def assert_none(found):
 
 
 def moved_to_account_manager(released, today):
-    """Allow for the role that changes currencies, operators and keys in Finance's place, and for its reading."""
+    """Allow for the role that changes currencies, operators and keys in Finance's place."""
     moved = re.compile(r"settlement\.(add|change|delete)_(currency|operator|operatorkey)")
     return (
         {name: "Account manager" if moved.fullmatch(name) else roles for name, roles in released.items()},

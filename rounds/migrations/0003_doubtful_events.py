@@ -11,10 +11,20 @@ def date_the_latest_rounds(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("rounds", "0003_inbox_stuck"),
+        ("rounds", "0002_guards"),
     ]
 
     operations = [
+        migrations.AddField(
+            model_name="inbox",
+            name="stuck_code",
+            field=models.CharField(blank=True, max_length=40),
+        ),
+        migrations.AddField(
+            model_name="inbox",
+            name="stuck_since",
+            field=models.DateTimeField(null=True),
+        ),
         migrations.AddField(
             model_name="event",
             name="refused_stop_at",
