@@ -7,6 +7,7 @@ to take bets, as during a pause, is not counted.
 from datetime import timedelta
 
 from rounds import betting_window
+from rounds.feed import framing, schema
 from rounds.locked_stream import LockedStream
 from rounds.models import Event, Place, Round
 from tables.models.tables import Miss
@@ -42,4 +43,8 @@ def _why_never_open(round_: Round, first: Event) -> str:
     if round_.cutoff > first.arrived_at:
         return Miss.BARRED
     margin = timedelta(milliseconds=betting_window.terms_of(round_).margin_ms)
-    return Miss.MARGIN if round_.cutoff + margin > first.arrived_at else Miss.LATE
+    if first.type != "round.open" or round_.cutoff + margin <= first.arrived_at:
+        return Miss.LATE
+    # A round that was delayed until its last second says nothing against the margin.
+    sent_at = first.time(schema.parse(framing.decode(bytes(first.body))).sent_at)
+    return Miss.MARGIN if margin >= first.arrived_at - sent_at else Miss.LATE

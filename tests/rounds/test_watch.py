@@ -233,6 +233,19 @@ def test_a_gap_that_is_filled_soon_and_one_late_round_are_no_incidents(studio, a
     assert (after(studio, 2), studio.incidents, lobby(alice)) == ([], [], "open")
 
 
+@pytest.mark.parametrize("type_", ["round.open", "table.snapshot"])
+def test_one_round_that_arrives_in_its_last_second_is_not_blamed_on_the_margin(studio, alice, type_):
+    studio.number = 1
+    if type_ == "round.open":
+        delayed = studio.event(type_, {"closesAt": studio.clock.stamp(20)})
+        studio.clock.advance(19.5)
+        studio.post(delayed)
+    else:
+        studio.snapshot("betting", closesAt=studio.clock.stamp(2.5))
+    assert alice.refusal(banker=100) == "BETTING_CLOSED"
+    assert (after(studio, 2), lobby(alice)) == ([], "open")
+
+
 def test_rounds_during_a_pause_are_not_missed(studio, alice, staff):
     pausing.pause(table=studio.table, act=studio.act(staff("mei")))
     for _ in range(3):
