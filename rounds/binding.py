@@ -9,7 +9,7 @@ from common import locks
 from common.errors import Refusal
 from rounds import betting, table_settings
 from rounds.feed import wakeups
-from rounds.locked_stream import lock_stream
+from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import Round
 from tables.models import Source, SourceTable, Table
 from tables.staff_log import Act
@@ -65,14 +65,7 @@ def bind(
     with lock_stream(source_table.pk, now=act.now) as locked:
         locked.bind(table)
         table.missed, table.missed_before, table.round_due_since = "", 0, None
-        # The shoe so far becomes the table's history. These rounds have no terms, so they never take bets.
-        shoe_so_far = Round.objects.filter(shoe=locked.stream.shoe, table=None, game=game)
-        # For the time that it showed another source table, it already has a history.
-        if last_own := table.rounds.order_by("pk").last():
-            shoe_so_far = shoe_so_far.filter(created_at__gt=last_own.settled_at or act.now)
-        shoe_so_far.update(table=table)
-        if locked.stream.round and locked.stream.round.table_id is None and locked.stream.round.game == game:
-            locked.stream.round.table = table
+        _take_in_shoe(locked, table)
     copied = {"settings from": like.code} if like else {}
     act.log("bind table", table, after={"source_table": str(source_table), **copied})
     transaction.on_commit(lambda: wakeups.wake_workers([source_table.pk]))
@@ -114,6 +107,24 @@ def configure(table: Table, changes: Mapping[str, object], *, act: Act, name: st
     if table.source_table_id:
         with lock_stream(table.source_table_id, now=act.now):
             pass  # the end of the block shows players whatever has changed
+
+
+def _take_in_shoe(locked: LockedStream, table: Table) -> None:
+    """Add the stream's shoe so far to the table's history, less what that history already covers.
+
+    These rounds have no terms, so they never take bets.
+    """
+    rounds = Round.objects.filter(shoe=locked.stream.shoe, table=None, game=table.game)
+    latest = locked.stream.round
+    listed: set[int] = set()
+    if last_own := table.rounds.select_related("shoe").order_by("pk").last():
+        rounds = rounds.filter(created_at__gt=last_own.settled_at or locked.now)
+        # A second feed of one table sends the same rounds, and its snapshot can bring them much later.
+        if locked.stream.shoe and locked.stream.shoe.key == last_own.shoe.key:
+            listed = set(table.rounds.filter(shoe=last_own.shoe).values_list("number", flat=True))
+    rounds.exclude(number__in=listed).update(table=table)
+    if latest and latest.table_id is None and latest.game == table.game and latest.number not in listed:
+        latest.table = table
 
 
 def _lock(code: str, *, also: int | None = None) -> Table | None:

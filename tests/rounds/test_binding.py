@@ -28,6 +28,27 @@ def test_the_shoe_so_far_becomes_the_history_of_the_table(make_studio):
     assert [round_.number for round_ in table.rounds.order_by("pk")] == [1, 2]
 
 
+@pytest.mark.parametrize("backup_sends", ["every round", "a snapshot"])
+def test_a_table_that_moves_to_a_backup_feed_lists_each_round_once(studio, alice, make_studio, backup_sends):
+    backup = make_studio(bind=False)
+    feeds = [studio, backup] if backup_sends == "every round" else [studio]
+    for _ in range(2):
+        for feed in feeds:
+            feed.open()
+        for feed in feeds:
+            feed.result(BANKER_SIX)
+    if backup_sends == "a snapshot":
+        backup.snapshot(history=[(1, BANKER_SIX), (2, BANKER_SIX)])
+
+    backup.bind(studio.name)
+
+    shown = alice.api.get("tables/B001").json()["round"]
+    assert shown is None or alice.api.get(f"rounds/{shown['id']}").status_code == 200
+    backup.number = 2
+    backup.open()
+    assert [each["number"] for each in alice.api.get("tables/B001/rounds").json()["results"]] == [3, 2, 1]
+
+
 def test_unbinding_stops_bets_and_strands_none(studio, alice, clock):
     studio.open()
     alice.bet(banker=1000)
