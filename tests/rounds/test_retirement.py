@@ -1,5 +1,9 @@
-import pytest
+from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+from django.db import connection, transaction
+
+from common import locks
 from common.errors import Refusal
 from cutcard import tasks
 from cutcard.backoffice.floor import board_state
@@ -7,6 +11,7 @@ from rounds import public_state, retirement
 from tables import sources
 from tables.models import Incident, StaffAction
 from tests.support.back_office import text_of
+from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX
 
 pytestmark = pytest.mark.both_databases
@@ -102,3 +107,34 @@ def test_a_reinstated_source_plays_again_with_a_new_token(studio, alice, admin):
     studio.bind()
     studio.open()
     assert (alice.refusal(banker=100), open_incidents()) == (None, [])
+
+
+@pytest.mark.postgres
+@pytest.mark.django_db(transaction=True)
+def test_retiring_a_source_cannot_deadlock_with_moving_its_tables_to_another(studio, make_studio, admin):
+    second = make_studio(table="B002", beside=studio)
+    backups = [make_studio(table=name, bind=False) for name in ("B002", "B001")]
+
+    def retire():
+        try:
+            press(admin, studio.source, "retire")
+        finally:
+            connection.close()
+
+    def somebody_waits():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT COUNT(*) FROM pg_locks WHERE NOT granted")
+            return cursor.fetchone()[0]
+
+    with ThreadPoolExecutor(1) as pool:
+        with transaction.atomic():  # as the page that binds several tables does
+            locks.staff_edit()
+            backups[0].bind()
+            retiring = pool.submit(retire)
+            wait_for(somebody_waits)
+            backups[1].bind()
+        retiring.result()
+
+    second.source.refresh_from_db()
+    assert second.source.retired_at
+    assert [each.table.code for each in backups] == ["B002", "B001"]

@@ -71,7 +71,7 @@ class SourceAdmin(BackOfficeAdmin):
         "retire",
         "reinstate",
     )
-    edit_views = ("add", "details", "trust", "broker", "issue_token")
+    edit_views = ("add", "details", "trust", "broker", "issue_token", "retire", "reinstate")
 
     title = "Sources"
     lede = "The studios that send events."
