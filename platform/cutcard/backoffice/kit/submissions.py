@@ -98,7 +98,9 @@ def _respond(request: HttpRequest, done: str | HttpResponse | None, back: str) -
 
 def _repeat(request: HttpRequest, claim: Submission) -> HttpResponse:
     answer = _answer(request, claim)
-    outcome = "What it made is not shown again." if answer.page else answer.message
+    # It is quoted as past, because it may no longer be true: a proposal may since have been approved.
+    quoted = answer.message and f"The answer at the time: “{answer.message}”"
+    outcome = "What it made is not shown again." if answer.page else quoted
     if answer.values != _values(request):
         detail = (
             f"This form was already sent, with other values. {outcome} To do this as well, send it again."

@@ -72,7 +72,9 @@ def test_a_double_click_adds_one_alert_channel(root):
 
     [message] = tab.press("Add channel", address="pit@example.com").says
 
-    assert message.startswith("This form was already sent, so nothing was done again. Alerts now go to")
+    assert message.startswith(
+        "This form was already sent, so nothing was done again. The answer at the time: “Alerts now go to"
+    )
     assert AlertChannel.objects.count() == 1
 
 
@@ -89,7 +91,8 @@ def test_a_used_form_with_other_values_asks_first_and_keeps_them(alice, root):
 
     asked = tab.press("Adjust", sign=1, amount="7", reason="Another.")
 
-    assert f"already sent, with other values. {Adjustment.objects.get()} is posted." in asked.says[0]
+    first = f"The answer at the time: “{Adjustment.objects.get()} is posted.”"
+    assert f"already sent, with other values. {first}" in asked.says[0]
     asked.press("Adjust")
     assert alice.net == 1200
 
