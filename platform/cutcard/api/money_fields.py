@@ -22,6 +22,8 @@ OUT_OF_WALLET = frozenset(
     {"withdrawal", "withdraw", "debit", "out", "transferout", "cashout", "deduct", "subtract"}
 )
 TAKING_BACK = frozenset({"cancel", "refund", "rollback", "void", "reverse", "undo", "remove", "cashout"})
+#: Flags that choose between the two directions, so that false says as much as true.
+TWO_WAY_FLAGS = {"deposit", "withdrawal", "withdraw"}
 
 
 class Direction(NamedTuple):
@@ -50,6 +52,8 @@ def check(unknown: Mapping[str, object], *, currency: str, direction: Direction)
             if code != currency:
                 detail = f"{path} does not name this player's currency, which is {currency}."
                 raise Refusal("CURRENCY_MISMATCH", detail)
+        elif value is False and name.removeprefix("is") in TWO_WAY_FLAGS & direction.agreeing:
+            raise Refusal("DIRECTION_MISMATCH", f"{direction.explanation}, but {path} is false.", 422)
         elif (word := _direction_word(name, value)) in direction.contradicting:
             raise Refusal("DIRECTION_MISMATCH", f"{direction.explanation}, but {path} says {word}.", 422)
         elif word not in direction.agreeing:

@@ -63,6 +63,8 @@ class TestTransfers:
             ({"amount": 500, "Direction": "OUT"}, DIRECTION),
             ({"amount": 500, "transaction_type": "Cash-Out"}, DIRECTION),
             ({"amount": 500, "isWithdrawal": True}, DIRECTION),
+            ({"amount": 500, "isDeposit": False}, DIRECTION),
+            ({"amount": -500, "withdraw": False}, DIRECTION),
             ({"amount": -500, "kind": "deposit"}, DIRECTION),
             ({"amount": -500, "type": "withdraw", "action": "credit"}, DIRECTION),
         ],
@@ -76,6 +78,7 @@ class TestTransfers:
             ({"amount": 500, "currency": "fun", "type": "DEPOSIT"}, None),
             ({"amount": -500, "currency_code": "FUN", "direction": "debit"}, None),
             ({"amount": 500, "type": "debit_card", "note": "withdrawal"}, ["type", "note"]),
+            ({"amount": 500, "isWithdrawal": False, "credit": False}, ["isWithdrawal", "credit"]),
             ({"amount": 500, "currency": None, "currencyId": 7}, ["currency", "currencyId"]),
         ],
     )
