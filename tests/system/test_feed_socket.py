@@ -2,11 +2,13 @@
 
 import json
 from contextlib import ExitStack
+from datetime import UTC, datetime
 
 import pytest
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
+from common.times import iso_time
 from cutcard.web.feed_socket import MAX_SOCKETS
 from tests.support.casino import Casino, Socket
 from tests.support.events import example
@@ -84,6 +86,13 @@ def test_what_is_too_large_to_read_stops_betting(casino):
             with pytest.raises(ConnectionClosedError):
                 socket.ask(**body)
 
+    def behind_messages_that_can_get_no_answer(body):
+        with dial(casino.installation, casino.source_token) as connection:
+            for message in [*[{"type": "heartbeat", "ts": iso_time(datetime.now(UTC))}] * 50, body]:
+                connection.send(json.dumps(message))
+            with pytest.raises(ConnectionClosedError):
+                list(connection)
+
     def over_http(body):
         headers = {"Authorization": f"Bearer {casino.source_token}"}
         assert casino.http.post("/ingest/v1/events", json=body, headers=headers).status_code == 413
@@ -91,7 +100,7 @@ def test_what_is_too_large_to_read_stops_betting(casino):
     def cutoff():
         return casino.read("tables/B1")["round"]["closes_at"]
 
-    for send in (over_the_socket, over_http):
+    for send in (over_the_socket, over_http, behind_messages_that_can_get_no_answer):
         casino.open()
         announced = cutoff()
         send(event("card", 9) | {"photo": "x" * 1024 * 1024})

@@ -102,8 +102,10 @@ class FeedSocket:
 
 
 async def send_replies(send: Send, replies: Iterable[object]) -> None:
-    for reply in replies:
-        await send({"type": "websocket.send", "text": msgspec.json.encode(reply).decode()})
+    """Send replies, unless the socket has closed. Messages that are still unread may stop betting."""
+    with suppress(OSError, RuntimeError):  # uvicorn raises the second while it is closing the socket
+        for reply in replies:
+            await send({"type": "websocket.send", "text": msgspec.json.encode(reply).decode()})
 
 
 async def deny(send: Send, refusal: Refusal) -> None:
