@@ -143,6 +143,8 @@ def _apply_to_round(
             locked.reporter.fault(
                 event.seq, "TOO_MANY_CARDS", f"{round_} has had over {MAX_CARD_EVENTS} card events."
             )
+        case schema.CardDealt(data=card) if card.face_down and event.place == Place.EARLIER and event.stops:
+            _note_missed_cards(round_)  # it may be the latest round's, so this round must not turn it up
         case schema.CardDealt(data=card):
             round_.dealt = [*round_.dealt, [card.pos, card.card, bool(card.face_down)]]
             locked.messages.announce("card", round_, pos=card.pos)

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from common.prepared import compiled
 from rounds.feed import betting_gate
-from rounds.feed.outlines import Outline
+from rounds.feed.outlines import Outline, loose_name
 from rounds.models import Event, Inbox
 
 #: For a close and for a result, the events after which a round no longer waits for it.
@@ -53,13 +53,18 @@ def bar_opens(inbox: Inbox, event: Event, outline: Outline) -> None:
 def streams_for(outline: Outline, inboxes: Collection[Inbox]) -> list[tuple[Inbox, Outline]]:
     """Return the streams that an event with no readable table may belong to, each with what to weigh.
 
-    That is the stream whose latest round it names, or else all of them if it may be a card, close or result.
+    That is the stream whose latest round it names. Otherwise, if it may be a card, close or result, it is
+    those whose names resemble its invalid one, or all of them if it has none.
     """
     if named := [inbox for inbox in inboxes if inbox.round_key == outline.round_key]:
         return [(inbox, outline) for inbox in named]
     if outline.may_be_card or outline.type in SUPERSEDED_BY:
         unlabelled = outline._replace(shoe=None, round=None, round_key=None)
-        return [(inbox, unlabelled) for inbox in inboxes]
+        return [
+            (inbox, unlabelled)
+            for inbox in inboxes
+            if outline.loose_table in ("", loose_name(inbox.source_table.name))
+        ]
     return []
 
 

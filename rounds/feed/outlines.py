@@ -11,8 +11,8 @@ from common.parsing import BadShape, convert
 from rounds.feed import framing, schema
 
 STOPPING = ("round.close", "card", "reveal", "round.result", "round.correct", "round.cancel")
-#: The fields of `data` that show cards.
-CARD_FIELDS = {"card", "cards", "result"}
+#: The fields of `data` that show cards, with their types. `"cards": 312` and `"result": "ok"` show none.
+CARD_FIELDS: dict[str, Any] = {"card": object, "cards": str | list | dict, "result": list | dict}
 _LABEL = re.compile(rb'"(table|type|ts|roundKey)"\s*:\s*"([ -!#-~]{1,128})"')
 
 
@@ -29,6 +29,8 @@ class Outline(NamedTuple):
     zone_guessed: bool = False
     says_open: bool = False
     has_cards: bool = False
+    #: The `loose_name` of its `table`, even an invalid one.
+    loose_table: str = ""
 
     @property
     def may_be_card(self) -> bool:
@@ -64,8 +66,14 @@ def of_value(value: object) -> Outline:
         sent_at=stamp or guess,
         zone_guessed=bool(guess),
         says_open=data.get("status") == "open",
-        has_cards=any(data.get(name) for name in CARD_FIELDS),
+        has_cards=any(data.get(name) and isinstance(data[name], kind) for name, kind in CARD_FIELDS.items()),
+        loose_table=loose_name(fields.get("table")),
     )
+
+
+def loose_name(name: object) -> str:
+    """Return only the letters and digits of a table's name, in lower case, so that `b 001` matches `B001`."""
+    return "".join(filter(str.isalnum, str(name))).lower() if isinstance(name, str | int) else ""
 
 
 def of_body(body: bytes, *, lines: bool = False) -> Iterator[Outline]:

@@ -62,6 +62,8 @@ STOPS = {
     "a card after a gap": ("card", CARD, GAP),
     "a card of a later version": ("card", CARD, {"v": 2}),
     "a card of an unknown type": ("card.dealt", CARD, {}),
+    "cards of an unknown type": ("deal", {"cards": ["7H"]}, {}),
+    "a result of an unknown type": ("round.outcome", RESULT, {}),
     "a close in capitals": ("ROUND_CLOSE", {}, {}),
     "an unknown type of a later version": ("deal", {}, {"v": 2}),
     "a card under a harmless type": ("dealer.change", CARD, {}),
@@ -106,6 +108,10 @@ HARMLESS = {
     "an unreadable start of this shoe": ("shoe.start", {"decks": 0}, {}),
     "a heartbeat among the events": ("heartbeat", {}, {"table": None}),
     "an unknown type with an old seq": ("table.lighting", {}, OLD_SEQ),
+    "an unknown type whose result is no round's": ("camera.test", {"result": "ok"}, {}),
+    "an unknown type that counts cards": ("shoe.level", {"cards": 312}, {}),
+    "a card of a table with an invalid name": ("card", CARD, {"table": "Table 7", "roundKey": "7-1"}),
+    "a card of a table with a number for a name": ("card", CARD, {"table": 7, "roundKey": "7-1"}),
     "a correction of the last round": ("round.correct", CORRECTION, {"round": 1}),
     "an unreadable correction of the last round": ("round.correct", RESULT, {"round": 1}),
     "a cancel of the last round": ("round.cancel", {"reason": "other"}, {"round": 1}),
@@ -152,6 +158,18 @@ def test_a_result_with_this_rounds_number_is_not_taken_for_the_last_rounds(studi
     studio.open()
     studio.result(NIUNIU, roundKey="B001-S1-2")
     assert alice.refusal(p1_equal=100) == CLOSED
+
+
+def test_a_face_down_card_that_may_be_this_rounds_is_not_turned_up_with_the_last_round(studio, alice):
+    studio.close()
+    last = studio.round
+    studio.open()
+    studio.card("B-1", "9D", face_down=True, round=2)
+    studio.stop("reveal", {"hands": ["B"]}, round=2)
+    assert "9D" not in str([studio.pushed, alice.api.read(f"rounds/{last.pk}")])
+    studio.number = 2
+    studio.result(NIUNIU)
+    assert studio.round.status == "settled"
 
 
 def test_admins_learn_why_an_accepted_event_stopped_betting(studio):
