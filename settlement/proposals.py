@@ -2,6 +2,7 @@
 
 from django.db.models import QuerySet
 
+from common.prepared import compiled
 from settlement.models import Adjustment, Decision
 from tables.staff_log import Act
 
@@ -21,14 +22,26 @@ def reject(proposal: Adjustment | Decision, act: Act) -> None:
 
 
 def unread_rejections(proposer_id: int | None) -> list[Adjustment | Decision]:
-    unread = {"by": proposer_id, "rejection_unread": True}
-    return [
-        *Adjustment.objects.filter(**unread).select_related("second").order_by("pk"),
-        *Decision.objects.filter(**unread).select_related("second", "dispute").order_by("pk"),
-    ]
+    """Return them oldest first. Every page asks, so the queries are compiled once."""
+    return [*_unread_adjustments(proposer_id), *_unread_decisions(proposer_id)]
 
 
 def mark_read(proposals: QuerySet[Adjustment] | QuerySet[Decision], proposer_id: int | None) -> None:
     unread = proposals.filter(by=proposer_id, rejection_unread=True)
     if unread.exists():  # on SQLite, even an update of no rows waits for the write lock
         unread.update(rejection_unread=False)
+
+
+@compiled
+def _unread_adjustments(proposer_id: int) -> QuerySet[Adjustment]:
+    return (
+        Adjustment.objects.filter(by=proposer_id, rejection_unread=True)
+        .select_related("second")
+        .order_by("pk")
+    )
+
+
+@compiled
+def _unread_decisions(proposer_id: int) -> QuerySet[Decision]:
+    unread = Decision.objects.filter(by=proposer_id, rejection_unread=True)
+    return unread.select_related("second", "dispute").order_by("pk")

@@ -52,11 +52,12 @@ def everything():
 
 
 @pytest.mark.parametrize("role", ALLOWED)
-def test_a_role_opens_its_own_pages_and_can_neither_open_nor_post_to_any_other(floor, staff_client, role):
+def test_a_role_opens_its_own_pages_and_is_neither_offered_nor_let_into_any_other(floor, staff_client, role):
     client = staff_client(role)
-    before, wrong = everything(), []
+    before, wrong, statuses, offered = everything(), [], {}, {}
     for page in pages():
-        status = client.get(page.url).status_code
+        response = client.get(page.url)
+        status = statuses[page.url] = response.status_code
         if re.fullmatch(ALLOWED[role], page.name):
             is_right = status in (200, 302, 405)
         else:
@@ -64,19 +65,15 @@ def test_a_role_opens_its_own_pages_and_can_neither_open_nor_post_to_any_other(f
             is_right = status in (403, 405) and posted in (403, 405) and 403 in (status, posted)
         if not is_right:
             wrong.append((page.name, status))
+        if status == 200:
+            for link in re.findall(r'<a [^>]*href="(/admin/[^"#]*)', response.text):
+                offered.setdefault(re.sub(r"\d+|\?.*", "", link), (link.replace("&amp;", "&"), page.name))
     assert wrong == []
     assert everything() == before
 
-
-@pytest.mark.parametrize("role", ["Table admin", "Finance", "Account manager", "Auditor"])
-def test_no_page_offers_a_role_a_link_that_it_may_not_follow(floor, staff_client, role):
-    client, offered = staff_client(role), {}
-    for page in pages():
-        if (response := client.get(page.url)).status_code == 200:
-            for link in re.findall(r'<a [^>]*href="(/admin/[^"#]*)', response.text):
-                offered.setdefault(re.sub(r"\d+|\?.*", "", link), (link.replace("&amp;", "&"), page.name))
-    assert len(offered) > 15
-    assert [each for each in offered.values() if client.get(each[0]).status_code not in (200, 302)] == []
+    assert len(offered) > 15 or role is None
+    statuses |= {link: client.get(link).status_code for link, _ in offered.values() if link not in statuses}
+    assert [each for each in offered.values() if statuses[each[0]] not in (200, 302)] == []
 
 
 @pytest.mark.parametrize("password_given", [False, True])
@@ -89,8 +86,8 @@ def test_without_signing_in_fully_every_page_asks_for_that(floor, staff_client, 
             assert response.url.startswith("/admin/login/"), page.name
 
 
-def test_text_stays_text_and_no_address_can_run_script(floor, staff_client):
-    client, showing = staff_client("superuser"), 0
+def test_text_stays_text_no_address_can_run_script_and_every_form_has_its_key(floor, staff_client):
+    client, showing, has_key = staff_client("superuser"), 0, {}
     for page in pages():
         response = client.get(page.url, {"q": MARKUP + "1"} if page.name == "finance_search" else None)
         body = response.text
@@ -101,18 +98,14 @@ def test_text_stays_text_and_no_address_can_run_script(floor, staff_client):
         policy = dict(part.split(maxsplit=1) for part in response["Content-Security-Policy"].split(";"))
         assert (policy["default-src"], policy["frame-ancestors"]) == ("'self'", "'none'")
         assert "unsafe-inline" not in policy["script-src"]
-    assert showing > 30
-
-
-def test_every_form_that_changes_something_has_a_key_so_that_it_is_sent_once(floor, staff_client):
-    client, keys = staff_client("superuser"), {}
-    for page in pages():
-        for form in Forms(client.get(page.url).text).by_id.values():
+        for form in Forms(body).by_id.values():
+            # A list's own form only leads to another page.
             if form.attributes.get("method") == "post" and form.attributes.get("id") != "changelist-form":
-                keys[form.attributes.get("action") or page.url] = "key" in form.values
-    assert sum(keys.values()) > 35
-    without = {url for url, has_key in keys.items() if not has_key}
-    assert without == {"/admin/logout/", "/admin/password_change/", "/admin/second-factor/leave/"}
+                has_key[form.attributes.get("action") or page.url] = "key" in form.values
+    assert showing > 30
+    assert sum(has_key.values()) > 35
+    djangos_own = {"/admin/logout/", "/admin/password_change/", "/admin/second-factor/leave/"}
+    assert {url for url in has_key if not has_key[url]} == djangos_own
 
 
 def test_no_page_makes_more_queries_as_the_data_grows(floor, staff_client):
