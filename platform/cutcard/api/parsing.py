@@ -18,6 +18,8 @@ MAX_ID = 2**53
 KEY_PATTERN = "[ -~]{1,255}"
 #: The key in `request.META` of the fields that the answer names as ignored.
 IGNORED_FIELDS = "cutcard.ignored_fields"
+#: These may not be written `150.00`, as other integers may, since the caller probably means 15000.
+MONEY = ("amount", "stake")
 
 
 def invalid(detail: str, status: int = 400) -> Refusal:
@@ -50,10 +52,14 @@ def body_and_unknown_fields(request: Request, shape: type[T]) -> tuple[T, dict[s
         raise invalid(f"The body is not JSON in UTF-8: {framing.why_not_json(error)}.") from None
     tidier = Tidier()
     try:
-        return convert(tidier.tidy(value, shape), shape), tidier.unknown
+        parsed = convert(tidier.tidy(value, shape), shape)
     except BadShape as bad:
         place = "" if bad.message.startswith(bad.path) else f"{bad.path}: "
         raise invalid(f"{place}{bad.message}.") from None
+    for path, _ in tidier.departures:
+        if path.rpartition(".")[2] in MONEY:
+            raise invalid(f"{path} must be an integer of minor units, with no decimal point or exponent.")
+    return parsed, tidier.unknown
 
 
 def idempotency_key(request: Request) -> str:

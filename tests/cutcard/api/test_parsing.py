@@ -20,7 +20,7 @@ def fits(value, name):
 
 
 def test_null_for_an_optional_field_changes_nothing(operator, alice, clock):
-    limit = {"kind": "loss", "period": "day", "amount": 500.0}
+    limit = {"kind": "loss", "period": "day", "amount": 500}
     before = operator.patch(ALICE, {"blocked": True, "limits": [limit]}).json()
     nothing = {"blocked": None, "excluded_until": None, "limits": None}
     assert (operator.patch(ALICE, nothing).json(), fits(nothing, "PlayerChange")) == (before, True)
@@ -36,7 +36,7 @@ def test_a_time_may_be_any_of_rfc_3339(operator, alice, until):
 
 def test_a_query_takes_a_whole_number_with_a_fraction_and_null(studio, alice):
     studio.open()
-    alice.bet(banker=100.0, tie=100)
+    alice.bet(banker=100, tie=100)
     assert len(alice.api.read("bets?limit=1.0&cursor=null")["results"]) == 1
     assert problem(alice.api.get("bets?limit=1.5")) == (400, "INVALID_REQUEST")
 
@@ -110,3 +110,14 @@ class TestBets:
         first = self.post(alice, {"type": "side"}, currency="FUN", action="bet").json()
         assert first.pop("ignored") == ["bets.0.type"]
         assert (self.post(alice).json(), alice.net) == (first, -100)
+
+
+def test_money_with_a_decimal_point_is_refused_since_it_may_be_in_whole_units(studio, alice, operator):
+    studio.open()
+    limits = {"limits": [{"kind": "loss", "period": "day", "amount": 500.0}]}
+
+    transfer = operator.post("operator/players/alice/transfers", b'{"amount": 150.00}', key="k")
+
+    assert problem(transfer) == problem(alice.api.put("me/limits", limits)) == (400, "INVALID_REQUEST")
+    assert transfer.json()["detail"].startswith("amount must be an integer of minor units")
+    assert (alice.refusal(banker=100.0), alice.net) == ("INVALID_REQUEST", 0)
