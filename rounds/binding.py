@@ -10,6 +10,7 @@ from common.errors import Refusal
 from rounds import betting, table_settings
 from rounds.feed import wakeups
 from rounds.locked_stream import LockedStream, lock_stream
+from rounds.lookup import numbers_listed
 from rounds.models import Round
 from tables.models import Source, SourceTable, Table
 from tables.staff_log import Act
@@ -116,12 +117,9 @@ def _take_in_shoe(locked: LockedStream, table: Table) -> None:
     """
     rounds = Round.objects.filter(shoe=locked.stream.shoe, table=None, game=table.game)
     latest = locked.stream.round
-    listed: set[int] = set()
-    if last_own := table.rounds.select_related("shoe").order_by("pk").last():
+    listed = numbers_listed(table, locked.stream.shoe.key) if locked.stream.shoe else set()
+    if last_own := table.rounds.order_by("pk").last():
         rounds = rounds.filter(created_at__gt=last_own.settled_at or locked.now)
-        # A second feed of one table sends the same rounds, and its snapshot can bring them much later.
-        if locked.stream.shoe and locked.stream.shoe.key == last_own.shoe.key:
-            listed = set(table.rounds.filter(shoe=last_own.shoe).values_list("number", flat=True))
     rounds.exclude(number__in=listed).update(table=table)
     if latest and latest.table_id is None and latest.game == table.game and latest.number not in listed:
         latest.table = table

@@ -6,6 +6,10 @@ from common import prepared
 from rounds import betting
 from rounds.locked_stream import LockedStream
 from rounds.models import Event, Place, Round, Shoe
+from tables.models import Table
+
+#: More rounds than a shoe has.
+SHOE_LOOKBACK = 200
 
 
 class Mislabelled(Exception):
@@ -58,6 +62,15 @@ def _by_key(stream_id: int, key: str) -> QuerySet[Round]:
 def _keyless(shoe_id: int, number: int) -> QuerySet[Round]:
     """Select the rounds that have no key yet, because they are known only from a snapshot's history."""
     return Round.objects.filter(shoe=shoe_id, number=number, key=None).select_related("shoe").order_by("pk")
+
+
+def numbers_listed(table: Table, shoe: str) -> set[int]:
+    """Return the numbers of a shoe's rounds that a table already has, from whichever stream.
+
+    A second feed of one table sends the same rounds, and its snapshot can bring them much later.
+    """
+    latest = table.rounds.order_by("-pk").values_list("shoe__key", "number")[:SHOE_LOOKBACK]
+    return {number for key, number in latest if key == shoe}
 
 
 def start_round(

@@ -3,7 +3,7 @@
 from rounds import betting, betting_window, revisions
 from rounds.feed import schema
 from rounds.locked_stream import LockedStream
-from rounds.lookup import find_round, find_shoe, start_round
+from rounds.lookup import find_round, find_shoe, numbers_listed, start_round
 from rounds.models import Event, Origin, Place, Revision, Round, Status
 from rounds.revisions import Claim
 
@@ -19,8 +19,12 @@ def apply(locked: LockedStream, event: Event, snapshot: schema.Snapshot) -> list
         if data.round and data.round_key:
             _apply_current_round(locked, event, snapshot, (snapshot.game, shoe, data.round, data.round_key))
         known = {r.number: r for r in locked.rounds(shoe=find_shoe(locked, shoe), game=snapshot.game)}
-        for number, result in sorted({entry.round: entry.result for entry in data.history}.items()):
+        results = {entry.round: entry.result for entry in data.history}
+        listed = numbers_listed(locked.table, shoe) if locked.table and results.keys() - known else set()
+        for number, result in sorted(results.items()):
             round_ = known.get(number) or start_round(locked, event, snapshot.game, shoe, number, None)
+            if number in listed and number not in known:
+                round_.table = None
             claims += _apply_history_entry(locked, event, round_, result, shoe_unknown=shoe_unknown)
     locked.messages.announce("table.state")
     return claims

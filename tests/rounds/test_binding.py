@@ -28,7 +28,7 @@ def test_the_shoe_so_far_becomes_the_history_of_the_table(make_studio):
     assert [round_.number for round_ in table.rounds.order_by("pk")] == [1, 2]
 
 
-@pytest.mark.parametrize("backup_sends", ["every round", "a snapshot"])
+@pytest.mark.parametrize("backup_sends", ["every round", "a snapshot", "a snapshot later"])
 def test_a_table_that_moves_to_a_backup_feed_lists_each_round_once(studio, alice, make_studio, backup_sends):
     backup = make_studio(bind=False)
     feeds = [studio, backup] if backup_sends == "every round" else [studio]
@@ -41,6 +41,8 @@ def test_a_table_that_moves_to_a_backup_feed_lists_each_round_once(studio, alice
         backup.snapshot(history=[(1, BANKER_SIX), (2, BANKER_SIX)])
 
     backup.bind(studio.name)
+    if backup_sends == "a snapshot later":
+        backup.snapshot(history=[(1, BANKER_SIX), (2, BANKER_SIX)])
 
     shown = alice.api.get("tables/B001").json()["round"]
     assert shown is None or alice.api.get(f"rounds/{shown['id']}").status_code == 200
