@@ -43,7 +43,7 @@ _components: Json = {}
 
 def query(name: str, description: str, *, least: int = 0, most: int = parsing.MAX_ID) -> OpenApiParameter:
     return OpenApiParameter(
-        name, {"type": "integer", "minimum": least, "maximum": most}, description=description
+        name, {"type": ["integer", "null"], "minimum": least, "maximum": most}, description=description
     )
 
 
