@@ -187,9 +187,21 @@ def prepare_postgres(postgres, installation, backup):
 
 def check_every_row_is_kept(old, new):
     """A migration may add tables, columns and rows. One that changes old values needs an exception here."""
+    removed = {"auth_group_permissions": grants_that_moved_to_account_manager(old)}
     for table, columns in old.columns.items():
         kept = new.rows(table, columns)
-        assert [row for row in old.rows(table, columns) if row not in kept] == [], table
+        assert [row for row in old.rows(table, columns) if row not in kept] == removed.get(table, []), table
+
+
+def grants_that_moved_to_account_manager(old):
+    finance = [row["id"] for row in old.rows("auth_group", ["id", "name"]) if row["name"] == "Finance"]
+    moved = [
+        row["id"]
+        for row in old.rows("auth_permission", ["id", "codename"])
+        if re.fullmatch("(add|change|delete)_(currency|operator|operatorkey)", row["codename"])
+    ]
+    grants = old.rows("auth_group_permissions", old.columns["auth_group_permissions"])
+    return [row for row in grants if row["group_id"] in finance and row["permission_id"] in moved]
 
 
 def check_history_is_still_guarded(old, new):
