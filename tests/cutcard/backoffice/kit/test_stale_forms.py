@@ -9,6 +9,7 @@ from django.core import signing
 from cutcard.backoffice.kit import stale_forms
 from cutcard.backoffice.kit.model_admin import url_of
 from rounds import binding, pausing
+from rounds.models import BlackjackRound
 from settlement.models import Currency, Operator, OperatorKey
 from tables.models import Pause, Source, Table
 from tests.support.blackjack import overpaid
@@ -134,6 +135,16 @@ def test_a_card_fix_shows_the_fix_that_overtook_it_and_can_then_be_made(camera, 
     assert changes_on(shown).startswith("Revision: was 1 , is now 2 .")
     assert "2♠" in changes_on(shown)
     assert shown.press("Fix the card").says[0].startswith("The outcome is now rev 3.")
+
+
+def test_a_card_fix_on_a_round_that_waits_for_its_table_says_so(camera, two_tabs):
+    camera.post(overpaid(), "BJ2")
+    tab, _ = two_tabs(url_of(BlackjackRound.objects.get(), "fix"))
+    address, _ = tab.page.context["form"].fields["address"].choices[1]
+
+    shown = tab.press("Fix the card", address=address, label="2S", reason="The footage.")
+
+    assert shown.says == ["This round has not been checked yet."]
 
 
 def test_a_case_is_not_taken_from_an_owner_that_the_page_did_not_show(studio, alice, two_tabs):

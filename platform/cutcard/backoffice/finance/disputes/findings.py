@@ -32,7 +32,7 @@ class FixForm(ReasonForm):
     )
 
     def __init__(self, round_: BlackjackRound, data: Any) -> None:
-        super().__init__(data, initial={"rev": round_.outcome and round_.outcome.rev})
+        super().__init__(data, initial={"rev": round_.outcome.rev if round_.outcome else 0})
         choices = [("", "Choose a card")]
         min_certainty = table_settings.for_blackjack(round_.terms_id).min_certainty
         for address, seat, card in placed_cards(round_.as_fixed):
