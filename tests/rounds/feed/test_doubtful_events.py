@@ -301,7 +301,7 @@ class TestRefusedRequests:
         assert (alice.bets[0].refund_reason, studio.incidents) == ("late", ["BETTING_STOPPED"])
 
     @pytest.mark.parametrize(
-        ("body", "refusal"), [(b"ping", None), (b"", None), (gzip.compress(b"{}"), CLOSED)]
+        ("body", "refusal"), [(b"ping", None), (b"", None), (gzip.compress(b"{}", mtime=0), CLOSED)]
     )
     def test_one_that_names_no_table_stops_all_if_it_could_hold_an_event(self, studio, alice, body, refusal):
         post_refused(studio, body)
