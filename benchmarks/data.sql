@@ -1,8 +1,8 @@
 -- Players and open bets in bulk, row for row as the API would have left them. The audit proves that.
 
 -- name: players
-INSERT INTO settlement_player (id, operator_id, external_id, currency_id, blocked, created_at)
-SELECT n, 1, 'player-' || n, 'FUN', FALSE, now() FROM generate_series(1, %(players)s) n;
+INSERT INTO settlement_player (id, operator_id, external_id, currency_id, blocked, blocked_by_staff, created_at)
+SELECT n, 1, 'player-' || n, 'FUN', FALSE, FALSE, now() FROM generate_series(1, %(players)s) n;
 
 INSERT INTO settlement_wallet (player_id, balance, in_play) SELECT id, 100000000, 0 FROM settlement_player;
 

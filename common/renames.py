@@ -276,6 +276,7 @@ NAMES: dict[str, str] = {
     "settlement.disputes.outlook:Outlook": "settlement.disputes.previews:ChoicePreview",
     "settlement.disputes.outlook:of": "settlement.disputes.previews:for_choice",
     "settlement.guardrails:of": "settlement.correction_guardrails:for_source",
+    "settlement.models.accounts:OperatorKey": "settlement.models.operators:OperatorKey",
     "settlement.reports.cells:plain": "settlement.reports.cells:as_csv_value",
     "settlement.reports.cells:words": "settlement.reports.cells:as_text",
     "settlement.reports.corrections:and_voids": "settlement.reports.corrections:corrections_and_voids",
@@ -340,7 +341,7 @@ MEMBERS: dict[str, dict[str, str]] = {
         "close": "finish",
         "adopt": "track_round",
     },
-    "settlement.models.accounts:Currency": {"whole": "to_major_units"},
+    "settlement.models.currencies:Currency": {"whole": "to_major_units"},
 }
 
 #: By today's function or method: each old parameter name, and the new one.

@@ -1,8 +1,10 @@
-from settlement.models.accounts import Currency, Limit, Operator, OperatorKey, Player, PlayerToken, Wallet
+from settlement.models.accounts import Limit, Player, PlayerToken, Wallet
 from settlement.models.adjustments import Adjustment
 from settlement.models.bets import Bet, Exposure, RefusedBet, Slip
+from settlement.models.currencies import Currency
 from settlement.models.disputes import Correction, Decision, Dispute, Note
 from settlement.models.ledger import Account, Cause, Entry, Tally, Transfer
+from settlement.models.operators import LimitSet, NetDeposits, Operator, OperatorKey, PortalLogin
 
 __all__ = [
     "Account",
@@ -16,11 +18,14 @@ __all__ = [
     "Entry",
     "Exposure",
     "Limit",
+    "LimitSet",
+    "NetDeposits",
     "Note",
     "Operator",
     "OperatorKey",
     "Player",
     "PlayerToken",
+    "PortalLogin",
     "RefusedBet",
     "Slip",
     "Tally",

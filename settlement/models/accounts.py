@@ -1,69 +1,9 @@
-from decimal import Decimal
-from fractions import Fraction
-
-from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models import Q
 
-from common import names
+from settlement.models.currencies import Currency
+from settlement.models.operators import LimitSet, Operator
 from tables.models import Credential
-
-
-class Currency(models.Model):
-    code = models.CharField(
-        max_length=8,
-        primary_key=True,
-        validators=[RegexValidator(r"^[A-Z0-9]{2,8}\Z", "Use 2 to 8 capital letters or digits.")],
-    )
-    decimals = models.PositiveSmallIntegerField(default=2, validators=[MaxValueValidator(8)])
-    multiplier = models.DecimalField(
-        max_digits=15,
-        decimal_places=8,
-        default=1,
-        validators=[MinValueValidator(Decimal("0.00000001"))],
-        help_text="How much of this currency stands for one base unit in limits and guardrails.",
-    )
-
-    class Meta:
-        verbose_name_plural = "currencies"
-        constraints = [models.CheckConstraint(condition=Q(multiplier__gt=0), name="multiplier_is_positive")]
-
-    def __str__(self) -> str:
-        return self.code
-
-    @property
-    def scale(self) -> Fraction:
-        """Return the number of minor units in one base unit."""
-        return Fraction(self.multiplier) * Fraction(10) ** self.decimals
-
-    @property
-    def plain_multiplier(self) -> str:
-        return f"{Decimal(self.multiplier).normalize():f}"
-
-    def to_major_units(self, minor_units: int) -> Decimal:
-        return Decimal(minor_units).scaleb(-self.decimals)
-
-    def format(self, minor_units: int) -> str:
-        return f"{self.to_major_units(minor_units):,f} {self.code}"
-
-
-class Operator(models.Model):
-    """The site that brings players."""
-
-    name = models.CharField(max_length=128, unique=True)
-    origins = models.JSONField(default=list, blank=True, help_text="Of its pages, which may call the API.")
-
-    def __str__(self) -> str:
-        return self.name
-
-    def clean(self) -> None:
-        names.require_distinct(self, "name")
-
-
-class OperatorKey(Credential):
-    PREFIX = "op"
-
-    operator = models.ForeignKey(Operator, models.CASCADE, related_name="keys")
 
 
 class Player(models.Model):
@@ -71,11 +11,18 @@ class Player(models.Model):
     external_id = models.CharField(max_length=128)
     currency = models.ForeignKey(Currency, models.PROTECT, related_name="+")
     blocked = models.BooleanField(default=False, help_text="By the operator.")
+    blocked_by_staff = models.BooleanField(default=False, help_text="The operator cannot lift it.")
     excluded_until = models.DateTimeField(null=True, blank=True)
+    #: Null for the operator's default set.
+    limit_set = models.ForeignKey(
+        LimitSet, models.PROTECT, null=True, blank=True, related_name="players", db_index=False
+    )
     created_at = models.DateTimeField()
+    erased_at = models.DateTimeField(null=True, blank=True, help_text="When who they were was erased.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["external_id", "operator"], name="one_player_per_id")]
+        indexes = [models.Index(fields=["operator", "id"], name="player_by_operator")]
 
     def __str__(self) -> str:
         return self.external_id

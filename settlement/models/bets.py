@@ -2,7 +2,9 @@ from django.db import models
 from django.db.models import F, Q
 
 from rounds.models import Round
-from settlement.models.accounts import Currency, Operator, Player
+from settlement.models.accounts import Player
+from settlement.models.currencies import Currency
+from settlement.models.operators import Operator
 
 # The database does not check the foreign keys of bets and ledger rows. A check locks the referenced row,
 # which every bet on a round shares, and slows settlement. Instead, referenced rows cannot be deleted, and

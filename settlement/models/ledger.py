@@ -2,8 +2,10 @@ from django.db import models
 from django.db.models import F, Q
 
 from rounds.models import Round
-from settlement.models.accounts import Currency, Operator, Player
+from settlement.models.accounts import Player
 from settlement.models.bets import Bet
+from settlement.models.currencies import Currency
+from settlement.models.operators import Operator
 
 TOUCHES_WALLET = Q(from_account="wallet") | Q(to_account="wallet")
 

@@ -62,6 +62,7 @@ class Table(models.Model):
     )
     name = models.CharField(max_length=128, blank=True, help_text="Leave empty for the source's own name.")
     game = models.CharField(max_length=16)
+    private = models.BooleanField(default=False, help_text="Only operators that list it have it.")
     terms = models.ForeignKey(Terms, models.PROTECT, related_name="+", db_index=False)
     source_table = models.OneToOneField(SourceTable, models.PROTECT, null=True, related_name="table")
     bound_at = models.DateTimeField(null=True)

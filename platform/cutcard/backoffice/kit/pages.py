@@ -8,12 +8,18 @@ from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
+from settlement.models import Operator
 from tables.staff_log import Act
 
 
 def require(request: HttpRequest, permission: str) -> None:
     if not request.user.has_perm(permission):
         raise PermissionDenied
+
+
+def operator_of(request: HttpRequest) -> Operator | None:
+    """Return the operator whose portal this is, or None in the back office."""
+    return getattr(request, "portal_operator", None)
 
 
 def act_of(request: HttpRequest, reason: str = "") -> Act:

@@ -11,7 +11,7 @@ READ = Q(codename__startswith="view_")
 TABLES, ROUNDS, SETTLEMENT = (Q(content_type__app_label=label) for label in APPS)
 STAFF_LOG = Q(content_type__model="staffaction")  # it quotes both roles' work, players' money included
 # Whoever can change a multiplier or make an operator's key could get round finance's second approver.
-ACCOUNTS = Q(content_type__model__in=["currency", "operator", "operatorkey"])
+ACCOUNTS = Q(content_type__model__in=["currency", "operator", "operatorkey", "limitset", "portallogin"])
 BOARD = (ROUNDS & READ) | Q(codename="view_table")
 
 ROLES = {
