@@ -6,7 +6,8 @@
 4. `round`       shared by bets; exclusive to close or settle.
 5. `guardrails`  one source's count of corrections.
 6. wallets       their rows, by id (`settlement.ledger` and `settlement.settle`).
-7. `gate`        shared by bets; exclusive for the inbox to stop them.
+7. `credit`      one operator's net deposits. Only its transfers take it.
+8. `gate`        shared by bets; exclusive for the inbox to stop them.
 
 The gate comes last so that whoever holds it waits for nothing else. An ack therefore never waits for a
 worker, even a frozen one.
@@ -30,6 +31,7 @@ class Kind(IntEnum):
     GUARDRAILS = 3
     GATE = 4
     STAFF_EDIT = 5
+    CREDIT = 6
 
     def key(self, id_: int) -> int:
         return self << 56 | id_
@@ -50,6 +52,10 @@ def rounds(round_ids: Iterable[int]) -> None:
 
 def guardrails(source_id: int) -> None:
     _call("pg_advisory_xact_lock", Kind.GUARDRAILS, [source_id])
+
+
+def credit(operator_id: int) -> None:
+    _call("pg_advisory_xact_lock", Kind.CREDIT, [operator_id])
 
 
 def for_bet(round_id: int, stream_id: int) -> bool:

@@ -313,7 +313,7 @@ MEMBERS: dict[str, dict[str, str]] = {
     "cutcard.live.hub:Hub": {
         "admit": "add_client",
         "forget": "remove_client",
-        "follow_multipliers": "refresh_scales",
+        "follow_multipliers": "refresh_access",
         "audiences": "subscribers",
         "suspect": "maybe_lost_message",
     },

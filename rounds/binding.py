@@ -24,17 +24,19 @@ def bind(
     act: Act,
     like: Table | None = None,
     changes: Mapping[str, object] | None = None,
+    private: bool | None = None,
 ) -> Table:
     """Bind to the table with this code, which is created if it is new and rebound if it is in use.
 
-    Its settings are `like`'s, or else its own or the game's defaults, with `changes` on top.
+    Its settings are `like`'s, or else its own or the game's defaults, with `changes` on top. A new table is
+    public unless `private` is true, and an old one stays as it is unless that is given.
     """
     source_table.refresh_from_db()
     game = source_table.game
     if not game:
         raise Refusal("GAME_UNKNOWN", f"{source_table} has not said which game it deals yet.")
     Table(code=code).clean_fields(exclude={field.name for field in Table._meta.fields} - {"code"})
-    table = _lock(code, also=source_table.pk) or Table(code=code, game=game)
+    table = _lock(code, also=source_table.pk) or Table(code=code, game=game, private=bool(private))
     if Source.objects.filter(pk=source_table.source_id).exclude(retired_at=None).exists():
         raise Refusal("SOURCE_RETIRED", f"{source_table.source} is retired. Reinstate it first.")
     for other in (table, like):
@@ -45,7 +47,7 @@ def bind(
 
     if table.pk:
         configure(table, table_settings.flatten(table_settings.load(like.terms_id)) if like else {}, act=act)
-        configure(table, changes or {}, act=act)
+        configure(table, changes or {}, private=private, act=act)
     else:
         table.terms = table_settings.store(
             table_settings.revise(
@@ -67,8 +69,8 @@ def bind(
         locked.bind(table)
         table.missed, table.missed_before, table.round_due_since = "", 0, None
         _take_in_shoe(locked, table)
-    copied = {"settings from": like.code} if like else {}
-    act.log("bind table", table, after={"source_table": str(source_table), **copied})
+    notes = ({"settings from": like.code} if like else {}) | ({"private": "yes"} if table.private else {})
+    act.log("bind table", table, after={"source_table": str(source_table), **notes})
     transaction.on_commit(lambda: wakeups.wake_workers([source_table.pk]))
     return table
 
@@ -86,24 +88,33 @@ def unbind(table: Table, *, act: Act) -> None:
 
 
 @transaction.atomic
-def configure(table: Table, changes: Mapping[str, object], *, act: Act, name: str | None = None) -> None:
-    """Change a table's settings from the next round on. Names are those of `table_settings.flatten`."""
+def configure(
+    table: Table,
+    changes: Mapping[str, object],
+    *,
+    act: Act,
+    name: str | None = None,
+    private: bool | None = None,
+) -> None:
+    """Change a table's settings from the next round on. Names are those of `table_settings.flatten`.
+
+    Its name, and whether it is private, change at once.
+    """
     _lock(table.code)
     table.refresh_from_db()
     settings = table_settings.load(table.terms_id)
     revised = table_settings.revise(settings, changes)
-    before = table_settings.flatten(settings) | {"name": table.name}
+    before = table_settings.flatten(settings) | {"name": table.name, "private": table.private}
     table.terms = table_settings.store(revised)
     if name is not None:
         table.name = name
-    after = {
-        key: value
-        for key, value in (table_settings.flatten(revised) | {"name": table.name}).items()
-        if value != before[key]
-    }
+    if private is not None:
+        table.private = private
+    now = table_settings.flatten(revised) | {"name": table.name, "private": table.private}
+    after = {key: value for key, value in now.items() if value != before[key]}
     if not after:
         return
-    table.save(update_fields=["terms", "name"])
+    table.save(update_fields=["terms", "name", "private"])
     act.log("change settings", table, before={key: before[key] for key in after}, after=after)
     if table.source_table_id:
         with lock_stream(table.source_table_id, now=act.now):

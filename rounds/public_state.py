@@ -77,6 +77,7 @@ class Shown(Struct):
     shoe: str | None
     round: RoundView | None
     offer: Offer
+    private: bool = False
 
 
 class TableView(Struct):
@@ -91,6 +92,9 @@ class TableView(Struct):
     spots: list[SpotView]
     version: int
     server_time: str
+    private: bool = False
+    #: Empty until the view is made a player's own, as its limits are.
+    chips: list[int] = []
 
 
 def cards(round_: Round) -> dict[str, str | None]:
@@ -130,6 +134,7 @@ def show(table: Table, stream: Stream, *, paused: bool, now: datetime | None = N
         shoe=stream.shoe.key if stream.shoe else None,
         round=round_view(latest) if latest else None,
         offer=Offer(*table_health.offer(table, stream)),
+        private=table.private,
     )
 
 
@@ -163,6 +168,10 @@ def table_state(code: str, now: datetime, scale: Fraction) -> TableView | None:
 
 def versions() -> dict[str, int]:
     return dict(Table.objects.exclude(shown="").values_list("code", "version"))
+
+
+def private_codes() -> set[str]:
+    return set(Table.objects.filter(private=True).values_list("code", flat=True))
 
 
 def last_versions(codes: set[str]) -> dict[str, int]:

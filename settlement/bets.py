@@ -15,7 +15,7 @@ from common.errors import Refusal
 from common.times import Clock, iso_time
 from rounds import table_settings
 from rounds.games import GAMES
-from settlement import player_protection, sql
+from settlement import player_protection, players, sql, table_access
 from settlement.models import Bet, RefusedBet, Slip
 from settlement.players import Session
 from settlement.public_bets import BetView, bet_view
@@ -82,10 +82,13 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     # Read the clock this late, so that a slow request body or a stalled first attempt gains no betting time.
     now = clock()
     found = sql.run_prepared("read_bettor", **ids, key=key, now=now, silent_since=now - SILENT_AFTER)
-    excluded, has_limits, slip_id, digest, number, *_ = found[0]
+    slip_id, suspended, excluded, has_limits, digest, number, table, private, *columns = found[0][2:]
+    access = table_access.from_row(session.scale, *columns)
     if slip_id:
         return _first_receipt(slip_id, fingerprint)
-    if stream_id is None:
+    if suspended:
+        raise players.suspension()
+    if stream_id is None or (table and not access.may_see(table, private)):
         raise Refusal("INVALID_REQUEST", f"round: there is no round {round_id}.", 404)
     if excluded:
         raise Refusal("PLAYER_EXCLUDED", "This player is blocked or has excluded themselves.", 403)
@@ -96,7 +99,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     stakes: Counter[str] = Counter()
     for wager in wagers:
         stakes[wager.spot] += wager.stake
-    check_spots(terms, number, stakes, {spot: total for *_, spot, total in found}, session.scale)
+    check_spots(terms, number, stakes, {spot: total for spot, total, *_ in found}, access.limits)
     holds = [wager.stake * GAMES[terms.game].hold_multiple(wager.spot, terms.rules) for wager in wagers]
     if has_limits:
         player_protection.check(session.player_id, stake=stakes.total(), held=sum(holds), now=now)

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from common import push
 from common.errors import Refusal
+from settlement import credit
 from settlement.models import Account, Cause, Entry, Player, Transfer, Wallet
 
 #: Well below the largest integer that a JavaScript client can represent exactly.
@@ -47,6 +48,8 @@ def transfer(player: Player, *, amount: int, key: str, now: datetime) -> Transfe
     Repeating a key returns the transfer that was first made with it.
     """
     wallet = lock_wallet(player)
+    if wallet.player.erased_at:  # while this waited for the wallet
+        raise Refusal("NOT_FOUND", "There is no such player.", 404)
     if first := Transfer.objects.filter(player=player, key=key).first():
         if first.amount != amount:
             raise Refusal("IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used for another amount.")
@@ -55,6 +58,7 @@ def transfer(player: Player, *, amount: int, key: str, now: datetime) -> Transfe
         raise Refusal("INVALID_REQUEST", f"amount: must not be 0, or beyond {MAX_BALANCE} either way.", 400)
     if amount < 0 and wallet.balance + amount < 0:
         raise Refusal("INSUFFICIENT_FUNDS", f"The balance is {wallet.balance}.", 422)
+    credit.book(player, amount)
     made = Transfer.objects.create(
         player=player, key=key, amount=amount, balance_after=wallet.balance + amount, created_at=now
     )

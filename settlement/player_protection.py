@@ -12,6 +12,7 @@ from common.errors import Refusal
 from common.times import iso_time
 from settlement.ledger import lock_wallet
 from settlement.models import Bet, Limit, Player, Wallet
+from tables.staff_log import Act
 
 #: Each period is a rolling window, so that a limit cannot be spent both just before and just after midnight.
 PERIODS: dict[str, timedelta] = {
@@ -104,3 +105,13 @@ def set_blocked(player: Player, blocked: bool) -> None:
     lock_wallet(player)
     player.blocked = blocked
     player.save(update_fields=["blocked"])
+
+
+@transaction.atomic
+def set_blocked_by_staff(player: Player, blocked: bool, *, act: Act) -> None:
+    lock_wallet(player)
+    if not Player.objects.filter(pk=player.pk, blocked_by_staff=not blocked).update(blocked_by_staff=blocked):
+        raise Refusal("ALREADY_DONE", f"This player is {'already' if blocked else 'not'} blocked by staff.")
+    player.blocked_by_staff = blocked
+    # The log can never be erased, so it does not get the operator's id for the player.
+    act.log("block player" if blocked else "unblock player", player, name=f"Player {player.pk}")

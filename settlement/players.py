@@ -11,7 +11,7 @@ from django.db import transaction
 
 from common.errors import Refusal
 from settlement import sql
-from settlement.models import Currency, Operator, OperatorKey, Player, PlayerToken, Wallet
+from settlement.models import Currency, LimitSet, Operator, OperatorKey, Player, PlayerToken, Wallet
 from tables.staff_log import Act
 
 TOKEN_LIFE = timedelta(hours=12)
@@ -60,9 +60,28 @@ def issue_token(
 
     With `overlap`, this is a rotation: the player's other tokens expire after that long.
     """
+    if Operator.objects.filter(pk=player.operator_id, status=Operator.Status.SUSPENDED).exists():
+        raise suspension()
     if overlap is not None:
         PlayerToken.end(at=now + overlap, player=player)
     return PlayerToken.issue(player=player, now=now, ends_at=now + life), now + life
+
+
+def suspension() -> Refusal:
+    return Refusal("OPERATOR_SUSPENDED", "The provider has suspended this operator.", 403)
+
+
+@transaction.atomic
+def give_limit_set(player: Player, name: str) -> None:
+    """Give a player one of their operator's limit sets or, with an empty name, its default one."""
+    sets = LimitSet.objects.filter(operator=player.operator_id, currency=player.currency_id).order_by("name")
+    # Locked, so that the set cannot be deleted before the player's row points to it.
+    by_name = {each.name: each for each in sets.select_for_update(no_key=True)}
+    if name and name not in by_name:
+        choices = f"one of {', '.join(by_name)}, or empty" if by_name else "empty: you have no limit set"
+        raise Refusal("INVALID_REQUEST", f"limit_set in {player.currency_id} must be {choices}.", 400)
+    player.limit_set = by_name.get(name)
+    player.save(update_fields=["limit_set"])
 
 
 def authenticate_operator(token: str, now: datetime) -> OperatorKey | None:

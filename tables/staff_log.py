@@ -23,6 +23,7 @@ class Act:
         *,
         before: Mapping[str, object] | None = None,
         after: Mapping[str, object] | None = None,
+        name: str = "",
     ) -> None:
         StaffAction.objects.create(
             by=self.by,
@@ -31,7 +32,7 @@ class Act:
             action=action,
             target_type=target._meta.label_lower,
             target_id=str(target.pk),
-            target=str(target)[:255],
+            target=(name or str(target))[:255],
             before=before or {},
             after=after or {},
         )

@@ -6,13 +6,19 @@ WHERE player_id = %(player)s
 
 -- name: read_bettor
 -- This is a separate statement, because it must see what was committed while we waited for the locks.
--- The round's columns are null unless it takes bets now. There is a row for each spot staked on so far.
+-- `open_round`'s columns are null unless it takes bets now. There is a row for each spot staked on so far.
 SELECT
-    p.blocked OR COALESCE(p.excluded_until > %(now)s, FALSE),
-    EXISTS (SELECT 1 FROM settlement_limit WHERE player_id = p.id AND amount IS NOT NULL),
+    staked.spot, staked.total,
     ({slip}),
-    open_round.terms_id, open_round.number, staked.spot, staked.total
+    o.status <> 'active',
+    p.blocked OR p.blocked_by_staff OR COALESCE(p.excluded_until > %(now)s, FALSE),
+    EXISTS (SELECT 1 FROM settlement_limit WHERE player_id = p.id AND amount IS NOT NULL),
+    open_round.terms_id, open_round.number,
+    t.code, t.private,
+    {access_columns}
 FROM settlement_player p
+{access_joins}
+LEFT JOIN tables_table t ON t.id = (SELECT table_id FROM rounds_round WHERE id = %(round)s)
 LEFT JOIN ({open_round}) open_round ON TRUE
 LEFT JOIN ({staked}) staked ON TRUE
 WHERE p.id = %(player)s

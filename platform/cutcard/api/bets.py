@@ -31,6 +31,7 @@ class Bets(PlayerAPIView):
         errors=[
             ("INVALID_REQUEST", 404),
             "PLAYER_EXCLUDED",
+            "OPERATOR_SUSPENDED",
             "BETTING_CLOSED",
             "IDEMPOTENCY_CONFLICT",
             "CURRENCY_MISMATCH",

@@ -11,7 +11,8 @@ class Error(NamedTuple):
 ERRORS = {
     "INVALID_REQUEST": Error(400, "The body, a header or the query breaks a rule, which `detail` names."),
     "UNAUTHENTICATED": Error(401, "The token is missing, unknown, of another kind, expired or revoked."),
-    "PLAYER_EXCLUDED": Error(403, "The player is excluded, or blocked by the operator."),
+    "PLAYER_EXCLUDED": Error(403, "The player is excluded, or blocked by the operator or the provider."),
+    "OPERATOR_SUSPENDED": Error(403, "The provider has suspended the operator. Reads and withdrawals go on."),
     "NOT_FOUND": Error(404, "There is no such thing, or it is someone else's."),
     "METHOD_NOT_ALLOWED": Error(405, "The route does not take this method."),
     "TIMEOUT": Error(408, "The body took too long to arrive."),
@@ -33,6 +34,7 @@ ERRORS = {
     "TABLE_EXPOSURE": Error(422, "The table takes no more on this spot in this round."),
     "INSUFFICIENT_FUNDS": Error(422, "The balance does not cover it."),
     "LIMIT_REACHED": Error(422, "It would pass one of the player's own limits."),
+    "CREDIT_LIMIT": Error(422, "The operator's deposits, less its withdrawals, would pass its credit limit."),
     "RATE_LIMITED": Error(429, "Too many requests with this token. Wait for `Retry-After` seconds."),
     "INTERNAL_ERROR": Error(500, "The server failed. Send the same request again, with the same key."),
     "UNAVAILABLE": Error(503, "The database is unavailable. Send the same request again, with the same key."),

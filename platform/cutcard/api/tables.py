@@ -1,6 +1,5 @@
 """A player's routes to tables and their rounds."""
 
-from django.db.models import Q
 from django.http import HttpResponse
 from django.utils import timezone
 from rest_framework.request import Request
@@ -12,22 +11,21 @@ from cutcard.api.openapi.roads import Roads
 from cutcard.api.responses import Page
 from rounds import public_state
 from rounds.models import Round
+from settlement import table_access
 from settlement.disputes.cases import contest
+from settlement.players import Session
 from tables.models import Table
 
 
-def _table(code: str) -> Table:
-    if "\0" not in code and (table := Table.objects.exclude(shown="").filter(code=code).first()):
+def _table(session: Session, code: str) -> Table:
+    if table := table_access.of_player(session).table(code):
         return table
     raise not_found("table")
 
 
-def _round(round_id: int) -> Round:
-    # A table that has just been bound shows the round that was in progress at that time.
-    public = Q(table__isnull=False) | Q(
-        source_table__table__isnull=False, source_table__stream__round=round_id
-    )
-    if round_ := Round.objects.filter(public, pk=round_id).select_related("shoe").first():
+def _round(session: Session, round_id: int) -> Round:
+    round_ = Round.objects.filter(pk=round_id).select_related("shoe").first()
+    if round_ and table_access.player_may_read_round(session, round_):
         return round_
     raise not_found("round")
 
@@ -37,16 +35,16 @@ class Tables(PlayerAPIView):
     def get(self, request: Request) -> HttpResponse:
         """List the tables.
 
-        All tables are on one page, in order of code. Limits are in the player's currency.
+        All of the player's tables are on one page, in order of code. Limits are in the player's currency.
         """
-        return json_response(Page(public_state.lobby(timezone.now(), self.session.scale), None))
+        return json_response(Page(table_access.of_player(self.session).lobby(timezone.now()), None))
 
 
 class OneTable(PlayerAPIView):
     @describe("get_table", {200: public_state.TableView}, errors=["NOT_FOUND"])
     def get(self, request: Request, code: str) -> HttpResponse:
         """Read a table, with its latest round."""
-        if table := public_state.table_state(code, timezone.now(), self.session.scale):
+        if table := table_access.of_player(self.session).table_state(code, timezone.now()):
             return json_response(table)
         raise not_found("table")
 
@@ -55,14 +53,14 @@ class TableRoads(PlayerAPIView):
     @describe("get_roads", {200: Roads}, errors=["NOT_FOUND"])
     def get(self, request: Request, code: str) -> HttpResponse:
         """Read the roads of a table's current shoe."""
-        return json_response(public_state.roads(_table(code)))
+        return json_response(public_state.roads(_table(self.session, code)))
 
 
 class TableRounds(PlayerAPIView):
     @describe("list_rounds", {200: Page[public_state.RoundView]}, parameters=PAGED, errors=["NOT_FOUND"])
     def get(self, request: Request, code: str) -> HttpResponse:
         """List a table's rounds."""
-        rounds = Round.objects.filter(table=_table(code)).select_related("shoe")
+        rounds = Round.objects.filter(table=_table(self.session, code)).select_related("shoe")
         return json_response(paging.page(request, rounds, public_state.round_view))
 
 
@@ -70,7 +68,7 @@ class OneRound(PlayerAPIView):
     @describe("get_round", {200: public_state.RoundView}, errors=["NOT_FOUND"])
     def get(self, request: Request, id: int) -> HttpResponse:
         """Read a round."""
-        return json_response(public_state.round_view(_round(id)))
+        return json_response(public_state.round_view(_round(self.session, id)))
 
 
 class RoundDisputes(PlayerAPIView):
@@ -85,7 +83,7 @@ class RoundDisputes(PlayerAPIView):
 
         A player contests a round once. A second request returns 200 and the first contest.
         """
-        round_ = _round(id)
+        round_ = _round(self.session, id)
         message = parsing.body(request, requests.NewContest).message
         dispute, is_new = contest(self.player(), round_, message=message, now=timezone.now())
         return json_response(responses.contest_view(dispute), 201 if is_new else 200)

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from fractions import Fraction
 
 import msgspec
+
+from settlement.table_access import Access
 
 MAX_BACKLOG_CHARACTERS = 4 * 1024 * 1024  # room for the state of a few thousand tables at once
 CLOSE_TIMEOUT_S = 2
@@ -15,7 +16,7 @@ class Client:
         self.deadline = deadline
         self.outbox: asyncio.Queue[str | None] = asyncio.Queue()
         self.backlog = 0
-        self.scale = Fraction(1)  # of its player's currency, used to convert a table's limits
+        self.access = Access()
         self.tables: set[str] = set()  # those that it subscribed to by code
         self.ended = False
 

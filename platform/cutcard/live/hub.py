@@ -19,7 +19,9 @@ from cutcard.live.client_outbox import Client
 from cutcard.live.subscribers import NOTHING_YET, TableSubscribers, Text
 from cutcard.ops.metrics import totals
 from rounds import public_state
-from settlement import players
+from rounds.public_state import TableView
+from settlement import players, table_access
+from settlement.table_access import Access
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +32,10 @@ IN_FLIGHT_S = 0.5  # how long after its commit a message may still be on its way
 class MessageHeader(msgspec.Struct):
     type: str
     version: int
+
+
+class StateMessage(msgspec.Struct):
+    data: TableView
 
 
 class Hub:
@@ -45,7 +51,7 @@ class Hub:
             bus.listen(self, subscribed=self.maybe_lost_message.set),
             repeat_forever(self.repair_tables, sooner_if=self.maybe_lost_message),
             repeat_forever(self.end_lapsed_sessions),
-            repeat_forever(self.refresh_scales),
+            repeat_forever(self.refresh_access),
             repeat_forever(lambda: bus.announce(self.player_ids())),
             repeat_forever(lambda: asyncio.to_thread(totals.report, sockets=len(self.sessions))),
         )
@@ -54,7 +60,6 @@ class Hub:
 
     async def add_client(self, client: Client, session: players.Session) -> None:
         self.sessions[client] = session
-        client.scale = session.scale
         self.players.setdefault(session.player_id, set()).add(client)
         await bus.announce([session.player_id])
 
@@ -71,12 +76,14 @@ class Hub:
         return list(self.players)
 
     async def follow(self, client: Client, code: str) -> None:
-        view = await database_sync_to_async(public_state.table_state)(code, timezone.now(), client.scale)
+        access = await self.read_access(client)
+        view = await database_sync_to_async(access.table_state)(code, timezone.now())
         if view is None:
             client.error("NOT_FOUND", "There is no such table.", table=code)
             return
         client.tables.add(view.code)
         self.subscribers[view.code].start(client, view.version, state_message(view))
+        self.stop_what_changed(client, since=access)
 
     def unfollow(self, client: Client, code: str) -> None:
         if code in client.tables:
@@ -85,9 +92,11 @@ class Hub:
                 self.subscribers[code].followers.pop(client, None)
 
     async def follow_lobby(self, client: Client) -> None:
-        for view in await database_sync_to_async(public_state.lobby)(timezone.now(), client.scale):
+        access = await self.read_access(client)
+        for view in await database_sync_to_async(access.lobby)(timezone.now()):
             self.subscribers[view.code].start(client, view.version, state_message(view))
         self.lobby.add(client)
+        self.stop_what_changed(client, since=access)
 
     def unfollow_lobby(self, client: Client) -> None:
         if client in self.lobby:
@@ -111,11 +120,44 @@ class Hub:
     def deliver_to_table(self, code: str, payload: bytes) -> None:
         header = msgspec.json.decode(payload, type=MessageHeader)
         subscribers = self.subscribers[code]
+        text = text_of(header, payload)
         if header.type == "table.state":  # this is how a newly bound table reaches the lobby's clients
             for client in self.lobby:
-                subscribers.followers.setdefault(client, header.version - 1)
-        if not subscribers.add(header.version, text_of(header, payload)):
+                if client not in subscribers.followers and text(client.access):
+                    subscribers.followers[client] = header.version - 1
+        if not subscribers.add(header.version, text):
             self.maybe_lost_message.set()
+
+    # Each player's tables and limits
+
+    async def read_access(self, client: Client) -> Access:
+        player_id = self.sessions[client].player_id
+        found = await database_sync_to_async(table_access.of_players)([player_id])
+        self.set_access(client, found[player_id])
+        return client.access
+
+    async def refresh_access(self) -> None:
+        """Follow staff's changes to operators' tables, to limit sets and to currencies' multipliers."""
+        if not self.sessions:
+            return
+        found = await database_sync_to_async(table_access.of_players)(self.player_ids())
+        for player_id, access in found.items():
+            for client in self.players.get(player_id, ()):
+                self.set_access(client, access)
+
+    def set_access(self, client: Client, access: Access) -> None:
+        before, client.access = client.access, access
+        self.stop_what_changed(client, since=before)
+
+    def stop_what_changed(self, client: Client, *, since: Access) -> None:
+        """Stop each table that may now look different to the client. The next repair restarts or ends it."""
+        now = client.access
+        if now == since:
+            return
+        for code, subscribers in self.subscribers.items():
+            if client in subscribers.followers and now.differs_at(code, since):
+                subscribers.followers[client] = NOTHING_YET
+                self.maybe_lost_message.set()
 
     # Checks
 
@@ -124,20 +166,36 @@ class Hub:
         if not self.sessions:
             return
         versions = await database_sync_to_async(public_state.versions)()
+        private = await database_sync_to_async(public_state.private_codes)()
         await asyncio.sleep(IN_FLIGHT_S)
         for code, version in versions.items():
-            subscribers = self.subscribers[code]
-            for client in self.lobby:
-                subscribers.followers.setdefault(client, NOTHING_YET)
-            for scale in {client.scale for client in subscribers.behind(version)}:
+            for access in {client.access for client in self.lacking(code, version, private=code in private)}:
+                scale = access.limits.scale
                 if view := await database_sync_to_async(public_state.table_state)(
                     code, timezone.now(), scale
                 ):
-                    state = state_message(view)
-                    for client in subscribers.behind(version):
-                        if client.scale == scale:
-                            subscribers.start(client, view.version, state)
+                    self.restart(view, access, behind=version)
         await self.repair_unbound(self.subscribers.keys() - versions.keys())
+
+    def lacking(self, code: str, version: int, *, private: bool) -> list[Client]:
+        """Return a table's followers that are behind, and the lobby's clients that should be among them."""
+        subscribers = self.subscribers[code]
+        others = self.lobby - subscribers.followers.keys()
+        return subscribers.behind(version) + [each for each in others if each.access.may_see(code, private)]
+
+    def restart(self, view: TableView, access: Access, *, behind: int) -> None:
+        """Send a state to the clients with this access that lack it, or tell them that the table is gone."""
+        subscribers, shown = self.subscribers[view.code], access.show(view)
+        state = state_message(shown) if shown else None
+        for client in self.lacking(view.code, behind, private=view.private):
+            if client.access != access:
+                continue
+            if state:
+                subscribers.start(client, view.version, state)
+            else:
+                del subscribers.followers[client]
+                client.tables.discard(view.code)
+                client.error("NOT_FOUND", "There is no such table.", table=view.code)
 
     async def repair_unbound(self, codes: set[str]) -> None:
         """Send an error to clients that missed an unbound table's last message. It has no state to send."""
@@ -157,18 +215,6 @@ class Hub:
             if session.token_id not in live and client in self.sessions:
                 client.end("TOKEN_ENDED", "The token has expired or been revoked.")
 
-    async def refresh_scales(self) -> None:
-        """Update each client's currency scale. Finance can change a multiplier, which changes all limits."""
-        if not self.sessions:
-            return
-        scales = await database_sync_to_async(players.scales)()
-        for client, session in self.sessions.items():
-            if (scale := scales.get(session.currency, client.scale)) != client.scale:
-                client.scale = scale
-                for subscribers in self.subscribers.values():
-                    if client in subscribers.followers:
-                        subscribers.followers[client] = NOTHING_YET  # so that the next repair sends a state
-
 
 @contextmanager
 def pause_gc_until_written() -> Iterator[None]:
@@ -184,13 +230,20 @@ def pause_gc_until_written() -> Iterator[None]:
 
 
 def text_of(header: MessageHeader, payload: bytes) -> Text:
-    if header.type == "table.state":
-        return cache(lambda scale: public_state.convert_limits(payload, scale).decode())
-    text = payload.decode()
-    return lambda scale: text
+    if header.type != "table.state":
+        text = payload.decode()
+        return lambda access: text
+
+    @cache
+    def state(access: Access) -> str | None:
+        converted = public_state.convert_limits(payload, access.limits.scale)
+        view = access.show(msgspec.json.decode(converted, type=StateMessage).data)
+        return state_message(view) if view else None
+
+    return state
 
 
-def state_message(view: public_state.TableView) -> str:
+def state_message(view: TableView) -> str:
     message = {"type": "table.state", "table": view.code, "version": view.version, "data": view}
     return msgspec.json.encode(message).decode()
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 from cutcard.live.client_outbox import Client
+from settlement.table_access import Access
 
 KEPT_MESSAGES = 32
 NOTHING_YET = -2  # no message's version follows this one, so only a state can
 
-Text = Callable[[Fraction], str]  # a message, for the scale of a currency
+#: A message as one player gets it. None is for a state of a table that they may no longer see.
+Text = Callable[[Access], str | None]
 
 
 @dataclass
@@ -33,8 +34,8 @@ class TableSubscribers:
         return min(self.followers.values(), default=version) >= version
 
     def catch_up(self, client: Client, version: int) -> None:
-        while text := self.recent.get(version + 1):
-            client.push(text(client.scale))
+        while (text := self.recent.get(version + 1)) and (message := text(client.access)):
+            client.push(message)
             version += 1
         self.followers[client] = version
 

@@ -3,10 +3,12 @@
 import msgspec
 import pytest
 
+from cutcard.live import hub
 from cutcard.simulator.faults import Fault
 from cutcard.simulator.script import Script
 from cutcard.simulator.stream import Ack, Stream
 from rounds.games import GAMES
+from settlement import table_access
 from tests.support.studio import Bettor
 
 
@@ -17,6 +19,7 @@ def test_state_plus_messages_is_a_fresh_state_after_every_event_of_a_faulty_stud
     script = Script(GAMES[game], studio.name, seed=1, rounds=len(Fault), forced=dict(enumerate(Fault, 1)))
     stream = Stream(table=studio.name, game=game, last_seq=studio.seq)
     copy, heard, types = alice.api.read("tables/B001"), len(studio.pushed), set()
+    access = table_access.of_players([alice.player.pk])[alice.player.pk]
 
     for step in script.steps():
         clock.advance(step.wait)
@@ -26,7 +29,9 @@ def test_state_plus_messages_is_a_fresh_state_after_every_event_of_a_faulty_stud
         if step.type == "round.open":
             alice.refusal(studio.source_table.rounds.latest("pk"), **{copy["spots"][0]["spot"]: 100})
 
-        for message in studio.pushed[heard:]:
+        for published in studio.pushed[heard:]:
+            header = msgspec.convert(published, hub.MessageHeader)
+            message = msgspec.json.decode(hub.text_of(header, msgspec.json.encode(published))(access))
             assert message["version"] == copy["version"] + 1
             copy |= message["data"]
             heard += 1

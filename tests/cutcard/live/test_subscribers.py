@@ -6,7 +6,7 @@ from cutcard.live.subscribers import TableSubscribers
 
 class Recorder:
     def __init__(self):
-        self.scale = 1
+        self.access = None
         self.received = []
         self.push = self.received.append
 

@@ -1,3 +1,4 @@
+from argparse import BooleanOptionalAction
 from typing import Any
 
 from django.core.management import CommandError, CommandParser
@@ -23,6 +24,11 @@ class Command(StaffCommand):
             metavar="NAME=VALUE",
             help="a setting, such as margin_ms=500",
         )
+        parser.add_argument(
+            "--private",
+            action=BooleanOptionalAction,
+            help="whether only operators that list the table have it",
+        )
         parser.add_argument("--rebind", action="store_true", help="undo a binding that is in the way")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -44,7 +50,9 @@ class Command(StaffCommand):
         changes = table_settings.parse_assignments(options["set"])
         before = Table.objects.filter(code=code).values_list("terms", flat=True).first()
         with transaction.atomic():
-            table = binding.bind(source_table, code=code, changes=changes, act=self.act())
+            table = binding.bind(
+                source_table, code=code, changes=changes, private=options["private"], act=self.act()
+            )
             playable_stakes.check_settings(
                 table_settings.load(before) if before else table_settings.defaults(table.game),
                 table_settings.load(table.terms_id),
