@@ -181,6 +181,13 @@ def parse_assignments(assignments: list[str]) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in (a.partition("=") for a in assignments)}
 
 
+def switch(name: str, text: str) -> bool:
+    """Parse a setting that is on or off."""
+    if text.lower() not in SWITCH_WORDS:
+        raise BadSetting(name, "must be true or false")
+    return SWITCH_WORDS[text.lower()]
+
+
 def revise(settings: Settings, changes: Mapping[str, object]) -> Settings:
     """Return the settings with the changes applied and validated. Names are those of `flatten`.
 

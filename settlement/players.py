@@ -74,13 +74,16 @@ def suspension() -> Refusal:
 @transaction.atomic
 def give_limit_set(player: Player, name: str) -> None:
     """Give a player one of their operator's limit sets or, with an empty name, its default one."""
-    sets = LimitSet.objects.filter(operator=player.operator_id, currency=player.currency_id).order_by("name")
+    if name == (player.limit_set.name if player.limit_set else ""):
+        return
+    sets = LimitSet.objects.filter(operator=player.operator_id, currency=player.currency_id)
     # Locked, so that the set cannot be deleted before the player's row points to it.
-    by_name = {each.name: each for each in sets.select_for_update(no_key=True)}
-    if name and name not in by_name:
-        choices = f"one of {', '.join(by_name)}, or empty" if by_name else "empty: you have no limit set"
-        raise Refusal("INVALID_REQUEST", f"limit_set in {player.currency_id} must be {choices}.", 400)
-    player.limit_set = by_name.get(name)
+    chosen = sets.select_for_update(no_key=True).filter(name=name).first()
+    if name and chosen is None:
+        names = ", ".join(sets.order_by("name").values_list("name", flat=True)) or "none"
+        detail = f"limit_set must be empty, or one of your sets in {player.currency_id}. You have: {names}."
+        raise Refusal("INVALID_REQUEST", detail, 400)
+    player.limit_set = chosen
     player.save(update_fields=["limit_set"])
 
 

@@ -28,6 +28,11 @@ class BindForm(ReasonForm):
     def __init__(self, source_tables: Sequence[SourceTable], data: Any) -> None:
         super().__init__(data)
         self.fields["reason"].required = False
+        self.fields["private"] = forms.BooleanField(
+            label="Make them private" if len(source_tables) > 1 else "Make it private",
+            help_text="Only operators that list a private table have it. A table that is private stays so.",
+            required=False,
+        )
         self.source_tables = source_tables
         self.tables = {
             t.code: t for t in Table.objects.select_related("source_table__source").order_by("code")
@@ -101,7 +106,11 @@ class BindForm(ReasonForm):
     @transaction.atomic
     def bind(self, act: Act) -> list[Table]:
         """Bind all of the source tables, or none if one is refused."""
-        return [binding.bind(each, code=code, like=like, act=act) for each, code, like in self.choices()]
+        private = self.cleaned_data["private"] or None
+        return [
+            binding.bind(each, code=code, like=like, private=private, act=act)
+            for each, code, like in self.choices()
+        ]
 
 
 def _free_code(name: str, taken: set[str]) -> str:

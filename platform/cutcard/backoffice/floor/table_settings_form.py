@@ -102,6 +102,12 @@ class SettingsForm(ReasonForm):
         super().__init__(data)
         self.settings = table_settings.load(table.terms_id)
         self.fields["name"].initial = table.name
+        if isinstance(self.settings, TableTerms):
+            self.fields["private"] = forms.BooleanField(
+                initial=table.private,
+                help_text="Only operators that list it have it. This takes effect at once.",
+                required=False,
+            )
         of_spots = {
             name: value for name, value in table_settings.flatten(self.settings).items() if "." in name
         }
@@ -109,7 +115,7 @@ class SettingsForm(ReasonForm):
             self.fields[name] = _field(name, value)
 
     def clean(self) -> None:
-        changed = set(self.changed_data) - {"name", "reason"}
+        changed = set(self.changed_data) - {"name", "private", "reason"}
         changes = {name: value for name, value in self.cleaned_data.items() if name in changed}
         self.cleaned_data["changes"] = changes
         try:
@@ -119,7 +125,7 @@ class SettingsForm(ReasonForm):
 
     @property
     def general(self) -> list[BoundField]:
-        return [self[name] for name in ("name", *general(self.settings))]
+        return [self[name] for name in ("name", "private", *general(self.settings)) if name in self.fields]
 
     @property
     def spots(self) -> Iterator[SpotFields]:

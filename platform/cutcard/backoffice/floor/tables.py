@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.html import format_html
 
 from cutcard.backoffice.floor import board_state, pausing, table_settings_form
 from cutcard.backoffice.floor.game_filter import GameFilter
@@ -15,7 +16,7 @@ from cutcard.backoffice.kit.actions import ReasonForm, action_page
 from cutcard.backoffice.kit.lists import column
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, history_of, url_of
 from cutcard.backoffice.kit.pages import page
-from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, link_for, when
+from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge, link_for, when
 from cutcard.backoffice.kit.templatetags.round_parts import game_label
 from rounds import binding, table_settings
 from tables.models import SourceTable, Table
@@ -61,6 +62,11 @@ class TableAdmin(BackOfficeAdmin):
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         rows = board_state.rows_by_stream(timezone.now(), source_table__table__isnull=False)
 
+        def code(table: Table) -> str:
+            return format_html(
+                "{} {}", link_for(request, table), badge("private", "info") if table.private else ""
+            )
+
         def name(table: Table) -> str:
             return table.name or (table.source_table and table.source_table.stream.name) or NOTHING
 
@@ -69,7 +75,7 @@ class TableAdmin(BackOfficeAdmin):
             return render_to_string("backoffice/floor/table_status.html", {"row": row})
 
         return [
-            column("Code", lambda row: link_for(request, row), "code"),
+            column("Code", code, "code"),
             column("Name", name, style="wide"),
             column("Game", lambda row: game_label(row.game), "game"),
             column("Status", status),
@@ -100,7 +106,9 @@ class TableAdmin(BackOfficeAdmin):
 
     def settings(self, request: HttpRequest, table: Table) -> HttpResponse:
         def perform(act: Act, values: dict[str, Any]) -> str:
-            binding.configure(table, values["changes"], name=values["name"], act=act)
+            binding.configure(
+                table, values["changes"], name=values["name"], private=values.get("private"), act=act
+            )
             return "Saved. The settings take effect from the next round."
 
         return action_page(

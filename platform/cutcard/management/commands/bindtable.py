@@ -1,4 +1,3 @@
-from argparse import BooleanOptionalAction
 from typing import Any
 
 from django.core.management import CommandError, CommandParser
@@ -22,12 +21,7 @@ class Command(StaffCommand):
             action="append",
             default=[],
             metavar="NAME=VALUE",
-            help="a setting, such as margin_ms=500",
-        )
-        parser.add_argument(
-            "--private",
-            action=BooleanOptionalAction,
-            help="whether only operators that list the table have it",
+            help="a setting, such as margin_ms=500 or private=true",
         )
         parser.add_argument("--rebind", action="store_true", help="undo a binding that is in the way")
 
@@ -48,11 +42,10 @@ class Command(StaffCommand):
                 f"{in_the_way} is bound to {in_the_way.source_table}. Choose another --code, or add --rebind."
             )
         changes = table_settings.parse_assignments(options["set"])
+        private = table_settings.switch("private", changes.pop("private")) if "private" in changes else None
         before = Table.objects.filter(code=code).values_list("terms", flat=True).first()
         with transaction.atomic():
-            table = binding.bind(
-                source_table, code=code, changes=changes, private=options["private"], act=self.act()
-            )
+            table = binding.bind(source_table, code=code, changes=changes, private=private, act=self.act())
             playable_stakes.check_settings(
                 table_settings.load(before) if before else table_settings.defaults(table.game),
                 table_settings.load(table.terms_id),

@@ -3,14 +3,6 @@
 import { fill, h, sheet } from "./dom.js";
 import { brief, money, sum } from "./wallet.js";
 
-const CHIPS = [1, 5, 25, 100, 500, 1000];
-
-/** Return the chips' values. They are multiples of the smallest bet, so that they suit any currency. */
-export function chipValues(spots) {
-  const least = Math.min(...spots.map((spot) => spot.min));
-  return CHIPS.map((n) => n * least).filter((value) => spots.some((spot) => value <= spot.max));
-}
-
 /** Create a chip for an amount, in the colour of the largest chip value that is not above it. */
 export function chipElement(amount, values, kind = "") {
   const colour = Math.max(
@@ -26,8 +18,7 @@ function odds({ pay_table: lines, hold_multiple: multiple }) {
   return all.length > 1 ? `up to ${Math.max(...all)} : 1` : `${all[0]} : 1`;
 }
 
-export function feltView(game, spots, onPress) {
-  const values = chipValues(spots);
+export function feltView(game, { spots, chips: values }, onPress) {
   const views = new Map(spots.map((spot) => [spot.spot, spotView(spot, game, values, onPress)]));
   const group = (names) =>
     h(

@@ -27,6 +27,10 @@ export function lobbyView(live) {
       }
       tiles.get(table.code).show(table, type);
     },
+    onGone(code) {
+      tiles.get(code)?.element.remove();
+      tiles.delete(code);
+    },
     onConnection(isUp) {
       if (!isUp) return;
       tiles.clear(); // a table may have been removed while we were disconnected

@@ -47,6 +47,7 @@ function play() {
       if (type === "bets.settled" && !view.onSettled?.(data.round)) {
         toast(`Your bets on an earlier round now return ${money(sum(data.bets, "returned"))}. See History.`);
       }
+      if (code === "NOT_FOUND") view.onGone?.(table);
       if (code === "NOT_FOUND" && table && table === fragment().get("table")) {
         toast("That table is not open.", "bad");
         location.replace("#");

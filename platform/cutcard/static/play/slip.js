@@ -13,6 +13,7 @@ const REFUSALS = {
   INSUFFICIENT_FUNDS: "Your balance does not cover that.",
   LIMIT_REACHED: "That would pass one of your limits.",
   PLAYER_EXCLUDED: "Your account cannot bet at present.",
+  OPERATOR_SUSPENDED: "Betting is not available on this site at present.",
 };
 
 export class Slip {

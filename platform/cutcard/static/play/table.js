@@ -67,16 +67,16 @@ function takeSeat(element, table, live) {
       slip.refresh();
       refreshBalance();
     }
-    if (offered !== JSON.stringify(table.spots)) {
-      offered = JSON.stringify(table.spots);
-      felt = feltView(game, table.spots, (spot) => canStage() && slip.stage(spot, tray.chosen()));
+    if (offered !== JSON.stringify([table.spots, table.chips])) {
+      offered = JSON.stringify([table.spots, table.chips]);
+      felt = feltView(game, table, (spot) => canStage() && slip.stage(spot, tray.chosen()));
       fill(spots, felt.elements);
-      tray.offer(table.spots);
+      tray.offer(table);
     }
     heading.show();
     hands.forEach((hand) => hand.show(table.round));
     roads.hear(type);
-    setText(notice, noticeOf(table.round));
+    setText(notice, table.spots.length ? noticeOf(table.round) : "No bet here is within your limits");
     tick();
     draw();
   }

@@ -1,7 +1,7 @@
 // The chips to choose from, the buttons that act on staged chips, and the keyboard shortcuts for both.
 
 import { fill, h, setText } from "./dom.js";
-import { chipElement, chipValues } from "./felt.js";
+import { chipElement } from "./felt.js";
 import { money, sum } from "./wallet.js";
 
 export function trayView(slip) {
@@ -27,9 +27,9 @@ export function trayView(slip) {
   return {
     element: h("div.tray", {}, chips, h("div.actions", {}, Object.values(buttons))),
     chosen,
-    offer(offered) {
-      spots = offered;
-      const values = chipValues(spots);
+    offer(table) {
+      spots = table.spots;
+      const values = table.chips;
       const keep = values.includes(chosen()) ? chosen() : (values[2] ?? values[0]);
       const radio = (value) =>
         h("input", { type: "radio", name: "chip", value, checked: value === keep, ariaLabel: money(value) });
