@@ -21,7 +21,7 @@ from tables.models import Terms
 # With a stake of at most 10**12 minor units, these keep a payout's arithmetic inside 64 bits.
 MAX_ODDS, ODDS_PLACES = Decimal(1000), 3
 MAX_AMOUNT, AMOUNT_PLACES = Decimal(10**10), 2
-SWITCH_WORDS = {"on": True, "yes": True, "off": False, "no": False}
+SWITCH_WORDS = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
 
 
 class BadSetting(Refusal):

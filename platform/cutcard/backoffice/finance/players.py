@@ -5,9 +5,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from cutcard.backoffice.finance import adjustments
+from cutcard.backoffice.finance import adjustments, player_blocks
 from cutcard.backoffice.finance.row_lists import newest_of
-from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from settlement import statements
@@ -19,8 +19,10 @@ CONTESTS_SHOWN = 10
 
 @admin.register(Player)
 class PlayerAdmin(BackOfficeAdmin):
-    row_views = ("adjust",)
+    row_views = ("adjust", "block", "unblock")
     adjust = staticmethod(adjustments.adjust)
+    block = staticmethod(player_blocks.block)
+    unblock = staticmethod(player_blocks.unblock)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Player]:
         return Player.objects.select_related("operator", "currency", "wallet")
@@ -51,6 +53,7 @@ class PlayerAdmin(BackOfficeAdmin):
             page=newest_of(request, rows[tab]),
             limits=row.limits.exclude(amount=None),
             contests=row.contests.order_by("-pk")[:CONTESTS_SHOWN],
+            history=history_of(row) if request.user.has_perm("settlement.view_adjustment") else None,
             pending=row.adjustments.filter(state=Adjustment.State.PENDING),
             now=timezone.now(),
         )
