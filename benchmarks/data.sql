@@ -9,8 +9,6 @@ INSERT INTO settlement_wallet (player_id, balance, in_play) SELECT id, 100000000
 INSERT INTO settlement_entry (player_id, currency_id, from_account, to_account, amount, balance_after, cause, created_at)
 SELECT player_id, 'FUN', 'cashier', 'wallet', balance, balance, 'deposit', now() FROM settlement_wallet;
 
-INSERT INTO settlement_netdeposits (operator_id, currency_id, amount) SELECT 1, 'FUN', SUM(balance) FROM settlement_wallet;
-
 INSERT INTO settlement_playertoken (player_id, digest, hint, created_at, ends_at)
 SELECT id, encode(sha256(('token-' || id)::bytea), 'hex'), '', now(), now() + '1 day' FROM settlement_player;
 

@@ -6,7 +6,7 @@
 4. `round`       shared by bets; exclusive to close or settle.
 5. `guardrails`  one source's count of corrections.
 6. wallets       their rows, by id (`settlement.ledger` and `settlement.settle`).
-7. `credit`      one operator's net deposits. Only its transfers take it.
+7. `credit`      shared by one operator's transfers; exclusive to add them up (`settlement.credit`).
 8. `gate`        shared by bets; exclusive for the inbox to stop them.
 
 The gate comes last so that whoever holds it waits for nothing else. An ack therefore never waits for a
@@ -54,8 +54,8 @@ def guardrails(source_id: int) -> None:
     _call("pg_advisory_xact_lock", Kind.GUARDRAILS, [source_id])
 
 
-def credit(operator_id: int) -> None:
-    _call("pg_advisory_xact_lock", Kind.CREDIT, [operator_id])
+def credit(operator_id: int, *, shared: bool) -> None:
+    _call("pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock", Kind.CREDIT, [operator_id])
 
 
 def for_bet(round_id: int, stream_id: int) -> bool:

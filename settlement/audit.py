@@ -27,7 +27,6 @@ STATEMENTS = {
     "bets' rows": ("audit_bet_rows", "Bet {}: it has changed the wallet by {}, and its rows say {}."),
     "links": ("audit_links", "{} {} does not match the player, slip, bet or round that it names."),
     "revenue": ("audit_revenue", "{}: reports give the house {}, and the ledger {}."),
-    "credit": ("audit_net_deposits", "{}: its net deposits in {} are counted as {}, and the ledger has {}."),
 }
 
 

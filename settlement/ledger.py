@@ -58,7 +58,7 @@ def transfer(player: Player, *, amount: int, key: str, now: datetime) -> Transfe
         raise Refusal("INVALID_REQUEST", f"amount: must not be 0, or beyond {MAX_BALANCE} either way.", 400)
     if amount < 0 and wallet.balance + amount < 0:
         raise Refusal("INSUFFICIENT_FUNDS", f"The balance is {wallet.balance}.", 422)
-    credit.book(player, amount)
+    credit.admit(player, amount)
     made = Transfer.objects.create(
         player=player, key=key, amount=amount, balance_after=wallet.balance + amount, created_at=now
     )

@@ -1,19 +1,8 @@
 import django.db.models.deletion
-from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
-from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from common.triggers import refuse
-
-
-def add_up_transfers(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
-    transfers = apps.get_model("settlement", "Transfer").objects
-    sums = transfers.values_list("player__operator", "player__currency").annotate(models.Sum("amount"))
-    for operator, currency, amount in sums:
-        apps.get_model("settlement", "NetDeposits").objects.create(
-            operator_id=operator, currency_id=currency, amount=amount
-        )
 
 
 class Migration(migrations.Migration):
@@ -32,7 +21,13 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("amount", models.BigIntegerField(default=0)),
+                ("amount", models.BigIntegerField()),
+                (
+                    "up_to",
+                    models.BigIntegerField(
+                        help_text="The id of the last transfer that had been made by then."
+                    ),
+                ),
             ],
             options={
                 "verbose_name_plural": "net deposits",
@@ -236,5 +231,4 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("operator", "currency"), name="one_net_per_currency"),
         ),
         refuse("settlement_player", ["DELETE"]),
-        migrations.RunPython(add_up_transfers, migrations.RunPython.noop),
     ]

@@ -90,11 +90,12 @@ class LimitSet(models.Model):
 
 
 class NetDeposits(models.Model):
-    """An operator's deposits less its withdrawals, in one currency. Only transfers write it."""
+    """An operator's deposits less its withdrawals, in one currency, as `credit.recount` last summed them."""
 
     operator = models.ForeignKey(Operator, models.PROTECT, related_name="net_deposits", db_index=False)
     currency = models.ForeignKey(Currency, models.PROTECT, related_name="+", db_index=False)
-    amount = models.BigIntegerField(default=0)
+    amount = models.BigIntegerField()
+    up_to = models.BigIntegerField(help_text="The id of the last transfer that had been made by then.")
 
     class Meta:
         verbose_name_plural = "net deposits"

@@ -65,16 +65,3 @@ FROM (
 ) both_
 GROUP BY currency_id
 HAVING SUM(tallied) <> SUM(booked)
-
--- name: audit_net_deposits
-SELECT o.name, currency_id, SUM(counted), SUM(booked)
-FROM (
-    SELECT operator_id, currency_id, amount AS counted, 0 AS booked FROM settlement_netdeposits
-    UNION ALL
-    SELECT p.operator_id, e.currency_id, 0, CASE WHEN to_account = 'wallet' THEN amount ELSE -amount END
-    FROM settlement_entry e JOIN settlement_player p ON p.id = e.player_id
-    WHERE 'cashier' IN (from_account, to_account)
-) both_
-JOIN settlement_operator o ON o.id = operator_id
-GROUP BY o.name, currency_id
-HAVING SUM(counted) <> SUM(booked)

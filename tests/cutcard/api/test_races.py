@@ -12,7 +12,7 @@ from django.db import connection, transaction
 
 from common import locks
 from settlement import ledger, statements
-from settlement.models import Bet
+from settlement.models import Bet, Operator
 from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX, Bettor
 
@@ -84,6 +84,21 @@ def test_a_deposit_sent_many_times_is_made_once(alice, operator):
     answers = race([deposit] * RUNNERS, stalled="settlement_transfer")
 
     assert ({answer.content for answer in answers}, alice.net) == ({answers[0].content}, 500)
+
+
+@with_and_without_locks
+def test_deposits_at_once_cannot_pass_the_credit_limit_together(studio, operator, locked):
+    bettors = [Bettor(studio, f"player-{n}", funds=0) for n in range(RUNNERS)]
+    routes = [f"operator/players/{bettor.player}/transfers" for bettor in bettors]
+    deposits = [partial(operator.post, route, {"amount": 1000}, key="in") for route in routes]
+
+    def limit_and_deposit():  # while the first deposit, which saw no limit, is yet to commit
+        Operator.objects.update(credit_limit=30)
+        return deposits[1]()
+
+    answers = race([deposits[0], limit_and_deposit, *deposits[2:]], stalled="settlement_transfer")
+
+    assert [answer.status_code for answer in answers].count(201) == (3 if locked else RUNNERS)
 
 
 def test_a_player_added_many_times_is_added_once(operator):
