@@ -1,13 +1,19 @@
 """An account manager's changes to operators, their keys, and currencies."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from common import locks
 from common.errors import Refusal
 from settlement import playable_stakes
-from settlement.models import Currency, Operator, OperatorKey, Player
+from settlement.models import Currency, LimitSet, Operator, OperatorKey, Player
+from settlement.setting_values import plain
 from tables.staff_log import Act
+
+STATUS_ACTIONS = {"active": "reactivate operator", "suspended": "suspend operator"}
 
 
 @transaction.atomic
@@ -31,15 +37,43 @@ def revoke_key(key: OperatorKey, *, act: Act) -> None:
     act.log("revoke key", key.operator, before={"key": str(key)})
 
 
-@transaction.atomic
 def edit_operator(operator: Operator, *, name: str, origins: list[str], act: Act) -> None:
-    stored = Operator.objects.select_for_update(no_key=True).get(pk=operator.pk)
-    operator.name = name
-    operator.origins = origins
-    operator.clean()
-    operator.save()
-    before = {"name": stored.name, "origins": stored.origins}
-    act.log("change operator", operator, before=before, after={"name": name, "origins": origins})
+    change(operator, {"name": name, "origins": origins}, act=act)
+
+
+@transaction.atomic
+def change(operator: Operator, values: Mapping[str, object], *, act: Act) -> None:
+    """Give these fields their parsed values, leave the others as they are stored, and log what differs."""
+    locks.staff_edit()
+    stored = Operator.objects.get(pk=operator.pk)
+    old = _settings(stored)
+    for field, value in values.items():
+        setattr(stored, field, value)
+    stored.clean()
+    if stored.revenue_share is not None and stored.billing_currency is None:
+        raise ValidationError({"billing_currency": "A revenue share needs one. Name it, or clear the share."})
+    new = _settings(stored)
+    if differing := [name for name in new if new[name] != old[name]]:
+        stored.save(update_fields=list(values))
+        action = STATUS_ACTIONS[stored.status] if differing == ["status"] else "change operator"
+        before, after = ({name: each[name] for name in differing} for each in (old, new))
+        act.log(action, stored, before=before, after=after)
+    operator.refresh_from_db()
+
+
+def _settings(operator: Operator) -> dict[str, object]:
+    return {
+        "name": operator.name,
+        "status": operator.status,
+        "all_tables": operator.all_tables,
+        "tables": operator.tables,
+        "origins": operator.origins,
+        "time_zone": operator.time_zone or None,
+        "sandbox": operator.sandbox,
+        "credit_limit": plain(operator.credit_limit) or None,
+        "revenue_share": plain(operator.revenue_share) or None,
+        "billing_currency": operator.billing_currency_id,
+    }
 
 
 def has_players(currency: Currency) -> bool:
@@ -48,19 +82,29 @@ def has_players(currency: Currency) -> bool:
 
 @transaction.atomic
 def save_currency(currency: Currency, *, act: Act) -> None:
-    """Add or change a currency. Its decimals cannot change once it has players.
+    """Add or change a currency. Its decimals cannot change once anything is stored in it.
 
-    Amounts are stored in minor units, so other decimals would change what every wallet is worth.
+    Amounts are stored in minor units, so other decimals would change what each is worth.
     """
+    locks.staff_edit()
     currency.full_clean(validate_unique=False)
     # A new player's foreign key shares this row's lock, so none can commit between the check and the change.
     stored = Currency.objects.select_for_update().filter(pk=currency.pk).first()
-    if stored and stored.decimals != currency.decimals and has_players(stored):
-        raise Refusal("CURRENCY_IN_USE", f"{stored} has players, so its decimals cannot change.")
+    if stored and stored.decimals != currency.decimals and (kept := _kept_in(stored)):
+        raise Refusal("CURRENCY_IN_USE", f"{stored} has {kept}, so its decimals cannot change.")
     playable_stakes.check_currency(currency)
     currency.save()
     action = "change currency" if stored else "add currency"
     act.log(action, currency, before=_figures(stored) if stored else None, after=_figures(currency))
+
+
+def _kept_in(currency: Currency) -> str | None:
+    """Name what is stored in the currency's minor units, if anything is."""
+    if has_players(currency):
+        return "players"
+    if LimitSet.objects.filter(currency=currency).exists():
+        return "limit sets"
+    return None
 
 
 def _figures(currency: Currency) -> dict[str, object]:

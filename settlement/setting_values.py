@@ -1,0 +1,113 @@
+"""Parses the values of an operator's settings, as people type them. A bad one raises ValidationError."""
+
+import re
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django.core.exceptions import ValidationError
+
+from settlement.models import Currency
+
+Parser = Callable[[str], Any]
+
+SWITCH_WORDS = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(
+    ["false", "no", "off", "0"], False
+)
+NUMBER = re.compile(r"[0-9]+\.?[0-9]*|\.[0-9]+")
+GROUPED_NUMBER = re.compile(r"[1-9][0-9]{0,2}([ ,_][0-9]{3})+(\.[0-9]+)?")
+#: It could be a decimal comma.
+LONE_COMMA = re.compile(r"[0-9 .]*,[0-9]+")
+MAX_ORIGINS = 50
+ORIGIN = re.compile(r"https?://([a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(:[0-9]{1,5})?")
+DEFAULT_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
+
+
+def parse_each(typed: Mapping[str, object], parsers: Mapping[str, Parser]) -> dict[str, Any]:
+    """Parse each value's text with the parser of its name. Raise every fault at once, by name."""
+    values, faults = {}, {}
+    for name, value in typed.items():
+        try:
+            values[name] = parsers[name](tidy(value))
+        except ValidationError as fault:
+            faults[name] = fault
+    if faults:
+        raise ValidationError(faults)
+    return values
+
+
+def tidy(value: object) -> str:
+    """Return a value as one line of text, with single spaces."""
+    return " ".join(str(value).split())
+
+
+def is_none(text: str) -> bool:
+    return text.lower() in ("", "none")
+
+
+def optional(parser: Parser) -> Parser:
+    return lambda text: None if is_none(text) else parser(text)
+
+
+def switch(text: str) -> bool:
+    if text.lower() not in SWITCH_WORDS:
+        raise ValidationError(f"Write true or false, not “{text}”.")
+    return SWITCH_WORDS[text.lower()]
+
+
+def number(text: str, *, places: int, most: Decimal | int) -> Decimal:
+    """Parse a number from 0 to `most`. Thousands may be grouped, where that can be read only one way."""
+    if LONE_COMMA.fullmatch(text):
+        raise ValidationError(
+            f"The comma in “{text}” could mark decimals or thousands. Leave it out, or use a point: 1000.5."
+        )
+    digits = re.sub("[ ,_]", "", text) if GROUPED_NUMBER.fullmatch(text) else text
+    if not NUMBER.fullmatch(digits) or Decimal(digits) > most:
+        raise ValidationError(f"Write a number from 0 to {Decimal(most):,f}, not “{text}”.")
+    decimals = digits.partition(".")[2]
+    # 10.00 is ten in any currency, but 10.000 may be meant as ten thousand.
+    if len(decimals.rstrip("0")) > places or len(decimals) > max(places, 2):
+        raise ValidationError(f"“{text}” has too many decimals. It can have {places or 'none'}.")
+    return Decimal(digits)
+
+
+def plain(value: Decimal | None) -> str:
+    """Return a number as one would type it, with no zeros after its last decimal."""
+    return "" if value is None else f"{value.normalize():f}"
+
+
+def currency(text: str) -> Currency:
+    currencies = Currency.objects.order_by("code").in_bulk()
+    if text.upper() not in currencies:
+        raise ValidationError(f"There is no currency “{text}”. Choose from {', '.join(currencies)}.")
+    return currencies[text.upper()]
+
+
+@cache
+def time_zones() -> list[str]:
+    # These two are files of the server's, and name no place.
+    return sorted(available_timezones() - {"localtime", "Factory"})
+
+
+def time_zone(text: str) -> str:
+    """Return an IANA name, or an empty one for the business's."""
+    if is_none(text):
+        return ""
+    wanted = text.lower().replace(" ", "_")
+    if zone := next((zone for zone in time_zones() if zone.lower() == wanted), None):
+        return zone
+    example = next((zone for zone in time_zones() if zone.lower().endswith(f"/{wanted}")), "Asia/Manila")
+    raise ValidationError(f"There is no time zone “{text}”. Write an IANA name, such as {example}.")
+
+
+def origins(text: str) -> list[str]:
+    """Return the origins in the form that a browser sends."""
+    typed = [] if is_none(text) else text.lower().replace(",", " ").split()
+    found = list(dict.fromkeys(DEFAULT_PORT.sub(r"\1\2", each.removesuffix("/")) for each in typed))
+    if wrong := [each or "/" for each in found if not ORIGIN.fullmatch(each)]:
+        raise ValidationError(f"{wrong[0]} is no origin. Write one as https://host or https://host:port.")
+    if len(found) > MAX_ORIGINS:
+        raise ValidationError(f"An operator can have {MAX_ORIGINS} origins.")
+    return found
