@@ -31,6 +31,9 @@ WITH wallet AS (
         (%(spots)s::text[])[1 + mod(player_id + %(round)s, cardinality(%(spots)s::text[]))], stake, stake,
         (SELECT LEAST(now(), cutoff - interval '1 ms') FROM rounds_round WHERE id = %(round)s), 'open', ''
     FROM wallet
+    RETURNING id, operator_id, placed_at
+), change AS (
+    INSERT INTO settlement_betchange (bet_id, operator_id, refund_reason, at) SELECT id, operator_id, '', placed_at FROM bet
 )
 INSERT INTO settlement_entry
     (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, bet_id, created_at)
@@ -43,7 +46,10 @@ WITH bet AS (
     SET returned = stake * rate.hundredths / 100, status = CASE WHEN rate.hundredths > 100 THEN 'won' ELSE 'lost' END
     FROM unnest(%(spots)s::text[], %(returns)s::int[]) rate (spot, hundredths)
     WHERE round_id = %(round)s AND settlement_bet.spot = rate.spot
-    RETURNING id, player_id, held, returned
+    RETURNING id, player_id, operator_id, held, returned
+), change AS (
+    INSERT INTO settlement_betchange (bet_id, operator_id, returned, refund_reason, at)
+    SELECT id, operator_id, returned, '', now() FROM bet
 ), wallet AS (
     UPDATE settlement_wallet w SET balance = balance + bet.returned, in_play = in_play - bet.held
     FROM bet WHERE w.player_id = bet.player_id

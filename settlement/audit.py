@@ -25,6 +25,10 @@ STATEMENTS = {
     "statements": ("audit_statements", "Ledger row {}: the balance after it is {}, and should be {}."),
     "money in play": ("audit_in_play", "Player {}: {} is in play, the rows say {}, and open bets hold {}."),
     "bets' rows": ("audit_bet_rows", "Bet {}: it has changed the wallet by {}, and its rows say {}."),
+    "the feed of bets": (
+        "audit_bet_changes",
+        "Bet {}: its operator's feed does not end with it as it is now.",
+    ),
     "links": ("audit_links", "{} {} does not match the player, slip, bet or round that it names."),
     "revenue": ("audit_revenue", "{}: reports give the house {}, and the ledger {}."),
 }

@@ -131,15 +131,15 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
 
 
 def _write_slip(**params: object) -> list[int]:
-    """Write the slip, its bets, their ledger rows and the debit.
+    """Write the slip, its bets, their rows in the ledger and in the operator's feed, and the debit.
 
     Return the bets' ids, in the wagers' order.
     """
     if connection.vendor == "postgresql":
         bets = sql.run_prepared("write_slip", **params)
     else:
-        steps = ("insert_slip", "insert_bets", "insert_stakes", "debit_wallet")
-        _, bets, _, _ = [sql.run_prepared(step, **params) for step in steps]
+        steps = ("insert_slip", "insert_bets", "insert_stakes", "insert_bet_changes", "debit_wallet")
+        _, bets, *_ = [sql.run_prepared(step, **params) for step in steps]
     return sorted(bet_id for bet_id, *_ in bets)
 
 

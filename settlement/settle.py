@@ -19,7 +19,7 @@ from rounds.models import Revision, Round
 from settlement import public_bets, sql
 from settlement.models import Bet, Currency, Player
 
-STEPS = ("tally", "move_wallets", "post_collections", "post_movements", "finish_bets")
+STEPS = ("tally", "move_wallets", "post_collections", "post_movements", "record_changes", "finish_bets")
 
 
 def has_bets(round_: Round) -> bool:

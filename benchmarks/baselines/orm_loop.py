@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from benchmarks.studio import RETURNS
-from settlement.models import Account, Bet, Cause, Entry, Wallet
+from settlement.models import Account, Bet, BetChange, Cause, Entry, Wallet
 
 
 def timed(round_id: int) -> float:
@@ -23,6 +23,7 @@ def settle(round_id: int) -> None:
         bet.returned = bet.stake * RETURNS[bet.spot] // 100
         bet.status = "won" if bet.returned else "lost"
         bet.save(update_fields=["returned", "status"])
+        BetChange.objects.create(bet=bet, operator_id=bet.operator_id, returned=bet.returned, at=now)
         wallet.balance += bet.returned
         wallet.in_play -= bet.held
         wallet.save(update_fields=["balance", "in_play"])

@@ -1,6 +1,6 @@
 from settlement.models.accounts import Limit, Player, PlayerToken, Wallet
 from settlement.models.adjustments import Adjustment
-from settlement.models.bets import Bet, Exposure, RefusedBet, Slip
+from settlement.models.bets import Bet, BetChange, Exposure, RefusedBet, Slip
 from settlement.models.currencies import Currency
 from settlement.models.disputes import Correction, Decision, Dispute, Note
 from settlement.models.ledger import Account, Cause, Entry, Tally, Transfer
@@ -10,6 +10,7 @@ __all__ = [
     "Account",
     "Adjustment",
     "Bet",
+    "BetChange",
     "Cause",
     "Correction",
     "Currency",

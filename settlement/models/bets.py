@@ -83,6 +83,35 @@ class Bet(models.Model):
         return f"Bet {self.pk} on {self.spot}"
 
 
+class BetChange(models.Model):
+    """A bet as it was placed, or as one run of settlement left it. The database refuses to change it."""
+
+    bet = models.ForeignKey(Bet, models.PROTECT, related_name="+", db_constraint=False, db_index=False)
+    operator = models.ForeignKey(
+        Operator, models.PROTECT, related_name="+", db_constraint=False, db_index=False
+    )
+    returned = models.BigIntegerField(null=True)
+    refund_reason = models.CharField(max_length=10, choices=Bet.RefundReason, blank=True)
+    at = models.DateTimeField()
+
+    class Meta:
+        # On PostgreSQL a migration makes this the only index, so always filter by operator.
+        constraints = [models.UniqueConstraint(fields=["operator", "id"], name="bet_change_by_operator")]
+
+    def __str__(self) -> str:
+        return f"Change {self.pk} of bet {self.bet_id}"
+
+    @property
+    def status(self) -> Bet.Status:
+        if self.returned is None:
+            return Bet.Status.OPEN
+        if self.refund_reason:
+            return Bet.Status.REFUNDED
+        if self.returned == self.bet.held:
+            return Bet.Status.PUSH
+        return Bet.Status.WON if self.returned > self.bet.held else Bet.Status.LOST
+
+
 class Exposure(models.Model):
     """The most that a spot can cost the house in a round. Kept only where the table has a cap."""
 

@@ -89,6 +89,10 @@ class Entry(models.Model):
         return f"Ledger row {self.pk}"
 
     @property
+    def transfer_id(self) -> int | None:
+        return self.reference if self.cause in (Cause.DEPOSIT, Cause.WITHDRAWAL) else None
+
+    @property
     def wallet_change(self) -> int:
         return self.amount * ((self.to_account == Account.WALLET) - (self.from_account == Account.WALLET))
 

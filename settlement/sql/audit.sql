@@ -41,6 +41,13 @@ LEFT JOIN (
 ) rows_ ON rows_.bet_id = b.id AND rows_.player_id = b.player_id
 WHERE COALESCE(b.returned, 0) - b.held <> COALESCE(rows_.amount, 0)
 
+-- name: audit_bet_changes
+SELECT b.id
+FROM settlement_bet b
+LEFT JOIN (SELECT bet_id, MAX(id) AS id FROM settlement_betchange GROUP BY bet_id) latest ON latest.bet_id = b.id
+LEFT JOIN settlement_betchange c ON c.operator_id = b.operator_id AND c.id = latest.id
+WHERE c.id IS NULL OR c.refund_reason <> b.refund_reason OR COALESCE(c.returned, -1) <> COALESCE(b.returned, -1)
+
 -- name: audit_links
 SELECT 'Ledger row', e.id
 FROM settlement_entry e

@@ -55,11 +55,12 @@ ON CONFLICT (round_id, spot) DO UPDATE SET micro_units = settlement_exposure.mic
 RETURNING micro_units
 
 -- name: write_slip
--- Runs the next four statements in one round trip, on PostgreSQL. A CTE with a table's name hides that table,
--- so later steps read the rows that were just written, as they do when SQLite runs the four one by one.
+-- Runs the next five statements in one round trip, on PostgreSQL. A CTE with a table's name hides that table,
+-- so later steps read the rows that were just written, as they do when SQLite runs the five one by one.
 WITH settlement_slip AS ({insert_slip}),
     settlement_bet AS ({insert_bets}),
     stakes AS ({insert_stakes}),
+    changes AS ({insert_bet_changes}),
     debit AS ({debit_wallet})
 SELECT id FROM settlement_bet
 
@@ -75,7 +76,7 @@ INSERT INTO settlement_bet
 SELECT ({slip}), %(player)s, %(operator)s, %(currency)s, %(round)s, spot, stake, held, %(now)s, 'open', ''
 FROM wager
 ORDER BY place
-RETURNING id, slip_id, player_id, currency_id, round_id, held, placed_at
+RETURNING id, slip_id, player_id, operator_id, currency_id, round_id, held, placed_at
 
 -- name: insert_stakes
 INSERT INTO settlement_entry
@@ -83,6 +84,13 @@ INSERT INTO settlement_entry
 SELECT
     player_id, currency_id, 'wallet', 'in_play', held, %(balance)s - SUM(held) OVER (ORDER BY id),
     'stake', round_id, id, placed_at
+FROM settlement_bet
+WHERE round_id = %(round)s AND player_id = %(player)s AND slip_id = ({slip})
+ORDER BY id
+
+-- name: insert_bet_changes
+INSERT INTO settlement_betchange (bet_id, operator_id, refund_reason, at)
+SELECT id, operator_id, '', placed_at
 FROM settlement_bet
 WHERE round_id = %(round)s AND player_id = %(player)s AND slip_id = ({slip})
 ORDER BY id

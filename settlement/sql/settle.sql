@@ -107,6 +107,13 @@ JOIN settlement_wallet w ON w.player_id = m.player_id
 WHERE m.amount <> 0
 ORDER BY m.player_id, m.amount DESC, m.bet_id
 
+-- name: record_changes
+{rates}
+INSERT INTO settlement_betchange (bet_id, operator_id, returned, refund_reason, at)
+SELECT b.id, b.operator_id, {due}, {reason}, %(now)s
+FROM settlement_bet b, rate
+WHERE {is_changing}
+
 -- name: finish_bets
 -- This must run last, because `change` is empty after it.
 {rates}

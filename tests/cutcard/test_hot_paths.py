@@ -26,7 +26,7 @@ def work_off(studio):
 def test_a_slip_of_any_size(studio, alice, stakes):
     studio.open()
     round_ = studio.round
-    assert statements(lambda: alice.bet(round_, **stakes)) == (4 if connection.vendor == "postgresql" else 7)
+    assert statements(lambda: alice.bet(round_, **stakes)) == (4 if connection.vendor == "postgresql" else 8)
 
 
 def test_storing_a_card_and_applying_any_number(studio):
@@ -59,4 +59,4 @@ def test_settling_any_number_of_bets(studio, players):
     studio.close()
     studio.workers_up = False
     studio.result(BANKER_SIX)
-    assert work_off(studio) == 15
+    assert work_off(studio) == 16

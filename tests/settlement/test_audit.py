@@ -9,7 +9,7 @@ from common import counters
 from cutcard import tasks
 from rounds.models import Event, Revision, Round
 from settlement import audit, sql
-from settlement.models import Bet, Entry, Player, Slip, Tally, Transfer, Wallet
+from settlement.models import Bet, BetChange, Entry, Player, Slip, Tally, Transfer, Wallet
 from tables.models import Incident, StaffAction, Terms
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, result_of
 
@@ -50,6 +50,7 @@ FRAUDS = {
     "does not match the player, slip, bet or round": lambda: copy(
         Entry.objects.get(cause="collection"), bet_id=0
     ),
+    "its operator's feed does not end with it": lambda: copy(BetChange.objects.earliest("pk")),
     "FUN: reports give the house -1900, and the ledger -950": lambda: copy(Tally.objects.get()),
 }
 
@@ -76,8 +77,9 @@ def test_the_command_fails_and_the_schedule_raises_an_incident(books, capsys):
 
 REWRITES = [
     *(f"DELETE FROM {model._meta.db_table}" for model in (Entry, Bet, Slip, Tally, Transfer, Player, Wallet)),
-    *(f"DELETE FROM {model._meta.db_table}" for model in (Round, Revision, StaffAction, Terms)),
+    *(f"DELETE FROM {model._meta.db_table}" for model in (BetChange, Round, Revision, StaffAction, Terms)),
     *(f"UPDATE {model._meta.db_table} SET id = id" for model in (Entry, Tally, Event, Revision, StaffAction)),
+    "UPDATE settlement_betchange SET returned = 0",
     "UPDATE settlement_bet SET stake = 1",
     "UPDATE settlement_bet SET spot = 'tie'",
     "UPDATE rounds_round SET terms_id = NULL",

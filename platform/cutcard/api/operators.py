@@ -156,9 +156,9 @@ class Transactions(OperatorAPIView):
         after = parsing.number(request, "after") or 0
         batch = statements.follow(self.key.operator_id, after=after, limit=paging.limit(request))
         more = paging.link(request, "after", batch.cursor) if batch.has_more else None
-        return json_response(
-            responses.Movements(list(map(responses.player_movement, batch.entries)), more, batch.cursor)
-        )
+        keys = statements.transfer_keys(batch.entries)
+        rows = [responses.player_movement(entry, keys.get(entry.transfer_id)) for entry in batch.entries]
+        return json_response(responses.Movements(rows, more, batch.cursor))
 
 
 class Keys(OperatorAPIView):

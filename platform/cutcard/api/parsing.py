@@ -1,6 +1,8 @@
 """Parse a request's body, headers and query into typed values. A refusal names the field and the rule."""
 
 import re
+from contextlib import suppress
+from datetime import date
 from typing import TypeVar
 from urllib.parse import parse_qsl
 
@@ -69,13 +71,26 @@ def idempotency_key(request: Request) -> str:
     return key
 
 
+def text(request: Request, name: str) -> str | None:
+    """Return a parameter of the query, or None if it is missing, empty or `null`."""
+    # `request.GET` would decode the query in whichever charset the Content-Type header names.
+    value = dict(parse_qsl(request.META.get("QUERY_STRING", ""))).get(name)
+    return None if value == "null" else value
+
+
+def day(request: Request, name: str) -> date:
+    """Return a date that the query must have."""
+    if written := re.fullmatch(r"(19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}", text(request, name) or ""):
+        with suppress(ValueError):
+            return date.fromisoformat(written[0])
+    raise invalid(f"{name} must be a date as YYYY-MM-DD, in the years 1900 to 2999.")
+
+
 def number(request: Request, name: str, *, least: int = 0, most: int = MAX_ID) -> int | None:
     """Return an integer parameter of the query, or None if it is missing, empty or `null`."""
-    # `request.GET` would decode the query in whichever charset the Content-Type header names.
-    text = dict(parse_qsl(request.META.get("QUERY_STRING", ""))).get(name)
-    if text is None or text == "null":
+    if (written := text(request, name)) is None:
         return None
-    whole = re.fullmatch(r"([0-9]{1,16})(\.0+)?", text)
+    whole = re.fullmatch(r"([0-9]{1,16})(\.0+)?", written)
     if not (whole and least <= int(whole[1]) <= most):
         raise invalid(f"{name} must be an integer of {least} to {most}.")
     return int(whole[1])

@@ -70,6 +70,7 @@ class Movement(Struct):
 class PlayerMovement(Movement):
     external_id: str
     currency: str
+    key: str | None = None
 
 
 class Movements(Struct):
@@ -153,14 +154,14 @@ def movement(entry: Entry) -> Movement:
         table=entry.round.table.code if entry.round and entry.round.table else None,
         round=entry.round_id,
         bet=entry.bet_id,
-        transfer=entry.reference if entry.cause in (Cause.DEPOSIT, Cause.WITHDRAWAL) else None,
+        transfer=entry.transfer_id,
         created_at=iso_time(entry.created_at),
     )
 
 
-def player_movement(entry: Entry) -> PlayerMovement:
+def player_movement(entry: Entry, key: str | None = None) -> PlayerMovement:
     return PlayerMovement(
-        **asdict(movement(entry)), external_id=entry.player.external_id, currency=entry.currency_id
+        **asdict(movement(entry)), external_id=entry.player.external_id, currency=entry.currency_id, key=key
     )
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from cutcard.api import account, bets, operators, tables
+from cutcard.api import account, bets, books, operators, tables
 from cutcard.api.openapi import views
 
 app_name = "api"
@@ -25,6 +25,9 @@ urlpatterns = [
     path("operator/players/<str:external_id>/transfers", operators.Transfers.as_view()),
     path("operator/players/<str:external_id>/tokens", operators.Tokens.as_view()),
     path("operator/transactions", operators.Transactions.as_view()),
+    path("operator/bets", books.Bets.as_view()),
+    path("operator/summary", books.Summary.as_view()),
+    path("operator/disputes", books.Disputes.as_view()),
     path("operator/keys", operators.Keys.as_view()),
     path("operator/keys/<int:id>", operators.OneKey.as_view()),
     path("schema", views.Schema.as_view(), name="schema"),

@@ -5,13 +5,14 @@ away, and shows that the fault then really happens.
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from functools import partial
 
 import pytest
 from django.db import connection, transaction
 
 from common import locks
-from settlement import ledger, statements
+from settlement import cursors, ledger
 from settlement.models import Bet, Operator
 from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX, Bettor
@@ -195,9 +196,9 @@ def test_tables_that_share_players_settle_together_without_deadlock(make_studio)
 def test_the_cursor_does_not_pass_a_row_that_is_yet_to_commit(
     alice, bob, operator, clock, monkeypatch, waits
 ):
-    monkeypatch.setattr(statements, "WAIT_S", 0.01)
+    monkeypatch.setattr(cursors, "WAIT_S", 0.01)
     if not waits:
-        monkeypatch.setattr(statements, "_writers_have_finished", lambda: True)
+        monkeypatch.setattr(cursors, "_writers_have_finished", lambda table: True)
 
     def overtake_and_read():
         ledger.transfer(bob.player, amount=2, key="quick", now=clock())
@@ -210,3 +211,48 @@ def test_the_cursor_does_not_pass_a_row_that_is_yet_to_commit(
     after = operator.read(f"operator/transactions?after={during['cursor']}")
 
     assert [row["amount"] for row in during["results"] + after["results"]] == ([1, 2] if waits else [2])
+
+
+@pytest.mark.parametrize("waits", [True, False], ids=["waiting", "twin"])
+def test_the_feed_of_bets_does_not_pass_a_settlement_that_is_yet_to_commit(
+    studio, make_studio, alice, bob, operator, monkeypatch, waits
+):
+    monkeypatch.setattr(cursors, "WAIT_S", 0.01)
+    if not waits:
+        monkeypatch.setattr(cursors, "_writers_have_finished", lambda table: True)
+    other = make_studio(table="B002")
+    for table, bettor in [(studio, alice), (other, bob)]:
+        table.open()
+        bettor.bet(table.round, banker=1000)
+
+    def overtake_and_read():
+        other.result(BANKER_SIX)
+        return operator.read(f"operator/bets?after={start}")
+
+    start = operator.read("operator/bets")["cursor"]
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        studio.result(BANKER_SIX)
+        during = pool.submit(on_its_own_connection, overtake_and_read).result()
+    after = operator.read(f"operator/bets?after={during['cursor']}")
+
+    settled = [row["external_id"] for row in during["results"] + after["results"]]
+    assert (settled, bool(during["next"])) == ((["alice", "bob"], True) if waits else (["bob"], False))
+
+
+def test_a_day_is_not_closed_while_a_settlement_that_began_in_it_is_yet_to_commit(
+    studio, alice, operator, clock
+):
+    def summary(day):
+        read = partial(operator.read, f"operator/summary?day={day}")
+        found = pool.submit(on_its_own_connection, read).result()
+        return found["closed"], [total["revenue"] for total in found["results"]]
+
+    studio.open()
+    alice.bet(banker=1000)
+    with ThreadPoolExecutor(1) as pool:
+        with transaction.atomic():
+            studio.result(BANKER_SIX)
+            day = clock().date()
+            clock.advance(2 * 24 * 60 * 60)
+            assert (summary(day), summary(day - timedelta(days=2))) == ((False, []), (True, []))
+        assert summary(day) == (True, [-950])

@@ -36,6 +36,7 @@ TAGS = [
     {"name": "play", "description": "Tables, rounds and bets, with a player token."},
     {"name": "account", "description": "A player's own balance, history and limits, with a player token."},
     {"name": "operators", "description": "Players, wallets and tokens, with an operator key."},
+    {"name": "books", "description": "Bets, daily totals and contests, with an operator key."},
 ]
 
 _components: Json = {}
@@ -49,6 +50,9 @@ def query(name: str, description: str, *, least: int = 0, most: int = parsing.MA
 
 LIMIT = query("limit", f"Rows a page: {paging.DEFAULT_LIMIT} unless given.", least=1, most=paging.MAX_LIMIT)
 PAGED = (LIMIT, query("cursor", "Follow `next`, which sets this."))
+DAY = OpenApiParameter(
+    "day", {"type": "string", "format": "date"}, required=True, description="In your time zone."
+)
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key",
     {"type": "string", "pattern": f"^{parsing.KEY_PATTERN}$"},

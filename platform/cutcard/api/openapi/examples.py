@@ -73,6 +73,24 @@ BET = {
     "refund_reason": None,
     "placed_at": OPENED,
 }
+PLAYER_BET = BET | {
+    "status": "won",
+    "returned": 1950,
+    "external_id": "player-1",
+    "currency": "FUN",
+    "game": "baccarat",
+    "table": "B001",
+    "round_key": ROUND["key"],
+    "settled_at": "2026-09-24T03:00:47.903Z",
+}
+SUMMARY = {
+    "day": "2026-09-24",
+    "time_zone": "Europe/Malta",
+    "closed": True,
+    "results": [
+        {"currency": "FUN", "game": "baccarat", "bets": 3, "staked": 3000, "returned": 1950, "revenue": 1050}
+    ],
+}
 ME = {"external_id": "player-1", "currency": "FUN", "decimals": 2, "balance": 9000, "in_play": 1000}
 LIMIT = {"kind": "loss", "period": "day", "amount": 5000}
 PROTECTION = {
@@ -128,7 +146,11 @@ EXAMPLES: dict[str, Any] = {
     "Protection": PROTECTION,
     "Player": {**ME, **PROTECTION},
     "MovementPage": page(MOVEMENT),
-    "Movements": page(MOVEMENT | {"external_id": "player-1", "currency": "FUN"}) | {"cursor": 90_210},
+    "Movements": page(MOVEMENT | {"external_id": "player-1", "currency": "FUN", "key": None})
+    | {"cursor": 90_210},
+    "BetChanges": page(PLAYER_BET) | {"cursor": 80_234},
+    "Summary": SUMMARY,
+    "PlayerContestPage": page(CONTEST | {"external_id": "player-1"}),
     "Contest": CONTEST,
     "ContestPage": page(CONTEST),
     "Transfer": {"id": 66, "balance": 10_000},

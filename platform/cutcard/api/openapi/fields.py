@@ -48,6 +48,18 @@ MOVEMENT = {
     "transfer": means("The `id` of the deposit or withdrawal."),
     "created_at": time("When it was posted."),
 }
+BET = {
+    "held": means("What left the wallet."),
+    "status": one_of(Bet.Status.values, "Returning more than `held` is `won`, and less is `lost`."),
+    "returned": means("All that came back, the stake included. Null while the bet is open."),
+    "refund_reason": one_of([*Bet.RefundReason.values, None], "Null unless the bet is refunded."),
+    "placed_at": time("When it was accepted."),
+}
+CONTEST = {
+    "message": means("What the player wrote."),
+    "answer": means("What the player is told. Null until the contest is closed."),
+}
+EXTERNAL_ID = means("Your id for the player. Once they are erased, it is `erased/` and a number.")
 
 FIELDS: dict[str, dict[str, Json]] = {
     "Table": {
@@ -76,13 +88,28 @@ FIELDS: dict[str, dict[str, Json]] = {
         "rev": means("The studio's revision of the result. A correction raises it."),
         "disputed": means("Staff are reviewing the round, so its result may change."),
     },
-    "Bet": {
-        "held": means("What left the wallet."),
-        "status": one_of(Bet.Status.values, "Returning more than `held` is `won`, and less is `lost`."),
-        "returned": means("All that came back, the stake included. Null while the bet is open."),
-        "refund_reason": one_of([*Bet.RefundReason.values, None], "Null unless the bet is refunded."),
-        "placed_at": time("When it was accepted."),
+    "Bet": BET,
+    "PlayerBet": BET
+    | {
+        "external_id": EXTERNAL_ID,
+        "game": one_of(GAMES, "The round's."),
+        "table": means("The code of the round's table."),
+        "round_key": means("The studio's name for the round."),
+        "settled_at": time("When this change was booked. Null while the bet is open."),
     },
+    "Summary": {
+        "time_zone": means("Yours. The day runs from midnight to midnight there."),
+        "closed": means("The day is over, and these totals will never change."),
+        "results": means("In order of currency and game. One with nothing booked is left out."),
+    },
+    "ControlTotal": {
+        "bets": means("Those settled, less those voided afterwards. A refunded bet counts as never placed."),
+        "staked": means("Their stakes."),
+        "returned": means("`staked` less `revenue`."),
+        "revenue": means("What the bets held, less what they returned and less goodwill."),
+    },
+    "Contest": CONTEST,
+    "PlayerContest": CONTEST | {"external_id": EXTERNAL_ID},
     "Limit": {
         "period": means("The last 24 hours, 7 days or 30 days."),
         "used": means("Staked, or lost net, in the period. An open bet counts as losing all that it holds."),
@@ -92,7 +119,11 @@ FIELDS: dict[str, dict[str, Json]] = {
     "Protection": PROTECTION,
     "Player": BALANCE | PROTECTION,
     "Movement": MOVEMENT,
-    "PlayerMovement": MOVEMENT,
+    "PlayerMovement": MOVEMENT
+    | {
+        "external_id": EXTERNAL_ID,
+        "key": means("The Idempotency-Key of your deposit or withdrawal. Null on other rows."),
+    },
     "Token": {"expires_at": time("Calls and sockets stop working then.")},
     "Key": {"hint": means("The key's first characters."), "ends_at": time("Set by a rotation.")},
 }
