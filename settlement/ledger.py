@@ -18,6 +18,14 @@ def lock_wallet(player: Player) -> Wallet:
     return Wallet.objects.select_for_update(no_key=True).get(player=player)
 
 
+def lock_wallet_unless_erased(player: Player) -> Wallet:
+    """Lock a wallet, and refuse a player who has been erased since the caller read them."""
+    wallet = lock_wallet(player)
+    if wallet.player.erased_at:
+        raise Refusal("NOT_FOUND", "There is no such player.", 404)
+    return wallet
+
+
 def post(
     wallet: Wallet, amount: int, *, other: Account, cause: Cause, reference: int, now: datetime
 ) -> Entry:
@@ -47,9 +55,7 @@ def transfer(player: Player, *, amount: int, key: str, now: datetime) -> Transfe
 
     Repeating a key returns the transfer that was first made with it.
     """
-    wallet = lock_wallet(player)
-    if wallet.player.erased_at:  # while this waited for the wallet
-        raise Refusal("NOT_FOUND", "There is no such player.", 404)
+    wallet = lock_wallet_unless_erased(player)
     if first := Transfer.objects.filter(player=player, key=key).first():
         if first.amount != amount:
             raise Refusal("IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used for another amount.")

@@ -10,7 +10,7 @@ from django.db.models import QuerySet, Sum
 
 from common.errors import Refusal
 from rounds.models import Revision, Round, Status
-from settlement import settle
+from settlement import ledger, settle
 from settlement.models import Bet, Currency, Decision, Dispute, Player
 
 #: A source that keeps sending revisions cannot grow one dispute's text without end.
@@ -87,6 +87,7 @@ def close(dispute: Dispute, round_: Round, *, resolution: str, now: datetime, an
 @transaction.atomic
 def contest(player: Player, round_: Round, *, message: str, now: datetime) -> tuple[Dispute, bool]:
     """Get or create a player's only contest of a round. Return it, and whether it is new."""
+    ledger.lock_wallet_unless_erased(player)  # or the message could outlive an erasure
     bets = Bet.objects.filter(round=round_, player=player)
     if not bets.exists():
         raise Refusal("NOT_FOUND", "You have no bet on this round.", 404)

@@ -15,7 +15,7 @@ from cutcard.api import money_fields, paging, parsing, requests, responses
 from cutcard.api.base_views import OperatorAPIView, json_response, not_found
 from cutcard.api.openapi.document import IDEMPOTENCY_KEY, LIMIT, PAGED, describe, query
 from cutcard.api.responses import Page, PlayerView
-from settlement import ledger, operators, player_protection, players, statements
+from settlement import erasure, ledger, operators, player_protection, players, statements
 from settlement.models import Currency, OperatorKey, PlayerToken
 from tables.staff_log import Act
 
@@ -29,6 +29,16 @@ def _act(key: OperatorKey) -> Act:
 
 
 class Players(OperatorAPIView):
+    @describe("list_players", {200: Page[responses.ListedPlayer]}, parameters=PAGED)
+    def get(self, request: Request) -> HttpResponse:
+        """List your players, with their balances and exclusions.
+
+        Erased players are left out. For a player's own limits, read that player.
+        """
+        theirs = self.key.operator.players.filter(erased_at=None)
+        rows, now = theirs.select_related("currency", "wallet", "limit_set"), timezone.now()
+        return json_response(paging.page(request, rows, lambda player: responses.listed_player(player, now)))
+
     @describe(
         "add_player",
         {201: PlayerView, 200: PlayerView},
@@ -77,6 +87,27 @@ class OnePlayer(OperatorAPIView):
             for limit in change.limits:
                 player_protection.set_limit(player, **asdict(limit), now=now)
         return json_response(responses.player_view(player, now))
+
+    @describe(
+        "erase_player",
+        {204: None},
+        errors=[
+            "NOT_FOUND",
+            "BETS_OPEN",
+            "BALANCE_NOT_ZERO",
+            "ADJUSTMENT_PENDING",
+            "EXCLUSION_IN_FORCE",
+            "BLOCKED_BY_STAFF",
+        ],
+    )
+    def delete(self, request: Request, external_id: str) -> HttpResponse:
+        """Erase who a player was.
+
+        Your id for them, their tokens and the text of their contests are gone for good. Their bets and
+        movements stay, under `erased/` and a number.
+        """
+        erasure.erase(self.player(external_id), act=_act(self.key))
+        return HttpResponse(status=204)
 
 
 class LimitConfirmation(OperatorAPIView):

@@ -53,6 +53,14 @@ class PlayerView(Me):
     blocked: bool
 
 
+class ListedPlayer(Me):
+    excluded_until: str | None
+    blocked: bool
+    blocked_by_staff: bool
+    limit_set: str | None
+    created_at: str
+
+
 class Movement(Struct):
     """One change to a wallet's balance. `amount` is negative where money left the wallet."""
 
@@ -132,8 +140,12 @@ def protection_of(player: Player, now: datetime) -> Protection:
         for limit in player.limits.order_by("pk")
         if limit.amount is not None
     ]
+    return Protection(limits, _exclusion(player, now), player.blocked)
+
+
+def _exclusion(player: Player, now: datetime) -> str | None:
     until = player.excluded_until
-    return Protection(limits, iso_time(until) if until and until > now else None, player.blocked)
+    return iso_time(until) if until and until > now else None
 
 
 def _pending(limit: Limit) -> PendingLimit | None:
@@ -142,6 +154,17 @@ def _pending(limit: Limit) -> PendingLimit | None:
 
 def player_view(player: Player, now: datetime) -> PlayerView:
     return PlayerView(**asdict(me(player)), **asdict(protection_of(player, now)))
+
+
+def listed_player(player: Player, now: datetime) -> ListedPlayer:
+    return ListedPlayer(
+        **asdict(me(player)),
+        excluded_until=_exclusion(player, now),
+        blocked=player.blocked,
+        blocked_by_staff=player.blocked_by_staff,
+        limit_set=player.limit_set.name if player.limit_set else None,
+        created_at=iso_time(player.created_at),
+    )
 
 
 def movement(entry: Entry) -> Movement:

@@ -184,6 +184,17 @@ def test_an_operator_reads_its_players_contests_and_nothing_meant_for_staff(
     assert rival.read("operator/disputes")["results"] == []
 
 
+def test_an_operator_lists_its_players_with_their_exclusions(alice, bob, operator, rival, clock):
+    alice.api.post("me/exclusion", {"days": 1})
+
+    pages = list(operator.pages("operator/players?limit=1"))
+    assert [(row["external_id"], row["balance"], row["excluded_until"]) for [row] in pages] == [
+        ("bob", 100_000, None),
+        ("alice", 100_000, clock.stamp(24 * 60 * 60)),
+    ]
+    assert rival.read("operator/players")["results"] == []
+
+
 def test_a_transfers_row_has_its_key(studio, alice, operator):
     operator.post("operator/players/alice/transfers", {"amount": -5}, key="cash-out 7")
     studio.open()
@@ -196,7 +207,7 @@ def test_a_transfers_row_has_its_key(studio, alice, operator):
 def test_a_longer_page_takes_no_more_queries(studio, operator):
     def queries():
         with CaptureQueriesContext(connection) as captured:
-            for route in ("bets", "transactions", "disputes"):
+            for route in ("bets", "transactions", "disputes", "players"):
                 assert operator.read(f"operator/{route}")["results"]
         return len(captured)
 

@@ -140,6 +140,7 @@ def test_an_operator_reaches_none_of_anothers_players(alice, operator, rival):
     before = operator.read(ALICE)
     attempts = [
         rival.get(ALICE),
+        rival.delete(ALICE),
         rival.patch(ALICE, {"blocked": True}),
         rival.post(f"{ALICE}/transfers", {"amount": -1}, key="k"),
         rival.post(f"{ALICE}/tokens"),

@@ -122,6 +122,16 @@ def test_a_bet_and_a_withdrawal_cannot_both_have_the_money(studio, alice, operat
     )
 
 
+def test_a_deposit_that_waits_behind_an_erasure_is_refused(studio, operator):
+    carol = Bettor(studio, "carol", funds=0)
+    erase = partial(operator.delete, "operator/players/carol")
+    deposit = partial(operator.post, "operator/players/carol/transfers", {"amount": 500}, key="in")
+
+    answers = race([erase, deposit], stalled="tables_staffaction")
+
+    assert ([answer.status_code for answer in answers], carol.balance) == ([204, 404], 0)
+
+
 @with_and_without_locks
 def test_no_bet_lands_after_the_close_has_been_acked(studio, alice, locked):
     studio.open()

@@ -145,6 +145,16 @@ EXAMPLES: dict[str, Any] = {
     "Me": ME,
     "Protection": PROTECTION,
     "Player": {**ME, **PROTECTION},
+    "ListedPlayerPage": page(
+        ME
+        | {
+            "excluded_until": TOMORROW,
+            "blocked": False,
+            "blocked_by_staff": False,
+            "limit_set": None,
+            "created_at": OPENED,
+        }
+    ),
     "MovementPage": page(MOVEMENT),
     "Movements": page(MOVEMENT | {"external_id": "player-1", "currency": "FUN", "key": None})
     | {"cursor": 90_210},

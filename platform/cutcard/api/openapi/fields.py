@@ -118,6 +118,13 @@ FIELDS: dict[str, dict[str, Json]] = {
     "Me": BALANCE,
     "Protection": PROTECTION,
     "Player": BALANCE | PROTECTION,
+    "ListedPlayer": BALANCE
+    | PROTECTION
+    | {
+        "blocked_by_staff": means("By the provider. The operator cannot lift it."),
+        "limit_set": means("The name of the set that they were given. Null for the default one."),
+        "created_at": time("When they were added."),
+    },
     "Movement": MOVEMENT,
     "PlayerMovement": MOVEMENT
     | {
