@@ -21,6 +21,7 @@ from psycopg.conninfo import make_conninfo
 
 from cutcard.backoffice.settings import *  # noqa: F403
 from cutcard.ops import redis_url
+from cutcard.portal.settings import *  # noqa: F403
 
 django_stubs_ext.monkeypatch()  # lets generic types such as ModelAdmin[Round] work at run time
 
@@ -139,6 +140,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "cutcard.web.middleware.LocalCookieMiddleware",
+    "cutcard.portal.middleware.PortalMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

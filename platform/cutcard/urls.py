@@ -15,6 +15,7 @@ urlpatterns = [
     path("metrics", exposition.view),
     path("play/", play.page, name="play"),
     path("admin/", admin.site.urls),
+    path("", include("cutcard.portal.urls")),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]
 if settings.DEMO:

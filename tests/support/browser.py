@@ -8,6 +8,8 @@ from django.test import Client
 from django_otp import DEVICE_ID_SESSION_KEY
 from playwright.sync_api import expect, sync_playwright
 
+from settlement.models import PortalLogin
+
 PATIENCE_MS = 30_000
 #: The headless shell is Chromium without its own windows, and opens a page in a quarter of the time.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
@@ -22,15 +24,33 @@ def staff_client(db):
         user, _ = User.objects.get_or_create(username=name, is_staff=True, is_superuser=role == "superuser")
         if role not in ("superuser", None):
             user.groups.add(Group.objects.get(name=role))
-        client = Client()
-        client.force_login(user)
-        session = client.session
-        session[DEVICE_ID_SESSION_KEY] = user.totpdevice_set.get_or_create(name="test")[0].persistent_id
-        session.save()
-        client.user = user
+        return signed_in(user)
+
+    return sign_in
+
+
+@pytest.fixture
+def portal_client(db):
+    """`portal_client(operator)` is one of its people, fully signed in to the portal, as `.user`."""
+
+    def sign_in(operator):
+        user, _ = User.objects.get_or_create(username=f"support-{operator.pk}")
+        PortalLogin.objects.get_or_create(user=user, operator=operator)
+        client = signed_in(user)
+        client.cookies["portal_sessionid"] = client.cookies.pop("sessionid").value
         return client
 
     return sign_in
+
+
+def signed_in(user):
+    client = Client()
+    client.force_login(user)
+    session = client.session
+    session[DEVICE_ID_SESSION_KEY] = user.totpdevice_set.get_or_create(name="test")[0].persistent_id
+    session.save()
+    client.user = user
+    return client
 
 
 @pytest.fixture

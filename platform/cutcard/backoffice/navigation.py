@@ -52,14 +52,14 @@ SECTIONS: dict[str, list[Link]] = {
 }
 
 
-def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
+def sidebar(request: HttpRequest, offered: dict[str, list[Link]] = SECTIONS) -> list[dict[str, Any]]:
     sections = {
         title: {
             reverse(f"admin:{link.url_name}"): link
             for link in links
             if request.user.has_perm(link.permission)
         }
-        for title, links in SECTIONS.items()
+        for title, links in offered.items()
     }
     around = [url for links in sections.values() for url in links if request.path.startswith(url)]
     here = max(around, key=len, default=None)

@@ -1,6 +1,7 @@
 from typing import Any
 from urllib.parse import urlencode
 
+from django.contrib.auth.models import AnonymousUser, User
 from django.contrib.auth.views import LogoutView
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
@@ -13,34 +14,33 @@ from cutcard.backoffice.staff import sign_in
 from settlement.reports import REPORTS
 
 
-class BackOffice(UnfoldAdminSite):  # type: ignore[misc]
+class TwoFactorSite(UnfoldAdminSite):  # type: ignore[misc]
+    """An admin site that asks for a password and a second factor. The portal is one too."""
+
+    login_form = sign_in.LoginForm
+
+    def admits(self, user: User | AnonymousUser) -> bool:
+        """Tell whether this is a site that the user may sign in to."""
+        raise NotImplementedError
+
     def has_permission(self, request: HttpRequest) -> bool:
-        return bool(super().has_permission(request)) and sign_in.is_complete(request.user)
+        return request.user.is_active and self.admits(request.user) and sign_in.is_complete(request.user)
 
     def extra_urls(self) -> list[URLPattern]:
         return [
-            path("board/", self.admin_view(board.live), name="board"),
             path("second-factor/", sign_in.second_factor, name="second_factor"),
             # Admin logout needs a finished sign-in, so a half-finished one gets its own.
             path("second-factor/leave/", LogoutView.as_view(next_page="admin:login"), name="leave"),
             path("security/", self.admin_view(sign_in.security), name="security"),
             path("security/app/", self.admin_view(sign_in.new_app), name="new_app"),
             path("security/codes/", self.admin_view(sign_in.new_recovery_codes), name="new_recovery_codes"),
-            path("find/", self.admin_view(search.find), name="finance_search"),
-            *(
-                path(f"reports/{name}/", self.admin_view(reports.show), {"name": name}, name=f"report_{name}")
-                for name in REPORTS
-            ),
         ]
-
-    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return board.home(request)
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         return HttpResponseRedirect(reverse("admin:index"))
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        if request.method == "GET" and request.user.is_staff and not self.has_permission(request):
+        if request.method == "GET" and self.admits(request.user) and not self.has_permission(request):
             query = urlencode({"next": request.GET.get("next", "")})
             return HttpResponseRedirect(f"{reverse('admin:second_factor')}?{query}")
         response: HttpResponse = super().login(request, extra_context)
@@ -56,6 +56,25 @@ class BackOffice(UnfoldAdminSite):  # type: ignore[misc]
         response = super().password_change(request, extra_context)
         _log_if_done(request, response, "change password")
         return response
+
+
+class BackOffice(TwoFactorSite):
+    def admits(self, user: User | AnonymousUser) -> bool:
+        return user.is_staff and not hasattr(user, "portal_login")
+
+    def extra_urls(self) -> list[URLPattern]:
+        return [
+            *super().extra_urls(),
+            path("board/", self.admin_view(board.live), name="board"),
+            path("find/", self.admin_view(search.find), name="finance_search"),
+            *(
+                path(f"reports/{name}/", self.admin_view(reports.show), {"name": name}, name=f"report_{name}")
+                for name in REPORTS
+            ),
+        ]
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return board.home(request)
 
 
 def _log_if_done(request: HttpRequest, response: HttpResponse, action: str) -> None:

@@ -17,6 +17,11 @@ def require(request: HttpRequest, permission: str) -> None:
         raise PermissionDenied
 
 
+def site_of(request: HttpRequest) -> Any:
+    """Return the admin site that the request is for: the portal, or else the back office."""
+    return getattr(request, "admin_site", admin.site)
+
+
 def operator_of(request: HttpRequest) -> Operator | None:
     """Return the operator whose portal this is, or None in the back office."""
     return getattr(request, "portal_operator", None)
@@ -33,5 +38,5 @@ def page(request: HttpRequest, template: str, *, title: str, **context: Any) -> 
     if original := context.get("original"):
         context.setdefault("opts", original._meta)
     return TemplateResponse(
-        request, template, {**admin.site.each_context(request), "title": title, **context}
+        request, template, {**site_of(request).each_context(request), "title": title, **context}
     )

@@ -1,4 +1,4 @@
-"""The pages between a right password and the back office, and a person's own security page."""
+"""Signing in to the back office or the portal, and a person's own security page."""
 
 import base64
 from collections.abc import Callable
@@ -17,16 +17,36 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django_otp.models import Device
 from django_otp.plugins.otp_totp.models import TOTPDevice
+from unfold.forms import AuthenticationForm
 
 from common.errors import Refusal
 from cutcard.backoffice.kit import submissions
 from cutcard.backoffice.kit.actions import submit
-from cutcard.backoffice.kit.pages import act_of, page
+from cutcard.backoffice.kit.pages import act_of, page, site_of
 from cutcard.backoffice.staff import second_factors
 from tables.staff_log import Act
 
 #: The session key of the device being set up. Another session with the password cannot read its secret.
 ENROLLING = "enrolling_device"
+
+
+class LoginForm(AuthenticationForm):  # type: ignore[misc]
+    error_messages = AuthenticationForm.error_messages | {
+        "invalid_login": "That user name and password do not open this site. Capital letters count in both."
+    }
+
+    def clean_username(self) -> str:
+        """Swap the name of an account that this site does not admit for one that no account can have.
+
+        Otherwise whoever can reach the portal could try staff's passwords there, or lock staff out.
+        """
+        name: str = self.cleaned_data["username"]
+        user, site = User.objects.filter(username=name).first(), site_of(self.request)
+        return name if user is None or site.admits(user) else f"{site.name}:{name}"
+
+    def confirm_login_allowed(self, user: User) -> None:
+        if not site_of(self.request).admits(user):
+            raise self.get_invalid_login_error()
 
 
 class CodeForm(forms.Form):
@@ -46,7 +66,7 @@ def after_password(
     @wraps(view)
     @never_cache
     def wrapper(request: HttpRequest) -> HttpResponse:
-        if not (isinstance(request.user, User) and request.user.is_staff):
+        if not (isinstance(request.user, User) and site_of(request).admits(request.user)):
             return redirect_to_login(_destination(request))
         return view(request, request.user)
 
