@@ -28,10 +28,7 @@ def recount(operator: Operator) -> Fraction:
     last = Transfer.objects.aggregate(last=Max("pk", default=0))["last"]
     nets = _nets(operator)
     NetDeposits.objects.bulk_create(
-        [
-            NetDeposits(operator=operator, currency_id=code, amount=net, up_to=last)
-            for code, net in nets.items()
-        ],
+        [NetDeposits(operator=operator, currency_id=code, amount=nets[code], up_to=last) for code in nets],
         update_conflicts=True,
         unique_fields=["operator", "currency"],
         update_fields=["amount", "up_to"],

@@ -27,6 +27,10 @@ class Player(models.Model):
     def __str__(self) -> str:
         return self.external_id
 
+    @property
+    def is_blocked(self) -> bool:
+        return self.blocked or self.blocked_by_staff
+
 
 class PlayerToken(Credential):
     PREFIX = "pl"

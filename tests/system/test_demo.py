@@ -33,7 +33,7 @@ def test_one_click_and_a_bet_then_a_dispute_and_a_restart(installation, new_page
     page.wait_for_function("() => document.querySelector('.dial')?.textContent > 8", timeout=90_000)
     page.locator("button[name=dragon]").click()
     page.keyboard.press("c")
-    expect(page.locator(".payout")).to_have_text(re.compile(r"You (win 25\.00|lose 25\.00|lose 12\.50)"))
+    expect(page.locator(".payout")).to_have_text(re.compile(r"You (win 10\.00|lose 10\.00|lose 5\.00)"))
 
     wait_for(lambda: stored(LARGE_DISPUTES), timeout_s=120)
     logins = re.findall(r"(?m)^  (Table admin|Finance|Auditor|Superuser) +(\w+) +(\w{12})$", demo.log)

@@ -25,13 +25,16 @@ def test_a_state_and_the_messages_after_it_add_up_to_a_fresh_state(casino):
     assert table | {"server_time": None} == fresh | {"server_time": None}
 
 
-def test_a_follower_is_sent_the_new_limits_when_its_currencys_multiplier_changes(casino):
+def test_a_follower_hears_of_a_new_multiplier_and_of_losing_its_table(casino):
     socket = casino.connect(casino.token)
     before = socket.ask(op="subscribe", table="B1")["data"]["spots"][0]["max"]
     casino.installation.python(
         "from settlement.models import Currency; Currency.objects.update(multiplier=10)"
     )
     assert socket.next()["data"]["spots"][0]["max"] == 10 * before
+    casino.installation.cutcard("setoperator", "Casino", "--set", "tables=none")
+    message = socket.next()
+    assert (message["code"], message["table"]) == ("NOT_FOUND", "B1")
 
 
 def test_the_lobby_gains_tables_and_shows_limits_in_each_players_currency(casino):

@@ -56,7 +56,7 @@ def button(page, name):
 def bet(page, name):
     spot(page, name).click()
     button(page, re.compile("^Confirm")).click()
-    expect(page.locator(".payout")).to_have_text("Your bet: 25.00")
+    expect(page.locator(".payout")).to_have_text("Your bet: 10.00")
 
 
 def test_baccarat_from_the_lobby_to_a_win_and_its_correction(house, launch):
@@ -79,16 +79,16 @@ def test_baccarat_from_the_lobby_to_a_win_and_its_correction(house, launch):
     house.result(BANKER_SIX)
 
     expect(page.get_by_text("Banker wins 6\N{EN DASH}5")).to_be_visible()
-    expect(page.get_by_text("You win 23.75")).to_be_visible()
-    expect(page.locator("#balance")).to_have_text("1,023.75 FUN")
+    expect(page.get_by_text("You win 9.50")).to_be_visible()
+    expect(page.locator("#balance")).to_have_text("1,009.50 FUN")
     expect(page.locator(".bead").last).to_have_text("6")
 
     house.result(PLAYER_NINE, rev=2)
     expect(page.get_by_text("Result corrected")).to_be_visible()
-    expect(page.locator("#balance")).to_have_text("975.00 FUN")
+    expect(page.locator("#balance")).to_have_text("990.00 FUN")
     expect(page.locator(".bead").last).to_have_text("9")
     button(page, "History").click()
-    expect(page.locator(".line", has_text="Correction")).to_contain_text("48.75")
+    expect(page.locator(".line", has_text="Correction")).to_contain_text("19.50")
     page.get_by_text("Contest this round").click()
     page.get_by_label("What went wrong?").fill("<i>I saw a six</i>")
     button(page, "Send").click()
@@ -120,7 +120,7 @@ def test_niuniu_on_a_phone_keeps_cards_down_until_they_are_revealed(house, launc
     house.open("N1")
     expect(page.get_by_role("heading", name="<b>Bull</b>")).to_be_visible()
     bet(page, "p1_double")
-    expect(page.locator("#balance")).to_have_text("925.00 FUN")
+    expect(page.locator("#balance")).to_have_text("970.00 FUN")
 
     cards = cards_of(NIUNIU, "niuniu")
     for pos in ["F", *(f"{hand}-{n}" for n in range(1, 6) for hand in ("P2", "P3", "B", "P1"))]:
@@ -131,21 +131,21 @@ def test_niuniu_on_a_phone_keeps_cards_down_until_they_are_revealed(house, launc
     house.result(NIUNIU, "N1")
 
     expect(page.get_by_text("Seats 1 and 3 win")).to_be_visible()
-    expect(page.get_by_text("You win 47.50")).to_be_visible()
+    expect(page.get_by_text("You win 19.00")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
 
 
 def test_a_players_own_limit_refuses_a_bet_in_plain_words(house, launch, new_page):
     page = launch("B1")
     button(page, "My limits").click()
-    page.get_by_label("Amount").fill("24.99")
+    page.get_by_label("Amount").fill("9.99")
     button(page, "Set limit").click()
-    expect(page.get_by_text("0.00 of 24.99 used")).to_be_visible()
+    expect(page.get_by_text("0.00 of 9.99 used")).to_be_visible()
     page.keyboard.press("Escape")
 
     house.open()
     spot(page, "banker").click()
-    button(page, "Confirm 25.00").click()
+    button(page, "Confirm 10.00").click()
 
     expect(page.get_by_text("That would pass one of your limits. Nothing was bet.")).to_be_visible()
     assert "422" in new_page.errors.pop()
@@ -183,9 +183,9 @@ def test_a_win_that_came_while_the_page_was_cut_off_is_shown_when_it_is_back(hou
     house.result(BANKER_SIX)
     cut_off = False
 
-    expect(page.get_by_text("You win 23.75")).to_be_visible()
+    expect(page.get_by_text("You win 9.50")).to_be_visible()
     expect(page.get_by_text("Connection lost")).to_be_hidden()
-    expect(page.locator("#balance")).to_have_text("1,023.75 FUN")
+    expect(page.locator("#balance")).to_have_text("1,009.50 FUN")
 
 
 def test_a_missing_message_is_made_good_with_a_fresh_state(house, launch):

@@ -16,7 +16,7 @@ from cutcard.api.base_views import OperatorAPIView, json_response, not_found
 from cutcard.api.openapi.document import IDEMPOTENCY_KEY, LIMIT, PAGED, describe, query
 from cutcard.api.responses import Page, PlayerView
 from settlement import erasure, ledger, operators, player_protection, players, statements
-from settlement.models import Currency, OperatorKey, PlayerToken
+from settlement.models import OperatorKey, PlayerToken
 from tables.staff_log import Act
 
 
@@ -51,12 +51,13 @@ class Players(OperatorAPIView):
         If the player already exists, the status is 200, so this can be called at every launch.
         """
         new = parsing.body(request, requests.NewPlayer)
-        currencies, now = Currency.objects.in_bulk(), timezone.now()
-        if new.currency not in currencies:
-            raise parsing.invalid(f"currency must be one of {', '.join(sorted(currencies))}.")
-        player, is_new = players.register(
-            self.key.operator, external_id=new.external_id, currency=currencies[new.currency], now=now
-        )
+        currency, now = parsing.currency(new.currency), timezone.now()
+        with transaction.atomic():
+            player, is_new = players.register(
+                self.key.operator, external_id=new.external_id, currency=currency, now=now
+            )
+            if new.limit_set is not UNSET:
+                players.give_limit_set(player, new.limit_set)
         return json_response(responses.player_view(player, now), 201 if is_new else 200)
 
 
@@ -75,7 +76,8 @@ class OnePlayer(OperatorAPIView):
     def patch(self, request: Request, external_id: str) -> HttpResponse:
         """Block, exclude or limit a player.
 
-        A block can be lifted, and an exclusion cannot. Limits follow the same rules as a player's own.
+        You can lift your own block, but not the provider's, nor an exclusion. Limits follow the same rules as
+        a player's own.
         """
         player = self.player(external_id)
         change, now = parsing.body(request, requests.PlayerChange), timezone.now()
@@ -86,6 +88,8 @@ class OnePlayer(OperatorAPIView):
                 player_protection.exclude(player, until=change.excluded_until, now=now)
             for limit in change.limits:
                 player_protection.set_limit(player, **asdict(limit), now=now)
+            if change.limit_set is not UNSET:
+                players.give_limit_set(player, change.limit_set)
         return json_response(responses.player_view(player, now))
 
     @describe(
@@ -138,6 +142,8 @@ class Transfers(OperatorAPIView):
             "DIRECTION_MISMATCH",
             "INSUFFICIENT_FUNDS",
             "ABOVE_MAXIMUM",
+            "OPERATOR_SUSPENDED",
+            "CREDIT_LIMIT",
         ],
     )
     def post(self, request: Request, external_id: str) -> HttpResponse:
@@ -157,7 +163,12 @@ class Transfers(OperatorAPIView):
 
 
 class Tokens(OperatorAPIView):
-    @describe("issue_token", {201: responses.Token}, body=requests.NewToken, errors=["NOT_FOUND"])
+    @describe(
+        "issue_token",
+        {201: responses.Token},
+        body=requests.NewToken,
+        errors=["NOT_FOUND", "OPERATOR_SUSPENDED"],
+    )
     def post(self, request: Request, external_id: str) -> HttpResponse:
         """Issue a player token, or rotate the player's tokens."""
         player = self.player(external_id)

@@ -12,6 +12,7 @@ from common.errors import Refusal
 from common.leniency import Tidier
 from common.parsing import BadShape, convert
 from rounds.feed import framing
+from settlement.models import Currency
 
 T = TypeVar("T")
 
@@ -62,6 +63,13 @@ def body_and_unknown_fields(request: Request, shape: type[T]) -> tuple[T, dict[s
         if path.rpartition(".")[2] in MONEY:
             raise invalid(f"{path} must be an integer of minor units, with no decimal point or exponent.")
     return parsed, tidier.unknown
+
+
+def currency(code: str) -> Currency:
+    currencies = Currency.objects.in_bulk()
+    if code not in currencies:
+        raise invalid(f"currency must be one of {', '.join(sorted(currencies))}.")
+    return currencies[code]
 
 
 def idempotency_key(request: Request) -> str:

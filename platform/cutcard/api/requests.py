@@ -24,6 +24,14 @@ ExternalId = Annotated[
         "text of 1 to 128 characters, not only dots, with no slash or control character",
     ),
 ]
+LimitSetName = Annotated[
+    str,
+    Meta(
+        pattern=r"^[^\x00-\x1f]*\Z",
+        max_length=64,
+        description="the name of one of your limit sets, or empty for your default one",
+    ),
+]
 Kind = Literal["stake", "loss"]
 Period = Literal["day", "week", "month"]
 Overlap = Annotated[int, Meta(ge=0, le=30 * DAY_S)]
@@ -80,6 +88,7 @@ class Exclusion(Struct):
 class NewPlayer(Struct):
     external_id: ExternalId
     currency: Annotated[str, text("[A-Z0-9]{2,8}", 8, "a currency's code in capitals, such as FUN")]
+    limit_set: LimitSetName | UnsetType = UNSET
 
 
 class PlayerChange(Strict):
@@ -88,6 +97,7 @@ class PlayerChange(Strict):
     blocked: bool | UnsetType = UNSET
     excluded_until: Annotated[datetime, Meta(tz=True)] | UnsetType = UNSET
     limits: LimitList = []
+    limit_set: LimitSetName | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         _require_distinct(self.limits)

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from common.times import iso_time
 from settlement import player_protection
-from settlement.models import Cause, Dispute, Entry, Limit, OperatorKey, Player
+from settlement.models import Cause, Dispute, Entry, Limit, LimitSet, OperatorKey, Player
 
 T = TypeVar("T")
 
@@ -51,12 +51,23 @@ class PlayerView(Me):
     limits: list[LimitView]
     excluded_until: str | None
     blocked: bool
+    blocked_by_provider: bool = False
+    limit_set: str | None = None
+
+
+class LimitSetView(Struct):
+    name: str
+    currency: str
+    min: int
+    max: int
+    chips: list[int]
+    default: bool
 
 
 class ListedPlayer(Me):
     excluded_until: str | None
     blocked: bool
-    blocked_by_staff: bool
+    blocked_by_provider: bool
     limit_set: str | None
     created_at: str
 
@@ -140,7 +151,7 @@ def protection_of(player: Player, now: datetime) -> Protection:
         for limit in player.limits.order_by("pk")
         if limit.amount is not None
     ]
-    return Protection(limits, _exclusion(player, now), player.blocked)
+    return Protection(limits, _exclusion(player, now), player.is_blocked)
 
 
 def _exclusion(player: Player, now: datetime) -> str | None:
@@ -153,15 +164,24 @@ def _pending(limit: Limit) -> PendingLimit | None:
 
 
 def player_view(player: Player, now: datetime) -> PlayerView:
-    return PlayerView(**asdict(me(player)), **asdict(protection_of(player, now)))
+    return PlayerView(
+        **asdict(me(player)),
+        **asdict(protection_of(player, now)),
+        blocked_by_provider=player.blocked_by_staff,
+        limit_set=player.limit_set.name if player.limit_set else None,
+    )
+
+
+def limit_set_view(each: LimitSet) -> LimitSetView:
+    return LimitSetView(each.name, each.currency_id, each.min, each.max, each.chips, each.is_default)
 
 
 def listed_player(player: Player, now: datetime) -> ListedPlayer:
     return ListedPlayer(
         **asdict(me(player)),
         excluded_until=_exclusion(player, now),
-        blocked=player.blocked,
-        blocked_by_staff=player.blocked_by_staff,
+        blocked=player.is_blocked,
+        blocked_by_provider=player.blocked_by_staff,
         limit_set=player.limit_set.name if player.limit_set else None,
         created_at=iso_time(player.created_at),
     )

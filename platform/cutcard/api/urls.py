@@ -1,6 +1,6 @@
 from django.urls import path
 
-from cutcard.api import account, bets, books, operators, tables
+from cutcard.api import account, bets, books, lobby, operators, tables
 from cutcard.api.openapi import views
 
 app_name = "api"
@@ -28,6 +28,10 @@ urlpatterns = [
     path("operator/bets", books.Bets.as_view()),
     path("operator/summary", books.Summary.as_view()),
     path("operator/disputes", books.Disputes.as_view()),
+    path("operator/tables", lobby.Tables.as_view()),
+    path("operator/tables/<str:code>/roads", lobby.TableRoads.as_view()),
+    path("operator/rounds/<int:id>", lobby.OneRound.as_view()),
+    path("operator/limit-sets", lobby.LimitSets.as_view()),
     path("operator/keys", operators.Keys.as_view()),
     path("operator/keys/<int:id>", operators.OneKey.as_view()),
     path("schema", views.Schema.as_view(), name="schema"),

@@ -37,6 +37,7 @@ TAGS = [
     {"name": "account", "description": "A player's own balance, history and limits, with a player token."},
     {"name": "operators", "description": "Players, wallets and tokens, with an operator key."},
     {"name": "books", "description": "Bets, daily totals and contests, with an operator key."},
+    {"name": "lobby", "description": "An operator's tables, rounds and limit sets, with an operator key."},
 ]
 
 _components: Json = {}

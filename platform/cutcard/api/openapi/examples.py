@@ -51,6 +51,8 @@ TABLE = {
     ],
     "version": 57,
     "server_time": "2026-09-24T03:00:48.120Z",
+    "private": False,
+    "chips": [100, 500, 1000, 5000, 10_000, 50_000],
 }
 ROADS: dict[str, object] = {
     "shoe": "260924-03",
@@ -98,6 +100,7 @@ PROTECTION = {
     "excluded_until": None,
     "blocked": False,
 }
+STANDING = {"blocked_by_provider": False, "limit_set": "vip"}
 MOVEMENT = {
     "id": 90_210,
     "cause": "stake",
@@ -144,15 +147,18 @@ EXAMPLES: dict[str, Any] = {
     "BetPage": page(BET | {"status": "won", "returned": 1950}),
     "Me": ME,
     "Protection": PROTECTION,
-    "Player": {**ME, **PROTECTION},
+    "Player": ME | PROTECTION | STANDING,
     "ListedPlayerPage": page(
-        ME
-        | {
-            "excluded_until": TOMORROW,
-            "blocked": False,
-            "blocked_by_staff": False,
-            "limit_set": None,
-            "created_at": OPENED,
+        ME | {"excluded_until": TOMORROW, "blocked": False, **STANDING, "created_at": OPENED}
+    ),
+    "LimitSetPage": page(
+        {
+            "name": "vip",
+            "currency": "FUN",
+            "min": 1000,
+            "max": 500_000,
+            "chips": [1000, 5000],
+            "default": False,
         }
     ),
     "MovementPage": page(MOVEMENT),

@@ -40,7 +40,13 @@ BALANCE = {
 }
 PROTECTION = {
     "excluded_until": time("Null unless an exclusion is in force."),
-    "blocked": means("By the operator."),
+    "blocked": means("By the operator or by the provider."),
+}
+PLAYER = {
+    **BALANCE,
+    **PROTECTION,
+    "blocked_by_provider": means("`blocked` stays true until the provider lifts this."),
+    "limit_set": means("Null while they have your default one."),
 }
 MOVEMENT = {
     "table": means("The code of the round's table."),
@@ -67,6 +73,8 @@ FIELDS: dict[str, dict[str, Json]] = {
         "status": one_of(get_args(TableStatus), "Only an open table takes bets."),
         "round": means("The latest round."),
         "spots": means("Those that take bets, with limits in the player's currency."),
+        "chips": means("The stakes to offer as chips, smallest first."),
+        "private": means("Only some operators have it."),
         "version": means("Counts the table's messages on the socket."),
         "server_time": time("The clock that `closes_at` is on."),
     },
@@ -117,13 +125,13 @@ FIELDS: dict[str, dict[str, Json]] = {
     "PendingLimit": {"confirm_from": time("When it can be confirmed.")},
     "Me": BALANCE,
     "Protection": PROTECTION,
-    "Player": BALANCE | PROTECTION,
-    "ListedPlayer": BALANCE
-    | PROTECTION
-    | {
-        "blocked_by_staff": means("By the provider. The operator cannot lift it."),
-        "limit_set": means("The name of the set that they were given. Null for the default one."),
-        "created_at": time("When they were added."),
+    "Player": PLAYER,
+    "ListedPlayer": PLAYER | {"created_at": time("When they were added.")},
+    "LimitSet": {
+        "min": means("It raises a spot's `min`, unless the spot's `max` is below it."),
+        "max": means("It lowers a spot's `max`."),
+        "chips": means("Empty where the table's round numbers are offered."),
+        "default": means("Players in this currency have it unless you give them another."),
     },
     "Movement": MOVEMENT,
     "PlayerMovement": MOVEMENT
