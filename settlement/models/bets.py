@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import F, Q
 
+from common.indexes import TimeIndex
 from rounds.models import Round
 from settlement.models.accounts import Player
 from settlement.models.currencies import Currency
@@ -77,6 +78,7 @@ class Bet(models.Model):
         indexes = [
             models.Index(fields=["round", "player"], name="bet_by_round"),
             models.Index(fields=["player", "placed_at"], name="bet_by_player"),
+            TimeIndex(fields=["placed_at"], name="bet_by_time"),
         ]
 
     def __str__(self) -> str:

@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import F, Q
 
+from common.indexes import TimeIndex
 from rounds.models import Round
 from settlement.models.accounts import Player
 from settlement.models.bets import Bet
@@ -83,6 +84,7 @@ class Entry(models.Model):
         indexes = [
             models.Index(fields=["player", "id"], condition=Q(balance_after__isnull=False), name="statement"),
             models.Index(fields=["round"], name="entry_by_round"),
+            TimeIndex(fields=["created_at"], name="entry_by_time"),
         ]
 
     def __str__(self) -> str:

@@ -14,7 +14,20 @@ REPORTS: dict[str, Report] = {
     "balances/debts": Report("Balances", "Owed by players", balances.ABOUT, balances.debts),
     "wins": Report("Large wins", "", wins.ABOUT, wins.large, has_floor=True),
     "corrections": Report(
-        "Corrections and voids", "", corrections.ABOUT, corrections.corrections_and_voids, after_currency=1
+        "Corrections and voids",
+        "",
+        corrections.ABOUT,
+        corrections.corrections_and_voids,
+        after_currency=1,
+        is_staff_only=True,
     ),
-    "mispays": Report("Blackjack mispays", "", mispays.ABOUT, mispays.by_table, has_currency=False),
+    "mispays": Report(
+        "Blackjack mispays",
+        "",
+        mispays.ABOUT,
+        mispays.by_table,
+        has_currency=False,
+        has_operator=False,
+        is_staff_only=True,
+    ),
 }

@@ -53,4 +53,4 @@ def debts(scope: Scope) -> Sheet:
 
 
 def _sql_params(scope: Scope) -> dict[str, object]:
-    return {"currency": scope.currency.pk, "end": scope.end, "has_ended": scope.end <= timezone.now()}
+    return scope.sql_params | {"has_ended": scope.end <= timezone.now()}

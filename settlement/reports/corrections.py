@@ -9,7 +9,7 @@ from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, Quer
 from django.utils import timezone
 
 from rounds.models import Origin, Revision
-from settlement.models import Account, Cause, Correction, Entry
+from settlement.models import Account, Bet, Cause, Correction, Entry
 from settlement.reports import charts
 from settlement.reports.sheet import Cell, Scope, Sheet, columns
 
@@ -46,6 +46,9 @@ def corrections_and_voids(scope: Scope) -> Sheet:
         origin=Origin.CANCEL,
         round__settled_at=F("created_at"),
     )
+    if scope.operator:
+        had_bets = Exists(Bet.objects.filter(round=OuterRef("round"), operator=scope.operator))
+        corrections, cancels = corrections.filter(had_bets), cancels.filter(had_bets)
     changes = [
         Change(each.at, each.revision, decision.by.username, decision.reason)
         if (decision := each.decision)
@@ -62,7 +65,7 @@ def corrections_and_voids(scope: Scope) -> Sheet:
     paid, taken_back, goodwill, *_ = sums = [sum(each[n] for each in figures) for n in range(len(MOVED))]
 
     kinds = Counter(change.kind for change in changes)
-    by_day = Counter(timezone.localdate(change.at) for change in changes)
+    by_day = Counter(timezone.localdate(change.at, scope.zone) for change in changes)
     rows: list[list[Cell]] = [
         [change.at, change.revision.round, change.kind, change.by, change.reason, *map(scope.money, each)]
         for change, each in zip(changes[: scope.limit], figures, strict=False)
@@ -95,6 +98,7 @@ def _moved(scope: Scope, rounds: QuerySet[Any, Any]) -> dict[tuple[int, datetime
     """
     entries = Entry.objects.filter(
         scope.covers("created_at"),
+        scope.counts("player__operator"),
         round__in=rounds,
         currency=scope.currency,
         cause__in=[Cause.PAYOUT, Cause.CORRECTION, Cause.GOODWILL, Cause.REFUND],

@@ -111,7 +111,7 @@ def _records(scope: Scope) -> tuple[dict[tuple[str, str], SpotTotals], dict[str,
     """Return the totals of each game's spots, and of what is no sample of a pay table, by its name."""
     records: dict[tuple[str, str], SpotTotals] = defaultdict(SpotTotals)
     others: dict[str, SpotTotals] = defaultdict(SpotTotals)
-    found = sql.run("report_spots", currency=scope.currency.pk, start=scope.start, end=scope.end)
+    found = sql.run("report_spots", **scope.sql_params)
     for digest, spot, is_sample, rounds, bets, staked, revenue, squares, largest in found:
         if not spot:
             others["Goodwill"].returned -= revenue

@@ -20,7 +20,7 @@ SUMS = ("bet_count", "stakes", "gross", "corrected")
 
 
 def by_day(scope: Scope) -> Sheet:
-    days = list(_sums(scope, label=TruncDate("booked_at")).order_by("-label"))
+    days = list(_sums(scope, label=TruncDate("booked_at", tzinfo=scope.zone)).order_by("-label"))
     revenue = {day["label"]: scope.currency.to_major_units(day["gross"]) for day in days}
     chart = charts.over_time("Revenue", revenue, scope.first, scope.last, unit=scope.currency.code)
     return replace(_sheet(scope, "Day", days), chart=chart)
@@ -45,12 +45,15 @@ def by_dealer(scope: Scope) -> Sheet:
 
 
 def _sums(scope: Scope, **keys: Any) -> QuerySet[Tally, dict[str, Any]]:
-    tallies = Tally.objects.filter(scope.covers("booked_at"), currency=scope.currency)
-    sums: QuerySet[Tally, dict[str, Any]] = tallies.values(**keys).annotate(
-        bet_count=Sum("bets"),
-        stakes=Sum("staked"),
-        gross=Sum("revenue"),
-        corrected=Sum("revenue", filter=Q(is_correction=True), default=0),
+    sums: QuerySet[Tally, dict[str, Any]] = (
+        scope.tallies()
+        .values(**keys)
+        .annotate(
+            bet_count=Sum("bets"),
+            stakes=Sum("staked"),
+            gross=Sum("revenue"),
+            corrected=Sum("revenue", filter=Q(is_correction=True), default=0),
+        )
     )
     return sums.order_by("-gross", *keys)
 

@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, tzinfo
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from django.db.models import Model, Q
+from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
-from settlement.models import Currency
+from settlement.books import Period
+from settlement.models import Currency, Operator, Tally
 from settlement.reports.charts import Chart
 
 
 @dataclass(frozen=True)
 class Scope:
-    """The period and currency of a report.
+    """The period, currency and operator of a report.
 
-    The period is whole days in the business time zone, including `first` and `last`.
+    The period is whole days in `zone`, including `first` and `last`.
     """
 
     first: date
@@ -28,17 +29,41 @@ class Scope:
     limit: int
     #: The least that counts as large, in minor units.
     floor: int = 0
+    #: None for the provider's figures, which are those of every operator that is not a sandbox.
+    operator: Operator | None = None
+
+    @property
+    def zone(self) -> tzinfo:
+        return self.operator.zone if self.operator else timezone.get_current_timezone()
+
+    @property
+    def period(self) -> Period:
+        return Period.of_days(self.first, self.last, self.zone)
 
     @property
     def start(self) -> datetime:
-        return timezone.make_aware(datetime.combine(self.first, time.min))
+        return self.period.start
 
     @property
     def end(self) -> datetime:
-        return timezone.make_aware(datetime.combine(self.last + timedelta(days=1), time.min))
+        return self.period.end
 
     def covers(self, column: str) -> Q:
-        return Q(**{f"{column}__gte": self.start, f"{column}__lt": self.end})
+        return self.period.covers(column)
+
+    def counts(self, operator_path: str) -> Q:
+        """Return a filter for the rows whose operator the report counts."""
+        if self.operator:
+            return Q(**{operator_path: self.operator})
+        return Q(**{f"{operator_path}__sandbox": False})
+
+    def tallies(self) -> QuerySet[Tally]:
+        return Tally.objects.filter(self.covers("booked_at"), self.counts("operator"), currency=self.currency)
+
+    @property
+    def sql_params(self) -> dict[str, object]:
+        operator_id = self.operator and self.operator.pk
+        return {"currency": self.currency.pk, "operator": operator_id, "start": self.start, "end": self.end}
 
     def money(self, minor_units: int) -> "Money":
         return Money(self.currency.to_major_units(minor_units), self.currency.code)
@@ -91,6 +116,9 @@ class Report(NamedTuple):
     has_floor: bool = False
     #: How many of its last columns follow "Currency" in a file, where a released column keeps its place.
     after_currency: int = 0
+    has_operator: bool = True
+    #: It shows what no operator may read, such as staff's names and reasons.
+    is_staff_only: bool = False
 
 
 def share(part: int | Fraction, whole: int) -> Fraction | None:

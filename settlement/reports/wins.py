@@ -4,7 +4,7 @@ from django.db.models import BigIntegerField, Case, F, Q, When
 from django.db.models.functions import Abs
 
 from rounds.games import GAMES
-from settlement.models import Account, Cause, Entry, Tally
+from settlement.models import Account, Cause, Entry
 from settlement.reports import charts
 from settlement.reports.sheet import Scope, Sheet, columns
 
@@ -15,8 +15,7 @@ ABOUT = (
 
 
 def large(scope: Scope) -> Sheet:
-    tallies = Tally.objects.filter(scope.covers("booked_at"), currency=scope.currency)
-    rounds = tallies.filter(Q(top_win__gte=scope.floor) | Q(is_correction=True)).values("round")
+    rounds = scope.tallies().filter(Q(top_win__gte=scope.floor) | Q(is_correction=True)).values("round")
     gain = Case(
         When(cause=Cause.PAYOUT, then=F("amount") - F("bet__held")),
         When(to_account=Account.WALLET, then=F("amount")),
@@ -25,6 +24,7 @@ def large(scope: Scope) -> Sheet:
     )
     entries = list(
         Entry.objects.filter(scope.covers("created_at"), round__in=rounds, currency=scope.currency)
+        .filter(scope.counts("player__operator"))
         .annotate(gain=gain)
         .filter(
             Q(cause=Cause.PAYOUT, gain__gte=scope.floor) | Q(cause=Cause.CORRECTION, amount__gte=scope.floor)

@@ -1,3 +1,7 @@
+-- name: counted_operators
+-- The chosen operator or, if that is null, every one that is not a sandbox.
+SELECT id FROM settlement_operator WHERE COALESCE(id = %(operator)s, NOT sandbox)
+
 -- name: report_spots
 -- A round counts in the period in which its stakes were tallied. What is tallied for it in a later period is
 -- kept apart, because it is not a new sample of the pay table.
@@ -7,6 +11,7 @@ FROM (
     SELECT round_id, spot, SUM(bets) AS bets, CAST(SUM(staked) AS bigint) AS staked, SUM(revenue) AS revenue
     FROM settlement_tally
     WHERE booked_at >= %(start)s AND booked_at < %(end)s AND currency_id = %(currency)s
+        AND operator_id IN ({counted_operators})
     GROUP BY round_id, spot
     HAVING SUM(staked) <> 0 OR SUM(revenue) <> 0
 ) t
@@ -31,7 +36,7 @@ WITH wallet AS (
         WHERE %(has_ended)s AND created_at >= %(end)s AND currency_id = %(currency)s
         GROUP BY player_id
     ) since ON since.player_id = p.id
-    WHERE p.currency_id = %(currency)s
+    WHERE p.currency_id = %(currency)s AND p.operator_id IN ({counted_operators})
 )
 
 -- name: report_balances

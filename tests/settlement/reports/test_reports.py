@@ -7,7 +7,7 @@ import pytest
 from cutcard.backoffice.finance import reports
 from cutcard.backoffice.kit import csv_export
 from settlement.disputes import choices, decisions, findings
-from settlement.models import Currency, Dispute
+from settlement.models import Currency, Dispute, Operator
 from settlement.reports import REPORTS
 from settlement.reports.sheet import Scope
 from tests.support.blackjack import Camera, clean, overpaid
@@ -114,6 +114,37 @@ def test_a_correction_is_booked_on_its_own_day(monday, overturn, report, choice,
     assert report("corrections", TUESDAY) == [
         f"{TUESDAY} 00:05:04 | B001-S1-1 | {kind} | fay | The footage. | {moved} | FUN | 0.00"
     ]
+
+
+def test_an_operators_reports_have_its_own_rows_and_days_and_a_sandbox_is_in_no_other(
+    studio, monday, overturn, report, fay
+):
+    """Rival's day is London's, where the round and its correction are both on Monday."""
+    Operator.objects.filter(name="Rival").update(time_zone="Europe/London", sandbox=True)
+    casino, rival = Operator.objects.order_by("name")
+    idle = Operator.objects.create(name="Idle")
+    overturn()
+
+    assert report("revenue", operator=rival.pk) == [
+        f"{MONDAY} | 1 | 5.00 | 10.00 | -5.00 | -10.00 | -1.000000 | FUN"
+    ]
+    assert report("balances", operator=rival.pk) == ["Rival | 1 | 1005.00 | 0.00 | 0 | 0.00 | FUN"]
+    assert report("corrections", operator=rival.pk) == [
+        f"{MONDAY} 16:05:04 | B001-S1-1 | Correction | fay | The footage. | "
+        "10.00 | 0.00 | 0.00 | 0.00 | FUN | 0.00"
+    ]
+    assert [row.split(" | ")[1] for row in report("returns", operator=rival.pk)] == ["Player"]
+    assert [row.split(" | ")[1] for row in report("wins", floor="1", operator=rival.pk)] == ["carol"]
+    for name in REPORTS:
+        both_days = {"first": MONDAY, "last": TUESDAY, "floor": "1"}
+        assert report(name, **both_days) == report(name, **both_days, operator=casino.pk), name
+        assert report(name, **both_days, operator=idle.pk) == [], name
+    assert "Days are in Asia/Manila. Sandbox operators are left out." in text_of(
+        fay.get("/admin/reports/revenue/")
+    )
+    chosen = text_of(fay.get("/admin/reports/revenue/", {"operator": rival.pk}))
+    assert "Days are in Europe/London. Rival is a sandbox." in chosen
+    assert "Gross gaming revenue -5.00 FUN" in chosen
 
 
 def sheet(name, day):
@@ -295,6 +326,7 @@ def test_an_empty_period_says_so(monday, fay):
         {"currency": "XXX"},
         {"currency": "\0"},
         {"floor": "-1"},
+        {"operator": "0"},
     ],
 )
 def test_a_bad_period_is_refused(fay, bad):

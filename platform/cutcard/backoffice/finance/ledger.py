@@ -1,25 +1,66 @@
 """The ledger's pages."""
 
-from django.contrib import admin
-from django.db.models import QuerySet
-from django.http import HttpRequest
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from cutcard.backoffice.finance.row_lists import RowListAdmin, newest_of
-from cutcard.backoffice.kit.paging import Page
-from settlement.models import Entry, Player
+from django.contrib import admin
+from django.db.models import F, Q, QuerySet, Sum
+from django.http import HttpRequest
+from django.utils import timezone
+
+from cutcard.backoffice.finance.row_filters import LedgerFilter
+from cutcard.backoffice.finance.row_lists import FilteredListAdmin
+from settlement.models import Account, Currency, Entry, Player
+from settlement.reports.cells import as_csv_value
 
 
 @admin.register(Entry)
-class EntryAdmin(RowListAdmin):
+class EntryAdmin(FilteredListAdmin):
     title = "Ledger"
     lede = "Every movement of money, newest first. No row is ever changed or deleted."
     rows_template = "backoffice/finance/rows/ledger.html"
+    filter_form = LedgerFilter
+    csv_header = (
+        *("Row", "Time", "Time zone", "Operator", "Player", "Cause", "From", "To"),
+        *("Amount", "Wallet change", "Wallet after", "Currency", "Round", "Bet", "Reference"),
+    )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
-        return Entry.objects.prefetch_related("player", "currency", "round")
+        return self.own_rows(request).prefetch_related("player", "currency", "round")
 
-    def of_player(self, request: HttpRequest, player: Player) -> Page:
-        """Return a page of the player's rows that touch a wallet. Only those are indexed by player."""
-        return newest_of(
-            request, self.get_queryset(request).filter(player=player, balance_after__isnull=False)
+    def rows_of(self, request: HttpRequest, player: Player | None) -> QuerySet[Entry]:
+        """Return all rows, or those of a player that touch a wallet. Only those are indexed by player."""
+        rows = super().rows_of(request, player)
+        return rows.filter(balance_after__isnull=False) if player else rows
+
+    def sums(self, of_player: Player | None) -> dict[str, Any]:
+        if of_player:
+            return {"Net to the wallet": _net_to(Account.WALLET)}
+        return {
+            "Net to wallets": _net_to(Account.WALLET),
+            "Net to open bets": _net_to(Account.IN_PLAY),
+            "Net to the house": _net_to(Account.HOUSE),
+        }
+
+    def csv_rows(self, rows: QuerySet[Entry]) -> Iterator[Sequence[object]]:
+        currencies, zone = Currency.objects.in_bulk(), timezone.get_current_timezone_name()
+        named = rows.annotate(
+            operator_name=F("player__operator__name"),
+            external_id=F("player__external_id"),
+            key=F("round__key"),
         )
+        for row in named:
+            major = currencies[row.currency_id].to_major_units
+            after = None if row.balance_after is None else major(row.balance_after)
+            yield (
+                *(row.pk, as_csv_value(row.created_at), zone, row.operator_name, row.external_id),
+                *(row.cause, row.from_account, row.to_account, major(row.amount), major(row.wallet_change)),
+                *(after, row.currency_id, row.key, row.bet_id, row.reference),
+            )
+
+
+def _net_to(account: Account) -> Any:
+    received, sent = (
+        Sum("amount", filter=Q(**{end: account}), default=0) for end in ("to_account", "from_account")
+    )
+    return received - sent

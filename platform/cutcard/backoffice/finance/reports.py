@@ -1,17 +1,17 @@
 """One page for every report: its period, its chart, its table and its CSV."""
 
-from datetime import date, timedelta
+from datetime import date, timedelta, tzinfo
 from typing import Any
 
-from django import forms
 from django.contrib import messages
-from django.core.validators import MaxValueValidator, MinValueValidator
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
 
+from cutcard.backoffice.finance.filters import BooksFilter, DayField
 from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.fields import AmountField
-from cutcard.backoffice.kit.pages import page, require
+from cutcard.backoffice.kit.pages import operator_of, page, require
+from settlement.books import Period
 from settlement.models import Currency, Tally
 from settlement.reports import REPORTS, cells
 from settlement.reports.sheet import Report, Scope, Sheet
@@ -22,46 +22,53 @@ ROWS_SHOWN = 400
 LARGE_WIN = 1000
 
 
-class DayField(forms.DateField):
-    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
-    input_formats = ("%Y-%m-%d",)
-    default_validators = [MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(2199, 12, 31))]
-
-
-class ScopeForm(forms.Form):
-    """A report's period and currency. Whatever the query string leaves out has a default."""
+class ScopeForm(BooksFilter):
+    """A report's period, operator and currency. Whatever the query string leaves out has a default."""
 
     first = DayField(label="From")
     last = DayField(label="To")
-    currency = forms.ModelChoiceField(Currency.objects.order_by("pk"), empty_label=None)
+    field_order = ["first", "last"]
 
     def __init__(self, request: HttpRequest, report: Report) -> None:
-        first, last = periods()["30 days"]
-        in_use = Tally.objects.order_by("-pk").values_list("currency", flat=True).first()
-        defaults = {"first": first, "last": last, "currency": in_use or Currency.objects.earliest("pk").pk}
-        data: dict[str, Any] = defaults | {name: value for name, value in request.GET.dict().items() if value}
-        super().__init__(data)
+        super().__init__(request)
+        if not report.has_operator:
+            del self.fields["operator"]
+            self.chosen = None
+        currency_field: Any = self.fields["currency"]
+        currency_field.empty_label, currency_field.required = None, True
+        first, last = periods(self.zone)["30 days"]
+        self.asked.setdefault("first", first)
+        self.asked.setdefault("last", last)
+        if "currency" not in self.asked:
+            in_use = self._currency_in_use(Period.of_days(first, last, self.zone))
+            self.asked["currency"] = in_use or currency_field.queryset.values_list("pk", flat=True).first()
         if report.has_floor:
-            currency = Currency.objects.in_bulk().get(data["currency"], Currency())
+            currency = Currency.objects.in_bulk().get(self.asked["currency"], Currency())
             self.fields["floor"] = AmountField(currency, label="At least", required=False)
             self.usual_floor = max(1, int(LARGE_WIN * currency.scale))
             self.fields["floor"].widget.attrs["placeholder"] = (
                 f"{currency.to_major_units(self.usual_floor):f}"
             )
 
-    def clean(self) -> None:
-        if not self.errors and self.cleaned_data["first"] > self.cleaned_data["last"]:
-            raise forms.ValidationError("The period ends before it begins.")
+    def _currency_in_use(self, lately: Period) -> str | None:
+        """Return the latest settlement's currency or, if the operator had none lately, a player's."""
+        latest = Tally.objects.order_by("-booked_at", "-pk").values_list("currency", flat=True)
+        if not self.chosen:
+            return latest.filter(operator__sandbox=False).first()
+        return (
+            latest.filter(lately.covers("booked_at"), operator=self.chosen).first()
+            or self.chosen.players.values_list("currency", flat=True).last()
+        )
 
     def scope(self, *, limit: int) -> Scope:
-        asked = dict(self.cleaned_data)
+        asked = self.cleaned_data | {"operator": self.chosen}
         if "floor" in asked:
             asked["floor"] = asked["floor"] or self.usual_floor
         return Scope(**asked, limit=limit)
 
 
-def periods() -> dict[str, tuple[date, date]]:
-    today, day = timezone.localdate(), timedelta(days=1)
+def periods(zone: tzinfo | None = None) -> dict[str, tuple[date, date]]:
+    today, day = timezone.localdate(timezone=zone), timedelta(days=1)
     month = today.replace(day=1)
     return {
         "Today": (today, today),
@@ -76,6 +83,8 @@ def periods() -> dict[str, tuple[date, date]]:
 def show(request: HttpRequest, name: str) -> HttpResponse:
     require(request, READ)
     report = REPORTS[name]
+    if report.is_staff_only and operator_of(request):
+        raise Http404
     form = ScopeForm(request, report)
     context: dict[str, Any] = {}
     if form.is_valid():
@@ -83,7 +92,14 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
         scope = form.scope(limit=(csv_export.MAX_ROWS if as_csv else ROWS_SHOWN) + 1)
         sheet = report.build(scope)
         if as_csv and len(sheet.rows) <= csv_export.MAX_ROWS:
-            return _csv(name, report, scope, sheet)
+            currency = report.has_currency and scope.currency
+            with timezone.override(scope.zone):
+                return _csv(
+                    form.file_name(*name.split("/"), currency, scope.first, "to", scope.last),
+                    report,
+                    scope,
+                    sheet,
+                )
         if as_csv:
             messages.error(request, f"A file holds {csv_export.MAX_ROWS:,} rows. Choose a shorter period.")
         context = {
@@ -100,21 +116,20 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
         report=report,
         tabs={f"admin:report_{key}": each for key, each in REPORTS.items() if each.title == report.title},
         form=form,
-        periods={label: tuple(map(date.isoformat, days)) for label, days in periods().items()},
+        periods={label: tuple(map(date.isoformat, days)) for label, days in periods(form.zone).items()},
         period=tuple(str(form.data[end]) for end in ("first", "last")),
-        zone=timezone.get_current_timezone_name(),
         **context,
     )
 
 
-def _csv(name: str, report: Report, scope: Scope, sheet: Sheet) -> HttpResponse:
+def _csv(file_name: str, report: Report, scope: Scope, sheet: Sheet) -> HttpResponse:
     """Return the report as CSV. It has no totals, which a spreadsheet would add in a second time."""
     currency = [scope.currency.code] if report.has_currency else []
     at = len(sheet.columns) - report.after_currency
     titles = [column.title for column in sheet.columns]
     rows = ([*map(cells.as_csv_value, row)] for row in sheet.rows)
     return csv_export.download(
-        "-".join([*name.split("/"), *currency, scope.first.isoformat(), "to", scope.last.isoformat()]),
+        file_name,
         titles[:at] + ["Currency"] * len(currency) + titles[at:],
         ([*row[:at], *currency, *row[at:]] for row in rows),
     )

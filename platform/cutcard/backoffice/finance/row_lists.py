@@ -1,17 +1,26 @@
-"""The lists of bets, refused bets and the ledger. They grow without end, so none is counted or searched."""
+"""The lists of bets, refused bets and the ledger. They grow without end, so no page reads one whole."""
 
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
 
-from django.db.models import F, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.contrib import messages
+from django.db.models import Count, Exists, F, Max, Min, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
+from cutcard.backoffice.finance.row_filters import RowFilter
+from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
-from cutcard.backoffice.kit.pages import page
-from cutcard.backoffice.kit.paging import Page, newest_first
+from cutcard.backoffice.kit.pages import operator_of, page
+from cutcard.backoffice.kit.paging import CURSOR, Page, newest_first
 from rounds.models import Round
 from settlement import search
-from settlement.models import Player
+from settlement.models import Bet, Currency, Player
+
+#: With a filter that no index serves, one page looks through at most this many ids.
+MAX_SPAN = 500_000
 
 
 def newest_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
@@ -24,33 +33,42 @@ def newest_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
 
 
 class RowListAdmin(BackOfficeAdmin):
-    """A list, newest first, that `?round=` or `?player=` narrows."""
+    """A list, newest first, that `?round=` and `?player=` narrow. The portal's is one operator's."""
 
     rows_template: str
+    operator_path: ClassVar[str] = "player__operator"
+
+    def own_rows(self, request: HttpRequest) -> QuerySet[Any]:
+        rows: QuerySet[Any] = self.model.objects.all()
+        return rows.filter(**{self.operator_path: own}) if (own := operator_of(request)) else rows
+
+    def rows_of(self, request: HttpRequest, player: Player | None) -> QuerySet[Any]:
+        rows: QuerySet[Any] = self.get_queryset(request)
+        return rows.filter(player=player) if player else rows
 
     def of_player(self, request: HttpRequest, player: Player) -> Page:
-        return newest_of(request, self.get_queryset(request).filter(player=player))
+        return newest_of(request, self.rows_of(request, player))
 
     def listing(self, request: HttpRequest) -> HttpResponse:
-        rows = self.get_queryset(request)
-        of_round = of_player = None
-        if "round" in request.GET:
-            of_round = get_object_or_404(Round, pk=search.as_id(request.GET["round"]))
-            shown = newest_of(request, rows.filter(round_id=of_round.pk))
-        elif "player" in request.GET:
-            of_player = get_object_or_404(Player, pk=search.as_id(request.GET["player"]))
+        of_round, of_player = _asked_round(request), _asked_player(request)
+        if of_round:
+            shown = newest_of(request, self.rows_of(request, of_player).filter(round_id=of_round.pk))
+        elif of_player:
             shown = self.of_player(request, of_player)
         else:
-            shown = newest_first(request, rows)
+            shown = newest_first(request, self.get_queryset(request))
+        return self._list_page(request, page=shown, of_round=of_round, of_player=of_player)
+
+    def _list_page(
+        self, request: HttpRequest, template: str = "row_list.html", **context: Any
+    ) -> HttpResponse:
         return page(
             request,
-            "backoffice/finance/row_list.html",
+            f"backoffice/finance/{template}",
             title=self.title,
             lede=self.lede,
             rows_template=self.rows_template,
-            page=shown,
-            of_round=of_round,
-            of_player=of_player,
+            **context,
         )
 
     def detail(self, request: HttpRequest, row: Any) -> HttpResponse:
@@ -62,3 +80,105 @@ class RowListAdmin(BackOfficeAdmin):
             rows_template=self.rows_template,
             page=Page([row], None, None),
         )
+
+
+class FilteredListAdmin(RowListAdmin):
+    """A list with filters, the totals of what they choose, and a CSV file of it."""
+
+    filter_form: type[RowFilter]
+    csv_header: Sequence[str]
+
+    def sums(self, of_player: Player | None) -> dict[str, Any]:
+        """Return the amounts to add up for each currency, by their headings."""
+        raise NotImplementedError
+
+    def csv_rows(self, rows: QuerySet[Any]) -> Iterable[Sequence[object]]:
+        raise NotImplementedError
+
+    def listing(self, request: HttpRequest) -> HttpResponse:
+        of_round, of_player = _asked_round(request), _asked_player(request)
+        form = self.filter_form(request)
+        context = {"form": form, "of_round": of_round, "of_player": of_player}
+        if not form.is_valid():
+            return self._list_page(request, "filtered_list.html", **context)
+
+        rows = self.rows_of(request, of_player).filter(form.condition())
+        if of_round:
+            rows = rows.filter(round_id=of_round.pk)
+        if request.GET.get("format") == "csv":
+            if not rows[csv_export.MAX_ROWS :].exists():
+                return self._download(form, rows)
+            messages.error(request, f"A file holds {csv_export.MAX_ROWS:,} rows. Narrow the filters.")
+            query = request.GET.copy()
+            del query["format"]
+            return HttpResponseRedirect(f"{request.path}?{query.urlencode()}")
+
+        if of_round or of_player or form.is_indexed:
+            context |= self._with_totals(request, rows, of_player)
+        else:
+            context |= self._within_span(request, rows)
+        return self._list_page(request, "filtered_list.html", **context)
+
+    def _with_totals(
+        self, request: HttpRequest, rows: QuerySet[Any], player: Player | None
+    ) -> dict[str, Any]:
+        """Add up all the rows, and return a page of them."""
+        sums = self.sums(player)
+        found = list(
+            rows.prefetch_related(None)
+            .values_list("currency")
+            .annotate(
+                low=Min("pk"),
+                high=Max("pk"),
+                count=Count("*"),
+                **{f"sum_{n}": each for n, each in enumerate(sums.values())},
+            )
+            .order_by("currency")
+        )
+        low, high = min((row[1] for row in found), default=0), max((row[2] for row in found), default=0)
+        rows = rows.filter(pk__range=(low, high))
+        currencies = Currency.objects.in_bulk()
+        # Walking back through the ids fills a page sooner than sorting does, unless the rows are few.
+        is_dense = sum(row[3] for row in found) * 100 > high - low
+        return {
+            "page": newest_first(request, rows) if is_dense else newest_of(request, rows),
+            "headings": list(sums),
+            "totals": [(currencies[code], count, amounts) for code, _, _, count, *amounts in found],
+        }
+
+    def _within_span(self, request: HttpRequest, rows: QuerySet[Any]) -> dict[str, Any]:
+        """Return a page from the next `MAX_SPAN` ids. If they do not fill it, the next page goes on."""
+        ids = self.model.objects.values_list("pk", flat=True)
+        end = (ids.last() or 0) + 1
+        floor = min(search.as_id(request.GET.get(CURSOR, "")) or end, end) - MAX_SPAN
+        shown = newest_first(request, rows.filter(pk__gte=floor))
+        if shown.older or not ids.filter(pk__lt=floor).first():
+            return {"page": shown}
+        query = request.GET.copy()
+        query[CURSOR] = str(floor)
+        return {"page": replace(shown, older=f"?{query.urlencode()}"), "is_cut_short": True}
+
+    def _download(self, form: RowFilter, rows: QuerySet[Any]) -> HttpResponse:
+        days = [form.days[0], "to", form.days[1]] if form.days else []
+        name = form.file_name(self.title.lower(), form.cleaned_data["currency"], *days)
+        # Sorted by an expression, for the reason that `newest_of` gives.
+        oldest_first = rows.prefetch_related(None).order_by(F("pk") + 0)
+        with timezone.override(form.zone):
+            return csv_export.download(name, self.csv_header, self.csv_rows(oldest_first))
+
+
+def _asked_round(request: HttpRequest) -> Round | None:
+    if "round" not in request.GET:
+        return None
+    round_id = search.as_id(request.GET["round"])
+    rounds = Round.objects.all()
+    if own := operator_of(request):
+        rounds = rounds.filter(Exists(Bet.objects.filter(round=round_id, operator=own)))
+    return get_object_or_404(rounds, pk=round_id)
+
+
+def _asked_player(request: HttpRequest) -> Player | None:
+    if "player" not in request.GET:
+        return None
+    players = own.players.all() if (own := operator_of(request)) else Player.objects.all()
+    return get_object_or_404(players, pk=search.as_id(request.GET["player"]))
