@@ -167,7 +167,7 @@ def table_state(code: str, now: datetime, scale: Fraction) -> TableView | None:
 
 
 def versions() -> dict[str, int]:
-    return dict(Table.objects.exclude(shown="").values_list("code", "version"))
+    return dict(Table.objects.exclude(shown="").order_by("code").values_list("code", "version"))
 
 
 def private_codes() -> set[str]:
