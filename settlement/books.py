@@ -1,10 +1,11 @@
 """Days and months as the books count them, and an operator's control totals for one."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple, Self
 
 from django.db import connection
-from django.db.models import F, Q, Sum
+from django.db.models import Case, F, Q, Sum, When
 
 from settlement import sql
 from settlement.models import Operator, Tally
@@ -47,13 +48,26 @@ class ControlTotal(NamedTuple):
 
 
 def control_totals(operator: Operator, period: Period) -> list[ControlTotal]:
+    return control_totals_of_each([(operator, period)])[0]
+
+
+def control_totals_of_each(asked: Sequence[tuple[Operator, Period]]) -> list[list[ControlTotal]]:
+    """Return each pair's totals, from one query. One operator's periods must not overlap."""
+    if not asked:
+        return []
+    whole = Period(min(period.start for _, period in asked), max(period.end for _, period in asked))
+    places = [
+        When(period.covers("booked_at"), operator=operator, then=place)
+        for place, (operator, period) in enumerate(asked)
+    ]
     sums = (
-        Tally.objects.filter(period.covers("booked_at"), operator=operator)
-        .values_list("currency", F("round__game"))
+        Tally.objects.filter(whole.covers("booked_at"), operator__in={operator for operator, _ in asked})
+        .values_list(Case(*places), "currency", F("round__game"))
         .annotate(Sum("bets"), Sum("staked"), Sum("revenue"))
         .order_by("currency", "round__game")
     )
-    return [
-        ControlTotal(currency, game, bets, staked, staked - revenue, revenue)
-        for currency, game, bets, staked, revenue in sums
-    ]
+    totals: list[list[ControlTotal]] = [[] for _ in asked]
+    for place, currency, game, bets, staked, revenue in sums:
+        if place is not None:
+            totals[place].append(ControlTotal(currency, game, bets, staked, staked - revenue, revenue))
+    return totals

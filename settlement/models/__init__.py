@@ -4,6 +4,7 @@ from settlement.models.bets import Bet, BetChange, Exposure, RefusedBet, Slip
 from settlement.models.currencies import Currency
 from settlement.models.disputes import Correction, Decision, Dispute, Note
 from settlement.models.ledger import Account, Cause, Entry, Tally, Transfer
+from settlement.models.monthly_statements import ExchangeRate, MonthlyStatement
 from settlement.models.operators import LimitSet, NetDeposits, Operator, OperatorKey, PortalLogin
 
 __all__ = [
@@ -17,9 +18,11 @@ __all__ = [
     "Decision",
     "Dispute",
     "Entry",
+    "ExchangeRate",
     "Exposure",
     "Limit",
     "LimitSet",
+    "MonthlyStatement",
     "NetDeposits",
     "Note",
     "Operator",

@@ -8,11 +8,12 @@ from uuid import uuid4
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.urls import reverse
+from django.utils import timezone
 
 from rounds import pausing
-from settlement import adjustments, operators
+from settlement import adjustments, monthly_statements, operators
 from settlement.disputes import cases
-from settlement.models import Note, OperatorKey
+from settlement.models import MonthlyStatement, Note, Operator, OperatorKey
 from tables import alerts
 from tables.models import AlertChannel, Incident, SourceTable
 from tests.support.blackjack import Camera, overpaid
@@ -39,11 +40,18 @@ def pages():
         model = models.get(str(entry.pattern))
         for pattern in getattr(entry, "url_patterns", [entry]):
             if pattern.name not in NOT_PAGES:
-                which = {"kind": "finding"} if pattern.name in ABOUT_A_FINDING else {}
-                args = [model.objects.filter(**which).earliest("pk").pk] if pattern.pattern.converters else []
+                args = [_oldest_row(model, pattern.name)] if pattern.pattern.converters else []
                 yield Page(
                     pattern.name, reverse(f"admin:{pattern.name}", args=args) + _query(pattern.name), model
                 )
+
+
+def _oldest_row(model, name):
+    if model is MonthlyStatement:  # a draft, which is not stored
+        operator = Operator.objects.earliest("pk")
+        return model.number_of(operator, monthly_statements.current_month(operator, timezone.now()))
+    which = {"kind": "finding"} if name in ABOUT_A_FINDING else {}
+    return model.objects.filter(**which).earliest("pk").pk
 
 
 def _query(name):

@@ -29,6 +29,12 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Refused bets", "block", "settlement_refusedbet_changelist", "settlement.view_refusedbet"),
         Link("Ledger", "receipt_long", "settlement_entry_changelist", "settlement.view_entry"),
         Link("Adjustments", "tune", "settlement_adjustment_changelist", "settlement.view_adjustment"),
+        Link(
+            "Monthly statements",
+            "request_quote",
+            "settlement_monthlystatement_changelist",
+            "settlement.view_monthlystatement",
+        ),
     ],
     "Reports": [
         Link("Revenue", "bar_chart", "report_revenue", "settlement.view_tally"),

@@ -24,7 +24,7 @@ ACCOUNTS = "settlement_(operator|currency)_"
 ALLOWED = {
     "Table admin": f"{OWN}|{ROUNDS}|tables_(?!staffaction).*|rounds_blackjackround_retry",
     "Finance": f"{OWN}|{TABLES}|(?!{ACCOUNTS}(?!change))settlement_.*|finance_.*|report_.*|{FINDINGS}",
-    "Account manager": f"{OWN}|{TABLES}|{ACCOUNTS}.*",
+    "Account manager": f"{OWN}|{TABLES}|{ACCOUNTS}.*|settlement_monthlystatement_change(list)?",
     "Auditor": f"{OWN}|{LOOKING}",
     "superuser": ".*",
     None: OWN,

@@ -142,6 +142,9 @@ class BackOfficeAdmin(ModelAdmin):  # type: ignore[misc]
                 allowed.add(f"{each}__exact")
         return lookup in allowed
 
+    def get_row(self, request: HttpRequest, pk: Any) -> Any:
+        return get_object_or_404(self.get_queryset(request), pk=pk)
+
     def detail(self, request: HttpRequest, row: Any, /) -> HttpResponse:
         raise NotImplementedError
 
@@ -179,7 +182,7 @@ class BackOfficeAdmin(ModelAdmin):  # type: ignore[misc]
                     locks.staff_edit()
                 if pk is None:
                     return view(request)
-                return view(request, get_object_or_404(self.get_queryset(request), pk=pk))
+                return view(request, self.get_row(request, pk))
 
         return self.admin_site.admin_view(protected)  # type: ignore[no-any-return]
 

@@ -17,7 +17,7 @@ BOARD = (ROUNDS & READ) | Q(codename="view_table")
 ROLES = {
     "Table admin": (TABLES & ~STAFF_LOG) | (ROUNDS & READ),
     "Finance": (SETTLEMENT & (READ | ~ACCOUNTS)) | BOARD,
-    "Account manager": ACCOUNTS | BOARD,
+    "Account manager": ACCOUNTS | BOARD | Q(codename="view_monthlystatement"),
     "Auditor": READ & (TABLES | ROUNDS | SETTLEMENT | Q(codename="view_user")),
 }
 #: One person should not hold both.

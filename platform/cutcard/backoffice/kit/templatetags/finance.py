@@ -73,6 +73,12 @@ def count(number: int) -> str:
 
 
 @register.filter
+def figure(number: Decimal) -> str:
+    """Show every digit of a number, and never an exponent."""
+    return f"{number:,f}"
+
+
+@register.filter
 def spot_label(spot: str, game: str) -> str:
     return GAMES[game].spots[spot].label
 

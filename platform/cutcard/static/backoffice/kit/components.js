@@ -24,6 +24,7 @@ document.addEventListener("submit", (event) => {
 addEventListener("pageshow", () => (sentAt = -Infinity));
 
 document.addEventListener("click", async ({ target }) => {
+  if ("print" in target.dataset) print();
   if (target.dataset.copy) {
     const source = document.getElementById(target.dataset.copy);
     getSelection().selectAllChildren(source);
