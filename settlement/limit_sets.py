@@ -1,8 +1,10 @@
 """Adds, changes and deletes an operator's limit sets. Each change is logged under the operator."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from functools import partial
+from itertools import starmap
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -10,14 +12,18 @@ from django.db.models import QuerySet
 
 from common import locks, names
 from common.errors import Refusal
+from rounds import public_state, table_settings
+from rounds.games import GAMES
 from settlement import setting_values
 from settlement.bets import MAX_STAKE
 from settlement.models import Currency, LimitSet, Operator, Player
+from settlement.table_access import Access
+from settlement.table_limits import MOST_CHIPS, StakeLimits
+from tables.models import Table
 from tables.staff_log import Act
 
 Values = Mapping[str, object]
 
-MOST_CHIPS = 6
 FIELDS = ("min", "max", "chips", "default", "name")
 NAME = re.compile(r"[\w -]{1,64}")
 
@@ -31,7 +37,7 @@ def find(operator: Operator, currency: Currency, name: str) -> LimitSet | None:
 @transaction.atomic
 def add(operator: Operator, currency: Currency, typed: Values, *, act: Act) -> LimitSet:
     """Add a set from typed values, named as in FIELDS. Amounts are in the currency's whole units."""
-    _lock(operator.pk, currency.pk)
+    locks.staff_edit()  # which also keeps the currency's decimals as they are
     if missing := [name for name in ("name", "min", "max") if name not in typed]:
         raise ValidationError(dict.fromkeys(missing, "A new limit set needs this."))
     limit_set = LimitSet(operator=operator, currency_id=currency.pk)
@@ -43,7 +49,7 @@ def add(operator: Operator, currency: Currency, typed: Values, *, act: Act) -> L
 @transaction.atomic
 def change(limit_set: LimitSet, typed: Values, *, act: Act) -> None:
     """Change the values that are given, which are typed as for `add`."""
-    stored = _lock_one(limit_set)
+    stored = _lock(limit_set)
     before = as_typed(stored)
     _save(stored, typed, act)
     _log("change limit set", stored, before, as_typed(stored), act)
@@ -52,7 +58,7 @@ def change(limit_set: LimitSet, typed: Values, *, act: Act) -> None:
 
 @transaction.atomic
 def delete(limit_set: LimitSet, *, act: Act) -> None:
-    stored = _lock_one(limit_set)
+    stored = _lock(limit_set)
     if why := why_kept(stored):
         raise Refusal("LIMIT_SET_IN_USE", why)
     _players(stored).update(limit_set=None)  # only erased ones, whom the operator can no longer name
@@ -67,6 +73,19 @@ def why_kept(limit_set: LimitSet) -> str | None:
         return None
     who = "1 player has" if count == 1 else f"{count:,} players have"
     return f"{who} the limit set {limit_set}. The operator must give them another before it can be deleted."
+
+
+def tables_without_a_spot(operator: Operator, sets: Iterable[LimitSet]) -> dict[LimitSet, list[str]]:
+    """Return, for each set, the codes of the operator's tables at which it leaves nothing to bet on."""
+    access = Access.of_operator(operator)
+    bound = Table.objects.filter(game__in=GAMES).exclude(source_table=None).order_by("code")
+    tables = bound.values_list("code", "private", "terms")
+    terms = {code: digest for code, private, digest in tables if access.may_see(code, private)}
+    found = {}
+    for limit_set in sets:
+        shut = {digest for digest in set(terms.values()) if _leaves_no_spot(limit_set, digest)}
+        found[limit_set] = [code for code, digest in terms.items() if digest in shut]
+    return found
 
 
 def as_typed(limit_set: LimitSet) -> dict[str, object]:
@@ -84,19 +103,21 @@ def as_typed(limit_set: LimitSet) -> dict[str, object]:
     }
 
 
+def _leaves_no_spot(limit_set: LimitSet, digest: str) -> bool:
+    limits = StakeLimits(limit_set.currency.scale, limit_set.min, limit_set.max)
+    spots = table_settings.for_betting(digest).open_spots(side_bets_closed=False).values()
+    own = (public_state.limits(Fraction(spot.min), Fraction(spot.max), limits.scale) for spot in spots)
+    return all(least > most for least, most in starmap(limits.narrow, own))
+
+
 def _players(limit_set: LimitSet) -> QuerySet[Player]:
     return limit_set.players.filter(operator=limit_set.operator_id)  # which has an index
 
 
-def _lock(operator_id: int, currency_id: str) -> dict[int, LimitSet]:
-    """Lock an operator's sets in one currency, in the same order as giving one to a player does."""
-    locks.staff_edit()  # this also keeps the currency's decimals as they are
-    sets = LimitSet.objects.filter(operator=operator_id, currency=currency_id).order_by("name")
-    return {each.pk: each for each in sets.select_for_update(no_key=True)}
-
-
-def _lock_one(limit_set: LimitSet) -> LimitSet:
-    if stored := _lock(limit_set.operator_id, limit_set.currency_id).get(limit_set.pk):
+def _lock(limit_set: LimitSet) -> LimitSet:
+    """Return the set as it is stored. No player can be given it until the transaction ends."""
+    locks.staff_edit()
+    if stored := LimitSet.objects.select_for_update(no_key=True).filter(pk=limit_set.pk).first():
         return stored
     raise Refusal("NOT_FOUND", f"The limit set {limit_set} has been deleted.", 404)
 

@@ -11,9 +11,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from rounds import pausing
-from settlement import adjustments, monthly_statements, operators
+from settlement import adjustments, limit_sets, monthly_statements, operators
 from settlement.disputes import cases
-from settlement.models import MonthlyStatement, Note, Operator, OperatorKey
+from settlement.models import LimitSet, MonthlyStatement, Note, Operator, OperatorKey
 from tables import alerts
 from tables.models import AlertChannel, Incident, SourceTable
 from tests.support.blackjack import Camera, overpaid
@@ -57,6 +57,8 @@ def _oldest_row(model, name):
 def _query(name):
     if name == "settlement_operator_revoke":
         return f"?key={OperatorKey.objects.earliest('pk').pk}"
+    if re.fullmatch("settlement_operator_(edit|default|delete)_limit_set", name):
+        return f"?set={LimitSet.objects.earliest('pk').pk}"
     if name == "tables_sourcetable_bind":
         return "?" + "&".join(f"source_table={row.pk}" for row in SourceTable.objects.filter(table=None))
     if name == "tables_incident_resolve":
@@ -117,5 +119,7 @@ class Floor:
         cases.contest(player, studio.round, message=MARKUP, now=self.clock())
         adjustments.adjust(player, amount=500_000, key=uuid4(), act=act)
         operators.issue_key(player.operator, act=act)
+        first = Operator.objects.earliest("pk")
+        limit_sets.add(first, player.currency, {"name": f"set {player.pk}", "min": 1, "max": 2}, act=act)
         studio.open()
         bettors[1].bet(player=500)

@@ -22,7 +22,7 @@ class CurrencyForm(ReasonForm, forms.ModelForm[Currency]):
         fields = ("code", "decimals", "multiplier")
         help_texts = {
             "code": "Such as EUR. It cannot change.",
-            "decimals": "2 if it has cents. They cannot change once the currency has players.",
+            "decimals": "2 if it has cents. They cannot change once anything is stored in this currency.",
         }
 
     def __init__(self, **options: Any) -> None:

@@ -1,88 +1,40 @@
-"""Operators, with their keys and their origins."""
+"""The list of operators, and each one's page."""
 
-import re
-from copy import copy
-from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from django import forms
 from django.conf import settings
 from django.contrib import admin
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import format_html
 
-from cutcard.backoffice.kit.actions import ReasonForm, action_page
+from cutcard.backoffice.finance import limit_sets, operator_keys, operator_settings
+from cutcard.backoffice.finance.operator_settings import OperatorForm
+from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.lists import column
-from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, url_of
+from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, history_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge, link_for
-from settlement import operators, players, search
-from settlement.models import Operator, OperatorKey
+from settlement import players
+from settlement.models import Operator
+from settlement.setting_values import plain
+from tables.models import Table
 from tables.staff_log import Act
-
-CHANGE = "settlement.change_operator"
-MAX_ORIGINS = 50
-ORIGIN = re.compile(r"https?://([a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(:[0-9]{1,5})?")
-DEFAULT_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
-
-
-class OperatorForm(ReasonForm):
-    name = forms.CharField(max_length=128)
-    origins = forms.CharField(
-        label="Browser origins",
-        required=False,
-        max_length=5000,
-        widget=forms.Textarea({"rows": 3, "placeholder": "https://casino.example"}),
-        help_text="Where its pages call the API from, one to a line.",
-    )
-
-    def __init__(self, operator: Operator, **options: Any) -> None:
-        super().__init__(initial={"name": operator.name, "origins": "\n".join(operator.origins)}, **options)
-        self.operator = operator
-
-    def clean_name(self) -> str:
-        name: str = self.cleaned_data["name"]
-        renamed = copy(self.operator)
-        renamed.name = name
-        try:
-            renamed.clean()
-        except forms.ValidationError as taken:
-            raise forms.ValidationError(taken.messages) from None
-        return name
-
-    def clean_origins(self) -> list[str]:
-        """Return the origins in the form that a browser sends."""
-        typed = self.cleaned_data["origins"].lower().replace(",", " ").split()
-        origins = list(dict.fromkeys(DEFAULT_PORT.sub(r"\1\2", each.removesuffix("/")) for each in typed))
-        if wrong := next((each for each in origins if not ORIGIN.fullmatch(each)), None):
-            raise forms.ValidationError(
-                f"{wrong} is no origin. Write one as https://host or https://host:port."
-            )
-        if len(origins) > MAX_ORIGINS:
-            raise forms.ValidationError(f"An operator can have {MAX_ORIGINS} origins.")
-        return origins
-
-
-class RotationForm(ReasonForm):
-    hours = forms.IntegerField(
-        label="Overlap in hours",
-        min_value=0,
-        max_value=30 * 24,
-        initial=24,
-        help_text="The older keys work for this long. With 0 they end at once.",
-    )
 
 
 @admin.register(Operator)
 class OperatorAdmin(BackOfficeAdmin):
     views = ("new",)
-    row_views = ("edit", "issue", "rotate", "revoke")
-    edit_views = ("new", "edit", "issue", "rotate")
+    row_views = (
+        *("edit", "settings", "tables", "suspend", "reactivate"),
+        *("issue", "rotate", "revoke"),
+        *("add_limit_set", "edit_limit_set", "default_limit_set", "delete_limit_set"),
+    )
+    edit_views = (*views, *row_views)
 
     title = "Operators"
     lede = "The sites that bring players. Each calls the API with a key of its own."
@@ -93,6 +45,7 @@ class OperatorAdmin(BackOfficeAdmin):
     ordering = ("name",)
     search_fields = ("name", "origins")
     search_help_text = "Name or origin"
+    list_filter = ("status", "sandbox")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Operator]:
         live = Q(keys__ends_at=None) | Q(keys__ends_at__gt=timezone.now())
@@ -100,7 +53,7 @@ class OperatorAdmin(BackOfficeAdmin):
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         return [
-            column("Operator", partial(link_for, request), "name", style="wide"),
+            column("Operator", partial(_name, request), "name", style="wide"),
             column("Keys", _keys, "live_keys"),
             column("Browser origins", lambda row: ", ".join(row.origins) or NOTHING, style="wide"),
         ]
@@ -114,12 +67,20 @@ class OperatorAdmin(BackOfficeAdmin):
             page=newest_first(request, row.keys.all()),
             any_origin=settings.CORS_ALLOW_ALL_ORIGINS,
             now=timezone.now(),
+            standing=_standing(row),
+            suspension=operator_settings.suspension_of(row),
+            # With no limit nothing keeps a running sum, and this page must open quickly.
+            credit_in_use=None if row.credit_limit is None else operator_settings.credit_in_use(row),
+            share=plain(row.revenue_share),
+            tables=Table.objects.filter(code__in=row.tables).order_by("-private", "code"),
+            limit_sets=limit_sets.rows(row),
+            history=history_of(row),
         )
 
     def new(self, request: HttpRequest) -> HttpResponse:
         def perform(act: Act, data: dict[str, Any]) -> HttpResponse:
             operator = Operator(name=data["name"], origins=data["origins"])
-            return _show_key(request, operator, players.add_operator(operator, act=act))
+            return operator_keys.show_key(request, operator, players.add_operator(operator, act=act))
 
         return action_page(
             request,
@@ -133,78 +94,50 @@ class OperatorAdmin(BackOfficeAdmin):
         )
 
     def edit(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        def perform(act: Act, data: dict[str, Any]) -> str:
-            operators.edit_operator(row, name=data["name"], origins=data["origins"], act=act)
-            return f"{row} is saved."
+        return operator_settings.edit(request, row)
 
-        return _change(
-            request, row, title=f"Edit {row}", form=partial(OperatorForm, row), perform=perform, button="Save"
-        )
+    def settings(self, request: HttpRequest, row: Operator) -> HttpResponse:
+        return operator_settings.edit_settings(request, row)
+
+    def tables(self, request: HttpRequest, row: Operator) -> HttpResponse:
+        return operator_settings.edit_tables(request, row)
+
+    def suspend(self, request: HttpRequest, row: Operator) -> HttpResponse:
+        return operator_settings.suspend(request, row)
+
+    def reactivate(self, request: HttpRequest, row: Operator) -> HttpResponse:
+        return operator_settings.reactivate(request, row)
 
     def issue(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        return _change(
-            request,
-            row,
-            title=f"Issue another key to {row}",
-            intro="Its other keys go on working.",
-            depends_on=_live_keys(row),
-            perform=lambda act, data: _show_key(request, row, operators.issue_key(row, act=act)),
-            button="Issue key",
-        )
+        return operator_keys.issue(request, row)
 
     def rotate(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        def perform(act: Act, data: dict[str, Any]) -> HttpResponse:
-            key = operators.issue_key(row, act=act, overlap=timedelta(hours=data["hours"]))
-            return _show_key(request, row, key)
-
-        return _change(
-            request,
-            row,
-            title=f"Rotate the keys of {row}",
-            intro="You get a new key, and every older one ends after the overlap.",
-            form=RotationForm,
-            depends_on=_live_keys(row),
-            perform=perform,
-            button="Rotate",
-        )
+        return operator_keys.rotate(request, row)
 
     def revoke(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        key = get_object_or_404(row.keys, pk=search.as_id(request.GET.get("key", "")))
+        return operator_keys.revoke(request, row)
 
-        def perform(act: Act, data: dict[str, Any]) -> str:
-            operators.revoke_key(key, act=act)
-            return f"The key {key} is revoked."
+    def add_limit_set(self, request: HttpRequest, row: Operator) -> HttpResponse:
+        return limit_sets.add(request, row)
 
-        return _change(
-            request,
-            row,
-            title=f"Revoke the key {key}",
-            intro="Every call that carries it is refused from now on.",
-            perform=perform,
-            button="Revoke",
-            danger=True,
-        )
+    def edit_limit_set(self, request: HttpRequest, row: Operator) -> HttpResponse:
+        return limit_sets.edit(request, row)
+
+    def default_limit_set(self, request: HttpRequest, row: Operator) -> HttpResponse:
+        return limit_sets.make_default(request, row)
+
+    def delete_limit_set(self, request: HttpRequest, row: Operator) -> HttpResponse:
+        return limit_sets.delete(request, row)
+
+
+def _name(request: HttpRequest, operator: Operator) -> str:
+    return format_html("{} {}", link_for(request, operator), _standing(operator))
+
+
+def _standing(operator: Operator) -> str:
+    suspended = badge("suspended", "bad") if operator.status == Operator.Status.SUSPENDED else ""
+    return format_html("{} {}", suspended, badge("sandbox", "info") if operator.sandbox else "")
 
 
 def _keys(operator: Any) -> str:
     return f"{operator.live_keys} live" if operator.live_keys else badge("no live key", "warn")
-
-
-def _live_keys(operator: Operator) -> dict[str, str]:
-    return {"Live keys": OperatorKey.hints(timezone.now(), operator=operator)}
-
-
-def _change(request: HttpRequest, operator: Operator, **details: Any) -> HttpResponse:
-    return action_page(request, permission=CHANGE, original=operator, back=url_of(operator), **details)
-
-
-def _show_key(request: HttpRequest, operator: Operator, key: str) -> HttpResponse:
-    return page(
-        request,
-        "backoffice/kit/secret.html",
-        title=f"A new key for {operator}",
-        original=operator,
-        secret=key,
-        usage="The operator's servers send it as: Authorization: Bearer <key>",
-        back=url_of(operator),
-    )

@@ -107,6 +107,16 @@ def words(code: str) -> str:
     return code.replace("_", " ").capitalize()
 
 
+@register.filter
+def logged(value: object) -> str:
+    """Put a value from the staff log into words."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value in (None, "", []):
+        return "none"
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
 def _time(at: datetime | None, part: slice) -> str:
     if not at:
         return NOTHING
