@@ -12,6 +12,10 @@ from typing import Any, Self, cast
 from benchmarks.report import require
 
 
+def get(path: str, token: str) -> bytes:
+    return f"GET {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\r\n".encode()
+
+
 def post(path: str, token: str, body: object, key: str = "-") -> bytes:
     payload = json.dumps(body)
     return (

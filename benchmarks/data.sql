@@ -1,8 +1,10 @@
 -- Players and open bets in bulk, row for row as the API would have left them. The audit proves that.
 
 -- name: players
+-- Those beyond the given number are the second operator's.
 INSERT INTO settlement_player (id, operator_id, external_id, currency_id, blocked, blocked_by_staff, created_at)
-SELECT n, 1, 'player-' || n, 'FUN', FALSE, FALSE, now() FROM generate_series(1, %(players)s) n;
+SELECT n, CASE WHEN n <= %(players)s THEN 1 ELSE 2 END, 'player-' || n, 'FUN', FALSE, FALSE, now()
+FROM generate_series(1, %(players)s + %(others)s) n;
 
 INSERT INTO settlement_wallet (player_id, balance, in_play) SELECT id, 100000000, 0 FROM settlement_player;
 
@@ -11,6 +13,9 @@ SELECT player_id, 'FUN', 'cashier', 'wallet', balance, balance, 'deposit', now()
 
 INSERT INTO settlement_playertoken (player_id, digest, hint, created_at, ends_at)
 SELECT id, encode(sha256(('token-' || id)::bytea), 'hex'), '', now(), now() + '1 day' FROM settlement_player;
+
+INSERT INTO settlement_operatorkey (operator_id, digest, hint, created_at)
+SELECT id, encode(sha256(('key-' || id)::bytea), 'hex'), '', now() FROM settlement_operator;
 
 ANALYZE;
 
@@ -27,7 +32,7 @@ WITH wallet AS (
 ), bet AS (
     INSERT INTO settlement_bet
         (id, slip_id, player_id, operator_id, currency_id, round_id, spot, stake, held, placed_at, status, refund_reason)
-    SELECT bet_id, slip_id, player_id, 1, 'FUN', %(round)s,
+    SELECT bet_id, slip_id, player_id, %(operator)s, 'FUN', %(round)s,
         (%(spots)s::text[])[1 + mod(player_id + %(round)s, cardinality(%(spots)s::text[]))], stake, stake,
         (SELECT LEAST(now(), cutoff - interval '1 ms') FROM rounds_round WHERE id = %(round)s), 'open', ''
     FROM wallet
@@ -64,5 +69,5 @@ SELECT player_id, 'FUN', 'house', 'wallet', returned, balance, 'payout', %(round
 -- name: tally
 -- Untimed, after a baseline, so that the audit can check its work too.
 INSERT INTO settlement_tally (round_id, operator_id, currency_id, spot, is_correction, bets, staked, revenue, top_win, booked_at)
-SELECT round_id, 1, 'FUN', spot, FALSE, COUNT(*), SUM(stake), SUM(held - returned), 0, now()
-FROM settlement_bet WHERE round_id = %(round)s GROUP BY round_id, spot;
+SELECT round_id, operator_id, 'FUN', spot, FALSE, COUNT(*), SUM(stake), SUM(held - returned), 0, now()
+FROM settlement_bet WHERE round_id = %(round)s GROUP BY round_id, operator_id, spot;

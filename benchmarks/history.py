@@ -1,6 +1,8 @@
-"""Compares betting and settling with 2,000,000 old bets stored, and on a new database."""
+"""Compares betting, settling and the feed of bets with 2,000,000 old bets stored, and on a new database."""
 
 import asyncio
+import json
+import time
 from statistics import median
 
 from benchmarks import clients
@@ -10,15 +12,23 @@ from tests.support.servers import Postgres, Redis
 
 PLAYERS, OLD_BETS = 10_000, 2_000_000
 SLIPS, CONNECTIONS, REPEATS = 150, 8, 7
+#: The small operator's players bet once before the history and once after it, which fills one page.
+OTHERS, PAGE, PAGE_REPEATS = 50, 200, 51
 
 
 async def run(postgres: Postgres, redis: Redis) -> list[Row]:
-    async with Rig(postgres, redis, tables=2, players=PLAYERS) as old:
+    async with Rig(postgres, redis, tables=2, players=PLAYERS, others=OTHERS) as old:
+        await _play_small_operator(old)
         await _store_history(old)
-        async with Rig(postgres, redis, players=PLAYERS) as new:
+        async with Rig(postgres, redis, players=PLAYERS, others=OTHERS) as new:
+            for rig in (old, new, new):
+                await _play_small_operator(rig)
             progress("Timing the two in turn")
             await _play(old), await _play(new)  # warms them up
             times = [(*await _play(old), *await _play(new)) for _ in range(REPEATS)]
+            middles = [rig.one("SELECT MAX(id) / 2 FROM settlement_betchange") for rig in (old, new)]
+            feed_ms = await _page_ms(dict(zip((old, new), middles, strict=True)), operator=1)
+            small_feed_ms = await _page_ms({old: 0, new: 0}, operator=2)
             await asyncio.gather(old.audit(), new.audit())
         require(old.one("SELECT COUNT(*) FROM settlement_bet") > OLD_BETS, "the history is short")
 
@@ -33,6 +43,8 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
     return [
         Row("history", worse.ours, worse.baseline, "ms", "the worse of the next two", at_most=1.25),
         *rows,
+        Row("history_feed", *feed_ms, "ms", f"a page of {PAGE} on a new database", at_most=1.25),
+        Row("history_feed_small", *small_feed_ms, "ms", "a small operator's page there", at_most=1.25),
     ]
 
 
@@ -42,10 +54,11 @@ async def _store_history(rig: Rig) -> None:
     for _ in range(OLD_BETS // half):
         await rig.send(dealer.open(), dealer.result())
     await rig.drained()
-    rounds = [round_id for (round_id,) in rig.db.execute("SELECT id FROM rounds_round ORDER BY id")]
+    empty = "SELECT id FROM rounds_round EXCEPT SELECT round_id FROM settlement_bet ORDER BY id"
+    rounds = [round_id for (round_id,) in rig.db.execute(empty)]
 
     def store(thread: int) -> None:
-        players = {"first": thread * half + 1, "last": (thread + 1) * half}
+        players = {"operator": 1, "first": thread * half + 1, "last": (thread + 1) * half}
         with rig.connect() as db:
             for done, round_id in enumerate(rounds[thread::2]):
                 if thread == 0 and done % 40 == 0:
@@ -64,3 +77,26 @@ async def _play(rig: Rig) -> tuple[float, float]:
     slips = rig.slips(round_id, range(PLAYERS - SLIPS + 1, PLAYERS + 1))
     load = await clients.load(rig.port, [iter(slips)] * CONNECTIONS)
     return median(load.latencies_s), await rig.settle(round_id)
+
+
+async def _play_small_operator(rig: Rig) -> None:
+    round_id = await rig.open_round()
+    players = {"operator": 2, "first": PLAYERS + 1, "last": PLAYERS + OTHERS}
+    rig.db.execute(SQL["bets"], {"round": round_id, **players, **SPOTS})
+    await rig.settle(round_id)
+
+
+async def _page_ms(cursors: dict[Rig, int], *, operator: int) -> tuple[float, float]:
+    """Return the median time that each of two rigs takes for a page of the feed. They take turns."""
+
+    async def seconds(rig: Rig) -> float:
+        request = clients.get(f"/api/v1/operator/bets?after={cursors[rig]}&limit={PAGE}", f"key-{operator}")
+        started = time.perf_counter()
+        page = await clients.call(rig.port, request)
+        elapsed = time.perf_counter() - started
+        require(len(json.loads(page)["results"]) == PAGE, "a page of the feed is short")
+        return elapsed
+
+    times = [[await seconds(rig) for rig in cursors] for _ in range(PAGE_REPEATS)]
+    first_ms, second_ms = (1000 * median(each) for each in zip(*times, strict=True))
+    return first_ms, second_ms

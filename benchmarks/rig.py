@@ -48,11 +48,15 @@ def _template(postgres: Postgres, redis: Redis) -> str:
     ) as installation:
         installation.cutcard("migrate")
         installation.cutcard("addoperator", "Casino")
+        installation.cutcard("addoperator", "Small casino")
         return installation.cutcard("addsource", "Studio")
 
 
 class Rig(Installation):
-    def __init__(self, postgres: Postgres, redis: Redis, *, tables: int = 1, players: int = 1) -> None:
+    def __init__(
+        self, postgres: Postgres, redis: Redis, *, tables: int = 1, players: int = 1, others: int = 0
+    ) -> None:
+        """The first operator has the `players`, and the second has the `others`."""
         number, self.token = next(_numbers), _template(postgres, redis)
         name = f"cutcard_{number}"
         super().__init__(
@@ -62,6 +66,7 @@ class Rig(Installation):
         )
         self.callback(postgres.drop_database, name)  # or its autovacuum would run during later rows
         self.players = players
+        self.others = others
         self.dealers = [Dealer(f"B{n:04}") for n in range(tables)]
 
     async def __aenter__(self) -> Self:
@@ -80,7 +85,7 @@ class Rig(Installation):
         self.worker = self.start_worker(WORKER_PROCESSES)
         self.start("beat")
         self.db = self.enter_context(self.connect())
-        self.db.execute(SQL["players"], {"players": self.players})
+        self.db.execute(SQL["players"], {"players": self.players, "others": self.others})
         self.web = self.start("serve", "--workers", WEB_PROCESSES)
         self.port = int(self.web.url.rpartition(":")[2])
         for start in range(0, len(self.dealers), 500):
@@ -110,7 +115,9 @@ class Rig(Installation):
         await self.drained()
         round_id: int = self.one("SELECT id FROM rounds_round WHERE key = %s", self.dealers[0].key)
         if bets:
-            self.db.execute(SQL["bets"], {"round": round_id, "first": 1, "last": bets, **SPOTS})
+            self.db.execute(
+                SQL["bets"], {"round": round_id, "operator": 1, "first": 1, "last": bets, **SPOTS}
+            )
         return round_id
 
     async def settle(self, round_id: int) -> float:
