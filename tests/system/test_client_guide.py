@@ -4,13 +4,15 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import manual
 from tests.support.servers import Process
 
-GUIDE = Path(__file__).parents[2] / "docs/client-guide.md"
+#: The second page goes on in the terminal of the first. Each has a program, saved under this name.
+PAGES = {"client-guide.md": "client.py", "operators.md": "reconcile.py"}
 
 
 class Reader(Process):
-    """Saves the guide's program, and types its commands into one shell."""
+    """Saves the pages' programs, and types their commands into one shell."""
 
     programs = ("bash", "curl", "jq")
 
@@ -19,15 +21,12 @@ class Reader(Process):
         self.popen_options["env"] = env
 
     def command(self):
-        [program] = blocks("python")
-        (self.folder / "client.py").write_text(program)
         # The trap ends the studio, should a command fail before the guide has done so.
-        script = ["trap 'kill $(jobs -p) 2>/dev/null || true' EXIT", *blocks("sh")]
+        script = ["trap 'kill $(jobs -p) 2>/dev/null || true' EXIT"]
+        for page, name in PAGES.items():
+            (self.folder / name).write_text(manual.program(page))
+            script += [f"echo == {page}", *manual.blocks(page, "sh")]
         return ["bash", "-euo", "pipefail", "-c", "\n".join(script)]
-
-
-def blocks(language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", GUIDE.read_text())
 
 
 def test_the_guides_commands_run_as_written(embedded):
@@ -37,7 +36,10 @@ def test_the_guides_commands_run_as_written(embedded):
 
     with Reader(embedded.env | {"URL": embedded.web.url, "PATH": path, "no_proxy": "127.0.0.1"}) as reader:
         assert reader.popen.wait() == 0, reader.log
-        printed = reader.log
+        printed, _, as_the_operator = reader.log.partition("== operators.md")
 
     assert re.search(r"player: (won, 1000|lost, 0|push, 500) returned", printed), printed
     assert [printed.count(f'"cause":"{cause}"') for cause in ("deposit", "stake", "withdrawal")] == [1, 2, 1]
+    assert as_the_operator.count('"settled_at":') == 4, as_the_operator
+    assert '"key":"cash-out-1"' in as_the_operator
+    assert "agrees with the summary" in as_the_operator

@@ -167,11 +167,13 @@ def test_an_installation_of_a_release_is_upgraded_and_played_on(release, kind, r
         with closing(old), closing(new):
             check_every_row_is_kept(old, new)
             check_history_is_still_guarded(old, new)
+            bets = old.rows("settlement_bet", ["id", "status", "returned"])
             ids = {table: [row["id"] for row in old.rows(table, ["id"])] for table in TABLES_WITH_PAGES}
 
+        installation.cutcard("setoperator", "Casino", "--set", "credit_limit=5000")
         web = installation.start("serve")
         installation.callback(lambda: print(web.log))  # which pytest shows if the test failed
-        play_on(web, facts, ids)
+        play_on(web, facts, ids, bets)
         assert "Traceback" not in web.log
         assert installation.cutcard("audit") == "The audit is clean."
 
@@ -214,9 +216,11 @@ def check_history_is_still_guarded(old, new):
     assert [statement for statement in guarded if not new.refuses(statement)] == []
 
 
-def play_on(web, facts, ids):
+def play_on(web, facts, ids, bets):
     server = Upgraded(web.http, facts)
     check_waiting_work_is_done(server)
+    check_old_bets_are_in_the_feed(server, bets)
+    check_old_transfers_count_against_the_credit_limit(server)
     check_old_requests_are_not_applied_twice(server)
     check_the_api_reads_old_rows(server, ids["rounds_round"])
     check_the_open_round_is_paid(server)
@@ -232,6 +236,31 @@ def check_waiting_work_is_done(server):
     server.assert_balances_moved(bob=800)  # 400 on the tiger
     blackjack = server.facts["unapplied_blackjack_round"]
     wait_for(lambda: server.call(blackjack["token"], blackjack["path"]).status_code == 200)
+
+
+def check_old_bets_are_in_the_feed(server, bets):
+    key = server.facts["operator_key"]
+    *old, settled_since = server.api(key, "operator/bets")["results"]
+    assert len(old) == len(bets)
+    assert {row["id"]: (row["status"], row["returned"]) for row in old} == {
+        bet["id"]: (bet["status"], bet["returned"]) for bet in bets
+    }
+    times = [row["settled_at"] or row["placed_at"] for row in old]
+    assert (times, settled_since["returned"]) == (sorted(times), 800)
+
+    day = server.facts["day"]
+    settled = [
+        row for row in old if row["status"] != "refunded" and (row["settled_at"] or "").startswith(day)
+    ]
+    totals = server.api(key, f"operator/summary?day={day}")["results"]
+    assert sum(row["stake"] for row in settled) == sum(total["staked"] for total in totals) > 0
+
+
+def check_old_transfers_count_against_the_credit_limit(server):
+    """Of 5,000 base units, 2,020.00 FUN has used 2,020, and 950.00 EUR has used 1,900."""
+    route = "/api/v1/operator/players/alice/transfers"
+    refusal = server.call(server.facts["operator_key"], route, {"amount": 108_001}).json()
+    assert (refusal["code"], "leaves 108000 " in refusal["detail"]) == ("CREDIT_LIMIT", True)
 
 
 def check_old_requests_are_not_applied_twice(server):
