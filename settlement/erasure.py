@@ -48,4 +48,6 @@ def _require_nothing_outstanding(wallet: Wallet, now: datetime) -> None:
             "EXCLUSION_IN_FORCE", f"The player is excluded until {iso_time(player.excluded_until)}."
         )
     if player.blocked_by_staff:
-        raise Refusal("BLOCKED_BY_STAFF", "The provider has blocked this player, and must lift that first.")
+        raise Refusal(
+            "BLOCKED_BY_PROVIDER", "The provider has blocked this player, and must lift that first."
+        )

@@ -108,7 +108,7 @@ def test_a_player_with_something_outstanding_is_not_erased(studio, zelda, operat
     assert refusal() == "EXCLUSION_IN_FORCE"
     clock.advance(24 * 60 * 60)
     player_protection.set_blocked_by_staff(zelda.player, True, act=act)
-    assert refusal() == "BLOCKED_BY_STAFF"
+    assert refusal() == "BLOCKED_BY_PROVIDER"
     player_protection.set_blocked_by_staff(zelda.player, False, act=act)
 
     assert operator.delete(ZELDA).status_code == 204

@@ -26,7 +26,7 @@ ERRORS = {
     "BETS_OPEN": Error(409, "A player cannot be erased while they have an open bet."),
     "BALANCE_NOT_ZERO": Error(409, "A player cannot be erased while they have money, or a debt."),
     "ADJUSTMENT_PENDING": Error(409, "A player cannot be erased while an adjustment awaits approval."),
-    "BLOCKED_BY_STAFF": Error(409, "A player cannot be erased while the provider blocks them."),
+    "BLOCKED_BY_PROVIDER": Error(409, "A player cannot be erased while the provider blocks them."),
     "KEY_IN_USE": Error(409, "A key cannot revoke itself."),
     "TOO_LARGE": Error(413, "The body is over 1 MiB."),
     "DIRECTION_MISMATCH": Error(422, "A field such as `type` says that the money should move the other way."),

@@ -101,7 +101,7 @@ class OnePlayer(OperatorAPIView):
             "BALANCE_NOT_ZERO",
             "ADJUSTMENT_PENDING",
             "EXCLUSION_IN_FORCE",
-            "BLOCKED_BY_STAFF",
+            "BLOCKED_BY_PROVIDER",
         ],
     )
     def delete(self, request: Request, external_id: str) -> HttpResponse:
