@@ -15,6 +15,7 @@ from itertools import groupby
 import msgspec
 from django.db import transaction
 from django.db.models import Min, QuerySet
+from django.utils.text import get_text_list
 
 from common import locks
 from common.errors import Refusal
@@ -61,22 +62,24 @@ def for_month(operators: Sequence[Operator], month: date, *, now: datetime) -> l
 
 def for_operator(operator: Operator, *, now: datetime) -> list[MonthlyStatement]:
     """Return its statements from the month of its first bet, newest first."""
-    first_booked = Tally.objects.filter(operator=operator).aggregate(at=Min("booked_at"))["at"]
-    issued = set(operator.monthly_statements.values_list("month", flat=True))
-    month = min({current_month(operator, first_booked or now)} | issued)
-    months = set(issued)
-    while month <= current_month(operator, now):
-        months.add(month)
-        month = month_after(month)
-    return _statements([operator], sorted(months, reverse=True), now)
+    began = Tally.objects.filter(operator=operator).aggregate(at=Min("booked_at"))["at"] or now
+    first = current_month(operator, began)
+    if issued := operator.monthly_statements.order_by("month").first():
+        # It may have been issued in another time zone, in which the first bet fell in the month before.
+        first = min(first, month_before(issued.month) if began < issued.figures.start else issued.month)
+    months = [current_month(operator, now)]
+    while months[-1] > first:
+        months.append(month_before(months[-1]))
+    return _statements([operator], months, now)
 
 
-def missing(statement: MonthlyStatement) -> list[str]:
-    """Name what has to be entered before a draft has an amount due."""
+def missing(statement: MonthlyStatement) -> str:
+    """Name what has to be entered before a draft has an amount due, if anything."""
     figures = statement.figures
     if figures.share is None or figures.billing_code is None:
-        return ["a revenue share"]
-    return [f"a rate for {section.code}" for section in figures.sections if section.converted is None]
+        return "a revenue share"
+    codes = [section.code for section in figures.sections if section.converted is None]
+    return f"a rate for {get_text_list(codes, 'and')}" if codes else ""
 
 
 def earlier_rates(statement: MonthlyStatement) -> dict[str, ExchangeRate]:
@@ -115,7 +118,7 @@ def check_issuable(draft: MonthlyStatement, now: datetime) -> None:
             f"{draft.figures.time_zone}.",
         )
     if needs := missing(draft):
-        raise Refusal("STATEMENT_INCOMPLETE", f"This statement needs {' and '.join(needs)}.")
+        raise Refusal("STATEMENT_INCOMPLETE", f"This statement needs {needs}.")
 
 
 @transaction.atomic

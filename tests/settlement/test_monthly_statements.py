@@ -1,5 +1,6 @@
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from django.db import DatabaseError, transaction
@@ -8,9 +9,8 @@ from common.errors import Refusal
 from settlement import books, monthly_statements
 from settlement.models import Currency, MonthlyStatement, Operator
 from tests.support.billing import APRIL, MARCH, MAY, Billed
+from tests.support.races import race
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
-
-pytestmark = pytest.mark.both_databases
 
 
 def refusal(operation, *args, **options):
@@ -19,12 +19,13 @@ def refusal(operation, *args, **options):
     return refused.value.code
 
 
+@pytest.mark.both_databases
 def test_a_month_is_converted_rounded_and_issued_and_then_nothing_changes_it(make_studio, clock):
     casino = Billed(make_studio, clock)
     clock.now = datetime(2031, 3, 31, 23, 59, tzinfo=UTC)
     casino.lose(EUR=1001, VND=2_500_000, BTC=12_345)
     draft = casino.statement()
-    assert monthly_statements.missing(draft) == ["a rate for BTC", "a rate for VND"]
+    assert monthly_statements.missing(draft) == "a rate for BTC and VND"
     assert (draft.figures.revenue, draft.figures.amount_due) == (None, None)
     assert refusal(casino.issue) == "MONTH_OPEN"
     clock.now = datetime(2031, 4, 1, 0, 4, 59, tzinfo=UTC)
@@ -40,7 +41,7 @@ def test_a_month_is_converted_rounded_and_issued_and_then_nothing_changes_it(mak
     assert (stale.figures.revenue, stale.figures.amount_due) == (11380, 1423)
 
     casino.change(billing_currency="VND")
-    assert monthly_statements.missing(casino.statement()) == ["a rate for BTC", "a rate for EUR"]
+    assert monthly_statements.missing(casino.statement()) == "a rate for BTC and EUR"
     casino.set_rates(BTC="2465000000", EUR="0")
     assert [section.converted for section in casino.statement().figures.sections] == [304_304, 0, 2_500_000]
     assert refusal(monthly_statements.issue, stale, act=casino.studio.act()) == "STATEMENT_CHANGED"
@@ -72,6 +73,7 @@ def test_a_month_is_converted_rounded_and_issued_and_then_nothing_changes_it(mak
     ]
 
 
+@pytest.mark.both_databases
 def test_every_bet_is_billed_once_though_the_time_zone_changes(make_studio, clock):
     casino = Billed(make_studio, clock)
     for stake, at in [(100, (3, 31, 20)), (200, (4, 1, 2)), (400, (4, 30, 20)), (800, (5, 1, 2))]:
@@ -87,14 +89,17 @@ def test_every_bet_is_billed_once_though_the_time_zone_changes(make_studio, cloc
     assert revenues() == [0, 800, 600, 100]
     casino.change(time_zone="Asia/Tokyo")
     assert revenues() == [0, 1200, 300]
+    casino.change(time_zone="UTC")
     casino.issue(APRIL)
-    casino.change(time_zone="America/New_York")
-    assert revenues() == [0, 1200, 300, 0]
+    for zone in ("Asia/Tokyo", "America/New_York"):
+        casino.change(time_zone=zone)
+        assert revenues() == [0, 800, 600, 100]
     march, april, may = (casino.statement(month).figures for month in (MARCH, APRIL, MAY))
     assert (march.end, may.start) == (april.start, april.end)
     assert casino.statement(date(2031, 7, 1)) is None
 
 
+@pytest.mark.both_databases
 def test_each_operators_month_is_the_sum_of_its_own_days(make_studio, clock):
     casino = Billed(make_studio, clock)
     eastern = Billed(make_studio, clock, name="Eastern", table="B002", time_zone="Asia/Tokyo")
@@ -114,3 +119,16 @@ def test_each_operators_month_is_the_sum_of_its_own_days(make_studio, clock):
     assert [line.bets, line.staked, line.returned, line.revenue] == [
         sum(column) for column in list(zip(*totals, strict=True))[2:]
     ]
+
+
+@pytest.mark.postgres
+@pytest.mark.django_db(transaction=True)
+def test_those_who_race_an_issue_are_told_that_it_came_first(make_studio, clock):
+    casino = Billed(make_studio, clock)
+    casino.lose(VND=2_500_000)
+    casino.set_rates(VND="0.00004")
+    clock.now = datetime(2031, 4, 2, tzinfo=UTC)
+
+    late = [partial(refusal, casino.issue), partial(refusal, casino.set_rates, VND="1")]
+    issued, *refusals = race([casino.issue, *late], stalled="settlement_monthlystatement")
+    assert (issued.figures.amount_due, refusals) == (1250, ["ALREADY_ISSUED"] * 2)

@@ -14,7 +14,7 @@ from django.db import connection, transaction
 from common import locks
 from settlement import cursors, ledger
 from settlement.models import Bet, Operator
-from tests.support.servers import wait_for
+from tests.support.races import on_its_own_connection, race
 from tests.support.studio import BANKER_SIX, Bettor
 
 pytestmark = [pytest.mark.postgres, pytest.mark.django_db(transaction=True)]
@@ -31,30 +31,6 @@ def _locks(request, monkeypatch):
     if request.node.get_closest_marker("cooks_the_books"):
         monkeypatch.setattr(type(connection.features), "has_select_for_update", False)
         monkeypatch.setattr(locks, "_select", lambda *_: True)
-
-
-def on_its_own_connection(runner):
-    try:
-        return runner()
-    finally:
-        connection.close()
-
-
-def waiting():
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT count(*) FROM pg_locks WHERE NOT granted")
-        return cursor.fetchone()[0]
-
-
-def race(runners, *, stalled="settlement_slip"):
-    """Start each runner once the one before is waiting or done, let them all go, and return their results."""
-    with ThreadPoolExecutor(len(runners)) as pool, transaction.atomic():
-        connection.cursor().execute(f"LOCK TABLE {stalled} IN EXCLUSIVE MODE")
-        started = []
-        for runner in runners:
-            started.append(pool.submit(on_its_own_connection, runner))
-            wait_for(lambda: sum(each.done() for each in started) + waiting() >= len(started))
-    return [each.result() for each in started]
 
 
 def slips(bettors, **stakes):

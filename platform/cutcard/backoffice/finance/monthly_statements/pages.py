@@ -1,7 +1,7 @@
 """Monthly statements: the list, a statement, and finance's two actions. The portal shows the first two."""
 
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
@@ -36,12 +36,6 @@ class Filters(forms.Form):
     operator = forms.ModelChoiceField(
         Operator.objects.order_by("name"), required=False, empty_label="All, one month at a time"
     )
-
-
-class Row(NamedTuple):
-    statement: MonthlyStatement
-    #: What a draft still needs before it can be issued.
-    waits_for: list[str]
 
 
 @admin.register(MonthlyStatement)
@@ -83,7 +77,7 @@ class MonthlyStatementAdmin(BackOfficeAdmin):
             f"{TEMPLATES}/list.html",
             title="Monthly statements",
             operator=operator,
-            rows=[_row(statement) for statement in statements],
+            rows=[(statement, _waits_for(statement)) for statement in statements],
             **context,
         )
 
@@ -95,7 +89,7 @@ class MonthlyStatementAdmin(BackOfficeAdmin):
             for_staff = {"for_staff": True, "history": history_of(row)}
             if row.is_draft:
                 for_staff |= {
-                    "waits_for": _row(row).waits_for,
+                    "waits_for": _waits_for(row),
                     "warnings": rates.warnings(row),
                     "takes_rates": bool(rates.to_convert(row)),
                 }
@@ -177,11 +171,11 @@ def _month_to_bill() -> date:
     return monthly_statements.month_before(month) if has_past else month
 
 
-def _row(statement: MonthlyStatement) -> Row:
-    if not statement.is_draft:
-        return Row(statement, [])
+def _waits_for(statement: MonthlyStatement) -> str:
+    """Say what a draft needs before it can be issued, if anything."""
     is_running = timezone.now() < statement.figures.end
-    return Row(statement, monthly_statements.missing(statement) + ["the month's end"] * is_running)
+    needs = ["the month's end" if is_running else "", monthly_statements.missing(statement)]
+    return ", and ".join(filter(None, needs))
 
 
 def _terms(draft: MonthlyStatement) -> dict[str, object]:
