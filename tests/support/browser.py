@@ -90,16 +90,7 @@ def staff_page(request, new_page):
     server = request.getfixturevalue("deployment" if "deployment" in request.fixturenames else "embedded")
 
     def sign_in(role, name=None, **options):
-        session = server.python(
-            "from django.contrib.auth.models import Group, User\n"
-            "from django.test import Client\n"
-            f"user = User.objects.create_user({name or role.lower().replace(' ', '-')!r},"
-            f" is_staff=True, is_superuser={role == 'superuser'})\n"
-            f"user.groups.set(Group.objects.filter(name={role!r}))\n"
-            "client = Client(); client.force_login(user); session = client.session\n"
-            f"session[{DEVICE_ID_SESSION_KEY!r}] = user.totpdevice_set.create().persistent_id\n"
-            "session.save(); print(session.session_key)"
-        )
+        session = server.staff_session(role, name)
         page = new_page(server.web.url, **options)
         page.context.add_cookies([{"name": "sessionid", "value": session, "url": server.web.url}])
         page.goto("/admin/")

@@ -86,6 +86,20 @@ class Installation(ExitStack):
         """Run Python with the apps loaded, and return what it printed."""
         return self.cutcard("shell", "--no-imports", "--command", code)
 
+    def staff_session(self, role, name=None):
+        """Add a member of staff, and return the `sessionid` of their finished sign-in."""
+        return self.python(
+            "from django.contrib.auth.models import Group, User\n"
+            "from django.test import Client\n"
+            "from django_otp import DEVICE_ID_SESSION_KEY\n"
+            f"user = User.objects.create_user({name or role.lower().replace(' ', '-')!r},"
+            f" is_staff=True, is_superuser={role == 'superuser'})\n"
+            f"user.groups.set(Group.objects.filter(name={role!r}))\n"
+            "client = Client(); client.force_login(user); session = client.session\n"
+            "session[DEVICE_ID_SESSION_KEY] = user.totpdevice_set.create().persistent_id\n"
+            "session.save(); print(session.session_key)"
+        )
+
     def start(self, *arguments):
         """Start a long-running `cutcard ...`."""
         kind = Web if arguments[0] in ("serve", "demo") else Cutcard

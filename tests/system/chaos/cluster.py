@@ -11,6 +11,7 @@ import psycopg
 
 from tests.support.installations import Cutcard, QuickInstallation, Web
 from tests.support.servers import Mosquitto, Postgres, Redis, wait_for
+from tests.system.chaos.books import zone_at_noon
 
 #: High enough that every correction applies by itself, which keeps the model simple.
 GUARDRAILS = "correction_money = 1e11, corrections_per_round = 100, corrections_per_hour = 100000"
@@ -18,7 +19,7 @@ GUARDRAILS = "correction_money = 1e11, corrections_per_round = 100, corrections_
 
 class Cluster(QuickInstallation):
     def __init__(self, *, without=None):
-        super().__init__(SECRET_KEY=os.urandom(32).hex())
+        super().__init__(SECRET_KEY=os.urandom(32).hex(), BUSINESS_TIME_ZONE=zone_at_noon())
         self.without = without
         self.env.setdefault("PYTHONPATH", str(Path(__file__).parents[3]))
 

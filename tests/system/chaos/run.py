@@ -3,10 +3,13 @@
 import threading
 import time
 from contextlib import contextmanager
+from datetime import datetime
 from random import Random
+from zoneinfo import ZoneInfo
 
+from cutcard.simulator.faults import Fault
 from tests.support.servers import wait_for
-from tests.system.chaos import checks
+from tests.system.chaos import books, checks
 from tests.system.chaos.cluster import Balancer, Cluster
 from tests.system.chaos.faults import Saboteur
 from tests.system.chaos.model import MARGIN_MS
@@ -15,6 +18,12 @@ from tests.system.chaos.studio import CAMERA_TABLE, TABLES, Camera, Studio
 
 PLAYERS = 6
 BEHIND = "SELECT 1 FROM rounds_stream JOIN rounds_inbox USING (source_table_id) WHERE applied < received"
+REVISED = """
+SELECT DISTINCT refund_reason FROM settlement_betchange
+WHERE refund_reason IN ('', 'cancelled') AND id NOT IN (
+    SELECT MIN(id) FROM settlement_betchange GROUP BY bet_id, returned IS NULL
+)
+"""
 BIND = """
 from django.core.management import call_command
 for table in {tables}:
@@ -67,6 +76,8 @@ class Chaos:
                     self.expect("Every table takes bets", self.taking_bets())
                     self.break_things(faults)
                     self.expect("Every table takes bets again", self.taking_bets())
+                    if not self.cluster.without:
+                        self.revise_results()
             self.expect("Every event is applied", lambda: not self.cluster.query(BEHIND))
             self.expect("Every outcome is published", lambda: self.camera.outcomes.keys() >= self.camera.sent)
             self.expect("The socket's copy of the lobby is the true one", self.watcher_agrees)
@@ -77,6 +88,8 @@ class Chaos:
             *checks.blackjack_rounds_came_back(self.cluster, self.camera),
             *checks.the_audit_is_clean(self.cluster),
         ]
+        if not self.cluster.without:
+            self.violations += self.reconcile()
         self.sum_up(faults)
 
     @contextmanager
@@ -112,6 +125,18 @@ class Chaos:
             print(f"Seed {self.seed}, {done} of {faults}: {' and '.join(map(' '.join, group))}", flush=True)
             self.saboteur.apply(group)
             time.sleep(self.saboteur.rng.uniform(1, 3))
+
+    def revise_results(self):
+        for script in self.studio.scripts:
+            script.queue_fault(Fault.WRONG_WINNER)
+            script.queue_fault(Fault.CANCEL_AFTER_RESULT)
+        self.expect("Settled bets are corrected and voided", lambda: len(self.cluster.query(REVISED)) == 2)
+
+    def reconcile(self):
+        cluster = self.cluster
+        [(operator_id,)] = cluster.query("SELECT id FROM settlement_operator")
+        today = datetime.now(ZoneInfo(cluster.env["BUSINESS_TIME_ZONE"])).date()
+        return books.reconcile(cluster, cluster.webs[0], cluster.key, operator_id, today)
 
     def expect(self, what, condition):
         try:
