@@ -65,6 +65,7 @@ class PlayerContest(responses.ContestView):
 def player_bet(change: BetChange) -> PlayerBet:
     bet, round_ = change.bet, change.bet.round
     assert round_.table, "only a table's rounds take bets"
+    assert round_.key, "a round that took bets was opened by its key"
     then = {
         "status": change.status,
         "returned": change.returned,

@@ -5,7 +5,7 @@ away, and shows that the fault then really happens.
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import UTC, timedelta
 from functools import partial
 
 import pytest
@@ -13,6 +13,7 @@ from django.db import connection, transaction
 
 from common import locks
 from settlement import cursors, ledger
+from settlement.books import Period
 from settlement.models import Bet, Operator
 from tests.support.races import on_its_own_connection, race
 from tests.support.studio import BANKER_SIX, Bettor
@@ -242,3 +243,18 @@ def test_a_day_is_not_closed_while_a_settlement_that_began_in_it_is_yet_to_commi
             clock.advance(2 * 24 * 60 * 60)
             assert (summary(day), summary(day - timedelta(days=2))) == ((False, []), (True, []))
         assert summary(day) == (True, [-950])
+
+
+def test_a_day_is_not_closed_while_work_that_began_in_it_has_a_lock_and_no_row_yet(studio, alice, clock):
+    today = Period.of_days(clock().date(), clock().date(), UTC)
+    is_closed = partial(on_its_own_connection, partial(today.is_closed, today.end + timedelta(days=1)))
+
+    with ThreadPoolExecutor(1) as pool:
+        for lock in (
+            partial(locks.stream, studio.source_table.pk),
+            partial(ledger.lock_wallet, alice.player),
+        ):
+            with transaction.atomic():
+                assert (alice.net, pool.submit(is_closed).result()) == (0, True)  # a reader does not count
+                lock()
+                assert not pool.submit(is_closed).result()
