@@ -174,9 +174,9 @@ def _chips(currency: Currency, text: str) -> list[int]:
 def _log(action: str, limit_set: LimitSet, before: Values, after: Values, act: Act) -> None:
     """Log the values that differ, under the names that `cutcard setoperator` takes."""
 
-    def news(values: Values, others: Values) -> Values:
+    def differing(values: Values, others: Values) -> Values:
         prefix = f"limit_set.{limit_set.currency_id}.{limit_set.name}"
         return {f"{prefix}.{name}": value for name, value in values.items() if value != others.get(name)}
 
     if before != after:
-        act.log(action, limit_set.operator, before=news(before, after), after=news(after, before))
+        act.log(action, limit_set.operator, before=differing(before, after), after=differing(after, before))

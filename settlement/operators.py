@@ -9,7 +9,7 @@ from django.db import transaction
 from common import locks
 from common.errors import Refusal
 from settlement import playable_stakes
-from settlement.models import Currency, LimitSet, Operator, OperatorKey, Player
+from settlement.models import Currency, LimitSet, MonthlyStatement, Operator, OperatorKey, Player
 from settlement.setting_values import plain
 from tables.staff_log import Act
 
@@ -104,6 +104,8 @@ def _kept_in(currency: Currency) -> str | None:
         return "players"
     if LimitSet.objects.filter(currency=currency).exists():
         return "limit sets"
+    if MonthlyStatement.objects.filter(content__billing_code=currency.code).exists():
+        return "issued statements"
     return None
 
 

@@ -61,7 +61,7 @@ def number(text: str, *, places: int, most: Decimal | int) -> Decimal:
     """Parse a number from 0 to `most`. Thousands may be grouped, where that can be read only one way."""
     if LONE_COMMA.fullmatch(text):
         raise ValidationError(
-            f"The comma in “{text}” could mark decimals or thousands. Leave it out, or use a point: 1000.5."
+            f"The comma in “{text}” could mark decimals or thousands. Use a point for decimals, and no comma."
         )
     digits = re.sub("[ ,_]", "", text) if GROUPED_NUMBER.fullmatch(text) else text
     if not NUMBER.fullmatch(digits) or Decimal(digits) > most:

@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 
 from common.errors import Refusal
 from settlement import operators, players
-from settlement.models import Currency, LimitSet, Operator, Player
+from settlement.models import Currency, LimitSet, MonthlyStatement, Operator, Player
 from tables.models import StaffAction, Table
 from tables.staff_log import Act
 
@@ -179,3 +179,12 @@ def test_limit_sets_are_added_made_default_and_deleted_once_no_player_has_them(c
     set_("limit_set.EUR.low=none", "limit_set.JPY.low=None")
     assert [str(each) for each in casino.limit_sets.all()] == ["high roller (EUR)"]
     assert rival.limit_sets.count() == 1
+
+
+@pytest.mark.both_databases
+def test_a_currency_keeps_its_decimals_once_a_statement_is_due_in_it(casino, euro, clock):
+    MonthlyStatement.objects.create(
+        number="S1", operator=casino, month=clock(), issued_at=clock(), content={"billing_code": "EUR"}
+    )
+    with pytest.raises(Refusal, match="EUR has issued statements"):
+        operators.save_currency(Currency(code="EUR", decimals=3), act=Act(None, clock()))

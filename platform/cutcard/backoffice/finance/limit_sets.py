@@ -34,7 +34,9 @@ class LimitSetForm(ReasonForm):
     name = forms.CharField(
         max_length=64, help_text="The operator sends it, as limit_set, to give a player this set."
     )
-    min = forms.CharField(label="Least stake", max_length=32, help_text="In whole units, such as 10 or 0.50.")
+    min = forms.CharField(
+        label="Least stake", max_length=32, help_text="As on a price tag, such as 10 or 0.50."
+    )
     max = forms.CharField(label="Most stake", max_length=32, help_text="A player's total on one spot.")
     chips = forms.CharField(
         required=False,

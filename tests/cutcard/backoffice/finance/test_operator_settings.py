@@ -46,7 +46,7 @@ def test_settings_are_judged_kept_from_a_stale_tab_and_shown(tab, meanwhile):
     stored = Operator.objects.values_list("sandbox", "origins", "revenue_share").get()
     assert stored == (True, ["https://a.example"], Decimal("12.5"))
     assert "Credit in use 1,000.00 of 900.00 base units, so deposits are refused" in shown
-    assert "Revenue share 12.5% billed in FUN Time zone Asia/Manila" in shown
+    assert "Revenue share 12.5% billed in FUN Time zone UTC+0800 Asia/Manila" in shown
     assert "credit_limit: none → 900" in shown
 
 
