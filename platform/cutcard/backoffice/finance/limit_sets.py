@@ -156,7 +156,7 @@ def delete(request: HttpRequest, operator: Operator) -> HttpResponse:
 
 
 def _chosen(request: HttpRequest, operator: Operator) -> LimitSet | None:
-    return operator.limit_sets.filter(pk=search.as_id(request.GET.get("set", ""))).first()
+    return operator.limit_sets.filter(pk=search.as_id(request.GET.get("set", "")) or 0).first()
 
 
 def _gone(request: HttpRequest, operator: Operator) -> HttpResponse:
