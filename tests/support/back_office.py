@@ -13,7 +13,7 @@ from django.utils import timezone
 from rounds import pausing
 from settlement import adjustments, limit_sets, monthly_statements, operators
 from settlement.disputes import cases
-from settlement.models import LimitSet, MonthlyStatement, Note, Operator, OperatorKey
+from settlement.models import LimitSet, MonthlyStatement, Note, Operator, OperatorKey, PortalLogin
 from tables import alerts
 from tables.models import AlertChannel, Incident, SourceTable
 from tests.support.blackjack import Camera, overpaid
@@ -121,5 +121,7 @@ class Floor:
         operators.issue_key(player.operator, act=act)
         first = Operator.objects.earliest("pk")
         limit_sets.add(first, player.currency, {"name": f"set {player.pk}", "min": 1, "max": 2}, act=act)
+        reader = User.objects.create(username=f"{name}-{studio.name}", first_name=MARKUP)
+        PortalLogin.objects.create(user=reader, operator=player.operator)
         studio.open()
         bettors[1].bet(player=500)

@@ -49,6 +49,7 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Source tables", "cable", "tables_sourcetable_changelist", "tables.view_sourcetable"),
         Link("Alerts", "notifications", "tables_alertchannel_changelist", "tables.view_alertchannel"),
         Link("Operators", "storefront", "settlement_operator_changelist", "settlement.view_operator"),
+        Link("Portal logins", "passkey", "settlement_portallogin_changelist", "settlement.view_portallogin"),
         Link("Currencies", "payments", "settlement_currency_changelist", "settlement.view_currency"),
     ],
     "Oversight": [

@@ -20,7 +20,7 @@ LOOKING = "board|finance_search|report_.*|.*_changelist|.*_change|settlement_dis
 ROUNDS = "board|rounds_.*_change(list)?"
 FINDINGS = "rounds_blackjackround_(fix|rule)"
 TABLES = f"{ROUNDS}|tables_table_change(list)?"
-ACCOUNTS = "settlement_(operator|currency)_"
+ACCOUNTS = "settlement_(operator|portallogin|currency)_"
 ALLOWED = {
     "Table admin": f"{OWN}|{ROUNDS}|tables_(?!staffaction).*|rounds_blackjackround_retry",
     "Finance": f"{OWN}|{TABLES}|(?!{ACCOUNTS}(?!change))settlement_.*|finance_.*|report_.*|{FINDINGS}",

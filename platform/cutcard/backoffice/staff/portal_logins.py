@@ -1,0 +1,107 @@
+"""The logins of operators' people. An account manager makes them, and cannot reach a staff account here."""
+
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
+
+from cutcard.backoffice.kit.actions import action_page
+from cutcard.backoffice.kit.lists import column
+from cutcard.backoffice.kit.model_admin import Button, Empty, history_of, url_of
+from cutcard.backoffice.kit.pages import page
+from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, ago, link_for
+from cutcard.backoffice.staff.account_pages import (
+    AccountAdmin,
+    PasswordForm,
+    PersonForm,
+    has_app,
+    second_factor_cell,
+)
+from settlement.models import Operator, PortalLogin
+from tables.staff_log import Act
+
+ADD = "settlement.add_portallogin"
+
+
+class NewLoginForm(PasswordForm, PersonForm):
+    operator = forms.ModelChoiceField(
+        Operator.objects.order_by("name"),
+        help_text="They can read all of its players, bets and money. This cannot be changed later.",
+    )
+    field_order = ["operator", "username", "password"]
+
+    class Meta(PersonForm.Meta):
+        fields = ("username", "first_name", "last_name", "email")
+
+
+@admin.register(PortalLogin)
+class PortalLoginAdmin(AccountAdmin):
+    change_permission = "settlement.change_portallogin"
+
+    title = "Portal logins"
+    lede = "Operators' own people. Each reads one operator's portal, and nothing here."
+    button = Button("Add a login", "admin:settlement_portallogin_add", ADD)
+    empty = Empty("passkey", "No logins yet", "Add one for each person at an operator who needs its portal.")
+    ordering = ("-user__is_active", "operator__name", "user__username")
+    search_fields = ("user__username", "user__first_name", "user__last_name", "user__email")
+    search_help_text = "Name or email address"
+    list_filter = ("operator", "user__is_active")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[PortalLogin]:
+        return PortalLogin.objects.select_related("user", "operator").annotate(enrolled=has_app("user"))
+
+    def user_of(self, row: PortalLogin) -> User:
+        return row.user
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        return [
+            column("User name", partial(self.name_cell, request), "user__username", style="wide"),
+            column("Operator", lambda row: link_for(request, row.operator), "operator__name", style="wide"),
+            column("Name", lambda row: row.user.get_full_name() or NOTHING, "user__first_name", style="wide"),
+            column("Second factor", second_factor_cell, "enrolled"),
+            column("Last sign-in", lambda row: ago(row.user.last_login), "user__last_login"),
+        ]
+
+    def detail(self, request: HttpRequest, login: PortalLogin) -> HttpResponse:
+        return page(
+            request,
+            "backoffice/staff/portal_login.html",
+            title=str(login),
+            original=login,
+            person=login.user,
+            may_change=request.user.has_perm(self.change_permission),
+            address=request.build_absolute_uri(reverse("portal:index")),
+            history=history_of(login.user),
+        )
+
+    def add(self, request: HttpRequest) -> HttpResponse:
+        form = NewLoginForm(request.POST or None, initial={"operator": request.GET.get("operator")})
+
+        @transaction.atomic
+        def perform(act: Act, values: dict[str, Any]) -> HttpResponse:
+            form.instance.set_password(values["password"])
+            login = PortalLogin.objects.create(user=form.save(), operator=values["operator"])
+            after = {
+                "operator": login.operator.name,
+                "name": login.user.get_full_name(),
+                "email": values["email"],
+            }
+            act.log("add portal login", login.user, after=after)
+            messages.success(request, f"{login} can now sign in to the portal of {login.operator}.")
+            return HttpResponseRedirect(url_of(login))
+
+        return action_page(
+            request,
+            permission=ADD,
+            title="Add a portal login",
+            form=lambda data: form,
+            perform=perform,
+            back=reverse("admin:settlement_portallogin_changelist"),
+            button="Add",
+        )
