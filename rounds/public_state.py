@@ -100,8 +100,13 @@ class TableView(Struct):
 def cards(round_: Round) -> dict[str, str | None]:
     """Return a round's cards by position. A face-down card is None until a reveal or until settlement."""
     if round_.status == Status.SETTLED:
-        return dict(round_.rulebook.cards(round_.read(round_.outcome)))
+        return outcome_cards(round_, round_.outcome)
     return {pos: None if face_down else card for pos, card, face_down in round_.dealt}
+
+
+def outcome_cards(round_: Round, outcome: object) -> dict[str, str | None]:
+    """Return the cards of an outcome that the round is, or once was, settled on."""
+    return dict(round_.rulebook.cards(round_.read(outcome)))
 
 
 def round_view(round_: Round) -> RoundView:

@@ -5,11 +5,13 @@ Every lookup is exact, and uses an index.
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 
 from django.db.models import Q
 
 from rounds.models import Round
-from settlement.models import Bet, Player, RefusedBet, Slip, Transfer
+from settlement import table_access
+from settlement.models import Bet, Operator, Player, RefusedBet, Slip, Transfer
 
 #: For each kind of record. A key is unique only per player, so a key such as "1" can match every player.
 MAX_MATCHES = 25
@@ -42,23 +44,30 @@ def as_id(text: str) -> int | None:
     return int(text) if re.fullmatch(r"[0-9]{1,18}", text) else None
 
 
-def find(text: str) -> Matches:
-    """Search by a player's id at their operator, a round's key, a bet's id or an idempotency key."""
+def find(text: str, operator: Operator | None = None) -> Matches:
+    """Search by a player's id at their operator, a round's key, a bet's id or an idempotency key.
+
+    With an operator, only its players' rows are found, and the rounds that it may read.
+    """
     if not text.strip() or "\0" in text:  # PostgreSQL stores no NUL, and refuses to look for one
         return Matches()
     spellings = {text, text.strip()}
+    own, of_own_players = (Q(operator=operator), Q(player__operator=operator)) if operator else (Q(), Q())
 
     wanted = Q(pk=as_id(text.strip().removeprefix("#")))
-    for slip in Slip.objects.filter(key__in=spellings)[:MAX_MATCHES]:
+    for slip in Slip.objects.filter(of_own_players, key__in=spellings)[:MAX_MATCHES]:
         wanted |= Q(round=slip.round_id, player=slip.player_id, slip=slip)
-    bets = Bet.objects.filter(wanted).select_related("player", "currency", "round__shoe")
-    players = Player.objects.filter(external_id__in=spellings)
-    rounds = Round.objects.filter(key__in=spellings)
-    refusals = RefusedBet.objects.filter(key__in=spellings)
-    transfers = Transfer.objects.filter(key__in=spellings)
+    bets = Bet.objects.filter(own, wanted).select_related("player", "currency", "round__shoe")
+    players = Player.objects.filter(own, external_id__in=spellings)
+    rounds = Round.objects.filter(key__in=spellings).select_related("source_table__source", "table")
+    readable = (
+        each for each in rounds if not operator or table_access.operator_may_read_round(operator, each)
+    )
+    refusals = RefusedBet.objects.filter(of_own_players, key__in=spellings)
+    transfers = Transfer.objects.filter(of_own_players, key__in=spellings)
     return Matches(
         players=list(players.select_related("operator", "currency", "wallet")[:MAX_MATCHES]),
-        rounds=list(rounds.select_related("source_table__source")[:MAX_MATCHES]),
+        rounds=list(islice(readable, MAX_MATCHES)),
         bets=sorted(bets, key=lambda bet: bet.pk),
         refusals=list(refusals.select_related("player__currency")[:MAX_MATCHES]),
         transfers=list(transfers.select_related("player__currency")[:MAX_MATCHES]),

@@ -52,6 +52,9 @@ class Access:
         table = None if "\0" in code else Table.objects.exclude(shown="").filter(code=code).first()
         return table if table and self.may_see(table.code, table.private) else None
 
+    def every_table(self) -> list[Table]:
+        return [table for table in Table.objects.order_by("code") if self.may_see(table.code, table.private)]
+
     def may_see_round(self, round_: Round) -> bool:
         # A table that has just been bound shows the round that was in progress at that time.
         showing = Q(pk=round_.table_id) | Q(source_table__stream__round=round_)

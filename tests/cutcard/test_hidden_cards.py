@@ -48,14 +48,20 @@ def pushed():
     return json.dumps(bus.published)
 
 
-def back_office(client):
+def back_office(client, site="admin"):
     """Every page that links lead to."""
-    waiting, pages = ["/admin/"], {}
+    waiting, pages = [f"/{site}/"], {}
     while waiting:
         if (url := waiting.pop()) not in pages:
             pages[url] = unescape(client.get(url, follow=True).getvalue().decode())
-            waiting += re.findall(r'href="(/admin/[^"?#]*)', pages[url])
+            waiting += re.findall(rf'href="(/{site}/[^"?#]*)', pages[url])
     return pages
+
+
+def round_in_portal(client, alice):
+    """The two pages of the portal that draw cards."""
+    pages = (f"rounds/round/{alice.studio.round.pk}", f"settlement/bet/{alice.bets[0].pk}")
+    return [hands_in(client.get(f"/operator/{page}/change/").text) for page in pages]
 
 
 @pytest.fixture
@@ -87,19 +93,23 @@ def acks(studio, alice):
     return [*acks, contest.json()]
 
 
-def test_only_what_has_been_revealed_is_seen_by_anybody(studio, alice, acks, staff_client, caplog):
+def test_only_what_has_been_revealed_is_seen_by_anybody(
+    studio, alice, acks, staff_client, portal_client, caplog
+):
     assert hands_in(rest(alice)) == hands_in(pushed()) == {"F"}
     studio.reveal("P1")
     pages = back_office(staff_client("superuser"))
     assert {f"/admin/rounds/round/{studio.round.pk}/change/"} < pages.keys()
     assert {url: hands for url, page in pages.items() if (hands := hands_in(page) - {"F", "P1"})} == {}
     assert hands_in(rest(alice)) == hands_in(pushed()) == hands_in("".join(pages.values())) == {"F", "P1"}
+    portal = back_office(portal_client(alice.player.operator), "operator")
+    assert hands_in("".join(portal.values())) == {"F", "P1"}
     assert hands_in(json.dumps(acks) + studio.http.get("/ingest/v1/streams").text + caplog.text) == set()
 
 
 @pytest.mark.parametrize("ending", ["held", "overdue", "cancelled"])
 def test_a_round_with_no_result_that_stands_shows_its_cards_to_staff_alone(
-    studio, alice, acks, staff_client, caplog, ending
+    studio, alice, acks, staff_client, portal_client, caplog, ending
 ):
     match ending:
         case "held":
@@ -109,6 +119,7 @@ def test_a_round_with_no_result_that_stands_shows_its_cards_to_staff_alone(
         case "cancelled":
             studio.cancel()
     assert hands_in(rest(alice) + pushed() + caplog.text) == {"F"}
+    assert round_in_portal(portal_client(alice.player.operator), alice) == [{"F"}, {"F"}]
     page = staff_client("Finance").get(f"/admin/rounds/round/{studio.round.pk}/change/")
     assert hands_in(page.text) == {"F", "B", "P1", "P2", "P3"}
 

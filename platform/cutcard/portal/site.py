@@ -7,14 +7,21 @@ from typing import Any
 from django.contrib.auth.models import AnonymousUser, User
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
 from django.utils import timezone
 from django.utils.functional import SimpleLazyObject
+from django.views.decorators.http import require_safe
 
+from cutcard.backoffice.finance import reports, search
 from cutcard.backoffice.site import TwoFactorSite
-from cutcard.portal import home
+from cutcard.portal import home, pages
 
 #: Django's views that look up a row of any model.
 LEFT_OUT = ("autocomplete", "view_on_site")
+PERMISSIONS = {
+    reports.READ,
+    *(f"{model._meta.app_label}.view_{model._meta.model_name}" for model in pages.MODELS),
+}
 
 
 class Reader(SimpleLazyObject):
@@ -46,6 +53,17 @@ class Portal(TwoFactorSite):
 
         return super().admin_view(for_operator, cacheable)
 
+    def extra_urls(self) -> list[URLPattern]:
+        find, report = (self.admin_view(require_safe(view)) for view in (search.find, reports.show))
+        return [
+            *super().extra_urls(),
+            path("find/", find, name="finance_search"),
+            *(
+                path(f"reports/{name}/", report, {"name": name}, name=f"report_{name}")
+                for name in pages.REPORTS
+            ),
+        ]
+
     def get_urls(self) -> list[Any]:
         return [url for url in super().get_urls() if getattr(url, "name", None) not in LEFT_OUT]
 
@@ -53,6 +71,6 @@ class Portal(TwoFactorSite):
         return home.show(request)
 
 
-PERMISSIONS = {"settlement.view_tally"}
-
 portal = Portal(name="portal")
+for model, model_admin in pages.MODELS.items():
+    portal.register(model, model_admin)

@@ -5,11 +5,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from cutcard.backoffice.finance import adjustments, player_blocks
+from cutcard.backoffice.finance import adjustments, player_blocks, player_list
 from cutcard.backoffice.finance.row_lists import newest_of
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of
-from cutcard.backoffice.kit.pages import page
-from cutcard.backoffice.kit.paging import newest_first
+from cutcard.backoffice.kit.pages import operator_of, page
 from settlement import statements
 from settlement.models import Adjustment, Player
 
@@ -25,16 +24,17 @@ class PlayerAdmin(BackOfficeAdmin):
     unblock = staticmethod(player_blocks.unblock)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Player]:
-        return Player.objects.select_related("operator", "currency", "wallet")
+        players = own.players.all() if (own := operator_of(request)) else Player.objects.all()
+        return players.select_related("operator", "currency", "wallet", "limit_set")
 
     def listing(self, request: HttpRequest) -> HttpResponse:
-        shown = newest_first(request, self.get_queryset(request))
-        return page(
-            request, "backoffice/finance/players.html", title="Players", page=shown, now=timezone.now()
-        )
+        return player_list.show(request, self.get_queryset(request))
 
     def detail(self, request: HttpRequest, row: Player) -> HttpResponse:
-        tab = request.GET["tab"] if request.GET.get("tab") in TABS else "statement"
+        # An adjustment, like the staff log, has the names and reasons of staff.
+        for_staff = request.user.has_perm("settlement.view_adjustment")
+        tabs = {name: label for name, label in TABS.items() if for_staff or name != "adjustments"}
+        tab = request.GET["tab"] if request.GET.get("tab") in tabs else "statement"
         rows = {
             "statement": statements.movements().filter(player=row).prefetch_related("round"),
             "bets": row.bets.prefetch_related("currency", "round"),
@@ -47,13 +47,13 @@ class PlayerAdmin(BackOfficeAdmin):
             title=str(row),
             original=row,
             of_player=row,
-            tabs=TABS,
+            tabs=tabs,
             tab=tab,
             rows_template=f"backoffice/finance/rows/{tab}.html",
             page=newest_of(request, rows[tab]),
             limits=row.limits.exclude(amount=None),
-            contests=row.contests.order_by("-pk")[:CONTESTS_SHOWN],
-            history=history_of(row) if request.user.has_perm("settlement.view_adjustment") else None,
-            pending=row.adjustments.filter(state=Adjustment.State.PENDING),
+            contests=row.contests.select_related("round__shoe").order_by("-pk")[:CONTESTS_SHOWN],
+            history=history_of(row) if for_staff else None,
+            pending=row.adjustments.filter(state=Adjustment.State.PENDING) if for_staff else None,
             now=timezone.now(),
         )

@@ -4,14 +4,14 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 
 from cutcard.backoffice.kit.model_admin import url_of
-from cutcard.backoffice.kit.pages import page, require
+from cutcard.backoffice.kit.pages import operator_of, page, require
 from settlement import search
 
 
 def find(request: HttpRequest) -> HttpResponse:
     require(request, "settlement.view_player")
     text = request.GET.get("q", "")
-    matches = search.find(text)
+    matches = search.find(text, operator_of(request))
     if only := matches.only:
         return HttpResponseRedirect(url_of(only))
     return page(

@@ -28,7 +28,9 @@ class RoundAdmin(BackOfficeAdmin):
         return Round.objects.select_related("source", "source_table__source", "table", "shoe")
 
     def listing(self, request: HttpRequest) -> HttpResponse:
-        form, rows = Filter(request.GET), self.get_queryset(request)
+        return self.filtered(request, Filter(request.GET), self.get_queryset(request))
+
+    def filtered(self, request: HttpRequest, form: Filter, rows: QuerySet[Round]) -> HttpResponse:
         if form.is_valid():
             rows = rows.filter(**{name: value for name, value in form.cleaned_data.items() if value})
         found = newest_first(request, rows if form.is_valid() else rows.none())

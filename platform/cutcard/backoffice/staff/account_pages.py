@@ -6,7 +6,7 @@ from django import forms
 from django.contrib.auth import password_validation
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Model, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 from django_otp.plugins.otp_totp.models import TOTPDevice
@@ -47,7 +47,7 @@ class PasswordForm(ReasonForm):
 
 
 class AccountAdmin(BackOfficeAdmin):
-    """The actions on an account. Each acts on the user of a row that the admin's own queryset has."""
+    """The actions on an account. Each acts on the user that `get_row` finds."""
 
     views = ("add",)
     row_views = ("edit", "password", "reset_second_factor", "unlock")
@@ -56,15 +56,7 @@ class AccountAdmin(BackOfficeAdmin):
     edit_form: ClassVar[type[PersonForm]] = PersonForm
     change_permission: ClassVar[str]
 
-    def user_of(self, row: Any) -> User:
-        raise NotImplementedError
-
-    def name_cell(self, request: HttpRequest, row: Any) -> str:
-        state = "" if self.user_of(row).is_active else badge("disabled", "bad")
-        return format_html("{} {}", link_for(request, row), state)
-
-    def edit(self, request: HttpRequest, row: Any) -> HttpResponse:
-        user = self.user_of(row)
+    def edit(self, request: HttpRequest, user: User) -> HttpResponse:
         form = self.edit_form(request.POST or None, instance=User.objects.get(pk=user.pk))
 
         @transaction.atomic
@@ -89,13 +81,11 @@ class AccountAdmin(BackOfficeAdmin):
             title=f"Edit {user}",
             form=lambda data: form,
             perform=perform,
-            back=url_of(row),
+            back=_page_of(user),
             button="Save",
         )
 
-    def password(self, request: HttpRequest, row: Any) -> HttpResponse:
-        user = self.user_of(row)
-
+    def password(self, request: HttpRequest, user: User) -> HttpResponse:
         @transaction.atomic
         def perform(act: Act, values: dict[str, Any]) -> str:
             user.set_password(values["password"])
@@ -110,13 +100,11 @@ class AccountAdmin(BackOfficeAdmin):
             intro="They are signed out everywhere.",
             form=PasswordForm,
             perform=perform,
-            back=url_of(row),
+            back=_page_of(user),
             button="Set password",
         )
 
-    def reset_second_factor(self, request: HttpRequest, row: Any) -> HttpResponse:
-        user = self.user_of(row)
-
+    def reset_second_factor(self, request: HttpRequest, user: User) -> HttpResponse:
         def perform(act: Act, _: dict[str, Any]) -> str:
             second_factors.reset(user, act=act)
             return f"{user} has no second factor now."
@@ -130,14 +118,12 @@ class AccountAdmin(BackOfficeAdmin):
                 "so be sure who is asking."
             ),
             perform=perform,
-            back=url_of(row),
+            back=_page_of(user),
             button="Reset",
             danger=True,
         )
 
-    def unlock(self, request: HttpRequest, row: Any) -> HttpResponse:
-        user = self.user_of(row)
-
+    def unlock(self, request: HttpRequest, user: User) -> HttpResponse:
         def perform(act: Act, _: dict[str, Any]) -> str:
             second_factors.unlock(user, act=act)
             return f"{user} can try again now."
@@ -148,7 +134,7 @@ class AccountAdmin(BackOfficeAdmin):
             title=f"Unlock {user}",
             intro="This forgets their wrong passwords and codes.",
             perform=perform,
-            back=url_of(row),
+            back=_page_of(user),
             button="Unlock",
         )
 
@@ -156,6 +142,10 @@ class AccountAdmin(BackOfficeAdmin):
 def has_app(user_field: str) -> Exists:
     """Return an annotation that tells whether a row's user has set up a second factor."""
     return Exists(TOTPDevice.objects.filter(user=OuterRef(user_field), confirmed=True))
+
+
+def name_cell(request: HttpRequest, row: Model, user: User) -> str:
+    return format_html("{} {}", link_for(request, row), "" if user.is_active else badge("disabled", "bad"))
 
 
 def second_factor_cell(row: Any) -> str:
@@ -170,3 +160,7 @@ def access_of(user: User) -> dict[str, object]:
         "superuser": user.is_superuser,
         "active": user.is_active,
     }
+
+
+def _page_of(user: User) -> str:
+    return url_of(getattr(user, "portal_login", user))

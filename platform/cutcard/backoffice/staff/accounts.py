@@ -25,6 +25,7 @@ from cutcard.backoffice.staff.account_pages import (
     PersonForm,
     access_of,
     has_app,
+    name_cell,
     second_factor_cell,
 )
 from tables.staff_log import Act
@@ -68,12 +69,9 @@ class UserAdmin(AccountAdmin):
         staff = User.objects.filter(portal_login=None)
         return staff.annotate(enrolled=has_app("pk")).prefetch_related("groups")
 
-    def user_of(self, row: User) -> User:
-        return row
-
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         return [
-            column("User name", lambda row: self.name_cell(request, row), "username", style="wide"),
+            column("User name", lambda row: name_cell(request, row, row), "username", style="wide"),
             column("Name", lambda row: row.get_full_name() or NOTHING, "first_name", style="wide"),
             column("Roles", lambda row: render_to_string("backoffice/staff/roles.html", {"person": row})),
             column("Second factor", second_factor_cell, "enrolled"),

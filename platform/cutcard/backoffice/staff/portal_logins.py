@@ -1,6 +1,5 @@
 """The logins of operators' people. An account manager makes them, and cannot reach a staff account here."""
 
-from functools import partial
 from typing import Any
 
 from django import forms
@@ -21,6 +20,7 @@ from cutcard.backoffice.staff.account_pages import (
     PasswordForm,
     PersonForm,
     has_app,
+    name_cell,
     second_factor_cell,
 )
 from settlement.models import Operator, PortalLogin
@@ -56,28 +56,31 @@ class PortalLoginAdmin(AccountAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[PortalLogin]:
         return PortalLogin.objects.select_related("user", "operator").annotate(enrolled=has_app("user"))
 
-    def user_of(self, row: PortalLogin) -> User:
-        return row.user
+    def get_row(self, request: HttpRequest, pk: Any) -> User:
+        login: PortalLogin = super().get_row(request, pk)
+        return login.user
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         return [
-            column("User name", partial(self.name_cell, request), "user__username", style="wide"),
+            column(
+                "User name", lambda row: name_cell(request, row, row.user), "user__username", style="wide"
+            ),
             column("Operator", lambda row: link_for(request, row.operator), "operator__name", style="wide"),
             column("Name", lambda row: row.user.get_full_name() or NOTHING, "user__first_name", style="wide"),
             column("Second factor", second_factor_cell, "enrolled"),
             column("Last sign-in", lambda row: ago(row.user.last_login), "user__last_login"),
         ]
 
-    def detail(self, request: HttpRequest, login: PortalLogin) -> HttpResponse:
+    def detail(self, request: HttpRequest, user: User) -> HttpResponse:
         return page(
             request,
             "backoffice/staff/portal_login.html",
-            title=str(login),
-            original=login,
-            person=login.user,
+            title=str(user),
+            original=user.portal_login,
+            person=user,
             may_change=request.user.has_perm(self.change_permission),
             address=request.build_absolute_uri(reverse("portal:index")),
-            history=history_of(login.user),
+            history=history_of(user),
         )
 
     def add(self, request: HttpRequest) -> HttpResponse:

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from django import template
 
-from cutcard.backoffice.kit.templatetags.backoffice import badge
+from cutcard.backoffice.kit.pages import operator_of
+from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge
 from rounds import footage, public_state, revisions, timeline
 from rounds.games import GAMES
 from rounds.models import Revision, Round, Status
@@ -46,6 +47,18 @@ def visible_cards(round_: Round) -> dict[str, str | None]:
     if timeline.is_over(round_) and round_.status != Status.SETTLED:
         return dict(round_.card_events)
     return public_state.cards(round_)
+
+
+@register.simple_tag(takes_context=True)
+def cards_to_show(context: template.RequestContext, round_: Round) -> dict[str, str | None]:
+    """Return the cards that the reader may see. An operator sees only what players do."""
+    return public_state.cards(round_) if operator_of(context.request) else visible_cards(round_)
+
+
+@register.simple_tag(takes_context=True)
+def dealt_at(context: template.RequestContext, round_: Round) -> object:
+    """Name a round's table. An operator is not told its source."""
+    return (round_.table or NOTHING) if operator_of(context.request) else round_.source_table
 
 
 @register.filter

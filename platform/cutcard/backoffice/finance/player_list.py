@@ -1,0 +1,79 @@
+"""The list of players, with its filters and its CSV file."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from cutcard.backoffice.finance.filters import BooksFilter
+from cutcard.backoffice.kit import csv_export
+from cutcard.backoffice.kit.pages import page
+from cutcard.backoffice.kit.paging import newest_first
+from settlement.models import Player
+from settlement.reports.cells import as_csv_value
+
+CSV_HEADER = (
+    *("Player", "Operator", "Balance", "In play", "Currency", "Limit set"),
+    *("Blocked by the operator", "Blocked by the provider", "Excluded until", "Registered", "Time zone"),
+)
+
+
+def standings(now: datetime) -> dict[str, tuple[str, Q]]:
+    return {
+        "": ("All", Q()),
+        "funded": ("With money", Q(wallet__balance__gt=0) | Q(wallet__in_play__gt=0)),
+        "debt": ("In debt", Q(wallet__balance__lt=0)),
+        "blocked": ("Blocked", Q(blocked=True) | Q(blocked_by_staff=True)),
+        "excluded": ("Self-excluded", Q(excluded_until__gt=now)),
+        "erased": ("Erased", Q(erased_at__isnull=False)),
+    }
+
+
+class PlayerFilter(BooksFilter):
+    id = forms.CharField(label="Id contains", required=False, max_length=128)
+    field_order = ["id"]
+
+    def __init__(self, request: HttpRequest, now: datetime) -> None:
+        super().__init__(request)
+        self.standings = standings(now)
+        choices = [(name, label) for name, (label, _) in self.standings.items()]
+        self.fields["standing"] = forms.ChoiceField(choices=choices, required=False)
+
+    def condition(self) -> Q:
+        asked = self.cleaned_data
+        lookups = {
+            "operator": self.chosen,
+            "currency": asked["currency"],
+            "external_id__icontains": asked["id"],
+        }
+        return self.standings[asked["standing"]][1] & Q(
+            **{name: value for name, value in lookups.items() if value}
+        )
+
+
+def show(request: HttpRequest, players: QuerySet[Player]) -> HttpResponse:
+    now = timezone.now()
+    form = PlayerFilter(request, now)
+    rows = players.filter(form.condition()) if form.is_valid() else players.none()
+    if form.is_valid() and request.GET.get("format") == "csv":
+        if not rows[csv_export.MAX_ROWS :].exists():
+            return csv_export.download(form.file_name("players"), CSV_HEADER, _csv_rows(rows))
+        messages.error(request, f"A file holds {csv_export.MAX_ROWS:,} rows. Narrow the filters.")
+    shown = newest_first(request, rows)
+    return page(request, "backoffice/finance/players.html", title="Players", form=form, page=shown, now=now)
+
+
+def _csv_rows(players: QuerySet[Player]) -> Iterator[Sequence[object]]:
+    zone = timezone.get_current_timezone_name()
+    for player in players.order_by("pk").iterator():
+        money = map(player.currency.to_major_units, (player.wallet.balance, player.wallet.in_play))
+        blocks = ("yes" if blocked else "no" for blocked in (player.blocked, player.blocked_by_staff))
+        yield (
+            *(player.external_id, player.operator.name, *money, player.currency_id),
+            *(player.limit_set and player.limit_set.name, *blocks),
+            *(as_csv_value(player.excluded_until), as_csv_value(player.created_at), zone),
+        )
