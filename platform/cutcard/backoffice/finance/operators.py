@@ -74,6 +74,7 @@ class OperatorAdmin(BackOfficeAdmin):
             share=plain(row.revenue_share),
             tables=Table.objects.filter(code__in=row.tables).order_by("-private", "code"),
             limit_sets=limit_sets.rows(row),
+            logins=row.portal_logins.select_related("user").order_by("-user__is_active", "user__username"),
             history=history_of(row),
         )
 
