@@ -38,6 +38,13 @@ def test_one_click_and_a_bet_then_a_dispute_and_a_restart(installation, new_page
     wait_for(lambda: stored(LARGE_DISPUTES), timeout_s=120)
     logins = re.findall(r"(?m)^  (Table admin|Finance|Auditor|Superuser) +(\w+) +(\w{12})$", demo.log)
     assert [role for role, _, _ in logins] == ["Table admin", "Finance", "Finance", "Auditor", "Superuser"]
+    [(name, password)] = re.findall(r"(?m)^  Lotus Club +(\S+) +(\w{12})$", demo.log)
+    portal = page.context.request
+    portal.get("/operator/login/")
+    [csrf] = [cookie["value"] for cookie in page.context.cookies() if cookie["name"] == "portal_csrftoken"]
+    form = {"username": name, "password": password, "csrfmiddlewaretoken": csrf}
+    assert "V001" in portal.post("/operator/login/", form=form).text()
+    wait_for(lambda: stored("SELECT id FROM settlement_bet WHERE currency_id = 'GEM'"))
     assert "B003" in stored("SELECT name FROM tables_sourcetable")
     assert "B003" not in stored("SELECT code FROM tables_table")
 

@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from cutcard.simulator import camera, demo_accounts, demo_bots
+from cutcard.simulator.demo_operators import PRIVATE_TABLE
 from cutcard.simulator.faults import Fault
 from cutcard.simulator.feed_client import FeedClient
 from cutcard.simulator.script import Script
@@ -54,8 +55,9 @@ class Demo:
     def __init__(self) -> None:
         self.started_at = timezone.now()
         self.source, self.token = demo_accounts.studio(self.started_at)
+        self.portal_logins = demo_accounts.portal_logins(self.started_at)
         #: The source's tables that are bound as soon as they are discovered.
-        self.to_bind = ["B001", HIGH_TABLE, "D001", "N001", BLACKJACK_TABLE]
+        self.to_bind = ["B001", HIGH_TABLE, "D001", "N001", PRIVATE_TABLE, BLACKJACK_TABLE]
         self.jobs = [self.deal, self.send_camera_rounds, self.bind, self.bet]
 
     def scripts(self) -> list[Script]:
@@ -73,6 +75,7 @@ class Demo:
             ),
             DemoScript(GAMES["dragontiger"], "D001", "Dragon Tiger", bet_seconds=14, head_start=36),
             DemoScript(GAMES["niuniu"], "N001", "Golden Bull Niuniu", bet_seconds=18, head_start=6),
+            DemoScript(baccarat, PRIVATE_TABLE, "Lotus Salon", bet_seconds=18, head_start=6),
             Script(baccarat, UNBOUND_TABLE, "Ruby Baccarat"),
         ]
 
@@ -107,7 +110,8 @@ class Demo:
         """
         while waiting := set(self.to_bind) - set(Table.objects.values_list("code", flat=True)):
             for found in self.source.source_tables.filter(name__in=waiting, table=None).exclude(game=""):
-                binding.bind(found, code=found.name, act=Act(None, timezone.now(), "Set up by the demo."))
+                act = Act(None, timezone.now(), "Set up by the demo.")
+                binding.bind(found, code=found.name, private=found.name == PRIVATE_TABLE, act=act)
             if stop.wait(0.25):
                 return
 

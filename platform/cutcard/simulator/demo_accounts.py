@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
 from django.contrib.auth.hashers import make_password
@@ -11,8 +12,9 @@ from django.contrib.auth.models import Group, User
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
+from cutcard.simulator import demo_operators
 from settlement import ledger, players
-from settlement.models import Currency, Operator, Player
+from settlement.models import Player, PortalLogin
 from tables.models import Source, SourceToken, Trust
 
 #: In minor units of play money.
@@ -39,16 +41,34 @@ class Login(NamedTuple):
 
 
 def logins() -> Iterator[Login]:
-    password = _secret("password")[:12]
-    hashed = make_password(password, salt=_secret("salt"))  # once for all: hashing is slow by design
     for username, role in ROLES.items():
         with transaction.atomic():
-            defaults = {"password": hashed, "is_staff": True, "is_superuser": role == SUPERUSER}
+            defaults = {"password": _password()[1], "is_staff": True, "is_superuser": role == SUPERUSER}
             user, is_new = User.objects.get_or_create(username=username, defaults=defaults)
             if is_new:
                 user.groups.set(Group.objects.filter(name=role))
-        unchanged = user.password == hashed or user.check_password(password)
-        yield Login(role, username, password if unchanged else None)
+        yield _login(role, user)
+
+
+def portal_logins(now: datetime) -> list[Login]:
+    """Set up the operators, and return a login for each. Its `role` is the operator's name."""
+    demo_operators.set_up(now, hashed_password=_password()[1])
+    names = (demo_operators.CASINO_LOGIN, demo_operators.CLUB_LOGIN)
+    found = PortalLogin.objects.filter(user__username__in=names).order_by("pk")
+    return [_login(each.operator.name, each.user) for each in found]
+
+
+def _login(role: str, user: User) -> Login:
+    password, hashed = _password()
+    unchanged = user.password == hashed or user.check_password(password)
+    return Login(role, user.username, password if unchanged else None)
+
+
+@cache
+def _password() -> tuple[str, str]:
+    """Return everybody's password, and its hash. It is made once, because hashing is slow by design."""
+    password = _secret("password")[:12]
+    return password, make_password(password, salt=_secret("salt"))
 
 
 def studio(now: datetime) -> tuple[Source, str]:
@@ -70,9 +90,15 @@ def studio(now: datetime) -> tuple[Source, str]:
 
 @transaction.atomic
 def player(name: str, now: datetime) -> Player:
-    operator = Operator.objects.order_by("pk").first() or Operator.objects.create(name="Demo casino")
-    currency, _ = Currency.objects.get_or_create(code="FUN")
-    return players.register(operator, external_id=name, currency=currency, now=now)[0]
+    return players.register(
+        demo_operators.casino(), external_id=name, currency=demo_operators.fun(), now=now
+    )[0]
+
+
+def club_player(name: str, now: datetime) -> Player:
+    return players.register(demo_operators.club(), external_id=name, currency=demo_operators.gems(), now=now)[
+        0
+    ]
 
 
 def deposit(to: Player, amount: int, now: datetime) -> None:

@@ -3,21 +3,24 @@
 import random
 import threading
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 
 import httpx
 import msgspec
 from django.utils import timezone
 
 from common.errors import Refusal
-from cutcard.simulator import demo_accounts
+from cutcard.simulator import demo_accounts, demo_operators
 from rounds.games import GAMES
 from rounds.public_state import TableView
 from settlement import players
-from settlement.models import PlayerToken
+from settlement.models import Player, PlayerToken
 
 NAMES = ("amara", "bao", "carlos", "dmitri", "esra", "farah", "goro", "hana")
-# Money is in minor units.
+CLUB_NAMES = ("ligaya", "marco", "nina", "paolo")
+# Money is in hundredths of a base unit.
 STAKES = (5_00, 10_00, 10_00, 25_00, 25_00, 50_00, 100_00)
 SIDE_STAKES = (1_00, 5_00, 10_00)
 HIGH_STAKE = 2_500_00
@@ -33,11 +36,26 @@ class _Lobby(msgspec.Struct):
 
 
 class Bot:
-    def __init__(self, name: str, client: httpx.Client) -> None:
+    def __init__(
+        self,
+        name: str,
+        client: httpx.Client,
+        register: Callable[[str, datetime], Player] = demo_accounts.player,
+    ) -> None:
         self.client = client
-        self.player = demo_accounts.player(name, timezone.now())
+        self.player = register(name, timezone.now())
         self.last_bet_on: dict[str, int] = {}
-        self.sign_in()
+        self.token = "none"
+        with suppress(Refusal):  # its operator may be suspended
+            self.sign_in()
+            if not self.player.entries.exists():
+                self.top_up()
+
+    def in_own_money(self, hundredths: int) -> int:
+        return int(hundredths * self.player.currency.scale / 100)
+
+    def top_up(self) -> None:
+        demo_accounts.deposit(self.player, self.in_own_money(TOP_UP), timezone.now())
 
     def sign_in(self) -> None:
         PlayerToken.objects.filter(player=self.player).delete()
@@ -62,7 +80,7 @@ class Bot:
             self.last_bet_on[table.code] = round_.id
             slip = {"round": round_.id, "bets": [{"spot": spot, "stake": n} for spot, n in stakes.items()]}
             if self.is_short_of_money(self.call("POST", "bets", slip)):
-                demo_accounts.deposit(self.player, TOP_UP, timezone.now())
+                self.top_up()
                 self.call("POST", "bets", slip)
 
     def choose(self, table: TableView) -> dict[str, int]:
@@ -73,7 +91,7 @@ class Bot:
             spots = [spot for spot in table.spots if GAMES[table.game].spots[spot.spot].main == main]
             if spots and random.random() < chance:
                 spot = random.choice(spots)
-                stakes[spot.spot] = min(max(random.choice(amounts), spot.min), spot.max)
+                stakes[spot.spot] = min(max(self.in_own_money(random.choice(amounts)), spot.min), spot.max)
         return stakes
 
     def is_short_of_money(self, response: httpx.Response) -> bool:
@@ -84,7 +102,7 @@ class HighRoller(Bot):
     """Bets on one table's first spot in every round, so much that a correction needs two people."""
 
     def __init__(self, table_code: str, client: httpx.Client) -> None:
-        super().__init__("high-roller", client)
+        super().__init__(demo_operators.HIGH_ROLLER, client)
         self.table_code = table_code
 
     def choose(self, table: TableView) -> dict[str, int]:
@@ -94,13 +112,16 @@ class HighRoller(Bot):
 
 def play(url: str, stop: threading.Event, *, high_table: str) -> None:
     with httpx.Client(base_url=f"{url}/api/v1/", timeout=10, trust_env=False) as client:
-        bots = [HighRoller(high_table, client), *(Bot(name, client) for name in NAMES)]
-        for bot in bots:
-            if not bot.player.entries.exists():
-                demo_accounts.deposit(bot.player, TOP_UP, timezone.now())
+        # The bots of a group have the same tables and limits, so one reads the lobby for all.
+        groups: list[list[Bot]] = [
+            [HighRoller(high_table, client)],
+            [Bot(name, client) for name in NAMES],
+            [Bot(name, client, demo_accounts.club_player) for name in CLUB_NAMES],
+        ]
         while not stop.wait(LOOK_EVERY_S):
-            # Staff may block a bot or pause a table at any moment: a bot that is refused skips the round.
-            with suppress(httpx.HTTPError, Refusal):
-                for table in random.choice(bots).lobby():
-                    for bot in bots:
-                        bot.consider(table)
+            for bots in groups:
+                # Staff may block a bot or pause a table at any moment: a bot that is refused skips the round.
+                with suppress(httpx.HTTPError, Refusal):
+                    for table in random.choice(bots).lobby():
+                        for bot in bots:
+                            bot.consider(table)

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
+from common.errors import Refusal
 from cutcard.simulator import demo_accounts
 
 
@@ -18,4 +19,8 @@ def page(request: HttpRequest) -> HttpResponse:
 @require_POST
 def guest(request: HttpRequest) -> HttpResponse:
     """Create a guest player and redirect to the table page. In the demo, this replaces an operator."""
-    return redirect(f"{reverse('play')}#token={demo_accounts.create_guest(timezone.now())}")
+    try:
+        token = demo_accounts.create_guest(timezone.now())
+    except Refusal as refusal:  # staff have suspended the guests' operator, or limited its credit
+        return HttpResponse(refusal.detail, status=refusal.status, content_type="text/plain; charset=utf-8")
+    return redirect(f"{reverse('play')}#token={token}")

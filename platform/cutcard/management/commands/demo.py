@@ -1,6 +1,7 @@
 import shlex
 import sys
 from argparse import ArgumentParser
+from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
@@ -15,9 +16,12 @@ Cutcard is dealing, with play money.
 
   Play          {url}/play/
   Back office   {url}/admin/
+  Portal        {url}/operator/
   API           {url}/api/v1/docs
 
 {logins}
+
+{portal_logins}
 
 Table {unbound} is waiting for a table admin to bind it. In about half a minute a misread
 round reaches finance, large enough to need two people.
@@ -31,7 +35,7 @@ Ctrl-C stops the demo.
 
 
 class Command(BaseCommand):
-    help = "Run Cutcard with simulated tables, play-money players and staff logins, on data of its own."
+    help = "Run Cutcard with simulated tables, play-money players and logins, on data of its own."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="the port to listen on (8000)")
@@ -40,17 +44,24 @@ class Command(BaseCommand):
         if not settings.DEMO:
             raise CommandError("Start it as `cutcard demo`, which keeps its data apart from real data.")
         demo = Demo()
-        rows = [("Role", "Username", "Password"), *demo_accounts.logins()]
-        logins = "\n".join(
-            f"  {role:17}{name:11}{password or '(as you changed it)'}" for role, name, password in rows
-        )
+        logins = {
+            "logins": _table("Role", demo_accounts.logins()),
+            "portal_logins": _table("Portal of", demo.portal_logins),
+        }
 
         def welcome(url: str) -> None:
             demo.url = url
             home = str(settings.CUTCARD_HOME)
             places = {"url": url, "home": home, "quoted_home": shlex.quote(home)}
             places["cutcard"] = shlex.join([sys.executable, "-m", "cutcard"])  # it may not be on the PATH
-            self.stdout.write(WELCOME.format(logins=logins, unbound=UNBOUND_TABLE, **places))
+            self.stdout.write(WELCOME.format(unbound=UNBOUND_TABLE, **logins, **places))
             self.stdout.flush()
 
         serve(host="127.0.0.1", port=port, on_ready=welcome, jobs=demo.jobs)
+
+
+def _table(heading: str, logins: Iterable[demo_accounts.Login]) -> str:
+    rows = [(heading, "Username", "Password"), *logins]
+    return "\n".join(
+        f"  {role:16} {name:15} {password or '(as you changed it)'}" for role, name, password in rows
+    )
