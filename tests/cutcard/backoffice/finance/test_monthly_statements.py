@@ -105,3 +105,21 @@ def test_the_list_says_what_each_statement_waits_for_in_a_fixed_number_of_querie
     assert "Write a month as" in read(month="March")[0]
     for number in (f"S203103-{sandbox.pk}", f"S203106-{casino.operator.pk}", "S203113-1", "7"):
         assert auditor.get(f"{LIST}{number}/change/").status_code == 404
+
+
+def test_the_portal_shows_an_operator_its_own_statements_and_nothing_of_the_staff(casino, portal_client):
+    casino.set_rates(VND="0.000037")
+    casino.set_rates(APRIL, VND="37")
+    march, april = casino.issue().number, casino.statement(APRIL).number
+    other = Operator.objects.create(name="Eastern")
+    own, stranger = portal_client(casino.operator), portal_client(other)
+    base = LIST.replace("admin", "operator")
+
+    listed = text_of(own.get(base, {"operator": other.pk}))
+    issued, draft = (text_of(own.get(f"{base}{number}/change/")) for number in (march, april))
+    assert "March 2031 issued 102.51 EUR 12.81 EUR" in listed
+    assert "Amount due 12.81 EUR" in issued
+    assert "This is a draft." in draft
+    for private in ("Eastern", casino.studio.act().reason, "Check the rate", "Enter rates", "ready to issue"):
+        assert private not in listed + issued + draft
+    assert [stranger.get(f"{base}{number}/change/").status_code for number in (march, april)] == [404, 404]
