@@ -23,6 +23,7 @@ SECTIONS: dict[str, list[Link]] = {
     ],
     "Finance": [
         Link("Disputes", "gavel", "settlement_dispute_changelist", "settlement.view_dispute"),
+        Link("Day's close", "event_available", "report_close", "settlement.view_tally"),
         Link("Search", "search", "finance_search", "settlement.view_player"),
         Link("Players", "group", "settlement_player_changelist", "settlement.view_player"),
         Link("Bets", "poker_chip", "settlement_bet_changelist", "settlement.view_bet"),

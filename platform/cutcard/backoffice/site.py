@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
 from unfold.sites import UnfoldAdminSite
 
-from cutcard.backoffice.finance import reports, search
+from cutcard.backoffice.finance import day_close, reports, search
 from cutcard.backoffice.floor import board
 from cutcard.backoffice.kit.pages import act_of
 from cutcard.backoffice.staff import sign_in
@@ -67,6 +67,7 @@ class BackOffice(TwoFactorSite):
             *super().extra_urls(),
             path("board/", self.admin_view(board.live), name="board"),
             path("find/", self.admin_view(search.find), name="finance_search"),
+            path("close/", self.admin_view(day_close.show), name="report_close"),
             *(
                 path(f"reports/{name}/", self.admin_view(reports.show), {"name": name}, name=f"report_{name}")
                 for name in REPORTS

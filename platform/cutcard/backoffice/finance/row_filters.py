@@ -40,7 +40,7 @@ class RowFilter(BooksFilter):
         self.is_live = bool(field) and self.asked.get("operator") == LIVE
         if field:
             everyone, *each = field.choices
-            field.choices = [everyone, (LIVE, "All but sandboxes, by their own days"), *each]
+            field.choices = [everyone, (LIVE, "All but sandboxes"), *each]
 
     @property
     def days(self) -> tuple[date, date] | None:

@@ -12,7 +12,7 @@ from cutcard.backoffice.kit.templatetags.backoffice import badge, link, when
 from rounds.games import GAMES
 from rounds.models import Revision, Round
 from settlement import proposals
-from settlement.models import Adjustment, Decision
+from settlement.models import Adjustment, Currency, Decision
 from settlement.reports import cells
 from settlement.reports.sheet import Cell, Flag, Money
 
@@ -70,6 +70,12 @@ def base_units(hundredths: int) -> str:
 @register.filter
 def count(number: int) -> str:
     return f"{number:,}"
+
+
+@register.filter
+def bare_money(minor_units: int, currency: Currency) -> str:
+    """Format an amount without its currency, for a table that names it once."""
+    return figure(currency.to_major_units(minor_units))
 
 
 @register.filter
