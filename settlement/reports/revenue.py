@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 from django.db.models import F, Max, Q, QuerySet, Sum
 from django.db.models.functions import TruncDate
+from django.utils import timezone
 
-from settlement.models import Tally
+from settlement.books import Period
+from settlement.models import Currency, Tally
 from settlement.reports import charts
 from settlement.reports.sheet import Cell, Scope, Sheet, columns, share
 
@@ -32,6 +35,15 @@ def by_table(scope: Scope) -> Sheet:
 
 def by_operator(scope: Scope) -> Sheet:
     return _sheet(scope, "Operator", list(_sums(scope, label=F("operator__name"))))
+
+
+def by_operator_in_each_currency(day: date) -> list[tuple[Scope, Sheet]]:
+    """Return a day's revenue by operator, for each currency that has any."""
+    period = Period.of_days(day, day, timezone.get_current_timezone())
+    tallies = Tally.objects.filter(period.covers("booked_at"), operator__sandbox=False)
+    currencies = Currency.objects.filter(pk__in=tallies.values("currency").distinct()).order_by("pk")
+    scopes = [Scope(day, day, currency, limit=charts.MOST_BARS) for currency in currencies]
+    return [(scope, by_operator(scope)) for scope in scopes]
 
 
 def by_dealer(scope: Scope) -> Sheet:
