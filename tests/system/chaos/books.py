@@ -19,7 +19,7 @@ def zone_at_noon():
 
 
 def reconcile(installation, web, key, operator_id, day):
-    """Yield what is wrong. The script itself fails unless it agrees with the summary."""
+    """Yield what is wrong, for an operator with one currency. The script checks the summary itself."""
     command = [sys.executable, "-c", manual.program("operators.md"), web.url, str(day)]
     script = subprocess.run(command, env={"KEY": key}, capture_output=True, text=True)
     if script.returncode:
@@ -44,6 +44,11 @@ def reconcile(installation, web, key, operator_id, day):
     }
     if not ours or billed != ours:
         yield f"The operator's feed adds up to {ours}, and its statement to {billed}."
+
+    [close] = export(f"close/?day={day}&operator={operator_id}&format=csv")
+    closed = (int(close["Summary bets"]), *_cents(close, "Summary stakes", "Summary returns", "Revenue"))
+    if closed != tuple(map(sum, zip(*ours.values(), strict=True))) or close["Agrees"] != "yes":
+        yield f"The operator's feed adds up to {ours}, and the day's close is {close}."
 
 
 def _cents(row, *columns):
