@@ -87,3 +87,18 @@ def test_the_lists_filter_add_up_and_export(studio, make_studio, alice, staff_cl
     assert [row for rows in found for row in rows] == list(
         Entry.objects.filter(cause="stake").order_by("-pk")
     )
+
+
+def test_the_portal_offers_only_the_operators_own_currencies(studio, alice, portal_client):
+    Currency.objects.create(code="JPY", decimals=0, multiplier=100)
+    rival = portal_client(Bettor(studio, "carol", operator="Rival", currency="JPY").player.operator)
+    studio.open()
+    alice.bet(banker=1000)
+    studio.result(BANKER_SIX)
+
+    for url in ("/operator/settlement/entry/", "/operator/reports/balances/"):
+        page = rival.get(url, {"operator": alice.player.operator_id})
+        assert "100,000 JPY" in text_of(page)
+        assert "FUN" not in page.text
+    newcomer = portal_client(Operator.objects.create(name="New"))
+    assert "No players yet" in text_of(newcomer.get("/operator/reports/revenue/"))
