@@ -122,6 +122,7 @@ ROOT_URLCONF = "cutcard.urls"
 API_THREADS = int(matching("API_THREADS", "8", "[1-9][0-9]*", "a number from 1 up"))
 FEED_THREADS = 4
 ADMIN_THREADS = 4
+PORTAL_THREADS = 2
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 
 # Requests a second, for each credential in each web process.
@@ -240,7 +241,7 @@ if DATABASE_URL:
         database["OPTIONS"]["pool"] = {
             "min_size": 2,
             # One for every thread, those of sockets and background jobs included, so that none waits.
-            "max_size": API_THREADS + FEED_THREADS + ADMIN_THREADS + 8,
+            "max_size": API_THREADS + FEED_THREADS + ADMIN_THREADS + PORTAL_THREADS + 8,
             "timeout": 2,
             "reconnect_timeout": 1,  # the next request tries again, sooner than a growing back-off would
         }

@@ -22,6 +22,7 @@ class Application:
         self.feed = FeedPool(settings.FEED_THREADS)
         self.probes = ApiPool(2)
         self.pages = PagePool(settings.ADMIN_THREADS)
+        self.portal = PagePool(settings.PORTAL_THREADS)  # so that operators' exports cannot hold up staff
         self.hub = Hub()
         routes: list[Any] = [
             path("ws/v1/live", LiveConsumer.as_asgi(hub=self.hub)),  # type: ignore[arg-type]
@@ -40,6 +41,8 @@ class Application:
             await self.api(scope, receive, send)
         elif scope["path"].startswith("/ingest/"):
             await self.feed(scope, receive, send)
+        elif scope["path"].startswith("/operator/"):
+            await self.portal(scope, receive, send)
         elif scope["path"] == "/healthz":
             await respond(send, health.healthz())
         elif scope["path"] in ("/readyz", "/metrics"):
