@@ -1,9 +1,13 @@
 """The portal's door: the back office's sign-in, with neither site open to the other's people."""
 
+from unittest.mock import Mock
+
 from django.contrib.auth.models import Group, User
+from django.db import OperationalError
 from django.test import Client
 from django_otp.oath import totp
 
+from cutcard.portal import home
 from settlement.models import Operator, PortalLogin
 from tests.support.back_office import text_of
 from tests.support.tabs import Tab
@@ -74,10 +78,13 @@ def test_wrong_passwords_lock_a_portal_login_and_never_a_staff_account(db):
     assert "Set up your second factor" in text_of(give_password(Client(), "admin", "root"))
 
 
-def test_error_pages_lead_back_to_the_portal(portal_client):
+def test_error_pages_lead_back_to_the_portal(portal_client, monkeypatch):
     client = portal_client(add_login().portal_login.operator)
     answers = [client.get("/operator/nowhere/"), Client(enforce_csrf_checks=True).post("/operator/login/")]
+    monkeypatch.setattr(home, "page", Mock(side_effect=OperationalError))
+    answers.append(client.get("/operator/", headers={"Accept": "text/html"}))
     assert [(each.status_code, 'href="/operator/"' in each.text) for each in answers] == [
         (404, True),
         (403, True),
+        (503, True),
     ]

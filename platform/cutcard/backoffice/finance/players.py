@@ -52,7 +52,7 @@ class PlayerAdmin(BackOfficeAdmin):
             rows_template=f"backoffice/finance/rows/{tab}.html",
             page=newest_of(request, rows[tab]),
             limits=row.limits.exclude(amount=None),
-            contests=row.contests.select_related("round__shoe").order_by("-pk")[:CONTESTS_SHOWN],
+            contests=row.contests.order_by("-pk")[:CONTESTS_SHOWN],
             history=history_of(row) if for_staff else None,
             pending=row.adjustments.filter(state=Adjustment.State.PENDING) if for_staff else None,
             now=timezone.now(),
