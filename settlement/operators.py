@@ -8,7 +8,7 @@ from django.db import transaction
 
 from common import locks
 from common.errors import Refusal
-from settlement import playable_stakes
+from settlement import credit, playable_stakes
 from settlement.models import Currency, LimitSet, MonthlyStatement, Operator, OperatorKey, Player
 from settlement.setting_values import plain
 from tables.staff_log import Act
@@ -55,6 +55,8 @@ def change(operator: Operator, values: Mapping[str, object], *, act: Act) -> Non
     new = _settings(stored)
     if differing := [name for name in new if new[name] != old[name]]:
         stored.save(update_fields=list(values))
+        if old["credit_limit"] is None and stored.credit_limit is not None:
+            credit.recount(stored)  # the first count is the long one, and a refused deposit stores none
         action = STATUS_ACTIONS[stored.status] if differing == ["status"] else "change operator"
         before, after = ({name: each[name] for name in differing} for each in (old, new))
         act.log(action, stored, before=before, after=after)
