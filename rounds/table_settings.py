@@ -21,7 +21,7 @@ from tables.models import Terms
 # With a stake of at most 10**12 minor units, these keep a payout's arithmetic inside 64 bits.
 MAX_ODDS, ODDS_PLACES = Decimal(1000), 3
 MAX_AMOUNT, AMOUNT_PLACES = Decimal(10**10), 2
-SWITCH_WORDS = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
+SWITCH_WORDS = {"on": True, "yes": True, "off": False, "no": False}
 
 
 class BadSetting(Refusal):
@@ -179,13 +179,6 @@ def parse_assignments(assignments: list[str]) -> dict[str, str]:
         if "=" not in assignment:
             raise BadSetting(assignment, "write it as NAME=VALUE")
     return {name.strip(): value.strip() for name, _, value in (a.partition("=") for a in assignments)}
-
-
-def switch(name: str, text: str) -> bool:
-    """Parse a setting that is on or off."""
-    if text.lower() not in SWITCH_WORDS:
-        raise BadSetting(name, "must be true or false")
-    return SWITCH_WORDS[text.lower()]
 
 
 def revise(settings: Settings, changes: Mapping[str, object]) -> Settings:

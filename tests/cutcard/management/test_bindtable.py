@@ -22,6 +22,7 @@ def test_it_binds_and_then_changes_settings(make_studio, capsys):
         (["Studio 1", "B001", "--code", "a b"], "code: Use letters"),
         (["Studio 1", "B001", "--set", "margin_ms"], "NAME=VALUE"),
         (["Studio 1", "B001", "--set", "margin=5"], "no such setting.*margin_ms"),
+        (["Studio 1", "B001", "--set", "private=maybe"], "private: Write true or false"),
         (["Studio 1", "B001", "--set", "tie.pays=12"], "gives players an edge"),
     ],
 )
@@ -38,3 +39,10 @@ def test_a_second_b001_takes_over_the_table_only_when_told_to(studio, make_studi
         call_command("bindtable", "Studio 2", "B001")
     call_command("bindtable", "Studio 2", "B001", "--rebind")
     assert Table.objects.get().source_table == other.source_table
+
+
+def test_a_private_table_stays_so_until_it_is_told_otherwise(make_studio):
+    make_studio(bind=False)
+    for setting, is_private in [("private=true", True), ("margin_ms=5", True), ("private=no", False)]:
+        call_command("bindtable", "Studio 1", "B001", "--set", setting)
+        assert Table.objects.get().private == is_private

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from cutcard.management.base import StaffCommand
 from rounds import binding, table_settings
-from settlement import playable_stakes
+from settlement import playable_stakes, setting_values
 from tables.models import Source, Table
 
 
@@ -42,7 +42,8 @@ class Command(StaffCommand):
                 f"{in_the_way} is bound to {in_the_way.source_table}. Choose another --code, or add --rebind."
             )
         changes = table_settings.parse_assignments(options["set"])
-        private = table_settings.switch("private", changes.pop("private")) if "private" in changes else None
+        typed = {"private": changes.pop("private")} if "private" in changes else {}
+        private = setting_values.parse_each(typed, {"private": setting_values.switch}).get("private")
         before = Table.objects.filter(code=code).values_list("terms", flat=True).first()
         with transaction.atomic():
             table = binding.bind(source_table, code=code, changes=changes, private=private, act=self.act())
