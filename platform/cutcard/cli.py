@@ -1,6 +1,7 @@
 """The `cutcard` command: it sets up only what a subcommand needs, and then runs Django's command line."""
 
 import argparse
+import gc
 import os
 import sys
 from contextlib import nullcontext
@@ -71,7 +72,7 @@ def names_a_file(arguments: list[str]) -> bool:
 
 
 def prepare(command: str) -> None:
-    django.setup()
+    load_apps()
     if settings.STANDALONE or command not in get_commands():
         return
     if settings.DEMO:
@@ -83,6 +84,14 @@ def prepare(command: str) -> None:
         home_folder.migrate()
     if settings.DATABASE_URL and command in CHECK_POSTGRES:
         requirements.check()
+
+
+def load_apps() -> None:
+    """Set Django up without the garbage collector, which would take a third of the time and free nothing."""
+    gc.disable()
+    django.setup()
+    gc.freeze()
+    gc.enable()
 
 
 def overview() -> str:
