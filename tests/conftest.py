@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from django.conf import settings as django_settings
+from django.core.management.commands import flush
 from django.db import connections
 from hypothesis import settings
 
@@ -19,6 +20,7 @@ settings.load_profile("repeatable")
 
 def pytest_collection_finish():
     gc.freeze()  # or each full collection would go through every imported module again
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -57,8 +59,10 @@ def renew_database(request):
 
 
 @pytest.fixture
-def django_db_setup(renew_database, request):
+def django_db_setup(renew_database, request, monkeypatch):
     """In place of pytest-django's, which migrates. Most tests roll back; one that commits is cleared away."""
+    # Django would first empty each table of a database that is about to be replaced.
+    monkeypatch.setattr(flush.Command, "handle", lambda *args, **options: None)
     yield
     mark = request.node.get_closest_marker("django_db")
     if (mark and mark.kwargs.get("transaction")) or "transactional_db" in request.fixturenames:

@@ -36,6 +36,10 @@ exclude-operation-id = "issue_key"
 headers = {{ Authorization = "Bearer {key}" }}
 parameters = {{ "path.external_id" = "bob" }}
 [[operations]]
+include-tag = ["books", "lobby"]
+headers = {{ Authorization = "Bearer {key}" }}
+parameters = {{ "path.code" = "B1", "path.id" = {round_id} }}
+[[operations]]
 include-tag = "play"
 parameters = {{ "path.code" = "B1", "path.id" = {round_id} }}
 """
@@ -76,7 +80,9 @@ def test_generated_requests_get_only_the_answers_that_the_schema_promises(runnin
             open_round_id=casino.open(seconds=500),  # to outlast the run, on a busy machine too
         )
     (tmp_path / "schemathesis.toml").write_text(settings)
-    options = "--seed 1 --max-examples 8 --phases examples,coverage,fuzzing --generation-database none"
+    # The coverage phase tries each rule's edges, and most of those are refused before any query.
+    phases = "examples,coverage,fuzzing" if "DATABASE_URL" in running.env else "examples,fuzzing"
+    options = f"--seed 1 --max-examples 8 --phases {phases} --generation-database none"
 
     run = subprocess.run(
         [Path(sys.executable).with_name("st"), "run", f"{running.web.url}/api/v1/schema", *options.split()],

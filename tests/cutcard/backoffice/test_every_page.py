@@ -26,7 +26,6 @@ ALLOWED = {
     "Finance": f"{OWN}|{TABLES}|(?!{ACCOUNTS}(?!change))settlement_.*|finance_.*|report_.*|{FINDINGS}",
     "Account manager": f"{OWN}|{TABLES}|{ACCOUNTS}.*|settlement_monthlystatement_change(list)?",
     "Auditor": f"{OWN}|{LOOKING}",
-    "superuser": ".*",
     None: OWN,
 }
 HISTORY = (Event, Round, Revision, Bet, Entry, StaffAction)
@@ -90,6 +89,7 @@ def test_text_stays_text_no_address_can_run_script_and_every_form_has_its_key(fl
     client, showing, has_key = staff_client("superuser"), 0, {}
     for page in pages():
         response = client.get(page.url, {"q": MARKUP + "1"} if page.name == "finance_search" else None)
+        assert response.status_code in (200, 302, 405), page.name
         body = response.text
         assert "<i id=x" not in body, page.name
         assert not re.search(r"""(href|src|action)=["']?\s*javascript:""", body), page.name
@@ -125,11 +125,12 @@ def test_no_page_makes_more_queries_as_the_data_grows(floor, staff_client):
 
 @pytest.mark.both_databases
 def test_nonsense_in_an_address_or_a_form_is_never_a_crash(floor, staff_client):
+    """NUL troubles only PostgreSQL. A huge number troubles both, in different ways."""
     client = staff_client("superuser")
     for page in pages():
         shown = client.get(page.url).text
         names = {*re.findall(r'name="([^"]+)"', shown), *re.findall(r"[?;](\w+)=", shown), "before"}
-        for nonsense in ("\x00", "9" * 30):
+        for nonsense in ("\x00", "9" * 30) if connection.vendor == "postgresql" else ["9" * 30]:
             values = dict.fromkeys(names, nonsense)
             assert client.get(page.url.partition("?")[0], values).status_code < 500
             assert client.post(page.url, values | {"reason": ""}).status_code < 500
