@@ -48,13 +48,13 @@ def pushed():
     return json.dumps(bus.published)
 
 
-def back_office(client, site="admin"):
+def back_office(client):
     """Every page that links lead to."""
-    waiting, pages = [f"/{site}/"], {}
+    waiting, pages = ["/admin/"], {}
     while waiting:
         if (url := waiting.pop()) not in pages:
             pages[url] = unescape(client.get(url, follow=True).getvalue().decode())
-            waiting += re.findall(rf'href="(/{site}/[^"?#]*)', pages[url])
+            waiting += re.findall(r'href="(/admin/[^"?#]*)', pages[url])
     return pages
 
 
@@ -102,8 +102,7 @@ def test_only_what_has_been_revealed_is_seen_by_anybody(
     assert {f"/admin/rounds/round/{studio.round.pk}/change/"} < pages.keys()
     assert {url: hands for url, page in pages.items() if (hands := hands_in(page) - {"F", "P1"})} == {}
     assert hands_in(rest(alice)) == hands_in(pushed()) == hands_in("".join(pages.values())) == {"F", "P1"}
-    portal = back_office(portal_client(alice.player.operator), "operator")
-    assert hands_in("".join(portal.values())) == {"F", "P1"}
+    assert round_in_portal(portal_client(alice.player.operator), alice) == [{"F", "P1"}] * 2
     assert hands_in(json.dumps(acks) + studio.http.get("/ingest/v1/streams").text + caplog.text) == set()
 
 

@@ -5,6 +5,7 @@ Every text of the owner's has "zebra" in it. Its rival asks for those rows in ev
 
 import re
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 from django.db import transaction
 from django.urls import get_resolver
@@ -128,6 +129,7 @@ def leaks(response):
 
 
 def test_every_portal_url_and_operator_route_shows_a_rival_nothing(make_studio, clock, portal_client):
+    clock.now = datetime(2031, 3, 10, 12, tzinfo=UTC)
     shared = make_studio(trust="trusted")
     owner, bettor = Owner(make_studio, shared), Bettor(shared, "heron", operator="Rival")
     rival = bettor.player.operator
@@ -198,9 +200,7 @@ def test_every_portal_url_and_operator_route_shows_a_rival_nothing(make_studio, 
                 reader = portal_client(rival)
             # Only a sign-in page redirects, and not because the rival has lost its session.
             allowed = (404, 405) if "<" in route and "P<" not in route else (200, 404, 405)
-            if leaks(theirs) or not (
-                theirs.status_code in allowed or re.search(NO_ROWS, url) or query == {"q": "funds"}
-            ):
+            if leaks(theirs) or not (theirs.status_code in allowed or re.search(NO_ROWS, url)):
                 wrong.append((method, url, query, theirs.status_code))
     assert not wrong, wrong
 
