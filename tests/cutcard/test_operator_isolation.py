@@ -128,6 +128,58 @@ def leaks(response):
     return response.status_code >= 500 or bool(re.search("zebra|okapi", shown(response), re.IGNORECASE))
 
 
+def api_faults(route, owner, rival_api, day):
+    """Yield each call that is not a 404 for the owner's row, or that lists any of its rows."""
+    url = owner.url(route)
+    query = day | {name: values[0] for name, values in owner.filters().items() if name != "currency"}
+    for method in ("GET", *WRITES):
+        with undone():
+            rivals = rival_api.http.generic(method, url, query_params=query)
+            own = owner.api.http.generic(method, url, query_params=day)
+        if own.status_code == 405:
+            is_right = rivals.status_code == 405
+        elif url != route:
+            is_right = rivals.status_code == 404 != own.status_code
+        else:
+            is_right = not leaks(rivals) and (method != "GET" or has_rows(own))
+        if not is_right:
+            yield method, url, rivals.status_code, own.status_code
+
+
+def queries_for(route, owner, own_reader):
+    """Check that the owner sees its rows on a page, and return the queries that name them there."""
+    url, filters, queries = owner.url(route), owner.filters(), [{}]
+    own = own_reader.get(url, {"q": "zebra-slip", "currency": "ZEBRA"})
+    assert has_rows(own), url
+    if url == route:
+        names = {"operator", "player", "round"}
+        for form in Forms(own.text).by_id.values():
+            if not form.attributes.get("method") and form.attributes.get("action", url) == url:
+                names |= set(form.values)
+        queries += [{name: value} for name in sorted(names - NEUTRAL) for value in filters[name]]
+    if "format=csv" in own.text:
+        assert has_rows(own_reader.get(url, {"currency": "ZEBRA", "format": "csv"})), url
+        queries += [query | {"format": "csv"} for query in queries]
+    return queries
+
+
+def portal_faults(route, owner, reader, own_reader):
+    """Yield each request that opens the owner's row, shows any of its rows, or finds the rival signed out."""
+    url = owner.url(route)
+    if re.search(NO_ROWS, url):
+        queries, allowed = [{}], range(200, 500)
+    else:
+        queries, allowed = (
+            queries_for(route, owner, own_reader),
+            (404, 405) if url != route else (200, 404, 405),
+        )
+    for method, query in [*(("GET", query) for query in queries), *((method, {}) for method in WRITES)]:
+        with undone():
+            rivals = reader.generic(method, url, query_params=query)
+        if leaks(rivals) or rivals.status_code not in allowed:
+            yield method, url, query, rivals.status_code
+
+
 def test_every_portal_url_and_operator_route_shows_a_rival_nothing(make_studio, clock, portal_client):
     clock.now = datetime(2031, 3, 10, 12, tzinfo=UTC)
     shared = make_studio(trust="trusted")
@@ -158,52 +210,15 @@ def test_every_portal_url_and_operator_route_shows_a_rival_nothing(make_studio, 
     assert rivals_lists() == before
     clock.now = now
 
-    filters, wrong = owner.filters(), []
+    faults, own_reader = [], portal_client(owner.operator)
     for route in calls:
-        url, query = (
-            owner.url(route),
-            day | {name: values[0] for name, values in filters.items() if name != "currency"},
-        )
-        for method in ("GET", *WRITES):
-            with undone():
-                theirs = rival_api.http.generic(method, url, query_params=query)
-                own = owner.api.http.generic(method, url, query_params=day)
-            if own.status_code == 405:
-                is_right = theirs.status_code == 405
-            elif url != route:
-                is_right = (theirs.status_code, own.status_code == 404) == (404, False)
-            else:
-                is_right = not leaks(theirs) and (method != "GET" or has_rows(own))
-            if not is_right:
-                wrong.append((method, url, theirs.status_code, own.status_code))
-
-    reader, own_reader = portal_client(rival), portal_client(owner.operator)
+        faults += api_faults(route, owner, rival_api, day)
     for route in pages:
-        url = owner.url(route)
-        asked = [{}]
-        if not re.search(NO_ROWS, url):
-            own = own_reader.get(url, {"q": "zebra-slip", "currency": "ZEBRA"})
-            assert has_rows(own), url
-            forms = [form for form in Forms(own.text).by_id.values() if not form.attributes.get("method")]
-            fields = {
-                name for form in forms if form.attributes.get("action", url) == url for name in form.values
-            }
-            names = sorted((fields - NEUTRAL - {"s"}) | {"operator", "player", "round"})
-            asked += [{name: value} for name in names for value in filters[name]] * (url == route)
-            if "format=csv" in own.text:
-                assert has_rows(own_reader.get(url, {"currency": "ZEBRA", "format": "csv"})), url
-                asked += [query | {"format": "csv"} for query in asked]
-        for method, query in [*(("GET", query) for query in asked), *((method, {}) for method in WRITES)]:
-            with undone():
-                theirs = reader.generic(method, url, query_params=query)
-            if re.search("logout|leave", url):
-                reader = portal_client(rival)
-            # Only a sign-in page redirects, and not because the rival has lost its session.
-            allowed = (404, 405) if "<" in route and "P<" not in route else (200, 404, 405)
-            if leaks(theirs) or not (theirs.status_code in allowed or re.search(NO_ROWS, url)):
-                wrong.append((method, url, query, theirs.status_code))
-    assert not wrong, wrong
+        faults += portal_faults(route, owner, portal_client(rival), own_reader)
+    assert not faults, faults
 
-    round_page = f"/operator/rounds/round/{shared.round.pk}/change/"
-    assert (leaks(reader.get(round_page)), has_rows(own_reader.get(round_page))) == (False, True)
-    assert "heron" in reader.get(round_page).text
+    shared_round = f"/operator/rounds/round/{shared.round.pk}/change/"
+    rivals = portal_client(rival).get(shared_round)
+    assert "heron" in rivals.text
+    assert not leaks(rivals)
+    assert has_rows(own_reader.get(shared_round))
