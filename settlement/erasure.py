@@ -23,13 +23,15 @@ def erase(player: Player, *, act: Act) -> None:
         locks.stream(stream_id)
     _require_nothing_outstanding(ledger.lock_wallet_unless_erased(player), act.now)
 
-    player.external_id = f"erased/{player.pk}"  # no operator can register an id with a slash, or call one
-    player.erased_at = act.now
-    player.save(update_fields=["external_id", "erased_at"])
     PlayerToken.objects.filter(player=player).delete()
     contests.update(cause=ERASED_TEXT)
     contests.exclude(answer="").update(answer=ERASED_TEXT)
     Decision.objects.filter(dispute__player=player).exclude(answer="").update(answer=ERASED_TEXT)
+    # Last, because a new id locks the player's row against foreign keys. Whoever holds one of the rows above
+    # may need that to commit.
+    player.external_id = f"erased/{player.pk}"  # no operator can register an id with a slash, or call one
+    player.erased_at = act.now
+    player.save(update_fields=["external_id", "erased_at"])
     act.log("erase player", player)
 
 

@@ -14,7 +14,9 @@ from django.db import connection, transaction
 from common import locks
 from settlement import cursors, ledger
 from settlement.books import Period
-from settlement.models import Bet, Operator
+from settlement.models import Bet, Operator, PlayerToken
+from tables.models import StaffAction
+from tests.support.api import Api
 from tests.support.races import on_its_own_connection, race
 from tests.support.studio import BANKER_SIX, Bettor
 
@@ -97,6 +99,22 @@ def test_a_bet_and_a_withdrawal_cannot_both_have_the_money(studio, alice, operat
     assert (refusal, withdrawal.status_code, alice.balance) == (
         (None, 422, 0) if locked else (None, 201, -100_000)
     )
+
+
+def test_an_erasure_does_not_deadlock_with_a_rotation_of_tokens(studio, operator, monkeypatch):
+    carol, issue = Bettor(studio, "carol", funds=0), PlayerToken.issue
+
+    def stall_and_issue(**fields):  # the old tokens are locked by now
+        StaffAction.objects.select_for_update().exists()
+        return issue(**fields)
+
+    monkeypatch.setattr(PlayerToken, "issue", stall_and_issue)
+    rotate = partial(operator.post, "operator/players/carol/tokens", {"overlap_seconds": 0})
+
+    answers = race([rotate, partial(operator.delete, "operator/players/carol")], stalled="tables_staffaction")
+
+    assert [answer.status_code for answer in answers] == [201, 204]
+    assert {Api(token).get("me").status_code for token in (carol.token, answers[0].json()["token"])} == {401}
 
 
 def test_a_deposit_that_waits_behind_an_erasure_is_refused(studio, operator):
