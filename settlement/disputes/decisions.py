@@ -145,7 +145,7 @@ def _require_current(locked: LockedStream, round_: Round, basis: str) -> None:
 
 
 def _require_pending(decision: Decision) -> None:
-    decision.refresh_from_db(fields=["state"])
+    decision.refresh_from_db(fields=["state", "answer"])  # the answer goes if its player is erased
     if decision.state != State.PENDING:
         raise Refusal("ALREADY_DECIDED", f"This decision is {decision.state}.")
 

@@ -114,12 +114,19 @@ def test_a_player_with_something_outstanding_is_not_erased(studio, zelda, operat
     assert operator.delete(ZELDA).status_code == 204
 
 
-def test_a_call_that_found_the_player_before_the_erasure_leaves_nothing(studio, zelda, operator, clock):
+def test_a_call_that_began_before_the_erasure_leaves_nothing(studio, zelda, operator, staff, clock):
     studio.open()
     zelda.bet(player=1000)
     studio.result(BANKER_SIX)
+    contest, _ = cases.contest(zelda.player, studio.round, message="Why?", now=clock())
+    basis, act = choices.basis(studio.round), studio.act(staff("fay"))
+    proposed = decisions.decide(
+        contest, choice="keep", basis=basis, answer="No, Zelda.", propose=True, act=act
+    )
     operator.delete(ZELDA)
 
+    decisions.approve(proposed, act=studio.act(staff("gus")))
+    assert tables_that_mention("zelda") == []
     token, _ = players.issue_token(zelda.player, now=clock())
     assert Api(token).get("me").status_code == 401
     with pytest.raises(Refusal, match="no such player"):
