@@ -63,6 +63,8 @@ def check_spots(
         if name not in spots:
             raise Refusal("UNKNOWN_SPOT", f"This round has no spot {name}. It has: {', '.join(spots)}.", 422)
         least, most = own.narrow(*limits(Fraction(spots[name].min), Fraction(spots[name].max), own.scale))
+        if own.most is not None and least > most:
+            raise Refusal("UNKNOWN_SPOT", f"No stake on {name} is within this player's limits.", 422)
         total = before.get(name, 0) + stake
         if total < least:
             raise Refusal("BELOW_MINIMUM", f"The least on {name} is {least}.", 422)

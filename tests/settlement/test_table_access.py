@@ -77,7 +77,7 @@ def test_a_limit_set_narrows_what_is_shown_and_what_is_taken_alike(make_studio):
     assert [alice.refusal(banker=stake) for stake in (99_99, 900_01, 100_00, 800_00, 1)] == [
         *("BELOW_MINIMUM", "ABOVE_MAXIMUM", None, None, "ABOVE_MAXIMUM")
     ]
-    assert (alice.refusal(tie=7_00), alice.refusal(big=2100_00)) == (None, "ABOVE_MAXIMUM")
+    assert (alice.refusal(tie=7_00), alice.refusal(big=2100_00)) == (None, "UNKNOWN_SPOT")
 
     route = "operator/players/alice"
     assert operator.patch(route, {"limit_set": "wide"}).json()["limit_set"] == "wide"
