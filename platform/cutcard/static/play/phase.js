@@ -5,9 +5,10 @@ import { GAMES } from "./games.js";
 const AWAY = { paused: "Table paused", maintenance: "Under maintenance", closed: "Table closed" };
 
 /** Return a table's status text and betting time. `msLeft` is above 0 exactly while a bet can be placed. */
-export function phase({ game, status, round }, live) {
+export function phase({ game, status, round, spots }, live) {
   if (status !== "open") return { msLeft: 0, words: AWAY[status] };
   const msLeft = round?.status === "betting" && live.connected ? live.msUntil(round.closes_at) : 0;
+  if (msLeft > 0 && !spots.length) return { msLeft: 0, words: "Outside your limits" };
   if (msLeft > 0) return { msLeft, words: "Place your bets" };
   return { msLeft: 0, words: round ? outcome(game, round) : "Waiting for a round" };
 }

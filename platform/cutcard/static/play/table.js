@@ -72,6 +72,7 @@ function takeSeat(element, table, live) {
       felt = feltView(game, table, (spot) => canStage() && slip.stage(spot, tray.chosen()));
       fill(spots, felt.elements);
       tray.offer(table);
+      slip.staged = slip.staged.filter((chip) => table.spots.some(({ spot }) => spot === chip.spot));
     }
     heading.show();
     hands.forEach((hand) => hand.show(table.round));
