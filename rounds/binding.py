@@ -28,15 +28,15 @@ def bind(
 ) -> Table:
     """Bind to the table with this code, which is created if it is new and rebound if it is in use.
 
-    Its settings are `like`'s, or else its own or the game's defaults, with `changes` on top. A new table is
-    public unless `private` is true, and an old one stays as it is unless that is given.
+    Its settings are `like`'s, or else its own or the game's defaults, with `changes` on top. Unless `private`
+    is given, an old table stays as it is, and a new one is private if it copies or replaces one that is.
     """
     source_table.refresh_from_db()
     game = source_table.game
     if not game:
         raise Refusal("GAME_UNKNOWN", f"{source_table} has not said which game it deals yet.")
     Table(code=code).clean_fields(exclude={field.name for field in Table._meta.fields} - {"code"})
-    table = _lock(code, also=source_table.pk) or Table(code=code, game=game, private=bool(private))
+    table = _lock(code, also=source_table.pk) or Table(code=code, game=game)
     if Source.objects.filter(pk=source_table.source_id).exclude(retired_at=None).exists():
         raise Refusal("SOURCE_RETIRED", f"{source_table.source} is retired. Reinstate it first.")
     for other in (table, like):
@@ -49,6 +49,8 @@ def bind(
         configure(table, table_settings.flatten(table_settings.load(like.terms_id)) if like else {}, act=act)
         configure(table, changes or {}, private=private, act=act)
     else:
+        forerunners = Table.objects.filter(Q(source_table=source_table) | Q(pk=like.pk if like else None))
+        table.private = forerunners.filter(private=True).exists() if private is None else private
         table.terms = table_settings.store(
             table_settings.revise(
                 table_settings.load(like.terms_id) if like else table_settings.defaults(game), changes or {}

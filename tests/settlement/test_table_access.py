@@ -54,6 +54,16 @@ def test_a_table_that_a_player_may_not_see_does_not_exist_but_their_rounds_stay(
     assert key_of(Bettor(studio, "eve", operator="Rival")).get(f"operator/{route}").status_code == 404
 
 
+def test_a_new_table_that_copies_or_replaces_a_private_one_is_private(studio, make_studio):
+    binding.configure(studio.table, {}, private=True, act=studio.act())
+    other = make_studio(table="B002", beside=studio, bind=False)
+
+    copy = binding.bind(other.source_table, code="COPY", like=studio.table, act=studio.act())
+    opened = binding.bind(other.source_table, code="OPEN", private=False, act=studio.act())
+
+    assert (copy.private, opened.private, studio.bind("RENAMED").private) == (True, False, True)
+
+
 def test_a_limit_set_narrows_what_is_shown_and_what_is_taken_alike(make_studio):
     studio = make_studio(banker__min="5", banker__max="1000", tie__min="1", tie__max="8", big__min="300")
     Currency.objects.create(code="SEK", multiplier=7)
