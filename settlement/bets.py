@@ -82,7 +82,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     # Read the clock this late, so that a slow request body or a stalled first attempt gains no betting time.
     now = clock()
     found = sql.run_prepared("read_bettor", **ids, key=key, now=now, silent_since=now - SILENT_AFTER)
-    slip_id, suspended, excluded, has_limits, digest, number, table, private, *columns = found[0][2:]
+    slip_id, suspended, sandbox, excluded, has_limits, digest, number, table, private, *columns = found[0][2:]
     access = table_access.from_row(session.scale, *columns)
     if slip_id:
         return _first_receipt(slip_id, fingerprint)
@@ -107,7 +107,8 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
         raise Refusal(
             "INSUFFICIENT_FUNDS", f"This slip holds {sum(holds)}, and the balance is {balance}.", 422
         )
-    add_exposure(terms, round_id, stakes, session.scale)
+    if not sandbox:  # whose bets cost the house nothing, and must not crowd out real ones
+        add_exposure(terms, round_id, stakes, session.scale)
 
     balance_after = balance - sum(holds)
     bet_ids = _write_slip(

@@ -10,7 +10,7 @@ WHERE player_id = %(player)s
 SELECT
     staked.spot, staked.total,
     ({slip}),
-    o.status <> 'active',
+    o.status <> 'active', o.sandbox,
     p.blocked OR p.blocked_by_staff OR COALESCE(p.excluded_until > %(now)s, FALSE),
     EXISTS (SELECT 1 FROM settlement_limit WHERE player_id = p.id AND amount IS NOT NULL),
     open_round.terms_id, open_round.number,

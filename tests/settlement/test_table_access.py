@@ -117,3 +117,12 @@ def test_a_limit_set_never_widens_a_spot():
 
 def test_a_table_with_no_round_number_in_its_limits_offers_its_least():
     assert (round_chips(7, 9), round_chips(7, 10), round_chips(1, 49)) == ([7], [10], [1, 5, 10])
+
+
+def test_a_sandboxs_bets_do_not_use_up_a_tables_cap(make_studio):
+    studio = make_studio(max_exposure="100")
+    alice, tester = Bettor(studio, "alice"), Bettor(studio, "tester", operator="Sandbox")
+    Operator.objects.filter(name="Sandbox").update(sandbox=True)
+    studio.open()
+    slips = [(tester, 100_00), (alice, 100_00), (alice, 1_00)]
+    assert [bettor.refusal(player=stake) for bettor, stake in slips] == [None, None, "TABLE_EXPOSURE"]

@@ -28,12 +28,19 @@ export async function showHistory() {
   fill(body, entries.length ? entries : h("p.hint", {}, "You have placed no bets yet."));
 }
 
+/** Name a round's game by where its cards lie. No two games share a position. */
+function gameOf({ cards }) {
+  const isDealt = ({ positions }) => positions.some((pos) => pos in cards);
+  return Object.keys(GAMES).find((name) => GAMES[name].hands.some(isDealt));
+}
+
 /** Create one round's entry. `table` is undefined if the table is no longer in the lobby. */
 function entry(round, table, bets, movements, contest) {
   const label = (name) => table?.spots.find(({ spot }) => spot === name)?.label ?? name.replaceAll("_", " ");
   const isOpen = bets.some((bet) => bet.status === "open");
   const net = sum(bets, "returned") - sum(bets, "held");
-  const hands = GAMES[table?.game]?.hands.map(({ name, positions }) => {
+  const game = table?.game ?? gameOf(round);
+  const hands = GAMES[game]?.hands.map(({ name, positions }) => {
     const cards = positions.filter((pos) => round.cards[pos]).map((pos) => cardElement(round.cards[pos]));
     return cards.length > 0 && h("span", { role: "group", ariaLabel: name }, h("small", {}, name), cards);
   });
@@ -56,7 +63,7 @@ function entry(round, table, bets, movements, contest) {
     h(
       "p.hint",
       {},
-      [when(bets[0].placed_at), table && !isOpen && outcome(table.game, round)].filter(Boolean).join(" · "),
+      [when(bets[0].placed_at), game && !isOpen && outcome(game, round)].filter(Boolean).join(" · "),
     ),
     h("p.small-cards", {}, hands),
     bets.map((bet) => line("p.line", `${money(bet.stake)} on ${label(bet.spot)}`, fate(bet))),

@@ -43,7 +43,8 @@ export class Slip {
   }
 
   /** Add a chip if the maximum and the balance allow it. The server checks both again. */
-  stage(spot, stake) {
+  stage(spot, chip) {
+    const stake = Math.min(chip, spot.max); // a limit set's chips may all be too large for a side bet
     const total =
       stake +
       sum(
