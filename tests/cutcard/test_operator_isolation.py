@@ -21,7 +21,20 @@ from tests.support.tabs import Forms
 PORTAL, API = "/operator/", "/api/v1/operator/"
 WRITES = ("POST", "PUT", "PATCH", "DELETE")
 #: Pages about signing in, and routes of Django's and the theme's. Not even the owner sees a row there.
-NO_ROWS = "login|logout|second-factor|security|password_change|jsi18n|search|settlement/$|nowhere"
+NO_ROWS = {
+    f"{PORTAL}{page}/"
+    for page in (
+        *(
+            "login",
+            "logout",
+            "second-factor",
+            "second-factor/leave",
+            "password_change",
+            "password_change/done",
+        ),
+        *("security", "security/app", "security/codes", "jsi18n", "search", "settlement", "nowhere"),
+    )
+}
 #: Filters whose values name nobody's row.
 NEUTRAL = {"first", "last", "status", "game", "cause", "standing", "floor", "tab"}
 
@@ -166,7 +179,7 @@ def queries_for(route, owner, own_reader):
 def portal_faults(route, owner, reader, own_reader):
     """Yield each request that opens the owner's row, shows any of its rows, or finds the rival signed out."""
     url = owner.url(route)
-    if re.search(NO_ROWS, url):
+    if url in NO_ROWS:
         queries, allowed = [{}], range(200, 500)
     else:
         queries, allowed = (
@@ -200,7 +213,7 @@ def test_every_portal_url_and_operator_route_shows_a_rival_nothing(make_studio, 
     # A total has no text to look for. So the rival's lists must not change when the owner plays.
     def rivals_lists():
         reader = portal_client(rival)
-        lists = [route for route in pages + calls if "<" not in route and not re.search(NO_ROWS, route)]
+        lists = [route for route in pages + calls if "<" not in route and route not in NO_ROWS]
         found = {url: (rival_api.http if url in calls else reader).get(url, day) for url in lists}
         return {url: re.sub(r'"cursor":\d+', "", shown(response)) for url, response in found.items()}
 
