@@ -70,7 +70,12 @@ def test_only_staff_lift_their_block_and_the_log_does_not_name_the_player(
     assert (shown["blocked"], shown["blocked_by_provider"]) == (True, True)
     assert alice.refusal(banker=100) == "PLAYER_EXCLUDED"
 
+    stale = Tab(client, f"{url}/unblock/")
     Tab(client, f"{url}/unblock/").press("Unblock", reason="Cleared.")
     assert alice.refusal(banker=100) is None
+
+    Tab(client, f"{url}/block/").press("Block", reason="A court order.")
+    assert "A court order." in stale.press("Unblock", reason="Cleared.").says[0]
+    assert alice.refusal(banker=100) == "PLAYER_EXCLUDED"
     logged = StaffAction.objects.filter(target_type="settlement.player").values_list("target", flat=True)
-    assert list(logged) == [f"Player {alice.player.pk}"] * 2
+    assert list(logged) == [f"Player {alice.player.pk}"] * 3

@@ -14,7 +14,7 @@ from django.utils.timezone import localtime
 
 from common.errors import Refusal
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
-from cutcard.backoffice.kit.model_admin import url_of
+from cutcard.backoffice.kit.model_admin import logged_about, url_of
 from rounds.games import GAMES
 from settlement import credit, operator_settings, operators, setting_values
 from settlement.models import Currency, Operator
@@ -198,8 +198,7 @@ def suspension_of(operator: Operator) -> StaffAction | None:
     """Return the staff log's entry for the suspension that is in force."""
     if operator.status != Operator.Status.SUSPENDED:
         return None
-    entries = StaffAction.objects.filter(target_type=operator._meta.label_lower, target_id=str(operator.pk))
-    return entries.filter(after__status=operator.status).select_related("by").order_by("pk").last()
+    return logged_about(operator).filter(after__status=operator.status).first()
 
 
 def credit_in_use(operator: Operator) -> Decimal:

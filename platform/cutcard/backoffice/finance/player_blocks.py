@@ -3,11 +3,13 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.timezone import localtime
 
 from cutcard.backoffice.kit.actions import action_page
-from cutcard.backoffice.kit.model_admin import url_of
+from cutcard.backoffice.kit.model_admin import logged_about, url_of
 from settlement import player_protection
 from settlement.models import Player
+from tables.models import StaffAction
 from tables.staff_log import Act
 
 
@@ -18,7 +20,15 @@ def block(request: HttpRequest, player: Player) -> HttpResponse:
 
 def unblock(request: HttpRequest, player: Player) -> HttpResponse:
     intro = "Their operator's own block, and an exclusion, stay as they are."
-    return _page(request, player, blocked=False, button="Unblock", intro=intro)
+    # The reason is there so that an old tab cannot lift a later block.
+    entry = block_of(player)
+    facts = {"Blocked": f"Since {localtime(entry.at):%d %b %H:%M:%S}: {entry.reason}" if entry else "No"}
+    return _page(request, player, blocked=False, button="Unblock", intro=intro, facts=facts, depends_on=facts)
+
+
+def block_of(player: Player) -> StaffAction | None:
+    """Return the staff log's entry for the block that is in force."""
+    return logged_about(player).filter(action="block player").first() if player.blocked_by_staff else None
 
 
 def _page(

@@ -58,10 +58,15 @@ def redirect_with_ids(url_name: str, name: str, rows: QuerySet[Any]) -> HttpResp
     return HttpResponseRedirect(reverse(url_name, query=[(name, row.pk) for row in rows]))
 
 
+def logged_about(row: Model) -> QuerySet[StaffAction]:
+    """Return the staff log's entries about a row, newest first."""
+    done = StaffAction.objects.filter(target_type=row._meta.label_lower, target_id=str(row.pk))
+    return done.select_related("by").order_by("-pk")
+
+
 def history_of(row: Model) -> QuerySet[StaffAction]:
     """Return the staff log's latest entries about a row."""
-    done = StaffAction.objects.filter(target_type=row._meta.label_lower, target_id=str(row.pk))
-    return done.select_related("by").order_by("-pk")[:8]
+    return logged_about(row)[:8]
 
 
 class BackOfficeAdmin(ModelAdmin):  # type: ignore[misc]
