@@ -69,6 +69,8 @@ def test_support_follows_a_corrected_round_and_meets_nothing_that_is_for_staff(
     ]
     assert "Tie" not in pages[round_]
     assert "under review" in pages[round_]
+    assert "Why?" in pages[round_]
+    assert "Contests Round 1 at B001 open" in pages[player]
     assert client.get("/operator/find/", {"q": studio.key}).url == round_
     assert client.post(f"{PLAYERS}{alice.player.pk}/unblock/", {"reason": "Mine."}).status_code == 404
 
