@@ -106,9 +106,13 @@ class TableAdmin(BackOfficeAdmin):
 
     def settings(self, request: HttpRequest, table: Table) -> HttpResponse:
         def perform(act: Act, values: dict[str, Any]) -> str:
+            was_private = table.private
             binding.configure(
                 table, values["changes"], name=values["name"], private=values.get("private"), act=act
             )
+            if table.private != was_private:
+                standing = "private" if table.private else "public"
+                return f"Saved. {table} is {standing} now. Other settings take effect from the next round."
             return "Saved. The settings take effect from the next round."
 
         return action_page(

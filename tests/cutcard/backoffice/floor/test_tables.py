@@ -134,3 +134,12 @@ def test_a_table_is_unbound_and_then_bound_to_another_source_table(studio, make_
     assert "B001 unbound" in text_of(admin.get(f"{TABLES}{table.pk}/change/"))
     admin.post(f"{TABLES}{table.pk}/rebind/", {"source_table": spare.source_table.pk, "reason": "Moved."})
     assert spare.table == table
+
+
+def test_a_table_is_bound_as_private_and_made_public_at_once(make_studio, admin):
+    studio = make_studio(bind=False)
+    form = Tab(admin, f"/admin/tables/sourcetable/bind/?source_table={studio.source_table.pk}")
+    form.press("Bind", private="on")
+    assert studio.table.private
+    assert "B001 is public now" in open_settings(admin, studio.table)({"private": None}).says[0]
+    assert not studio.table.private
