@@ -35,6 +35,14 @@ class OperatorAdmin(BackOfficeAdmin):
         *("add_limit_set", "edit_limit_set", "default_limit_set", "delete_limit_set"),
     )
     edit_views = (*views, *row_views)
+    settings = staticmethod(operator_settings.edit_settings)
+    tables = staticmethod(operator_settings.edit_tables)
+    suspend = staticmethod(operator_settings.suspend)
+    reactivate = staticmethod(operator_settings.reactivate)
+    add_limit_set = staticmethod(limit_sets.add)
+    edit_limit_set = staticmethod(limit_sets.edit)
+    default_limit_set = staticmethod(limit_sets.make_default)
+    delete_limit_set = staticmethod(limit_sets.delete)
 
     title = "Operators"
     lede = "The sites that bring players. Each calls the API with a key of its own."
@@ -97,18 +105,6 @@ class OperatorAdmin(BackOfficeAdmin):
     def edit(self, request: HttpRequest, row: Operator) -> HttpResponse:
         return operator_settings.edit(request, row)
 
-    def settings(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        return operator_settings.edit_settings(request, row)
-
-    def tables(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        return operator_settings.edit_tables(request, row)
-
-    def suspend(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        return operator_settings.suspend(request, row)
-
-    def reactivate(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        return operator_settings.reactivate(request, row)
-
     def issue(self, request: HttpRequest, row: Operator) -> HttpResponse:
         return operator_keys.issue(request, row)
 
@@ -117,18 +113,6 @@ class OperatorAdmin(BackOfficeAdmin):
 
     def revoke(self, request: HttpRequest, row: Operator) -> HttpResponse:
         return operator_keys.revoke(request, row)
-
-    def add_limit_set(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        return limit_sets.add(request, row)
-
-    def edit_limit_set(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        return limit_sets.edit(request, row)
-
-    def default_limit_set(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        return limit_sets.make_default(request, row)
-
-    def delete_limit_set(self, request: HttpRequest, row: Operator) -> HttpResponse:
-        return limit_sets.delete(request, row)
 
 
 def _name(request: HttpRequest, operator: Operator) -> str:
