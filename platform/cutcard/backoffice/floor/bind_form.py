@@ -30,7 +30,8 @@ class BindForm(ReasonForm):
         self.fields["reason"].required = False
         self.fields["private"] = forms.BooleanField(
             label="Make them private" if len(source_tables) > 1 else "Make it private",
-            help_text="Only operators that list it have it. Unticked, an existing table stays as it is.",
+            help_text="Only operators that list it have it. A table that is private already, or that copies "
+            "or replaces a private one, needs no tick.",
             required=False,
         )
         self.source_tables = source_tables
