@@ -133,3 +133,11 @@ def test_a_call_that_began_before_the_erasure_leaves_nothing(studio, zelda, oper
         cases.contest(zelda.player, studio.round, message="I am Zelda.", now=clock())
     with pytest.raises(Refusal, match="no such player"):
         erasure.erase(zelda.player, act=studio.act())
+
+
+def test_finance_is_told_that_nobody_can_withdraw_from_an_erased_wallet(zelda, operator, staff_client):
+    zelda.withdraw(zelda.balance)
+    assert operator.delete(ZELDA).status_code == 204
+    client, url = staff_client("Finance"), f"/admin/settlement/player/{zelda.player.pk}"
+    assert "Their books are kept" in client.get(f"{url}/change/").text
+    assert "nobody can withdraw" in client.get(f"{url}/adjust/").text

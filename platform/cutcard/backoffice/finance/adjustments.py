@@ -55,11 +55,14 @@ def adjust(request: HttpRequest, player: Player) -> HttpResponse:
         return f"{made} is {made.state}."
 
     allowance = allowances.read(request.user.pk, timezone.now())
+    intro = "The money comes from the house or goes to it, and shows on the player's statement."
+    if player.erased_at:
+        intro = "This player is erased, so nobody can withdraw from the wallet. Only bring it back to zero."
     return action_page(
         request,
         permission="settlement.add_adjustment",
         title=f"Adjust the wallet of {player}",
-        intro="The money comes from the house or goes to it, and shows on the player's statement.",
+        intro=intro,
         original=player,
         facts={"Operator": player.operator, "Balance": player.currency.format(player.wallet.balance)},
         form=partial(AdjustmentForm, player.currency, alone=allowance.left_for(player.pk)),
