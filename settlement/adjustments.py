@@ -31,7 +31,7 @@ def adjust(player: Player, *, amount: int, key: UUID, act: Act) -> Adjustment:
             detail = f"This form has already made adjustment {first.pk}. Open a new one for another amount."
             raise Refusal("IDEMPOTENCY_CONFLICT", detail)
         return first
-    _require_funds(wallet, amount)
+    _require_possible(wallet, amount)
     adjustment = Adjustment.objects.create(
         player=player, key=key, amount=amount, reason=act.reason, by=act.by, at=act.now
     )
@@ -47,7 +47,7 @@ def approve(adjustment: Adjustment, *, act: Act) -> None:
     wallet = _lock_pending(adjustment)
     if act.by == adjustment.by:
         raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your adjustment.", 403)
-    _require_funds(wallet, adjustment.amount)
+    _require_possible(wallet, adjustment.amount)
     proposals.record_answer(adjustment, act)
     _post(wallet, adjustment, "approve adjustment", act)
 
@@ -72,7 +72,9 @@ def _lock_pending(adjustment: Adjustment) -> Wallet:
     return wallet
 
 
-def _require_funds(wallet: Wallet, amount: int) -> None:
+def _require_possible(wallet: Wallet, amount: int) -> None:
+    if amount > 0 and wallet.balance + amount > 0 and wallet.player.erased_at:
+        raise Refusal("PLAYER_ERASED", "This player is erased, so nobody could withdraw that money.")
     if amount < 0 and wallet.balance + amount < 0:
         balance = wallet.player.currency.format(wallet.balance)
         raise Refusal("INSUFFICIENT_FUNDS", f"The wallet has {balance}, and a debit cannot overdraw it.", 422)

@@ -165,6 +165,8 @@ def _chips(currency: Currency, text: str) -> list[int]:
         return []
     # Where spaces part the chips, a comma with no space is inside one, and `number` judges it.
     typed = re.split(r" ?[,;] | " if " " in text else "[,;]", text.strip(",; "))
+    if any(re.match("0[0-9]", each) for each in typed):
+        raise ValidationError(f"In “{text}”, a comma parts the chips. Write a thousand as 1000.")
     chips = sorted({_amount(currency, each) for each in typed})
     if len(chips) > MOST_CHIPS:
         raise ValidationError(f"A table has room for {MOST_CHIPS} chips, and these are {len(chips)}.")

@@ -47,6 +47,8 @@ def as_id(text: str) -> int | None:
 def find(text: str, operator: Operator | None = None) -> Matches:
     """Search by a player's id at their operator, a round's key, a bet's id or an idempotency key.
 
+    A round's id is written as `round 22`, because a number alone is a bet's.
+
     With an operator, only its players' rows are found, and the rounds that it may read.
     """
     if not text.strip() or "\0" in text:  # PostgreSQL stores no NUL, and refuses to look for one
@@ -59,7 +61,9 @@ def find(text: str, operator: Operator | None = None) -> Matches:
         wanted |= Q(round=slip.round_id, player=slip.player_id, slip=slip)
     bets = Bet.objects.filter(own, wanted).select_related("player", "currency", "round__shoe")
     players = Player.objects.filter(own, external_id__in=spellings)
-    rounds = Round.objects.filter(key__in=spellings).select_related("source_table__source", "table")
+    by_id = re.fullmatch(r"(?i)round *#?([0-9]+)", text.strip())
+    named = Q(key__in=spellings) | Q(pk=as_id(by_id[1]) if by_id else None)
+    rounds = Round.objects.filter(named).select_related("source_table__source", "table")
     readable = (
         each for each in rounds if not operator or table_access.operator_may_read_round(operator, each)
     )

@@ -19,7 +19,6 @@ REPORTS: dict[str, Report] = {
         corrections.ABOUT,
         corrections.corrections_and_voids,
         after_currency=1,
-        is_staff_only=True,
     ),
     "mispays": Report(
         "Blackjack mispays",
@@ -28,6 +27,5 @@ REPORTS: dict[str, Report] = {
         mispays.by_table,
         has_currency=False,
         has_operator=False,
-        is_staff_only=True,
     ),
 }

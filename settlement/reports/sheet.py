@@ -117,8 +117,6 @@ class Report(NamedTuple):
     #: How many of its last columns follow "Currency" in a file, where a released column keeps its place.
     after_currency: int = 0
     has_operator: bool = True
-    #: It shows what no operator may read, such as staff's names and reasons.
-    is_staff_only: bool = False
 
 
 def share(part: int | Fraction, whole: int) -> Fraction | None:

@@ -133,6 +133,8 @@ def test_a_call_that_began_before_the_erasure_leaves_nothing(studio, zelda, oper
         cases.contest(zelda.player, studio.round, message="I am Zelda.", now=clock())
     with pytest.raises(Refusal, match="no such player"):
         erasure.erase(zelda.player, act=studio.act())
+    with pytest.raises(Refusal, match="nobody could withdraw"):
+        adjustments.adjust(zelda.player, amount=5, key=uuid4(), act=act)
 
 
 def test_finance_is_told_that_nobody_can_withdraw_from_an_erased_wallet(zelda, operator, staff_client):

@@ -129,6 +129,7 @@ def test_a_fault_is_named_in_one_line_and_nothing_is_changed(casino, euro, studi
         "limit_set.EUR.vip.max=50": "vip.chips: 100.00 EUR is above the most stake, 50.00 EUR.",
         "limit_set.EUR.vip.max=10000000000.01": "to 10,000,000,000.00,",
         "limit_set.EUR.vip.chips=1,2,3,4,5,6,7": "room for 6 chips",
+        "limit_set.EUR.vip.chips=1,000": "Write a thousand as 1000",
         "limit_set.EUR.vip.chips=1, 2,50": "The comma in “2,50”",
         "limit_set.EUR.vip=": "write none to delete it",
         "limit_set.EUR.vop=none": "No such limit set. Lucky Casino has vip (EUR),",

@@ -4,13 +4,13 @@ from datetime import date, timedelta, tzinfo
 from typing import Any
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from cutcard.backoffice.finance.filters import BooksFilter, DayField
 from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.fields import AmountField
-from cutcard.backoffice.kit.pages import operator_of, page, require
+from cutcard.backoffice.kit.pages import page, require
 from settlement.books import Period
 from settlement.models import Currency, Tally
 from settlement.reports import REPORTS, cells
@@ -83,8 +83,6 @@ def periods(zone: tzinfo | None = None) -> dict[str, tuple[date, date]]:
 def show(request: HttpRequest, name: str) -> HttpResponse:
     require(request, READ)
     report = REPORTS[name]
-    if report.is_staff_only and operator_of(request):
-        raise Http404
     form = ScopeForm(request, report)
     context: dict[str, Any] = {}
     if form.is_valid():

@@ -36,6 +36,7 @@ def test_search_goes_straight_to_a_single_match(studio, alice, played, fay):
     for text, url in {
         " alice ": page_of(alice),
         studio.key: f"/admin/rounds/round/{studio.round.pk}/change/",
+        f"Round {studio.round.pk}": f"/admin/rounds/round/{studio.round.pk}/change/",
         f"#{alice.bets[0].pk}": bet,
         "slip-of-alice": bet,
     }.items():
