@@ -77,8 +77,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     ids = {"player": session.player_id, "round": round_id}
     fingerprint = hashlib.blake2b(msgspec.json.encode([round_id, wagers]), digest_size=16).hexdigest()
 
-    [(balance, stream_id)] = sql.run_prepared("lock_wallet_for_bet", **ids)
-    round_is_free = stream_id is not None and locks.for_bet(round_id, stream_id)
+    balance, stream_id, round_is_free = _lock(session.player_id, round_id)
     # Read the clock this late, so that a slow request body or a stalled first attempt gains no betting time.
     now = clock()
     found = sql.run_prepared("read_bettor", **ids, key=key, now=now, silent_since=now - SILENT_AFTER)
@@ -129,6 +128,20 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
         for bet_id, wager, held in zip(bet_ids, wagers, holds, strict=True)
     ]
     return Receipt(bets, balance_after)
+
+
+def _lock(player_id: int, round_id: int) -> tuple[int, int | None, bool]:
+    """Lock the wallet, and then the round and its gate.
+
+    Return the balance, the round's stream if there is such a round, and whether the round was free.
+    """
+    ids = {"player": player_id, "round": round_id}
+    if connection.features.has_select_for_update:
+        keys = {"round_key": locks.Kind.ROUND.key(round_id), "gate_keys": locks.Kind.GATE.key(0)}
+        [(balance, stream_id, is_free, _)] = sql.run_prepared("lock_for_bet", **ids, **keys)
+        return balance, stream_id, is_free
+    [(balance, stream_id)] = sql.run_prepared("lock_wallet_for_bet", **ids)
+    return balance, stream_id, stream_id is not None and locks.for_bet(round_id, stream_id)
 
 
 def _write_slip(**params: object) -> list[int]:

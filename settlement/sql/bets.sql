@@ -4,6 +4,13 @@ FROM settlement_wallet
 WHERE player_id = %(player)s
 {for_update}
 
+-- name: lock_for_bet
+-- Runs the statement above and then `locks.for_bet` in one round trip, on PostgreSQL. The functions are called
+-- on the subquery's row, so only once the wallet is locked.
+SELECT balance, stream_id,
+    pg_try_advisory_xact_lock_shared(%(round_key)s), pg_advisory_xact_lock_shared(%(gate_keys)s | stream_id)
+FROM ({lock_wallet_for_bet}) wallet (balance, stream_id)
+
 -- name: read_bettor
 -- This is a separate statement, because it must see what was committed while we waited for the locks.
 -- `open_round`'s columns are null unless it takes bets now. There is a row for each spot staked on so far.

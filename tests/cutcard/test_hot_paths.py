@@ -14,7 +14,9 @@ def statements(work):
     """Less those that only one of the databases needs, and the savepoints that stand in for a transaction."""
     with CaptureQueriesContext(connection) as captured:
         work()
-    return sum("SAVEPOINT" not in query["sql"] and "advisory" not in query["sql"] for query in captured)
+    return sum(
+        "SAVEPOINT" not in query["sql"] and not query["sql"].startswith("SELECT pg_") for query in captured
+    )
 
 
 def work_off(studio):

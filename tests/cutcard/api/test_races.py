@@ -17,7 +17,8 @@ from settlement.books import Period
 from settlement.models import Bet, Operator, PlayerToken
 from tables.models import StaffAction
 from tests.support.api import Api
-from tests.support.races import on_its_own_connection, race
+from tests.support.races import on_its_own_connection, race, waiting
+from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX, Bettor
 
 pytestmark = [pytest.mark.postgres, pytest.mark.django_db(transaction=True)]
@@ -139,6 +140,19 @@ def test_no_bet_lands_after_the_close_has_been_acked(studio, alice, locked):
     refusal, at_the_ack = race([*slips([alice], banker=1000), bets_at_the_ack])
 
     assert (refusal, at_the_ack, len(alice.bets)) == (None, 1 if locked else 0, 1)
+
+
+def test_a_bet_that_waits_for_its_wallet_does_not_hold_up_the_close(studio, alice):
+    studio.open()
+    studio.workers_up = False
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        ledger.lock_wallet(alice.player)
+        slip = pool.submit(on_its_own_connection, *slips([alice], banker=1000))
+        wait_for(waiting)
+        connection.cursor().execute("SET LOCAL lock_timeout = '5s'")
+        assert studio.close()["status"] == "accepted"
+
+    assert slip.result() == "BETTING_CLOSED"
 
 
 def test_a_bet_that_arrives_behind_the_close_is_refused(studio, alice, bob):
