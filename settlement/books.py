@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from django.db import connection
 from django.db.models import Case, F, Q, Sum, When
 
+from common import locks
 from settlement import sql
 from settlement.models import Operator, Tally
 
@@ -33,7 +34,9 @@ class Period(NamedTuple):
         closes_at = self.end + CLOSES_AFTER
         if now < closes_at:
             return False
-        return connection.vendor != "postgresql" or not sql.run("read_late_writers", before=closes_at)
+        if connection.vendor != "postgresql":
+            return True
+        return not sql.run("read_late_writers", before=closes_at, stream_locks=locks.Kind.STREAM.value)
 
 
 class ControlTotal(NamedTuple):

@@ -34,7 +34,8 @@ class OperatorAdmin(BackOfficeAdmin):
         *("issue", "rotate", "revoke"),
         *("add_limit_set", "edit_limit_set", "default_limit_set", "delete_limit_set"),
     )
-    edit_views = (*views, *row_views)
+    # A leaked key is revoked without waiting for anybody's edit.
+    edit_views = tuple(name for name in (*views, *row_views) if name != "revoke")
     settings = staticmethod(operator_settings.edit_settings)
     tables = staticmethod(operator_settings.edit_tables)
     suspend = staticmethod(operator_settings.suspend)
