@@ -2,10 +2,14 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from common.times import iso_time
 from tests.support.casino import Casino
 
 ROUND = {"shoe": "S1", "round": 1, "roundKey": "S1-1"}
+#: For what does not depend on how messages travel between processes.
+embedded_only = pytest.mark.parametrize("running", ["embedded"], indirect=True)
 
 
 def dealer_is(name):
@@ -25,6 +29,7 @@ def test_a_state_and_the_messages_after_it_add_up_to_a_fresh_state(casino):
     assert table | {"server_time": None} == fresh | {"server_time": None}
 
 
+@embedded_only
 def test_a_follower_hears_of_a_new_multiplier_and_of_losing_its_table(casino):
     socket = casino.connect(casino.token)
     before = socket.ask(op="subscribe", table="B1")["data"]["spots"][0]["max"]
@@ -55,6 +60,7 @@ def test_the_lobby_gains_tables_and_shows_limits_in_each_players_currency(casino
     assert plain.until(lambda message: message["type"] == "dealer.change")["table"] == "B2"
 
 
+@embedded_only
 def test_a_socket_is_told_what_it_did_wrong(casino):
     for first in ('{"op": "auth", "token": "wrong"}', '{"op": "subscribe", "lobby": true}', "hello"):
         socket = casino.connect()

@@ -117,7 +117,7 @@ def test_no_page_makes_more_queries_as_the_data_grows(floor, staff_client):
                 client.get(page.url)
             yield page.name, len(queries)
 
-    list(counts())  # fills the process's caches
+    client.get("/admin/")  # fills the process's caches
     before = dict(counts())
     floor.grow()
     assert {name: (before[name], count) for name, count in counts() if count > before[name]} == {}
