@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import httpx
 
@@ -110,6 +111,13 @@ class QuickInstallation(Installation):
     """For tests, which time nothing. Servers and workers still run exactly as in production."""
 
     short_command = QUICK_CUTCARD
+
+    def __init__(self, **variables):
+        super().__init__(**variables)
+        self.add_to_python_path(Path(__file__).with_name("as_in_production"))
+
+    def add_to_python_path(self, folder):
+        self.env["PYTHONPATH"] = os.pathsep.join(filter(None, [self.env.get("PYTHONPATH"), str(folder)]))
 
 
 class Embedded(QuickInstallation):

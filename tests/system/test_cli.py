@@ -31,6 +31,7 @@ def test_the_version_is_cutcards_and_not_djangos(installation):
 
 
 def test_an_audit_of_no_books_says_so(installation):
+    migrated.copy_sqlite(installation.home)
     assert "The ledger is empty" in installation.run("audit").stderr
 
 

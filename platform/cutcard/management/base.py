@@ -16,6 +16,8 @@ from tables.staff_log import Act
 class StaffCommand(BaseCommand):
     """A command for a staff operation. The operation is logged, and a refusal is printed as one line."""
 
+    requires_system_checks = []  # they would load every view
+
     def act(self) -> Act:
         return Act(by=None, now=timezone.now(), reason=COMMAND_LINE)
 

@@ -21,7 +21,7 @@ class Cluster(QuickInstallation):
     def __init__(self, *, without=None):
         super().__init__(SECRET_KEY=os.urandom(32).hex(), BUSINESS_TIME_ZONE=zone_at_noon())
         self.without = without
-        self.env.setdefault("PYTHONPATH", str(Path(__file__).parents[3]))
+        self.add_to_python_path(Path(__file__).parents[3])
 
     def start_up(self):
         self.postgres = self.enter_context(Postgres(fsync=True))
