@@ -1,6 +1,7 @@
 """Real Cutcard processes, on data of their own."""
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -9,16 +10,10 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.forks import Fork
 from tests.support.servers import Process, free_port
 
 CUTCARD = [sys.executable, "-m", "cutcard"]
-#: The same, less the garbage collector, which takes a third of a short command's time.
-QUICK_CUTCARD = [
-    sys.executable,
-    "-c",
-    "import atexit, gc, runpy; gc.disable(); atexit.register(gc.freeze);"
-    "runpy.run_module('cutcard', run_name='__main__')",
-]
 NOT_INHERITED = ("CUTCARD_ROLE", "DATABASE_URL", "DJANGO_SETTINGS_MODULE", "REDIS_URL", "SECRET_KEY")
 
 
@@ -63,7 +58,7 @@ class Web(Cutcard):
 class Installation(ExitStack):
     """A home and an environment. Whatever is started in it ends with its `with` block."""
 
-    short_command = CUTCARD
+    spawn = subprocess.Popen
 
     def __init__(self, **variables):
         super().__init__()
@@ -71,11 +66,21 @@ class Installation(ExitStack):
         inherited = {name: value for name, value in os.environ.items() if name not in NOT_INHERITED}
         self.env = {**inherited, "CUTCARD_HOME": self.home, **variables}
 
-    def run(self, *arguments, stdin=None, **variables):
+    def run(self, *arguments, stdin="", **variables):
         """Run `cutcard ...` to its end, and return the CompletedProcess."""
-        command = [*self.short_command, *map(str, arguments)]
-        env = self.env | variables
-        return subprocess.run(command, env=env, cwd=self.home, input=stdin, capture_output=True, text=True)
+        command = [*CUTCARD, *map(str, arguments)]
+        with tempfile.TemporaryDirectory() as folder:
+            given, out, err = (Path(folder, name) for name in ("stdin", "stdout", "stderr"))
+            given.write_text(stdin)
+            with given.open() as stdin, out.open("w") as stdout, err.open("w") as stderr:
+                streams = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
+                process = self.spawn(
+                    command, env=self.env | variables, cwd=self.home, start_new_session=True, **streams
+                )
+            try:
+                return subprocess.CompletedProcess(command, process.wait(), out.read_text(), err.read_text())
+            finally:
+                process.send_signal(signal.SIGKILL)  # if the test ran out of time
 
     def cutcard(self, *arguments):
         """Run `cutcard ...`, which must succeed, and return what it printed."""
@@ -104,13 +109,15 @@ class Installation(ExitStack):
     def start(self, *arguments):
         """Start a long-running `cutcard ...`."""
         kind = Web if arguments[0] in ("serve", "demo") else Cutcard
-        return self.enter_context(kind(self.env, *arguments))
+        process = kind(self.env, *arguments)
+        process.spawn = self.spawn
+        return self.enter_context(process)
 
 
 class QuickInstallation(Installation):
-    """For tests, which time nothing. Servers and workers still run exactly as in production."""
+    """For tests, which time nothing. Its processes are forks, which start in half the time."""
 
-    short_command = QUICK_CUTCARD
+    spawn = Fork
 
     def __init__(self, **variables):
         super().__init__(**variables)

@@ -69,6 +69,7 @@ class Process:
 
     programs = ()
     stop_signal = signal.SIGTERM
+    spawn = subprocess.Popen
 
     def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix=f"cutcard-{type(self).__name__.lower()}-"))
@@ -94,10 +95,10 @@ class Process:
         return (self.folder / "log").read_text()
 
     def launch(self):
-        with (self.folder / "log").open("a") as log:
-            self.popen = subprocess.Popen(
+        with (self.folder / "log").open("a") as log, open(os.devnull) as nothing:
+            self.popen = self.spawn(
                 [str(word) for word in self.command()],
-                stdin=subprocess.DEVNULL,
+                stdin=nothing,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
@@ -142,9 +143,7 @@ class Process:
         """Signal its process group, and its children too: PostgreSQL's each leave the group."""
         if not self.running:
             return
-        children = self.children()
-        os.killpg(self.popen.pid, number)
-        for pid in children:
+        for pid in [-self.popen.pid, *self.children()]:
             with suppress(ProcessLookupError):
                 os.kill(pid, number)
 

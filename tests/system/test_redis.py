@@ -1,6 +1,7 @@
 """Cutcard on a Redis that it shares, or that has TLS and access rules."""
 
 import os
+import subprocess
 from contextlib import suppress
 
 import pytest
@@ -74,6 +75,7 @@ def test_cutcard_keeps_to_itself_on_a_shared_redis_in_another_apps_environment(p
     stray |= dict.fromkeys(["CELERY_RESULT_BACKEND", "CELERY_LOADER", "CELERY_CONFIG_MODULE"], "other.app")
     stray |= {"DJANGO_SETTINGS_MODULE": "other.settings", "PGOPTIONS": "-c search_path=other"}
     deployment = Deployment(postgres, guarded, template=migrated.TEMPLATE, **stray)
+    deployment.spawn = subprocess.Popen  # so that the libraries too are imported in this environment
     deployment.env["REDIS_URL"] = guarded.tls_url("127.0.0.1", "db=2&ssl_ca_certs={folder}/ca.pem")
 
     with redis.Redis.from_url(guarded.url(2)) as shared:
