@@ -8,6 +8,7 @@ _counts: defaultdict[str, float] = defaultdict(float)
 
 #: The upper bounds of the histogram of settlement times.
 SETTLEMENT_BUCKETS_S = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, float("inf"))
+WALLET_BUCKETS_S = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, float("inf"))
 
 
 def count(name: str, amount: float = 1) -> None:
@@ -19,6 +20,15 @@ def record_settlement_time(seconds: float) -> None:
     count("settlement_seconds", seconds)
     for bound in SETTLEMENT_BUCKETS_S:
         count(f"settled_within:{bound}", seconds <= bound)
+
+
+def record_wallet_call(operator_id: int, name: str, outcome: str, *, seconds: float | None) -> None:
+    """Count one try of a call to an operator's wallet. One that was not sent has no time."""
+    count(f"wallet_calls:{operator_id}:{name}:{outcome}")
+    if seconds is not None:
+        count(f"wallet_seconds:{operator_id}", seconds)
+        for bound in WALLET_BUCKETS_S:
+            count(f"wallet_within:{operator_id}:{bound}", seconds <= bound)
 
 
 def collect_and_reset() -> dict[str, float]:

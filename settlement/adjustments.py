@@ -7,6 +7,7 @@ from django.db import transaction
 from common.errors import Refusal
 from settlement import allowances, ledger, proposals
 from settlement.models import Account, Adjustment, Cause, Player, Wallet
+from settlement.wallets import outbox
 from tables.staff_log import Act
 
 State = Adjustment.State
@@ -73,6 +74,10 @@ def _lock_pending(adjustment: Adjustment) -> Wallet:
 
 
 def _require_possible(wallet: Wallet, amount: int) -> None:
+    if wallet.player.operator.is_seamless:
+        if wallet.player.erased_at:
+            raise Refusal("PLAYER_ERASED", "This player is erased, so the operator cannot be told who it is.")
+        return
     if amount > 0 and wallet.balance + amount > 0 and wallet.player.erased_at:
         raise Refusal("PLAYER_ERASED", "This player is erased, so nobody could withdraw that money.")
     if amount < 0 and wallet.balance + amount < 0:
@@ -93,4 +98,8 @@ def _post(wallet: Wallet, adjustment: Adjustment, action: str, act: Act) -> None
     )
     adjustment.state = State.POSTED
     adjustment.save()
-    act.log(action, adjustment, before=before, after={"balance": money(wallet.balance)})
+    if wallet.player.operator.is_seamless:
+        call = outbox.add_adjustment(wallet, adjustment, now=act.now)
+        act.log(action, adjustment, after={"amount": money(adjustment.amount), "wallet call": call.key})
+    else:
+        act.log(action, adjustment, before=before, after={"balance": money(wallet.balance)})

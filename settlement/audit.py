@@ -30,6 +30,19 @@ STATEMENTS = {
         "Bet {}: its operator's feed does not end with it as it is now.",
     ),
     "links": ("audit_links", "{} {} does not match the player, slip, bet or round that it names."),
+    "debits": (
+        "audit_debits",
+        "Debit {} of {} is {}. Its slip holds {}, and its rollback gives back {}.",
+    ),
+    "credits": (
+        "audit_credits",
+        "Player {}, round {}: {} bets are finished, and {} credits name {} bets.",
+    ),
+    "wallet calls": (
+        "audit_wallet_calls",
+        "Player {}, round {}: calls add {} to the operator's wallet, and the ledger says {}.",
+    ),
+    "clearing accounts": ("audit_clearing", "Player {}: the operator holds their money, yet {} is here."),
     "revenue": ("audit_revenue", "{}: reports give the house {}, and the ledger {}."),
 }
 

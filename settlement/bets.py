@@ -16,10 +16,11 @@ from common.times import Clock, iso_time
 from rounds import table_settings
 from rounds.games import GAMES
 from settlement import player_protection, players, sql, table_access
-from settlement.models import Bet, RefusedBet, Slip
+from settlement.models import Bet, Operator, RefusedBet, Slip
 from settlement.players import Session
 from settlement.public_bets import BetView, bet_view
 from settlement.table_limits import add_exposure, check_spots
+from settlement.wallets import calls, debits
 from tables.models.sources import SILENT_AFTER
 
 #: With `rounds.table_settings.MAX_ODDS`, this keeps a payout's arithmetic inside 64 bits.
@@ -38,17 +39,56 @@ class Receipt(Struct):
     balance: int
 
 
-def place(session: Session, *, round_id: int, wagers: Sequence[Wager], key: str, clock: Clock) -> Receipt:
-    """Place a slip's bets and return the receipt.
+class SlipRequest(NamedTuple):
+    """A slip as it was asked for. The caller has already checked it against the `MAX_` constants above."""
 
-    The caller has already checked the request against the `MAX_` constants above. A Refusal moves no money,
-    and is recorded for staff.
+    session: Session
+    round_id: int
+    wagers: Sequence[Wager]
+    key: str
+    clock: Clock
+
+    def record(self, refusal: Refusal) -> None:
+        session, round_id, wagers, key, clock = self
+        record_refusal(session, refusal, round_id=round_id, wagers=wagers, key=key, now=clock())
+
+
+def place(session: Session, *, round_id: int, wagers: Sequence[Wager], key: str, clock: Clock) -> Receipt:
+    """Place a slip whose money Cutcard holds, and return the receipt."""
+    if Operator.objects.get(pk=session.operator_id).is_seamless:
+        raise Refusal("WALLET_IS_SEAMLESS", "This player's bets wait for a wallet. Use the API.")
+    receipt = submit(SlipRequest(session, round_id, wagers, key, clock))
+    assert isinstance(receipt, Receipt)
+    return receipt
+
+
+def submit(slip: SlipRequest) -> Receipt | debits.Begun | debits.UnderWay:
+    """Place a slip's bets and return the receipt or, if the operator holds the money, the debit to wait for.
+
+    `wallets.betting.finish` takes a debit from there. A Refusal moves no money, and is recorded for staff.
     """
     try:
-        return _place(session, round_id, wagers, key, clock)
+        if step := _place(slip, paid=None):
+            return step
+        raise debits.unavailable()  # after the commit: a rollback costs a connection its prepared statements
     except Refusal as refusal:
-        record_refusal(session, refusal, round_id=round_id, wagers=wagers, key=key, now=clock())
+        slip.record(refusal)
         raise
+
+
+def take_paid(slip: SlipRequest, paid: debits.Paid) -> Receipt:
+    """Check a slip again and place it, now that the operator's wallet has taken its debit."""
+    receipt = _place(slip, paid)
+    assert isinstance(receipt, Receipt)
+    return receipt
+
+
+def is_open(round_id: int, now: datetime) -> bool:
+    return bool(sql.run("open_round", round=round_id, now=now, silent_since=now - SILENT_AFTER))
+
+
+def betting_closed() -> Refusal:
+    return Refusal("BETTING_CLOSED", "This round is not taking bets.")
 
 
 def record_refusal(
@@ -73,7 +113,9 @@ def record_refusal(
 
 
 @transaction.atomic
-def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, clock: Clock) -> Receipt:
+def _place(slip: SlipRequest, paid: debits.Paid | None) -> Receipt | debits.Begun | debits.UnderWay | None:
+    """Check a slip, and then write it or begin its debit. Return None if its wallet keeps failing."""
+    session, round_id, wagers, key, clock = slip
     ids = {"player": session.player_id, "round": round_id}
     fingerprint = hashlib.blake2b(msgspec.json.encode([round_id, wagers]), digest_size=16).hexdigest()
 
@@ -81,10 +123,15 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     # Read the clock this late, so that a slow request body or a stalled first attempt gains no betting time.
     now = clock()
     found = sql.run_prepared("read_bettor", **ids, key=key, now=now, silent_since=now - SILENT_AFTER)
-    slip_id, suspended, sandbox, excluded, has_limits, digest, number, table, private, *columns = found[0][2:]
+    slip_id, suspended, sandbox, seamless, excluded, has_limits, *about_round = found[0][2:]
+    digest, number, table, private, *columns = about_round
     access = table_access.from_row(session.scale, *columns)
     if slip_id:
         return _first_receipt(slip_id, fingerprint)
+    needs_debit = seamless and not paid
+    if needs_debit and (debit := debits.under_way(session.player_id, key)):
+        _require_same(debit.fingerprint, fingerprint)
+        return debit
     if suspended:
         raise players.suspension()
     if stream_id is None or (table and not access.may_see(table, private)):
@@ -92,7 +139,7 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     if excluded:
         raise Refusal("PLAYER_EXCLUDED", "This player is blocked or has excluded themselves.", 403)
     if not (round_is_free and digest):
-        raise Refusal("BETTING_CLOSED", "This round is not taking bets.")
+        raise betting_closed()
     terms = table_settings.for_betting(digest)
 
     stakes: Counter[str] = Counter()
@@ -102,14 +149,20 @@ def _place(session: Session, round_id: int, wagers: Sequence[Wager], key: str, c
     holds = [wager.stake * GAMES[terms.game].hold_multiple(wager.spot, terms.rules) for wager in wagers]
     if has_limits:
         player_protection.check(session.player_id, stake=stakes.total(), held=sum(holds), now=now)
-    if sum(holds) > balance:
+    if sum(holds) > balance and not (seamless or paid):
         raise Refusal(
             "INSUFFICIENT_FUNDS", f"This slip holds {sum(holds)}, and the balance is {balance}.", 422
         )
     if not sandbox:  # whose bets cost the house nothing, and must not crowd out real ones
-        add_exposure(terms, round_id, stakes, session.scale)
+        add_exposure(terms, round_id, stakes, session.scale, only_check=needs_debit)
 
-    balance_after = balance - sum(holds)
+    if needs_debit:
+        to_take = [calls.Stake(*wager, held) for wager, held in zip(wagers, holds, strict=True)]
+        return debits.begin(session, round_id, to_take, key=key, fingerprint=fingerprint, now=now)
+    if paid:
+        debits.take(paid, session, now=now)
+        balance += sum(holds)
+    balance_after = paid.balance if paid else balance - sum(holds)
     bet_ids = _write_slip(
         **ids,
         operator=session.operator_id,
@@ -160,10 +213,14 @@ def _write_slip(**params: object) -> list[int]:
 def _first_receipt(slip_id: int, fingerprint: str) -> Receipt:
     """Return the same receipt that the slip got when it was first accepted."""
     slip = Slip.objects.get(pk=slip_id)
-    if slip.fingerprint != fingerprint:
-        raise Refusal("IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used for another slip.")
+    _require_same(slip.fingerprint, fingerprint)
     bets = Bet.objects.filter(round_id=slip.round_id, player_id=slip.player_id, slip=slip).order_by("pk")
     views = [
         msgspec.structs.replace(bet_view(b), status="open", returned=None, refund_reason=None) for b in bets
     ]
     return Receipt(views, slip.balance_after)
+
+
+def _require_same(first: str, fingerprint: str) -> None:
+    if first != fingerprint:
+        raise Refusal("IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used for another slip.")

@@ -37,8 +37,11 @@ def recount(operator: Operator) -> Fraction:
 
 
 def admit(player: Player, amount: int) -> None:
-    """Refuse a deposit that the operator may not make. Every transfer calls this just before it is stored."""
-    operator = Operator.objects.get(pk=player.operator_id)
+    """Refuse a deposit that the operator may not make. Every transfer calls this just before it is stored.
+
+    The player must have been read after their wallet was locked.
+    """
+    operator = player.operator
     if amount > 0 and operator.status == Operator.Status.SUSPENDED:
         raise players.suspension()
     if amount < 0 or operator.credit_limit is None:

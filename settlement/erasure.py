@@ -8,7 +8,16 @@ from common import locks
 from common.errors import Refusal
 from common.times import iso_time
 from settlement import ledger
-from settlement.models import Adjustment, Decision, Dispute, Player, PlayerToken, Wallet
+from settlement.models import (
+    Adjustment,
+    Decision,
+    Dispute,
+    Player,
+    PlayerToken,
+    ReportedBalance,
+    Wallet,
+    WalletTry,
+)
 from tables.staff_log import Act
 
 ERASED_TEXT = "(erased)"
@@ -24,6 +33,8 @@ def erase(player: Player, *, act: Act) -> None:
     _require_nothing_outstanding(ledger.lock_wallet_unless_erased(player), act.now)
 
     PlayerToken.objects.filter(player=player).delete()
+    ReportedBalance.objects.filter(player=player).delete()
+    WalletTry.objects.filter(call__player=player).update(text=ERASED_TEXT)  # an answer may quote the id
     contests.update(cause=ERASED_TEXT)
     contests.exclude(answer="").update(answer=ERASED_TEXT)
     Decision.objects.filter(dispute__player=player).exclude(answer="").update(answer=ERASED_TEXT)
@@ -42,6 +53,8 @@ def _require_nothing_outstanding(wallet: Wallet, now: datetime) -> None:
     if wallet.balance:
         remedy = "Withdraw it" if wallet.balance > 0 else "Clear the debt with a deposit"
         raise Refusal("BALANCE_NOT_ZERO", f"The balance is {wallet.balance}. {remedy} first.")
+    if player.wallet_calls.filter(ended_at=None).exists():
+        raise Refusal("WALLET_CALLS_OPEN", "Your wallet has yet to accept a call about this player.")
     if player.adjustments.filter(state=Adjustment.State.PENDING).exists():
         raise Refusal("ADJUSTMENT_PENDING", "The provider has yet to decide an adjustment to this wallet.")
     # Erasing the player and adding them again would lift either of these.

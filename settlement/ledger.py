@@ -2,13 +2,13 @@
 
 from datetime import datetime
 
-import msgspec
 from django.db import transaction
 
 from common import push
 from common.errors import Refusal
 from settlement import credit
 from settlement.models import Account, Cause, Entry, Player, Transfer, Wallet
+from settlement.public_bets import balance_message
 
 #: Well below the largest integer that a JavaScript client can represent exactly.
 MAX_BALANCE = 10**15
@@ -27,15 +27,16 @@ def lock_wallet_unless_erased(player: Player) -> Wallet:
 
 
 def post(
-    wallet: Wallet, amount: int, *, other: Account, cause: Cause, reference: int, now: datetime
+    wallet: Wallet, amount: int, *, other: Account, cause: Cause, reference: int | None, now: datetime
 ) -> Entry:
     """Move money between a locked wallet and another account. A positive amount goes to the wallet."""
     if amount > 0 and wallet.balance + amount > MAX_BALANCE:
         raise Refusal("ABOVE_MAXIMUM", f"A balance may be at most {MAX_BALANCE}.", 422)
     wallet.balance += amount
     wallet.save(update_fields=["balance"])
-    message = msgspec.json.encode({"type": "balance", "data": {"balance": wallet.balance}})
-    push.after_commit(lambda: [[(f"player:{wallet.pk}", message)]])
+    if not wallet.player.operator.is_seamless:
+        message = balance_message(wallet.pk, wallet.balance)
+        push.after_commit(lambda: [[message]])
     return Entry.objects.create(
         player_id=wallet.pk,
         currency_id=wallet.player.currency_id,
@@ -60,14 +61,23 @@ def transfer(player: Player, *, amount: int, key: str, now: datetime) -> Transfe
         if first.amount != amount:
             raise Refusal("IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used for another amount.")
         return first
+    if wallet.player.operator.is_seamless:
+        raise Refusal(
+            "WALLET_IS_SEAMLESS", "Your wallet holds this player's money, so there are no transfers."
+        )
     if not 0 < abs(amount) <= MAX_BALANCE:
         raise Refusal("INVALID_REQUEST", f"amount: must not be 0, or beyond {MAX_BALANCE} either way.", 400)
     if amount < 0 and wallet.balance + amount < 0:
         raise Refusal("INSUFFICIENT_FUNDS", f"The balance is {wallet.balance}.", 422)
-    credit.admit(player, amount)
+    credit.admit(wallet.player, amount)
     made = Transfer.objects.create(
         player=player, key=key, amount=amount, balance_after=wallet.balance + amount, created_at=now
     )
-    cause = Cause.DEPOSIT if amount > 0 else Cause.WITHDRAWAL
-    post(wallet, amount, other=Account.CASHIER, cause=cause, reference=made.pk, now=now)
+    post_with_cashier(wallet, amount, reference=made.pk, now=now)
     return made
+
+
+def post_with_cashier(wallet: Wallet, amount: int, *, reference: int | None, now: datetime) -> None:
+    """Post a deposit, or a withdrawal if the amount is negative. With no transfer it is a wallet call's."""
+    cause = Cause.DEPOSIT if amount > 0 else Cause.WITHDRAWAL
+    post(wallet, amount, other=Account.CASHIER, cause=cause, reference=reference, now=now)

@@ -18,15 +18,17 @@ from tables.models import Table
 from tables.staff_log import Act
 
 MAX_CREDIT_LIMIT = 10**12
+MAX_WALLET_TIMEOUT_S = 10
 SHARE = re.compile(r"(?P<percent>.*?) ?%? ?(?P<currency>(?<=[ %])\w+|(?<=[0-9])[A-Za-z]{3,})?")
 LIMIT_SET = re.compile(r"limit[_ -]set\.(?P<currency>[^.]*)\.(?P<name>[^.]*)(\.(?P<field>[^.]*))?", re.I)
 
 
 @transaction.atomic
-def configure(operator: Operator, changes: Mapping[str, object], *, act: Act) -> None:
+def configure(operator: Operator, changes: Mapping[str, object], *, act: Act) -> str | None:
     """Make all of the changes or none, and raise ValidationError, by name, for those that are wrong.
 
-    Values are read as text. Names are those of PARSERS, or such as `limit_set.EUR.vip.min`.
+    Values are read as text. Names are those of PARSERS, or such as `limit_set.EUR.vip.min`. If the operator
+    becomes seamless, return its signing secret.
     """
     locks.staff_edit()
     own: dict[str, object] = {}
@@ -43,15 +45,16 @@ def configure(operator: Operator, changes: Mapping[str, object], *, act: Act) ->
         set_name = spelling.setdefault(names.folded(match["name"]), match["name"].strip())
         sets[match["currency"].strip().upper(), set_name][field] = value
 
-    _configure_operator(operator, own, act)
+    secret = _configure_operator(operator, own, act)
     _configure_limit_sets(operator, sets, act)
+    return secret
 
 
 def _plain_name(typed: str) -> str:
     return re.sub("[ -]", "_", tidy(typed).lower())
 
 
-def _configure_operator(operator: Operator, typed: Mapping[str, object], act: Act) -> None:
+def _configure_operator(operator: Operator, typed: Mapping[str, object], act: Act) -> str | None:
     values = setting_values.parse_each(typed, PARSERS)
     if "tables" in values:
         values["all_tables"], values["tables"] = values["tables"]
@@ -61,7 +64,9 @@ def _configure_operator(operator: Operator, typed: Mapping[str, object], act: Ac
             raise ValidationError({"revenue_share": f"It names {named}, which is not the billing currency."})
         if "billing_currency" not in values:
             values["billing_currency"] = _billing_currency_of(operator)
-    operators.change(operator, values, act=act)
+    if "wallet_timeout" in values:
+        values["wallet_timeout_ms"] = values.pop("wallet_timeout")
+    return operators.change(operator, values, act=act)
 
 
 def _billing_currency_of(operator: Operator) -> Currency:
@@ -145,6 +150,13 @@ def _share(text: str) -> tuple[Decimal, Currency | None]:
     return percent, setting_values.currency(match["currency"]) if match["currency"] else None
 
 
+def _timeout_ms(text: str) -> int:
+    seconds = setting_values.number(text.removesuffix("s").strip(), places=2, most=MAX_WALLET_TIMEOUT_S)
+    if seconds < Decimal("0.1"):
+        raise ValidationError("A wallet needs at least 0.1 seconds.")
+    return int(seconds * 1000)
+
+
 PARSERS: dict[str, setting_values.Parser] = {
     "status": _status,
     "tables": _tables,
@@ -154,4 +166,6 @@ PARSERS: dict[str, setting_values.Parser] = {
     "credit_limit": optional(partial(setting_values.number, places=2, most=MAX_CREDIT_LIMIT)),
     "revenue_share": optional(_share),
     "billing_currency": optional(setting_values.currency),
+    "wallet_url": setting_values.wallet_url,
+    "wallet_timeout": _timeout_ms,
 }

@@ -11,6 +11,7 @@ from common.errors import Refusal
 from settlement import credit, playable_stakes
 from settlement.models import Currency, LimitSet, MonthlyStatement, Operator, OperatorKey, Player
 from settlement.setting_values import plain
+from settlement.wallets import switching
 from tables.staff_log import Act
 
 STATUS_ACTIONS = {"active": "reactivate operator", "suspended": "suspend operator"}
@@ -42,16 +43,20 @@ def edit_operator(operator: Operator, *, name: str, origins: list[str], act: Act
 
 
 @transaction.atomic
-def change(operator: Operator, values: Mapping[str, object], *, act: Act) -> None:
-    """Give these fields their parsed values, leave the others as they are stored, and log what differs."""
+def change(operator: Operator, values: Mapping[str, object], *, act: Act) -> str | None:
+    """Give these fields their parsed values, leave the others as they are stored, and log what differs.
+
+    If the operator becomes seamless, return its signing secret.
+    """
     locks.staff_edit()
     stored = Operator.objects.get(pk=operator.pk)
-    old = _settings(stored)
+    old, was_seamless = _settings(stored), stored.is_seamless
     for field, value in values.items():
         setattr(stored, field, value)
     stored.clean()
     if stored.revenue_share is not None and stored.billing_currency is None:
         raise ValidationError({"billing_currency": "A revenue share needs one. Name it, or clear the share."})
+    secret = switching.switch(stored) if stored.is_seamless != was_seamless else None
     new = _settings(stored)
     if differing := [name for name in new if new[name] != old[name]]:
         stored.save(update_fields=list(values))
@@ -61,6 +66,7 @@ def change(operator: Operator, values: Mapping[str, object], *, act: Act) -> Non
         before, after = ({name: each[name] for name in differing} for each in (old, new))
         act.log(action, stored, before=before, after=after)
     operator.refresh_from_db()
+    return secret
 
 
 def _settings(operator: Operator) -> dict[str, object]:
@@ -75,6 +81,8 @@ def _settings(operator: Operator) -> dict[str, object]:
         "credit_limit": plain(operator.credit_limit) or None,
         "revenue_share": plain(operator.revenue_share) or None,
         "billing_currency": operator.billing_currency_id,
+        "wallet_url": operator.wallet_url or None,
+        "wallet_timeout": operator.wallet_timeout_ms / 1000,
     }
 
 

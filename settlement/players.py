@@ -54,7 +54,12 @@ def register(
 
 @transaction.atomic
 def issue_token(
-    player: Player, *, now: datetime, life: timedelta = TOKEN_LIFE, overlap: timedelta | None = None
+    player: Player,
+    *,
+    now: datetime,
+    life: timedelta = TOKEN_LIFE,
+    overlap: timedelta | None = None,
+    session: str = "",
 ) -> tuple[str, datetime]:
     """Create a token, and return it with its expiry time.
 
@@ -64,7 +69,7 @@ def issue_token(
         raise suspension()
     if overlap is not None:
         PlayerToken.end(at=now + overlap, player=player)
-    return PlayerToken.issue(player=player, now=now, ends_at=now + life), now + life
+    return PlayerToken.issue(player=player, now=now, ends_at=now + life, session=session), now + life
 
 
 def suspension() -> Refusal:

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from common import push
 from common.times import iso_time
-from settlement.models import Bet, Wallet
+from settlement.models import Bet, Player
+from settlement.models.accounts import SHOWN_BALANCE
 
 PLAYERS_PER_BATCH = 500
 
@@ -48,7 +49,7 @@ def settled_messages(round_id: int) -> Iterator[list[push.Message]]:
         bets_by_player = defaultdict(list)
         for bet in bets.filter(player_id__in=player_ids).order_by("pk"):
             bets_by_player[bet.player_id].append(bet_view(bet))
-        balances = Wallet.objects.filter(pk__in=player_ids).values_list("pk", "balance")
+        balances = Player.objects.filter(pk__in=player_ids).values_list("pk", SHOWN_BALANCE)
         yield [
             (f"player:{player_id}", _settled_message(round_id, bets_by_player[player_id], balance))
             for player_id, balance in balances
@@ -58,3 +59,7 @@ def settled_messages(round_id: int) -> Iterator[list[push.Message]]:
 def _settled_message(round_id: int, bets: list[BetView], balance: int) -> bytes:
     data = {"round": round_id, "bets": bets, "balance": balance}
     return msgspec.json.encode({"type": "bets.settled", "data": data})
+
+
+def balance_message(player_id: int, balance: int) -> push.Message:
+    return f"player:{player_id}", msgspec.json.encode({"type": "balance", "data": {"balance": balance}})

@@ -1,12 +1,15 @@
 """Parses the values of an operator's settings, as people type them. A bad one raises ValidationError."""
 
+import ipaddress
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
+import httpx
 from django.core.exceptions import ValidationError
 
 from settlement.models import Currency
@@ -21,6 +24,7 @@ GROUPED_NUMBER = re.compile(r"[1-9][0-9]{0,2}([ ,_][0-9]{3})+(\.[0-9]+)?")
 #: It could be a decimal comma.
 LONE_COMMA = re.compile(r"[0-9 .]*,[0-9]+")
 MAX_ORIGINS = 50
+MAX_URL = 500
 ORIGIN = re.compile(r"https?://([a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(:[0-9]{1,5})?")
 DEFAULT_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
 
@@ -111,3 +115,29 @@ def origins(text: str) -> list[str]:
     if len(found) > MAX_ORIGINS:
         raise ValidationError(f"An operator can have {MAX_ORIGINS} origins.")
     return found
+
+
+def wallet_url(text: str) -> str:
+    """Return the URL with no slash at its end, or an empty one. No message quotes it, as it may be secret."""
+    if is_none(text):
+        return ""
+    try:
+        url = httpx.URL(text)
+        is_url = re.fullmatch(r"[\w.:-]+", url.host) and (url.port is None or 0 < url.port < 65536)
+    except (httpx.InvalidURL, ValueError):
+        is_url = False
+    if not is_url or " " in text or url.scheme not in ("http", "https") or len(str(url)) > MAX_URL:
+        raise ValidationError(
+            f"Write it as https://host/path, in at most {MAX_URL} characters, or write none."
+        )
+    if url.userinfo or re.search("[?#]", text):
+        raise ValidationError("It can have no user name, password, query or fragment. Each call is signed.")
+    if url.scheme == "http" and not _is_loopback(url.host):
+        raise ValidationError("It must be https. Only localhost, 127.0.0.1 and [::1] may use http.")
+    return str(url).rstrip("/")
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"

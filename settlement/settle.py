@@ -18,8 +18,11 @@ from rounds.locked_stream import LockedStream
 from rounds.models import Revision, Round
 from settlement import public_bets, sql
 from settlement.models import Bet, Currency, Player
+from settlement.wallets import calls
 
 STEPS = ("tally", "move_wallets", "post_collections", "post_movements", "record_changes", "finish_bets")
+#: Where operators hold the money, what the wallets gained or lost is passed on as calls.
+SEAMLESS_STEPS = (*STEPS[:-1], "write_calls", "post_calls", "clear_wallets", STEPS[-1])
 
 
 def has_bets(round_: Round) -> bool:
@@ -47,8 +50,8 @@ def settle(locked: LockedStream, round_: Round, revision: Revision, *, clawback:
     if paying:
         lock_wallets([round_])
         params = _params(round_, revision, clawback)
-        for step in STEPS:
-            sql.run(step, **params, now=locked.now, is_correction=round_.is_finished)
+        for step in SEAMLESS_STEPS if sql.run("has_seamless_bets", round=round_.pk) else STEPS:
+            sql.run(step, **params, now=locked.now, is_correction=round_.is_finished, new_id=calls.new_id())
     revisions.make_effective(locked, round_, revision)
     if paying:
         locked.messages.then_push(lambda: public_bets.settled_messages(round_.pk))
@@ -75,12 +78,15 @@ class Total(NamedTuple):
     overdrawn_wallets: int
     #: The total taken from the wallets that have a net loss.
     taken_back: int
+    #: Wallets with a net loss that an operator holds. Cutcard cannot tell if these would be overdrawn.
+    unseen_wallets: int = 0
 
 
 class PlayerChange(NamedTuple):
     player: Player
     amount: int
     goodwill: int
+    #: It means nothing if the operator holds the money.
     balance_after: int
 
 
@@ -100,6 +106,10 @@ class Preview:
     @property
     def overdrawn_wallets(self) -> int:
         return sum(total.overdrawn_wallets for total in self.totals)
+
+    @property
+    def unseen_wallets(self) -> int:
+        return sum(total.unseen_wallets for total in self.totals)
 
 
 def preview(round_: Round, revision: Revision, *, clawback: bool = True) -> Preview:

@@ -72,20 +72,20 @@ def check_spots(
             raise Refusal("ABOVE_MAXIMUM", f"The most on {name} is {most}, and this would make {total}.", 422)
 
 
-def add_exposure(terms: TableTerms, round_id: int, stakes: Counter[str], scale: Fraction) -> None:
+def add_exposure(
+    terms: TableTerms, round_id: int, stakes: Counter[str], scale: Fraction, *, only_check: bool = False
+) -> None:
     """Add the stakes to each spot's exposure, and refuse the slip if one goes over the table's cap.
 
     Slips on the same spot wait for its row lock. They lock the rows in the order of the spots' names.
     """
     if terms.max_exposure is None:
         return
+    statement = "read_exposure" if only_check else "add_exposure"
     cap = int(terms.max_exposure * MICRO)
     for spot, stake in sorted(stakes.items()):
         cost = math.ceil(stake * GAMES[terms.game].top_odds(spot, terms.rules) * MICRO / scale)
-        if (
-            cost > cap
-            or sql.run_prepared("add_exposure", round=round_id, spot=spot, micro_units=cost)[0][0] > cap
-        ):
+        if cost > cap or sql.run_prepared(statement, round=round_id, spot=spot, micro_units=cost)[0][0] > cap:
             raise Refusal(
                 "TABLE_EXPOSURE", f"The table cannot take this much more on {spot} in this round.", 422
             )

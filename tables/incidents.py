@@ -10,16 +10,19 @@ from tables.models import Incident, Source, SourceTable
 logger = logging.getLogger(__name__)
 
 
-def report(code: str, message: str, *, about: SourceTable | Source | None, now: datetime) -> None:
+def report(
+    code: str, message: str, *, about: SourceTable | Source | None, now: datetime, subject: str = ""
+) -> None:
     """Open an incident, or count a repeat on the one that is already open.
 
-    Nothing is reported about a retired source or a dismissed table.
+    Nothing is reported about a retired source or a dismissed table. If it is about neither, each `subject`
+    gets an incident of its own.
     """
     source, source_table = source_of(about), about if isinstance(about, SourceTable) else None
     if (source and source.retired_at) or (source_table and source_table.dismissed_at):
         return
     incident, is_new = Incident.objects.get_or_create(
-        fingerprint=fingerprint(code, about),
+        fingerprint=fingerprint(code, about, subject),
         resolved_at=None,
         defaults={
             "source": source,
@@ -41,11 +44,11 @@ def source_of(about: SourceTable | Source | None) -> Source | None:
     return about.source if isinstance(about, SourceTable) else about
 
 
-def fingerprint(code: str, about: SourceTable | Source | None) -> str:
+def fingerprint(code: str, about: SourceTable | Source | None, subject: str = "") -> str:
     """Return what the repeats of one fault have in common."""
     if isinstance(about, SourceTable):
         return f"{about.source_id}/{about.pk}/{code}"
-    return f"{about.pk if about else ''}//{code}"
+    return f"{about.pk if about else ''}/{subject}/{code}"
 
 
 @transaction.atomic

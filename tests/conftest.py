@@ -12,7 +12,12 @@ from tests.support.blackjack import Camera
 from tests.support.plugin import POSTGRES_PORT, REDIS_PORT, TEST_DATABASE
 from tests.support.servers import Redis
 
-pytest_plugins = ["tests.support.studio", "tests.support.browser", "tests.support.casino"]
+pytest_plugins = [
+    "tests.support.studio",
+    "tests.support.browser",
+    "tests.support.casino",
+    "tests.support.wallet",
+]
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")

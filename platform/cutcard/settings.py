@@ -116,6 +116,9 @@ APPROVAL_THRESHOLD = Decimal(
     matching("APPROVAL_THRESHOLD", "1000.00", r"[0-9]+(\.[0-9]{1,2})?", "an amount such as 1000.00")
 )
 
+# The most calls that one process has in flight to one operator's wallet.
+WALLET_CONNECTIONS = int(matching("WALLET_CONNECTIONS", "64", "[1-9][0-9]{0,2}", "a number from 1 to 999"))
+
 # The web server
 
 ROOT_URLCONF = "cutcard.urls"

@@ -16,6 +16,7 @@ from cutcard.ops import retention
 from rounds.watch import watch as watch_conditions
 from settlement.alert_queue import queue as queue_alerts
 from settlement.audit import run_and_report
+from settlement.wallets.watch import watch as watch_wallet_calls
 from tables import alerts
 
 logger = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ def sweep() -> None:
 @_tolerate_outages()
 def watch() -> None:
     watch_conditions(timezone.now())
+    watch_wallet_calls(timezone.now())
 
 
 @app.task(name="cutcard.audit")

@@ -40,6 +40,7 @@ class ChoicePreview:
                 goodwill=total.goodwill + total.taken_back,
                 overdrawn_wallets=0,
                 taken_back=0,
+                unseen_wallets=0,
             )
             for total in self.preview.totals
         ]

@@ -6,6 +6,7 @@ from settlement.models.disputes import Correction, Decision, Dispute, Note
 from settlement.models.ledger import Account, Cause, Entry, Tally, Transfer
 from settlement.models.monthly_statements import ExchangeRate, MonthlyStatement
 from settlement.models.operators import LimitSet, NetDeposits, Operator, OperatorKey, PortalLogin
+from settlement.models.wallet_calls import Outcome, ReportedBalance, WalletCall, WalletTry
 
 __all__ = [
     "Account",
@@ -27,12 +28,16 @@ __all__ = [
     "Note",
     "Operator",
     "OperatorKey",
+    "Outcome",
     "Player",
     "PlayerToken",
     "PortalLogin",
     "RefusedBet",
+    "ReportedBalance",
     "Slip",
     "Tally",
     "Transfer",
     "Wallet",
+    "WalletCall",
+    "WalletTry",
 ]

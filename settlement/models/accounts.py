@@ -1,9 +1,16 @@
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, Q, When
+from django.db.models.functions import Coalesce
 
 from settlement.models.currencies import Currency
 from settlement.models.operators import LimitSet, Operator
 from tables.models import Credential
+
+#: `Player.balance`, for a query of players.
+SHOWN_BALANCE = Case(
+    When(operator__wallet_url="", then="wallet__balance"),
+    default=Coalesce("reported_balance__amount", 0, output_field=models.BigIntegerField()),
+)
 
 
 class Player(models.Model):
@@ -31,17 +38,28 @@ class Player(models.Model):
     def is_blocked(self) -> bool:
         return self.blocked or self.blocked_by_staff
 
+    @property
+    def balance(self) -> int:
+        """Return the balance to show. If the operator holds the money, it is what its wallet last said."""
+        if not self.operator.is_seamless:
+            return self.wallet.balance
+        return self.reported_balance.amount if hasattr(self, "reported_balance") else 0
+
 
 class PlayerToken(Credential):
     PREFIX = "pl"
 
     player = models.ForeignKey(Player, models.CASCADE, related_name="tokens")
+    session = models.CharField(
+        max_length=255, blank=True, db_default="", help_text="The operator's own text."
+    )
 
 
 class Wallet(models.Model):
     """A player's money, and the only running balance.
 
-    Locking its row locks that player's money. A balance below zero is a debt.
+    Locking its row locks that player's money. A balance below zero is a debt. If the operator holds the
+    money, this is a clearing account, and every transaction leaves its balance at zero.
     """
 
     player = models.OneToOneField(Player, models.PROTECT, primary_key=True, related_name="wallet")

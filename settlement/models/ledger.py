@@ -95,6 +95,11 @@ class Entry(models.Model):
         return self.reference if self.cause in (Cause.DEPOSIT, Cause.WITHDRAWAL) else None
 
     @property
+    def is_clearing(self) -> bool:
+        """Tell whether this deposit or withdrawal is a call to an operator's wallet, and not a transfer."""
+        return self.cause in (Cause.DEPOSIT, Cause.WITHDRAWAL) and self.reference is None
+
+    @property
     def wallet_change(self) -> int:
         return self.amount * ((self.to_account == Account.WALLET) - (self.from_account == Account.WALLET))
 

@@ -34,9 +34,19 @@ class Operator(models.Model):
     billing_currency = models.ForeignKey(
         Currency, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
     )
+    wallet_url = models.CharField(max_length=500, blank=True, help_text="Empty if Cutcard holds the money.")
+    wallet_timeout_ms = models.PositiveIntegerField(default=3000)
+    #: Unlike a key, these sign what Cutcard sends, so they cannot be stored as hashes.
+    wallet_secret = models.CharField(max_length=64, blank=True, editable=False)
+    old_wallet_secret = models.CharField(max_length=64, blank=True, editable=False)
+    old_wallet_secret_until = models.DateTimeField(null=True, editable=False)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_seamless(self) -> bool:
+        return bool(self.wallet_url)
 
     @property
     def zone(self) -> ZoneInfo:

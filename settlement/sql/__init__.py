@@ -1,8 +1,7 @@
 """All of Cutcard's hand-written SQL: the hot paths, and the audit. All but `write_slip` runs on SQLite too.
 
 Each statement in a `.sql` file here follows a `-- name:` line. In a statement, `{name}` includes the
-statement with that name, `{for_update}` is a row lock if the database has row locks, and a `Rows` parameter
-fills its `{name}` with values.
+statement with that name or a word from `DIALECTS`, and a `Rows` parameter fills its `{name}` with values.
 """
 
 import re
@@ -20,6 +19,13 @@ STATEMENTS: dict[str, str] = {
     name: re.sub(r"(?m)^\s*--.*\n", "", text).strip()
     for path in Path(__file__).parent.glob("*.sql")
     for name, text in re.findall(r"(?ms)^-- name: (\w+)\n(.*?)(?=^-- name: |\Z)", path.read_text())
+}
+#: The words that differ between the databases.
+DIALECTS = {
+    "for_update": {"postgresql": "FOR NO KEY UPDATE", "sqlite": ""},
+    "json_agg": {"postgresql": "jsonb_agg", "sqlite": "json_group_array"},
+    "json_length": {"postgresql": "jsonb_array_length", "sqlite": "json_array_length"},
+    "json_object": {"postgresql": "jsonb_build_object", "sqlite": "json_object"},
 }
 
 
@@ -50,19 +56,20 @@ def _bind(name: str, params: dict[str, object]) -> tuple[str, dict[str, Any]]:
         if isinstance(value, Rows):
             shapes.append((key, len(value), len(value[0])))
             values |= {f"{key}_{r}_{c}": cell for r, row in enumerate(value) for c, cell in enumerate(row)}
-        elif isinstance(value, datetime):
-            values[key] = db.ops.adapt_datetimefield_value(value)
         else:
             values[key] = value
-    return _expand(name, tuple(shapes), db.features.has_select_for_update), values
+    for key, value in values.items():
+        if isinstance(value, datetime):
+            values[key] = db.ops.adapt_datetimefield_value(value)
+    return _expand(name, tuple(shapes), db.vendor), values
 
 
 @lru_cache(maxsize=1024)
-def _expand(name: str, shapes: tuple[tuple[str, int, int], ...], row_locks: bool) -> str:
-    if name == "for_update":
-        return "FOR NO KEY UPDATE" if row_locks else ""
+def _expand(name: str, shapes: tuple[tuple[str, int, int], ...], vendor: str) -> str:
+    if name in DIALECTS:
+        return DIALECTS[name][vendor]
     for key, rows, columns in shapes:
         if key == name:
             cells = (", ".join(f"%({key}_{r}_{c})s" for c in range(columns)) for r in range(rows))
             return ", ".join(f"({row})" for row in cells)
-    return re.sub(r"\{(\w+)\}", lambda inner: _expand(inner[1], shapes, row_locks), STATEMENTS[name])
+    return re.sub(r"\{(\w+)\}", lambda inner: _expand(inner[1], shapes, vendor), STATEMENTS[name])

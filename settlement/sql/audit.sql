@@ -72,3 +72,52 @@ FROM (
 ) both_
 GROUP BY currency_id
 HAVING SUM(tallied) <> SUM(booked)
+
+-- name: audit_debits
+-- A debit that is still open has neither yet, and must be due for its rollback.
+SELECT key, amount, state, staked, given_back
+FROM (
+    SELECT d.key, d.amount, d.state, d.due_at, COALESCE(r.amount, 0) AS given_back,
+        CASE WHEN d.state = 'done' THEN (
+            SELECT COALESCE(SUM(b.held), 0) FROM settlement_bet b
+            WHERE b.round_id = d.round_id AND b.player_id = d.player_id
+                AND b.slip_id = (SELECT id FROM settlement_slip WHERE key = d.slip_key AND player_id = d.player_id)
+        ) ELSE 0 END AS staked
+    FROM settlement_walletcall d
+    LEFT JOIN settlement_walletcall r ON r.debit_id = d.id
+    WHERE d.name = 'debit'
+) debit
+WHERE staked <> CASE state WHEN 'done' THEN amount ELSE 0 END
+    OR given_back <> CASE state WHEN 'rolled_back' THEN amount ELSE 0 END
+    OR (state = 'unanswered' AND due_at IS NULL)
+
+-- name: audit_credits
+SELECT player_id, round_id, finished, credits, credited
+FROM (
+    SELECT player_id, round_id,
+        (SELECT COUNT(returned) FROM settlement_bet WHERE round_id = c.round_id AND player_id = c.player_id) AS finished,
+        COUNT(CASE name WHEN 'credit' THEN 1 END) AS credits,
+        COALESCE(SUM(CASE name WHEN 'credit' THEN {json_length}(bets) END), 0) AS credited
+    FROM settlement_walletcall c
+    WHERE name = 'credit' OR (name = 'debit' AND state = 'done')
+    GROUP BY player_id, round_id
+) played
+WHERE finished <> credited OR credits <> CASE finished WHEN 0 THEN 0 ELSE 1 END
+
+-- name: audit_wallet_calls
+SELECT player_id, COALESCE(CAST(round_id AS text), 'none'), SUM(called), SUM(booked)
+FROM (
+    SELECT player_id, round_id, CASE name WHEN 'debit' THEN -amount ELSE amount END AS called, 0 AS booked
+    FROM settlement_walletcall WHERE name IN ('credit', 'adjust') OR (name = 'debit' AND state = 'done')
+    UNION ALL
+    SELECT player_id, round_id, 0, CASE to_account WHEN 'cashier' THEN amount ELSE -amount END
+    FROM settlement_entry WHERE cause IN ('deposit', 'withdrawal') AND reference IS NULL
+) both_
+GROUP BY player_id, round_id
+HAVING SUM(called) <> SUM(booked)
+
+-- name: audit_clearing
+SELECT w.player_id, w.balance
+FROM settlement_wallet w
+JOIN settlement_player p ON p.id = w.player_id
+WHERE p.operator_id IN ({seamless}) AND w.balance <> 0

@@ -17,7 +17,7 @@ FROM ({lock_wallet_for_bet}) wallet (balance, stream_id)
 SELECT
     staked.spot, staked.total,
     ({slip}),
-    o.status <> 'active', o.sandbox,
+    o.status <> 'active', o.sandbox, o.wallet_url <> '',
     p.blocked OR p.blocked_by_staff OR COALESCE(p.excluded_until > %(now)s, FALSE),
     EXISTS (SELECT 1 FROM settlement_limit WHERE player_id = p.id AND amount IS NOT NULL),
     open_round.terms_id, open_round.number,
@@ -60,6 +60,12 @@ INSERT INTO settlement_exposure (round_id, spot, micro_units)
 VALUES (%(round)s, %(spot)s, %(micro_units)s)
 ON CONFLICT (round_id, spot) DO UPDATE SET micro_units = settlement_exposure.micro_units + excluded.micro_units
 RETURNING micro_units
+
+-- name: read_exposure
+-- What `add_exposure` would return.
+SELECT COALESCE(MAX(micro_units), 0) + %(micro_units)s
+FROM settlement_exposure
+WHERE round_id = %(round)s AND spot = %(spot)s
 
 -- name: write_slip
 -- Runs the next five statements in one round trip, on PostgreSQL. A CTE with a table's name hides that table,
@@ -104,5 +110,5 @@ ORDER BY id
 
 -- name: debit_wallet
 UPDATE settlement_wallet
-SET balance = balance - %(held)s, in_play = in_play + %(held)s
+SET balance = CAST(%(balance)s AS bigint) - %(held)s, in_play = in_play + %(held)s
 WHERE player_id = %(player)s

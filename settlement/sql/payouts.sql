@@ -12,3 +12,6 @@ CASE WHEN b.placed_at >= %(cutoff)s THEN 'late' WHEN rate.denominator = 0 THEN %
 -- What bet `b` should have returned. The integer division rounds down. Money is rounded nowhere else.
 CASE WHEN b.placed_at >= %(cutoff)s OR rate.denominator = 0 THEN b.held
     ELSE b.stake * rate.numerator / rate.denominator END
+
+-- name: status
+CASE WHEN {reason} <> '' THEN 'refunded' WHEN {due} > b.held THEN 'won' WHEN {due} < b.held THEN 'lost' ELSE 'push' END

@@ -27,13 +27,14 @@ goodwill AS (
     WHERE %(with_goodwill)s
 ),
 movement AS (
-    SELECT player_id, currency_id, id AS bet_id, amount,
+    SELECT player_id, operator_id, currency_id, id AS bet_id, amount,
         CASE WHEN returned IS NULL THEN held ELSE 0 END AS released,
         ABS(due - COALESCE(returned, held)) AS moved,
         CASE WHEN returned IS NOT NULL THEN 'correction' WHEN reason = '' THEN 'payout' ELSE 'refund' END AS cause
     FROM change
     UNION ALL
-    SELECT player_id, currency_id, NULL, CAST(amount AS bigint), 0, 0, 'goodwill' FROM goodwill WHERE amount <> 0
+    SELECT player_id, operator_id, currency_id, NULL, CAST(amount AS bigint), 0, 0, 'goodwill'
+    FROM goodwill WHERE amount <> 0
 )
 
 -- name: lock_wallets
@@ -118,10 +119,7 @@ WHERE {is_changing}
 -- This must run last, because `change` is empty after it.
 {rates}
 UPDATE settlement_bet AS b
-SET returned = {due},
-    refund_reason = {reason},
-    status = CASE WHEN {reason} <> '' THEN 'refunded' WHEN {due} > b.held THEN 'won'
-        WHEN {due} < b.held THEN 'lost' ELSE 'push' END
+SET returned = {due}, refund_reason = {reason}, status = {status}
 FROM rate
 WHERE {is_changing}
 
@@ -132,17 +130,20 @@ by_player AS (
         CAST(SUM(m.amount) AS bigint) AS amount,
         CAST(SUM(m.moved) AS bigint) AS moved,
         CAST(SUM(CASE WHEN m.cause = 'goodwill' THEN m.amount ELSE 0 END) AS bigint) AS goodwill,
-        CASE WHEN SUM(m.amount) < 0 AND w.balance + SUM(m.amount) < 0 THEN 1 ELSE 0 END AS overdrawn
+        CASE WHEN SUM(m.amount) < 0 AND w.balance + SUM(m.amount) < 0 AND m.operator_id NOT IN ({seamless})
+            THEN 1 ELSE 0 END AS overdrawn,
+        CASE WHEN SUM(m.amount) < 0 AND m.operator_id IN ({seamless}) THEN 1 ELSE 0 END AS unseen
     FROM movement m
     JOIN settlement_wallet w ON w.player_id = m.player_id
-    GROUP BY m.player_id, m.currency_id, w.balance
+    GROUP BY m.player_id, m.operator_id, m.currency_id, w.balance
     HAVING SUM(m.amount) <> 0 OR SUM(m.moved) <> 0
 )
 
 -- name: preview_totals
 {by_player}
 SELECT currency_id, COUNT(*), CAST(SUM(moved) AS bigint), CAST(SUM(amount) AS bigint),
-    CAST(SUM(goodwill) AS bigint), SUM(overdrawn), CAST(SUM(CASE WHEN amount < 0 THEN -amount ELSE 0 END) AS bigint)
+    CAST(SUM(goodwill) AS bigint), SUM(overdrawn), CAST(SUM(CASE WHEN amount < 0 THEN -amount ELSE 0 END) AS bigint),
+    SUM(unseen)
 FROM by_player
 GROUP BY currency_id
 ORDER BY currency_id

@@ -61,4 +61,4 @@ def test_settling_any_number_of_bets(studio, players):
     studio.close()
     studio.workers_up = False
     studio.result(BANKER_SIX)
-    assert work_off(studio) == 16
+    assert work_off(studio) == 17

@@ -2,7 +2,15 @@
 
 import json
 
+from asgiref.sync import async_to_sync, sync_to_async
 from django.test import Client
+
+from cutcard.api.base_views import DeferredResponse
+
+
+async def in_thread(work):
+    """Under `async_to_sync`, this is the test's own thread, which has its transaction."""
+    return await sync_to_async(work)()
 
 
 class Api:
@@ -16,7 +24,11 @@ class Api:
         data = b"" if body is None else body if isinstance(body, bytes) else json.dumps(body)
         url = route if route.startswith("http") else f"/api/v1/{route}"
         headers |= {} if key is None else {"Idempotency-Key": key}
-        return self.http.generic(method, url, data, content_type, headers=headers)
+        response = self.http.generic(method, url, data, content_type, headers=headers)
+        if isinstance(response, DeferredResponse):  # as `ApiPool` does
+            response = async_to_sync(response.finish)(in_thread)
+            response.json = lambda: json.loads(response.content)
+        return response
 
     def get(self, route, **headers):
         return self.call("GET", route, **headers)

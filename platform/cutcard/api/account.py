@@ -5,15 +5,17 @@ from datetime import timedelta
 from django.db import transaction
 from django.http import HttpResponse
 from django.utils import timezone
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from rest_framework.request import Request
 
+from common.threads import InThread
 from cutcard.api import paging, parsing, requests, responses
 from cutcard.api.base_views import PlayerAPIView, json_response
 from cutcard.api.openapi.document import PAGED, describe
 from cutcard.api.responses import Page
 from settlement import player_protection, statements
 from settlement.models import Dispute, PlayerToken
+from settlement.wallets import balances
 
 
 class Me(PlayerAPIView):
@@ -21,9 +23,20 @@ class Me(PlayerAPIView):
     def get(self, request: Request) -> HttpResponse:
         """Read the player's balance.
 
-        `in_play` is the money that open bets hold. It has already been subtracted from `balance`.
+        `in_play` is the money that open bets hold. It has already been subtracted from `balance`. If the
+        operator holds the money, its wallet is asked about once a second, and while it is away `balance` is
+        the last that it gave.
         """
-        return json_response(responses.me(self.player()))
+        player, now = self.player(), timezone.now()
+        me = responses.me(player)
+        question = balances.question_for(player, self.session.token_id, now)
+        if question is None:
+            return json_response(me)
+
+        async def with_new_balance(in_thread: InThread) -> responses.Me:
+            return replace(me, balance=await balances.ask(player, question, now, in_thread))
+
+        return self.defer(with_new_balance)
 
 
 class Token(PlayerAPIView):

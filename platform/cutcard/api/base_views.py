@@ -1,6 +1,6 @@
 """The base classes of the API's views: authentication, JSON responses and error responses."""
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, cast
 
 import msgspec
@@ -13,10 +13,14 @@ from rest_framework.views import APIView
 
 from common import errors
 from common.errors import Refusal
+from common.threads import InThread
 from cutcard.api.authentication import OperatorAuthentication, PlayerAuthentication
 from cutcard.api.parsing import IGNORED_FIELDS
 from settlement import players
 from settlement.models import OperatorKey, Player
+
+#: What showing a player's balance reads.
+WITH_BALANCE = ("currency", "wallet", "operator", "reported_balance")
 
 
 class JSONOnlyNegotiation(DefaultContentNegotiation):
@@ -27,6 +31,14 @@ class JSONOnlyNegotiation(DefaultContentNegotiation):
     ) -> tuple[BaseRenderer, str]:
         renderer = next(iter(renderers))
         return renderer, renderer.media_type
+
+
+class DeferredResponse(HttpResponse):
+    """Stands in for a response that must wait for a wallet. The server awaits `finish`, on its event loop."""
+
+    def __init__(self, finish: Callable[[InThread], Awaitable[HttpResponse]]) -> None:
+        super().__init__(status=500)
+        self.finish = finish
 
 
 class BaseAPIView(APIView):
@@ -42,11 +54,25 @@ class BaseAPIView(APIView):
         raise exc
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
-        if response.status_code < 300 and (ignored := request.META.get(IGNORED_FIELDS)):
+        return self._with_ignored(super().finalize_response(request, response, *args, **kwargs))
+
+    def defer(self, work: Callable[[InThread], Awaitable[object]], status: int = 200) -> DeferredResponse:
+        """Give up this thread, and answer with what `work` returns or refuses."""
+
+        async def finish(in_thread: InThread) -> HttpResponse:
+            try:
+                return self._with_ignored(json_response(await work(in_thread), status))
+            except Refusal as refusal:
+                return errors.problem_response(refusal)
+
+        return DeferredResponse(finish)
+
+    def _with_ignored(self, response: HttpResponse) -> HttpResponse:
+        if response.status_code < 300 and (ignored := self.request.META.get(IGNORED_FIELDS)):
             response.content = msgspec.json.encode(
                 msgspec.json.decode(response.content) | {"ignored": ignored}
             )
-        return super().finalize_response(request, response, *args, **kwargs)
+        return response
 
 
 class PlayerAPIView(BaseAPIView):
@@ -57,7 +83,7 @@ class PlayerAPIView(BaseAPIView):
         return cast(players.Session, self.request.auth)
 
     def player(self) -> Player:
-        return Player.objects.select_related("currency", "wallet").get(pk=self.session.player_id)
+        return Player.objects.select_related(*WITH_BALANCE).get(pk=self.session.player_id)
 
 
 class OperatorAPIView(BaseAPIView):
@@ -68,7 +94,7 @@ class OperatorAPIView(BaseAPIView):
         return cast(OperatorKey, self.request.auth)
 
     def player(self, external_id: str) -> Player:
-        theirs = Player.objects.filter(operator=self.key.operator_id).select_related("currency", "wallet")
+        theirs = Player.objects.filter(operator=self.key.operator_id).select_related(*WITH_BALANCE)
         # PostgreSQL does not accept a NUL character in a query.
         if "\0" not in external_id and (player := theirs.filter(external_id=external_id).first()):
             return player

@@ -1,5 +1,7 @@
 """A player's routes that place and list bets."""
 
+from functools import partial
+
 from django.http import HttpResponse
 from django.utils import timezone
 from rest_framework.request import Request
@@ -12,6 +14,7 @@ from cutcard.api.responses import Page
 from settlement import bets
 from settlement.models import Bet
 from settlement.public_bets import BetView, bet_view
+from settlement.wallets import betting
 
 
 class Bets(PlayerAPIView):
@@ -42,6 +45,8 @@ class Bets(PlayerAPIView):
             "TABLE_EXPOSURE",
             "INSUFFICIENT_FUNDS",
             "LIMIT_REACHED",
+            "SESSION_EXPIRED",
+            "WALLET_UNAVAILABLE",
         ],
     )
     def post(self, request: Request) -> HttpResponse:
@@ -61,5 +66,8 @@ class Bets(PlayerAPIView):
             raise
         parsing.note_ignored(request, ignored)
         wagers = [bets.Wager(wager.spot, wager.stake) for wager in slip.bets]
-        receipt = bets.place(self.session, round_id=slip.round, wagers=wagers, key=key, clock=timezone.now)
-        return json_response(receipt, 201)
+        asked = bets.SlipRequest(self.session, slip.round, wagers, key, clock=timezone.now)
+        step = bets.submit(asked)
+        if isinstance(step, bets.Receipt):
+            return json_response(step, 201)
+        return self.defer(partial(betting.finish, asked, step), 201)

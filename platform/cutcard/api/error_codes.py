@@ -11,6 +11,7 @@ class Error(NamedTuple):
 ERRORS = {
     "INVALID_REQUEST": Error(400, "The body, a header or the query breaks a rule, which `detail` names."),
     "UNAUTHENTICATED": Error(401, "The token is missing, unknown, of another kind, expired or revoked."),
+    "SESSION_EXPIRED": Error(401, "The operator's wallet says that the player's session there has ended."),
     "PLAYER_EXCLUDED": Error(403, "The player is excluded, or blocked by the operator or the provider."),
     "OPERATOR_SUSPENDED": Error(403, "The provider has suspended the operator. Reads and withdrawals go on."),
     "NOT_FOUND": Error(404, "There is no such thing, or it is someone else's."),
@@ -25,8 +26,10 @@ ERRORS = {
     "EXCLUSION_IN_FORCE": Error(409, "This would shorten an exclusion, or erase an excluded player."),
     "BETS_OPEN": Error(409, "A player cannot be erased while they have an open bet."),
     "BALANCE_NOT_ZERO": Error(409, "A player cannot be erased while they have money, or a debt."),
+    "WALLET_CALLS_OPEN": Error(409, "A player cannot be erased while a call to your wallet is unanswered."),
     "ADJUSTMENT_PENDING": Error(409, "A player cannot be erased while an adjustment awaits approval."),
     "BLOCKED_BY_PROVIDER": Error(409, "A player cannot be erased while the provider blocks them."),
+    "WALLET_IS_SEAMLESS": Error(409, "Your own wallet holds the money, so there are no transfers."),
     "KEY_IN_USE": Error(409, "A key cannot revoke itself."),
     "TOO_LARGE": Error(413, "The body is over 1 MiB."),
     "DIRECTION_MISMATCH": Error(422, "A field such as `type` says that the money should move the other way."),
@@ -42,6 +45,7 @@ ERRORS = {
     "RATE_LIMITED": Error(429, "Too many requests with this token. Wait for `Retry-After` seconds."),
     "INTERNAL_ERROR": Error(500, "The server failed. Send the same request again, with the same key."),
     "UNAVAILABLE": Error(503, "The database is unavailable. Send the same request again, with the same key."),
+    "WALLET_UNAVAILABLE": Error(503, "The operator's wallet did not answer. There is no bet; try again."),
 }
 #: The codes that any route can return.
 ON_EVERY_ROUTE = (

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from common.errors import Refusal
 from common.times import iso_time
 from cutcard.api import money_fields, paging, parsing, requests, responses
-from cutcard.api.base_views import OperatorAPIView, json_response, not_found
+from cutcard.api.base_views import WITH_BALANCE, OperatorAPIView, json_response, not_found
 from cutcard.api.openapi.document import IDEMPOTENCY_KEY, LIMIT, PAGED, describe, query
 from cutcard.api.responses import Page, PlayerView
 from settlement import erasure, ledger, operators, player_protection, players, statements
@@ -36,7 +36,7 @@ class Players(OperatorAPIView):
         Erased players are left out. For a player's own limits, read that player.
         """
         theirs = self.key.operator.players.filter(erased_at=None)
-        rows, now = theirs.select_related("currency", "wallet", "limit_set"), timezone.now()
+        rows, now = theirs.select_related(*WITH_BALANCE, "limit_set"), timezone.now()
         return json_response(paging.page(request, rows, lambda player: responses.listed_player(player, now)))
 
     @describe(
@@ -99,6 +99,7 @@ class OnePlayer(OperatorAPIView):
             "NOT_FOUND",
             "BETS_OPEN",
             "BALANCE_NOT_ZERO",
+            "WALLET_CALLS_OPEN",
             "ADJUSTMENT_PENDING",
             "EXCLUSION_IN_FORCE",
             "BLOCKED_BY_PROVIDER",
@@ -144,6 +145,7 @@ class Transfers(OperatorAPIView):
             "ABOVE_MAXIMUM",
             "OPERATOR_SUSPENDED",
             "CREDIT_LIMIT",
+            "WALLET_IS_SEAMLESS",
         ],
     )
     def post(self, request: Request, external_id: str) -> HttpResponse:
@@ -174,7 +176,9 @@ class Tokens(OperatorAPIView):
         player = self.player(external_id)
         new = parsing.body(request, requests.NewToken)
         life, overlap = timedelta(seconds=new.life_seconds), _overlap(new.overlap_seconds)
-        token, expires_at = players.issue_token(player, now=timezone.now(), life=life, overlap=overlap)
+        token, expires_at = players.issue_token(
+            player, now=timezone.now(), life=life, overlap=overlap, session=new.session or ""
+        )
         return json_response(responses.Token(token, iso_time(expires_at)), 201)
 
     @describe("revoke_tokens", {204: None}, errors=["NOT_FOUND"])

@@ -32,6 +32,9 @@ LimitSetName = Annotated[
         description="the name of one of your limit sets, or empty for your default one",
     ),
 ]
+OperatorSession = Annotated[
+    str, text(r"[^\x00-\x1f]+", 255, "text of 1 to 255 characters, with no control character")
+]
 Kind = Literal["stake", "loss"]
 Period = Literal["day", "week", "month"]
 Overlap = Annotated[int, Meta(ge=0, le=30 * DAY_S)]
@@ -110,10 +113,14 @@ class NewTransfer(Struct):
 
 
 class NewToken(Strict):
-    """A request for a token. With `overlap_seconds`, the player's other tokens end after that long."""
+    """A request for a token. With `overlap_seconds`, the player's other tokens end after that long.
+
+    `session` is your own text, which comes back in this token's `balance` and `debit` calls to your wallet.
+    """
 
     life_seconds: Annotated[int, Meta(ge=1, le=30 * DAY_S)] = int(players.TOKEN_LIFE.total_seconds())
     overlap_seconds: Overlap | None = None
+    session: OperatorSession | None = None
 
 
 class NewKey(Strict):

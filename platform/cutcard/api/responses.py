@@ -136,7 +136,7 @@ class KeyView(Struct):
 
 def me(player: Player) -> Me:
     currency, wallet = player.currency, player.wallet
-    return Me(player.external_id, currency.code, currency.decimals, wallet.balance, wallet.in_play)
+    return Me(player.external_id, currency.code, currency.decimals, player.balance, wallet.in_play)
 
 
 def protection_of(player: Player, now: datetime) -> Protection:

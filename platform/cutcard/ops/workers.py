@@ -14,6 +14,7 @@ from kombu.transport.virtual import QoS
 from cutcard.celery import app
 from cutcard.ops import liveness
 from cutcard.ops.metrics import totals
+from cutcard.ops.sender_process import SenderProcess
 
 logger = logging.getLogger("cutcard.workers")  # the released name
 
@@ -69,7 +70,13 @@ def work_in_processes(concurrency: int) -> int:
     """Run a worker until SIGTERM or Ctrl-C, finish the running tasks, and return an exit status."""
     logging.captureWarnings(True)
     worker = app.Worker(concurrency=concurrency, quiet=True, redirect_stdouts=False, **WORKER_OPTIONS)
-    worker.start()
+    sender = SenderProcess()
+    sender.keep_running()
+    signals.task_received.connect(sender.keep_running)
+    try:
+        worker.start()
+    finally:
+        sender.stop()
     return worker.exitcode or 0
 
 

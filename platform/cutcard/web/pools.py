@@ -2,14 +2,16 @@
 
 Django's own ASGI handler starts a thread for each request and switches to it for each middleware. Here a
 request switches once, and only after its whole body has arrived, so a slow client never occupies a thread.
+Nor does a slow wallet: a view that must wait for one hands the rest of its work back to the event loop.
 """
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from io import BytesIO
-from typing import Any
+from typing import Any, TypeVar
 
 from a2wsgi import WSGIMiddleware
 from django.conf import settings
@@ -18,15 +20,20 @@ from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
+from django.db import OperationalError
 from django.http import HttpResponse
 from django.utils.module_loading import import_string
 
 from common import errors
+from common.outages import log_outage
+from common.threads import with_connection
+from cutcard.api.base_views import DeferredResponse
 from cutcard.web import cors, error_views
 from cutcard.web.database_probe import wait_unless_database_down
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
@@ -93,15 +100,24 @@ class ApiPool(RequestPool):
         self.threads = ThreadPoolExecutor(threads, thread_name_prefix="api")
 
     async def serve(self, scope: Scope, body: bytes, send: Send) -> None:
-        work = asyncio.get_running_loop().run_in_executor(self.threads, self.handler.handle, scope, body)
-        if not await wait_unless_database_down(work):
+        try:
+            response = await self.run(partial(self.handler.handle, scope, body))
+            if isinstance(response, DeferredResponse):
+                finished = await response.finish(lambda work: self.run(partial(with_connection, work)))
+                response = with_cors(scope, finished)
+        except OperationalError as error:
+            log_outage(logger, error)
             response = with_cors(scope, error_views.unavailable())
-        elif error := work.exception():
-            logger.error("A request failed outside its view.", exc_info=error)
+        except Exception:
+            logger.exception("A request failed outside its view.")
             response = with_cors(scope, error_views.internal_error())
-        else:
-            response = work.result()
         await respond(send, response)
+
+    async def run(self, work: Callable[[], T]) -> T:
+        future = asyncio.get_running_loop().run_in_executor(self.threads, work)
+        if not await wait_unless_database_down(future):
+            raise OperationalError("it has stopped answering")
+        return future.result()
 
 
 class ApiHandler(BaseHandler):

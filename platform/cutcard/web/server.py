@@ -17,13 +17,14 @@ from django.db import connections
 from cutcard.ops import home_folder, workers
 from cutcard.web.protocol import HttpProtocol
 from rounds.blackjack import mqtt
+from settlement.wallets import sender
 
 logger = logging.getLogger("cutcard.server")  # the released name
 
 # A job runs in a thread of its own until the event is set. The web server stops after every job has.
 Job = Callable[[threading.Event], None]
 
-EMBEDDED_JOBS: list[Job] = [workers.work_in_threads, workers.run_schedule, mqtt.consume]
+EMBEDDED_JOBS: list[Job] = [workers.work_in_threads, workers.run_schedule, mqtt.consume, sender.run]
 
 APPLICATION = "cutcard.asgi:application"
 UVICORN: dict[str, Any] = {

@@ -1,12 +1,17 @@
+from argparse import ArgumentTypeError
+from datetime import timedelta
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.core.management import CommandError, CommandParser
+from django.db import transaction
 
 from common import names
 from cutcard.management.base import StaffCommand
 from rounds import table_settings
-from settlement import operator_settings
+from settlement import operator_settings, setting_values
 from settlement.models import Operator
+from settlement.wallets import switching
 
 
 class Command(StaffCommand):
@@ -22,12 +27,33 @@ class Command(StaffCommand):
             help=f"one of {', '.join(operator_settings.PARSERS)}; a limit set's min, max, chips or default, "
             "as in limit_set.EUR.vip.min=10; or limit_set.EUR.vip=none, which deletes it",
         )
-
-    def handle(self, *args: Any, name: str, **options: Any) -> None:
-        operator = _find(name)
-        operator_settings.configure(
-            operator, table_settings.parse_assignments(options["set"]), act=self.act()
+        parser.add_argument(
+            "--rotate-wallet-secret",
+            nargs="?",
+            const=switching.USUAL_OVERLAP,
+            type=_hours,
+            metavar="HOURS",
+            help="print a new signing secret; the old one signs beside it for this long (24)",
         )
+
+    def handle(
+        self, *args: Any, name: str, rotate_wallet_secret: timedelta | None = None, **options: Any
+    ) -> None:
+        operator, changes = _find(name), table_settings.parse_assignments(options["set"])
+        with transaction.atomic():
+            secret = operator_settings.configure(operator, changes, act=self.act())
+            if rotate_wallet_secret is not None and not secret:
+                secret = switching.rotate_secret(operator, overlap=rotate_wallet_secret, act=self.act())
+        if secret:
+            self.stdout.write(secret)
+
+
+def _hours(text: str) -> timedelta:
+    most = switching.LONGEST_OVERLAP // timedelta(hours=1)
+    try:
+        return timedelta(hours=float(setting_values.number(text.strip(), places=2, most=most)))
+    except ValidationError as error:
+        raise ArgumentTypeError(error.messages[0]) from None
 
 
 def _find(name: str) -> Operator:

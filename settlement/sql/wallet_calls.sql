@@ -1,0 +1,87 @@
+-- name: seamless
+SELECT id FROM settlement_operator WHERE wallet_url <> ''
+
+-- name: lock_operators_wallets
+SELECT COUNT(*) FROM (
+    SELECT 1 FROM settlement_wallet
+    WHERE player_id IN (SELECT id FROM settlement_player WHERE operator_id = %(operator)s)
+    ORDER BY player_id
+    {for_update}
+) locked
+
+-- name: take_debit
+-- The state is tested, and not `ended_at`, so that a kept plan never scans an index of all the open calls.
+UPDATE settlement_walletcall SET state = 'done', ended_at = %(now)s, due_at = NULL
+WHERE id = %(call)s AND state = 'unanswered'
+RETURNING id
+
+-- name: post_debit
+INSERT INTO settlement_entry
+    (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, created_at)
+SELECT c.player_id, %(currency)s, 'cashier', 'wallet', c.amount, w.balance + c.amount, 'deposit', c.round_id, %(now)s
+FROM settlement_walletcall c
+JOIN settlement_wallet w ON w.player_id = c.player_id
+WHERE c.id = %(call)s
+
+-- name: remember_balances
+INSERT INTO settlement_reportedbalance (player_id, amount, at) VALUES {words}
+ON CONFLICT (player_id) DO UPDATE SET amount = excluded.amount, at = excluded.at
+WHERE excluded.at >= settlement_reportedbalance.at
+
+-- name: seamless_bettors
+SELECT player_id FROM settlement_bet WHERE round_id = %(round)s AND operator_id IN ({seamless})
+
+-- name: has_seamless_bets
+-- Sorted in the index's order, so that the planner uses the index and does not scan the table.
+{seamless_bettors} AND EXISTS ({seamless}) ORDER BY player_id LIMIT 1
+
+-- name: write_calls
+-- Settlement has just moved these wallets from zero, so each balance is what its call carries.
+-- A call's id follows from the one before it, as `calls.id_from` explains.
+{rates}
+INSERT INTO settlement_walletcall (
+    key, name, operator_id, player_id, round_id, amount, bets, reason, fingerprint, created_at,
+    state, try_count, due_at, is_sending
+)
+SELECT
+    MD5(COALESCE((
+        SELECT key FROM settlement_walletcall
+        WHERE player_id = owed.player_id AND round_id = %(round)s
+            AND (name IN ('credit', 'adjust') OR (name = 'debit' AND state = 'done'))
+        ORDER BY id + 0 DESC
+        LIMIT 1
+    ), %(new_id)s || owed.player_id) || ':' || w.balance),
+    CASE WHEN finished_before = 0 THEN 'credit' ELSE 'adjust' END,
+    owed.operator_id, owed.player_id, %(round)s, w.balance, owed.bets,
+    CASE WHEN finished_before = 0 THEN '' WHEN %(unpriced)s = 'cancelled' THEN 'void' ELSE 'correction' END,
+    '', %(now)s, 'unanswered', 0, %(now)s, FALSE
+FROM (
+    SELECT b.player_id, b.operator_id, COUNT(b.returned) AS finished_before,
+        {json_agg}({json_object}(
+            'id', b.id, 'spot', b.spot, 'stake', b.stake, 'held', b.held,
+            'status', {status}, 'returned', {due}, 'refund_reason', NULLIF({reason}, '')
+        )) AS bets
+    FROM settlement_bet b, rate
+    WHERE {is_changing} AND b.operator_id IN ({seamless})
+    GROUP BY b.player_id, b.operator_id
+) owed
+JOIN settlement_wallet w ON w.player_id = owed.player_id
+WHERE finished_before = 0 OR w.balance <> 0
+ORDER BY owed.player_id
+
+-- name: post_calls
+INSERT INTO settlement_entry
+    (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, created_at)
+SELECT w.player_id, p.currency_id,
+    CASE WHEN w.balance > 0 THEN 'wallet' ELSE 'cashier' END,
+    CASE WHEN w.balance > 0 THEN 'cashier' ELSE 'wallet' END,
+    ABS(w.balance), 0,
+    CASE WHEN w.balance > 0 THEN 'withdrawal' ELSE 'deposit' END,
+    %(round)s, %(now)s
+FROM settlement_wallet w
+JOIN settlement_player p ON p.id = w.player_id
+WHERE w.balance <> 0 AND w.player_id IN ({seamless_bettors})
+ORDER BY w.player_id
+
+-- name: clear_wallets
+UPDATE settlement_wallet SET balance = 0 WHERE balance <> 0 AND player_id IN ({seamless_bettors})

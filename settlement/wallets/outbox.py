@@ -1,0 +1,152 @@
+"""The calls that are sent until the wallet has done them: rollbacks, credits and adjusts.
+
+Settlement writes its own in bulk (`sql/wallet_calls.sql`). A sender claims a call for a while, so one that
+dies only delays it. Two senders may still send the same call, which is harmless: it has one id and one body.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple, cast
+
+import msgspec
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, prefetch_related_objects
+
+from common import push
+from common.prepared import compiled
+from settlement import ledger
+from settlement.models import Adjustment, Operator, Outcome, Wallet, WalletCall, WalletTry
+from settlement.public_bets import balance_message
+from settlement.wallets import balances, calls
+from settlement.wallets.client import Answer
+
+Name, State = WalletCall.Name, WalletCall.State
+
+FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=1), timedelta(minutes=5)
+#: How long past its timeout a call stays with the sender that claimed it.
+LEASE = timedelta(seconds=3)
+
+
+class Try(NamedTuple):
+    call: WalletCall
+    answer: Answer
+    at: datetime
+
+
+def add_adjustment(wallet: Wallet, adjustment: Adjustment, *, now: datetime) -> WalletCall:
+    """Pass an adjustment that has just been posted to a locked wallet on to the operator's."""
+    ledger.post_with_cashier(wallet, -adjustment.amount, reference=None, now=now)
+    return WalletCall.objects.create(
+        key=calls.id_from(adjustment.key, wallet.pk, adjustment.amount),
+        name=Name.ADJUST,
+        operator_id=wallet.player.operator_id,
+        player_id=wallet.pk,
+        amount=adjustment.amount,
+        reason=WalletCall.Reason.ADJUSTMENT,
+        adjustment=adjustment,
+        created_at=now,
+        due_at=now,
+    )
+
+
+@compiled
+def seamless_operators(now: datetime) -> QuerySet[Operator, Any]:
+    """Return them with `has_calls`, if any is ready to send, and `has_abandoned_debits`."""
+    overdue = WalletCall.objects.filter(name=Name.DEBIT, ended_at=None, due_at__lte=now)
+    return Operator.objects.exclude(wallet_url="").annotate(
+        has_calls=Exists(_ready(now).filter(operator=OuterRef("pk"))),
+        has_abandoned_debits=Exists(overdue.filter(operator=OuterRef("pk"))),
+    )
+
+
+def claim(
+    operator: Operator, *, limit: int, now: datetime, least_tried: bool = False
+) -> list[tuple[WalletCall, calls.Call]]:
+    """Take the operator's calls that have been ready longest, and return each with its body."""
+    ready = _ready(now).filter(operator=operator).order_by("try_count" if least_tried else "due_at")
+    with transaction.atomic():
+        ids = list(
+            ready.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True)[:limit]
+        )
+        until = now + timedelta(milliseconds=operator.wallet_timeout_ms) + LEASE
+        WalletCall.objects.filter(pk__in=ids).update(
+            due_at=until, is_sending=True, try_count=F("try_count") + 1
+        )
+    claimed = WalletCall.objects.filter(pk__in=ids).select_related("player").order_by("pk")
+    return with_bodies(list(claimed))
+
+
+def with_bodies(outgoing: list[WalletCall]) -> list[tuple[WalletCall, calls.Call]]:
+    """Build the calls' bodies. They come only from what never changes, so every try has the same one."""
+    prefetch_related_objects(outgoing, "debit", "round__table")
+    debits = WalletCall.objects.filter(
+        player__in={call.player_id for call in outgoing},
+        round__in={call.round_id for call in outgoing},
+        name=Name.DEBIT,
+        state=State.DONE,
+    )
+    taken: dict[tuple[int, int | None], list[str]] = defaultdict(list)
+    for _, key, player_id, round_id in sorted(debits.values_list("pk", "key", "player", "round")):
+        taken[player_id, round_id].append(key)
+    return [(call, _body(call, taken[call.player_id, call.round_id])) for call in outgoing]
+
+
+def _body(call: WalletCall, debit_ids: list[str]) -> calls.Call:
+    who = call.key, call.player.external_id, call.player.currency_id
+    if call.debit:
+        return calls.Rollback(*who, call.debit.key, call.amount)
+    bets = sorted(msgspec.convert(call.bets or [], list[calls.FinishedBet]), key=lambda bet: bet.id)
+    if call.name == Name.ADJUST:
+        return calls.Adjust(*who, call.amount, cast(calls.Reason, call.reason), call.round_id, bets)
+    round_ = call.round
+    assert round_
+    assert round_.key
+    assert round_.table
+    return calls.Credit(
+        *who, call.amount, debit_ids, round_.pk, round_.key, round_.table.code, round_.game, bets
+    )
+
+
+def record(tries: Sequence[Try], *, now: datetime) -> None:
+    """End the calls that are done, set the others' next try, and tell players their new balances."""
+    words = {
+        call.player_id: balances.Word(answer.balance, at)
+        for call, answer, at in tries
+        if answer.balance is not None
+    }
+    # Outside the transaction, because a bet may wait for these rows while it holds the gate.
+    balances.remember(words)
+    with transaction.atomic():
+        done = [call.pk for call, answer, _ in tries if answer.outcome == Outcome.DONE]
+        WalletCall.objects.filter(pk__in=done).exclude(state__in=[State.DONE, State.CLOSED]).update(
+            state=State.DONE, ended_at=now, due_at=None, is_sending=False
+        )
+        _reschedule([each for each in tries if each.answer.outcome != Outcome.DONE], now)
+        WalletTry.objects.bulk_create(
+            WalletTry(call=call, outcome=answer.outcome, status=answer.status, text=answer.text, at=at)
+            for call, answer, at in tries
+            if answer.outcome != Outcome.DONE or call.try_count > 1
+        )
+        push.after_commit(lambda: [[balance_message(pk, word.balance) for pk, word in words.items()]])
+
+
+def _reschedule(failed: Sequence[Try], now: datetime) -> None:
+    alike = defaultdict(list)
+    for call, answer, _ in failed:
+        alike[call.try_count, answer.outcome == Outcome.REFUSED, call.takes_back].append(call.pk)
+    for (try_count, refused, takes_back), ids in alike.items():
+        wait = min(FIRST_RETRY * 2 ** min(try_count - 1, 10), LONGEST_RETRY)
+        # Another sender, or finance, may have taken a call over since its lease ran out.
+        WalletCall.objects.filter(pk__in=ids, try_count=try_count, is_sending=True).update(
+            state=State.REFUSED if refused else State.UNANSWERED,
+            due_at=None if refused and takes_back else now + wait,
+            is_sending=False,
+        )
+
+
+def _ready(now: datetime) -> QuerySet[WalletCall]:
+    """Return the calls that are due, and have no earlier one open for the same player and round."""
+    open_ = WalletCall.objects.filter(~Q(name=Name.DEBIT), ended_at=None)
+    earlier = open_.filter(player=OuterRef("player"), round=OuterRef("round"), pk__lt=OuterRef("pk"))
+    return open_.filter(~Exists(earlier), due_at__lte=now)
