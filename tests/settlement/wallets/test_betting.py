@@ -74,8 +74,7 @@ def test_a_round_is_two_debits_and_one_credit_and_the_local_wallet_rests_at_zero
 def test_the_debit_is_all_that_the_slip_holds(wallet, make_studio):
     studio = make_studio(game="niuniu", table="N1")
     studio.open()
-    spot = next(each for each in studio.round.rulebook.spots if "double" in str(each).lower())
-    receipt = wallet.player("sam").bet(studio.round, **{getattr(spot, "name", spot): 100})
+    receipt = wallet.player("sam").bet(studio.round, p1_double=100)
     assert wallet.calls("debit")[0]["amount"] == receipt["bets"][0]["held"] > 100
     studio.result(NIUNIU)
 
