@@ -13,7 +13,6 @@ from pathlib import Path
 import pytest
 
 from tests.support import process_guard
-from tests.support.migrated import RUN_FOLDER
 from tests.support.servers import INSTALL, Postgres, Redis, free_port
 
 IN_CI = os.environ.get("CI", "").lower() in ("true", "1")
@@ -41,8 +40,6 @@ def pytest_load_initial_conftests(early_config):
 
     stack = ExitStack()
     early_config.add_cleanup(stack.close)
-    if "PYTEST_XDIST_WORKER" not in os.environ:  # workers inherit it
-        os.environ[RUN_FOLDER] = stack.enter_context(tempfile.TemporaryDirectory(prefix="cutcard-run-"))
     for name in OWN_SETTINGS:
         os.environ.pop(name, None)
     os.environ["CUTCARD_HOME"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="cutcard-home-"))
