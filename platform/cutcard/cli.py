@@ -19,7 +19,17 @@ from common.time_limits import time_limit
 from cutcard.ops import home_folder
 from cutcard.ops.postgres import requirements
 
-STANDALONE = {"odds", "blackjack", "simulate", "makemigrations", "spectacular", "help", "version"}
+STANDALONE = {
+    "odds",
+    "blackjack",
+    "simulate",
+    "checkwallet",
+    "referencewallet",
+    "makemigrations",
+    "spectacular",
+    "help",
+    "version",
+}
 OWN_APPS = ("cutcard", "settlement", "rounds", "tables")
 LEAVE_UNMIGRATED = {"backup", "restore", "check", "migrate", "showmigrations", "sqlmigrate"}
 CHECK_POSTGRES = {"migrate", "mqtt", "restore", "serve", "worker"}
