@@ -58,7 +58,7 @@ async def ask(player: Player, call: calls.Balance, now: datetime, in_thread: InT
 async def _ask(player: Player, call: calls.Balance, now: datetime, in_thread: InThread) -> int | None:
     wallet = client.for_players(player.operator_id, call.name)
     endpoint = client.Endpoint.of(player.operator, now)
-    if not wallet.admit(endpoint, call.name):
+    if not wallet.admit(endpoint, call):
         return None
     balance = (await wallet.send(endpoint, call)).balance
     # It is dated by its question, so that a slow answer cannot replace that of a bet made meanwhile.

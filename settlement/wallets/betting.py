@@ -31,8 +31,7 @@ async def finish(
     left_s = (step.cutoff - slip.clock()).total_seconds()
     wallet = client.for_players(slip.session.operator_id, step.call.name)
     answer = await wallet.send(step.endpoint, step.call, within_s=left_s)
-    was_cut_short = answer.timed_out and left_s < step.endpoint.timeout_s
-    return await in_thread(partial(_conclude, slip, step.pk, answer, was_cut_short=was_cut_short))
+    return await in_thread(partial(_conclude, slip, step.pk, answer))
 
 
 async def _wait_for(debit: debits.UnderWay, slip: bets.SlipRequest, in_thread: InThread) -> None:
@@ -42,7 +41,7 @@ async def _wait_for(debit: debits.UnderWay, slip: bets.SlipRequest, in_thread: I
         pause_s = min(2 * pause_s, LONGEST_LOOK_S)
 
 
-def _conclude(slip: bets.SlipRequest, pk: int, answer: client.Answer, *, was_cut_short: bool) -> bets.Receipt:
+def _conclude(slip: bets.SlipRequest, pk: int, answer: client.Answer) -> bets.Receipt:
     """Take the slip if the wallet said yes. Should this fail in any other way, the debit is abandoned."""
     if answer.outcome == Outcome.DONE:
         assert answer.balance is not None
@@ -53,7 +52,7 @@ def _conclude(slip: bets.SlipRequest, pk: int, answer: client.Answer, *, was_cut
     elif answer.code:
         status, detail = REFUSALS[answer.code]
         refusal = Refusal(answer.code, detail, status)
-    elif was_cut_short or not bets.is_open(slip.round_id, slip.clock()):
+    elif answer.was_hurried or not bets.is_open(slip.round_id, slip.clock()):
         refusal = bets.betting_closed()
     else:
         refusal = debits.unavailable()

@@ -50,7 +50,8 @@ class Answer:
     status: int | None = None
     balance: int | None = None
     code: calls.RefusalCode | None = None
-    timed_out: bool = False
+    #: The time ran out, and the caller had allowed less than the wallet's usual timeout.
+    was_hurried: bool = False
 
 
 class Client:
@@ -66,7 +67,7 @@ class Client:
         limit_s = endpoint.timeout_s if within_s is None else min(endpoint.timeout_s, within_s)
         deadline = asyncio.get_running_loop().time() + limit_s
         if limit_s <= 0:
-            return Answer(Outcome.NOT_SENT, "There was no time left.", timed_out=True)
+            return Answer(Outcome.NOT_SENT, "There was no time left.", was_hurried=True)
         try:
             async with asyncio.timeout(min(QUEUE_S, limit_s)):
                 await self.slots.acquire()
@@ -76,7 +77,8 @@ class Client:
             async with asyncio.timeout_at(deadline):
                 return await self._exchange(signed(endpoint, call))
         except TimeoutError:
-            return Answer(Outcome.UNKNOWN, f"No whole answer came within {limit_s:.3g} s.", timed_out=True)
+            text = f"No whole answer came within {limit_s:.3g} s."
+            return Answer(Outcome.UNKNOWN, text, was_hurried=limit_s < endpoint.timeout_s)
         except Exception as error:  # TLS, DNS and the HTTP parser each have errors of their own
             return Answer(Outcome.UNKNOWN, _printable(f"{type(error).__name__}: {error}".rstrip(": ")))
         finally:
@@ -110,11 +112,11 @@ class OperatorClient(Client):
         self.operator_id = operator_id
         self.breaker = Breaker(opens_after)
 
-    def admit(self, endpoint: Endpoint, name: str) -> bool:
+    def admit(self, endpoint: Endpoint, call: calls.Call) -> bool:
         """Tell whether to make a call. If not, the wallet keeps failing, and the call counts as not sent."""
-        admitted = self.breaker.admit(time.monotonic(), endpoint.timeout_s)
+        admitted = self.breaker.admit(time.monotonic(), endpoint.timeout_s, call.external_id)
         if not admitted:
-            counters.record_wallet_call(self.operator_id, name, Outcome.NOT_SENT, seconds=None)
+            counters.record_wallet_call(self.operator_id, call.name, Outcome.NOT_SENT, seconds=None)
         return admitted
 
     async def send(self, endpoint: Endpoint, call: calls.Call, *, within_s: float | None = None) -> Answer:
@@ -124,9 +126,10 @@ class OperatorClient(Client):
         was_sent = answer.outcome != Outcome.NOT_SENT
         seconds = now_s - started_s if was_sent else None
         counters.record_wallet_call(self.operator_id, call.name, answer.outcome, seconds=seconds)
-        # A wallet that was given less than its usual time has not failed.
-        if was_sent and not (answer.timed_out and within_s is not None and within_s < endpoint.timeout_s):
-            self.breaker.note(now_s, answered=answer.outcome != Outcome.UNKNOWN)
+        if answer.outcome in (Outcome.DONE, Outcome.REFUSED):
+            self.breaker.succeed()
+        elif was_sent and not answer.was_hurried:
+            self.breaker.fail(now_s, player=call.external_id if answer.status else None)
         return answer
 
 

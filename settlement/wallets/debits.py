@@ -72,9 +72,6 @@ def begin(
     if not tokens:
         raise Refusal("UNAUTHENTICATED", "This token has ended.", 401)
     [token], [(round_key, table, game, cutoff)] = tokens, _round(round_id)
-    endpoint = client.Endpoint.of(token.player.operator, now)
-    if not client.for_players(session.operator_id, calls.Debit.name).admit(endpoint, calls.Debit.name):
-        return None
     call = calls.Debit(
         id=calls.new_id(),
         external_id=token.player.external_id,
@@ -87,6 +84,9 @@ def begin(
         game=game,
         bets=list(stakes),
     )
+    endpoint = client.Endpoint.of(token.player.operator, now)
+    if not client.for_players(session.operator_id, call.name).admit(endpoint, call):
+        return None
     debit = WalletCall(
         key=call.id,
         name=WalletCall.Name.DEBIT,

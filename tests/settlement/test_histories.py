@@ -67,9 +67,11 @@ class ModelRound:
 
 
 class History:
-    def __init__(self, rng, studio, staff):
-        self.rng, self.studio, self.staff = rng, studio, staff
-        self.players = {name: Bettor(studio, name, funds=FUNDS) for name in ("alice", "bob", "carol")}
+    def __init__(self, rng, studio, staff, wallet):
+        self.rng, self.studio, self.staff, self.wallet = rng, studio, staff, wallet
+        self.players = {name: Bettor(studio, name, funds=FUNDS) for name in ("alice", "bob")}
+        self.players["carol"] = wallet.player("carol")
+        wallet.balances["carol"] = FUNDS
         self.rounds, self.sent = [], []
 
     def send(self, model, type, data):
@@ -147,17 +149,18 @@ class History:
     def check(self):
         assert list(audit.differences()) == []
         expected = {name: sum(model.net(name) for model in self.rounds) for name in self.players}
-        assert {name: player.net for name, player in self.players.items()} == expected
+        self.wallet.deliver()
+        nets = {name: player.net for name, player in self.players.items()}
+        assert nets | {"carol": self.wallet.balances["carol"] - FUNDS} == expected
         disputed = self.studio.source_table.rounds.filter(disputed=True).values_list("number", flat=True)
         assert set(disputed) == {model.number for model in self.rounds if model.disputed}
 
 
 @pytest.mark.parametrize("trust", ["manual", "guarded"])
 @pytest.mark.parametrize("seed", range(3))
-def test_every_player_has_what_the_model_says_after_every_step(make_studio, staff, seed, trust):
-    studio = make_studio(trust=trust)
-    studio.set_source(correction_money=10**9, corrections_per_round=99, corrections_per_hour=99)
-    history = History(Random(f"{seed} {trust}"), studio, staff)
+def test_every_player_has_what_the_model_says_after_every_step(studio, staff, wallet, seed, trust):
+    studio.set_source(trust=trust, correction_money=10**9, corrections_per_round=99, corrections_per_hour=99)
+    history = History(Random(f"{seed} {trust}"), studio, staff, wallet)
     steps = [history.play_round, history.revise, history.cancel, history.duplicate, history.decide]
 
     for step in [history.play_round, *history.rng.choices(steps, weights=[1.2, 5, 1, 1, 4], k=60)]:

@@ -40,7 +40,9 @@ ERRORS = {
     ),
     "TABLE_EXPOSURE": Error(422, "The table takes no more on this spot in this round."),
     "INSUFFICIENT_FUNDS": Error(422, "The balance does not cover it."),
-    "LIMIT_REACHED": Error(422, "It would pass one of the player's own limits."),
+    "LIMIT_REACHED": Error(
+        422, "It would pass one of the player's own limits, or one that the operator's wallet keeps."
+    ),
     "CREDIT_LIMIT": Error(422, "The operator's deposits, less its withdrawals, would pass its credit limit."),
     "RATE_LIMITED": Error(429, "Too many requests with this token. Wait for `Retry-After` seconds."),
     "INTERNAL_ERROR": Error(500, "The server failed. Send the same request again, with the same key."),

@@ -102,7 +102,16 @@ def test_a_fault_is_named_in_one_line_and_nothing_is_changed(casino, euro, studi
     before = list(Operator.objects.values()), limit_sets(), StaffAction.objects.count()
     faults = {
         "sandbox": "sandbox: write it as NAME=VALUE",
-        "wallet_url=https://a.example": "wallet_url: No such setting. An operator has: status, tables,",
+        "colour=red": "colour: No such setting. An operator has: status, tables,",
+        "wallet_url=http://a.example": "wallet_url: It must be https.",
+        "wallet_url=http://localhost.a.example": "It must be https.",
+        "wallet_url=a.example/wallet": "Write it as https://host/path",
+        "wallet_url=https://a.example:0": "Write it as https://host/path",
+        "wallet_url=https://a.example/a b": "Write it as https://host/path",
+        "wallet_url=https://me:pw@a.example": "no user name, password, query or fragment",
+        "wallet_url=https://a.example/?key=1": "no user name, password, query or fragment",
+        "wallet_timeout=3000": "wallet_timeout: Write a number from 0 to 10",
+        "wallet_timeout=0": "at least 0.1 seconds",
         "status=clo\nsed": "status: Write active or suspended, not “clo sed”.",
         "tables=": "Write all, none, or",
         "tables=all,B9,C9": "No table has the code B9 or C9.",

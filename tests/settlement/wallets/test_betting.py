@@ -17,12 +17,6 @@ from tests.support.wallet import answer
 pytestmark = pytest.mark.both_databases
 
 
-@pytest.fixture
-def sam(wallet, studio):
-    studio.open()
-    return wallet.player("sam")
-
-
 def applied_then(wallet, then):
     """A fault: the wallet takes the debit, `then` happens in the test's thread, and the wallet says yes."""
 
@@ -246,6 +240,16 @@ def test_a_wallet_that_keeps_failing_is_refused_without_a_call_until_a_probe_get
     wallet.secret = secret
     client.for_players(wallet.operator.pk, "debit").breaker.probe_at_s = 0
     assert [sam.refusal(banker=100), sam.refusal(banker=100)] == [None, None]
+
+
+def test_errors_about_one_player_stop_only_that_players_calls(wallet, sam, monkeypatch):
+    async def unknown_player(body):
+        return answer(404, b"Who?") if body["external_id"] == "sam" else wallet.apply("debit", body)
+
+    wallet.faults["debit"] = unknown_player
+    monkeypatch.setattr(breaker, "REST_S", 3600)
+    assert {sam.refusal(banker=100) for _ in range(6)} == {"WALLET_UNAVAILABLE"}
+    assert (len(wallet.received), wallet.player("tess").refusal(banker=100)) == (5, None)
 
 
 def test_me_asks_the_wallet_once_a_second_and_keeps_its_last_word_while_it_is_away(wallet, sam, clock):
