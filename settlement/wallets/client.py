@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 import time
+from collections.abc import Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -54,10 +55,14 @@ class Answer:
     was_hurried: bool = False
 
 
+Signer = Callable[[Endpoint, calls.Call], httpx.Request]
+
+
 class Client:
     """One process's connections to one operator's wallet. Use it on a single event loop."""
 
-    def __init__(self) -> None:
+    def __init__(self, sign: Signer | None = None) -> None:
+        self.sign = sign or signed
         self.slots = asyncio.Semaphore(settings.WALLET_CONNECTIONS)
         # Each has one connection. A shared pool would look at every connection for each of the others.
         self.idle: list[httpx.AsyncBaseTransport] = []
@@ -75,7 +80,7 @@ class Client:
             return Answer(Outcome.NOT_SENT, "Every connection to the wallet was in use.")
         try:
             async with asyncio.timeout_at(deadline):
-                return await self._exchange(signed(endpoint, call))
+                return await self._exchange(self.sign(endpoint, call))
         except TimeoutError:
             text = f"No whole answer came within {limit_s:.3g} s."
             return Answer(Outcome.UNKNOWN, text, was_hurried=limit_s < endpoint.timeout_s)
@@ -139,8 +144,8 @@ def for_players(operator_id: int, name: str) -> OperatorClient:
     return OperatorClient(operator_id, opens_after=5)
 
 
-def signed(endpoint: Endpoint, call: calls.Call) -> httpx.Request:
-    body, now = msgspec.json.encode(call), datetime.now(UTC)
+def signed(endpoint: Endpoint, call: calls.Call, now: datetime | None = None) -> httpx.Request:
+    body, now = msgspec.json.encode(call), now or datetime.now(UTC)
     signatures = (Webhook(secret).sign(call.id, now, body.decode()) for secret in endpoint.secrets)
     headers = {
         "accept-encoding": "identity",
