@@ -51,6 +51,8 @@ class Answer:
     status: int | None = None
     balance: int | None = None
     code: calls.RefusalCode | None = None
+    #: It was sent, and the time ran out before a whole answer came.
+    timed_out: bool = False
     #: The time ran out, and the caller had allowed less than the wallet's usual timeout.
     was_hurried: bool = False
 
@@ -83,7 +85,7 @@ class Client:
                 return await self._exchange(self.sign(endpoint, call))
         except TimeoutError:
             text = f"No whole answer came within {limit_s:.3g} s."
-            return Answer(Outcome.UNKNOWN, text, was_hurried=limit_s < endpoint.timeout_s)
+            return Answer(Outcome.UNKNOWN, text, timed_out=True, was_hurried=limit_s < endpoint.timeout_s)
         except Exception as error:  # TLS, DNS and the HTTP parser each have errors of their own
             return Answer(Outcome.UNKNOWN, _printable(f"{type(error).__name__}: {error}".rstrip(": ")))
         finally:
