@@ -5,11 +5,18 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import bet, fanout, floor, history, ingest, settle
+from benchmarks import bet, fanout, floor, history, ingest, seamless, settle
 from benchmarks.report import VoidError, progress, table
 from tests.support.servers import INSTALL, Postgres, Redis
 
-USUAL = {"settle": settle, "bet": bet, "ingest": ingest, "fanout": fanout, "history": history}
+USUAL = {
+    "settle": settle,
+    "bet": bet,
+    "seamless": seamless,
+    "ingest": ingest,
+    "fanout": fanout,
+    "history": history,
+}
 SUITES = USUAL | {"floor": floor}
 #: Modest settings for a server with a few GB, and the same for every baseline.
 POSTGRES = {"shared_buffers": "1GB", "work_mem": "32MB", "max_wal_size": "8GB", "random_page_cost": 1.1}

@@ -34,15 +34,17 @@ class Connection:
     async def open(cls, port: int) -> Self:
         return cls(*await asyncio.open_connection("127.0.0.1", port))
 
-    async def call(self, request: bytes) -> bytes:
-        """Send a request and return the response's body. The request must succeed."""
+    async def exchange(self, request: bytes) -> tuple[int, bytes]:
+        """Send a request, and return the response's status and body."""
         self.writer.write(request)
         head = await self.reader.readuntil(b"\r\n\r\n")
         length = re.search(rb"(?i)content-length: (\d+)", head)
-        body = await self.reader.readexactly(int(length[1])) if length else b""
-        require(
-            head.startswith(b"HTTP/1.1 20") and b'"rejected"' not in body, f"a call got {head + body!r:.600}"
-        )
+        return int(head[9:12]), await self.reader.readexactly(int(length[1])) if length else b""
+
+    async def call(self, request: bytes) -> bytes:
+        """Send a request and return the response's body. The request must succeed."""
+        status, body = await self.exchange(request)
+        require(status < 300 and b'"rejected"' not in body, f"a call got {status} {body!r:.600}")
         return body
 
 
@@ -83,6 +85,28 @@ async def load(port: int, per_connection: Sequence[Iterable[bytes]]) -> Load:
     started = time.perf_counter()
     await asyncio.gather(*map(send, per_connection))
     return Load(time.perf_counter() - started, latencies_s)
+
+
+async def paced(port: int, requests: Sequence[bytes], per_second: float) -> list[tuple[int, float]]:
+    """Send requests at a steady rate, however slow the answers. Return each one's status and seconds.
+
+    The seconds run from when the request was due, so a stall counts against every request that it delays.
+    """
+    idle: list[Connection] = []
+    started = time.perf_counter()
+
+    async def send(number: int, request: bytes) -> tuple[int, float]:
+        due = started + number / per_second
+        await asyncio.sleep(due - time.perf_counter())
+        connection = idle.pop(0) if idle else await Connection.open(port)
+        status, _ = await connection.exchange(request)
+        idle.append(connection)
+        return status, time.perf_counter() - due
+
+    answers = await asyncio.gather(*(send(*each) for each in enumerate(requests)))
+    for connection in idle:
+        connection.writer.close()
+    return answers
 
 
 def p99(values: Sequence[float]) -> float:

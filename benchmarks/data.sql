@@ -6,10 +6,16 @@ INSERT INTO settlement_player (id, operator_id, external_id, currency_id, blocke
 SELECT n, CASE WHEN n <= %(players)s THEN 1 ELSE 2 END, 'player-' || n, 'FUN', FALSE, FALSE, now()
 FROM generate_series(1, %(players)s + %(others)s) n;
 
-INSERT INTO settlement_wallet (player_id, balance, in_play) SELECT id, 100000000, 0 FROM settlement_player;
+INSERT INTO settlement_wallet (player_id, balance, in_play)
+SELECT p.id, CASE WHEN o.wallet_url = '' THEN 100000000 ELSE 0 END, 0
+FROM settlement_player p JOIN settlement_operator o ON o.id = p.operator_id ORDER BY p.id;
 
-INSERT INTO settlement_entry (player_id, currency_id, from_account, to_account, amount, balance_after, cause, created_at)
-SELECT player_id, 'FUN', 'cashier', 'wallet', balance, balance, 'deposit', now() FROM settlement_wallet;
+INSERT INTO settlement_transfer (player_id, key, amount, balance_after, created_at)
+SELECT player_id, 'opening', balance, balance, now() FROM settlement_wallet WHERE balance > 0;
+
+INSERT INTO settlement_entry
+    (player_id, currency_id, from_account, to_account, amount, balance_after, cause, reference, created_at)
+SELECT player_id, 'FUN', 'cashier', 'wallet', amount, amount, 'deposit', id, now() FROM settlement_transfer;
 
 INSERT INTO settlement_playertoken (player_id, digest, hint, created_at, ends_at)
 SELECT id, encode(sha256(('token-' || id)::bytea), 'hex'), '', now(), now() + '1 day' FROM settlement_player;
@@ -43,6 +49,32 @@ WITH wallet AS (
 INSERT INTO settlement_entry
     (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, bet_id, created_at)
 SELECT player_id, 'FUN', 'wallet', 'in_play', stake, balance, 'stake', %(round)s, bet_id, now() FROM wallet;
+
+-- name: funding
+-- Seamless players' bets take three steps: this, `bets` and `debits`.
+WITH wallet AS (
+    UPDATE settlement_wallet SET balance = 100 + 25 * mod(player_id, 37) WHERE player_id BETWEEN %(first)s AND %(last)s
+    RETURNING player_id, balance
+)
+INSERT INTO settlement_entry
+    (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, created_at)
+SELECT player_id, 'FUN', 'cashier', 'wallet', balance, balance, 'deposit', %(round)s, now() FROM wallet;
+
+-- name: debits
+INSERT INTO settlement_walletcall (
+    key, name, operator_id, player_id, round_id, amount, bets, reason, slip_key, fingerprint, created_at,
+    state, try_count, is_sending, ended_at
+)
+SELECT md5('debit ' || id), 'debit', operator_id, player_id, round_id, held,
+    jsonb_build_array(jsonb_build_object('spot', spot, 'stake', stake, 'held', held)), '', md5(slip_id::text), '',
+    placed_at, 'done', 1, FALSE, placed_at
+FROM settlement_bet WHERE round_id = %(round)s AND player_id BETWEEN %(first)s AND %(last)s;
+
+-- name: seamless_books
+-- What each player's bets should have moved in the wallet. It never saw the debits that `debits` loaded.
+SELECT p.external_id, SUM(b.returned - CASE WHEN s.fingerprint = '' THEN 0 ELSE b.held END)::bigint
+FROM settlement_bet b JOIN settlement_slip s ON s.id = b.slip_id JOIN settlement_player p ON p.id = b.player_id
+WHERE b.operator_id = 2 GROUP BY p.external_id;
 
 -- name: floor
 -- The writes of a first settlement and nothing else: no locks, no late bets, no corrections, one bet a player.

@@ -32,3 +32,12 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return f"Event {self.pk}"
+
+
+class Credit(models.Model):
+    player = models.CharField(max_length=64)
+    amount = models.BigIntegerField()
+    answered_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"Credit {self.pk}"

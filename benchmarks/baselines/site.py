@@ -52,11 +52,14 @@ class Site(Installation):
     def count(self, table: str) -> int:
         return self.db.execute(f"SELECT COUNT(*) FROM {table}").fetchall()[0][0]
 
+    def work(self) -> None:
+        celery = f"celery -A benchmarks.baselines.tasks worker -c {WORKER_PROCESSES} --without-mingle"
+        self.enter_context(Module(self.env, f"{celery} --without-gossip --without-heartbeat"))
+
     def serve(self, *, worker: bool = False) -> int:
         """Start the web server, and return its port."""
         if worker:
-            celery = f"celery -A benchmarks.baselines.tasks worker -c {WORKER_PROCESSES} --without-mingle"
-            self.enter_context(Module(self.env, f"{celery} --without-gossip --without-heartbeat"))
+            self.work()
         port = free_port()
         uvicorn = f"uvicorn benchmarks.baselines.asgi:application --port {port} --workers {WEB_PROCESSES}"
         web = self.enter_context(Module(self.env | {"BASELINE_WEB": "1"}, f"{uvicorn} --no-access-log"))
