@@ -76,4 +76,5 @@ def test_waiting_bets_hold_nothing_that_a_bet_a_card_or_a_settlement_needs(deplo
     paths = [path for path, _ in held.received]
     assert (paths.count("/credit"), paths.count("/rollback")) == (1, WAITING)
     assert deployment.cutcard("audit") == "The audit is clean."
+    assert "Internal Server Error" not in deployment.web.log
     assert secret not in deployment.web.log + deployment.worker.log

@@ -37,7 +37,7 @@ class DeferredResponse(HttpResponse):
     """Stands in for a response that must wait for a wallet. The server awaits `finish`, on its event loop."""
 
     def __init__(self, finish: Callable[[InThread], Awaitable[HttpResponse]]) -> None:
-        super().__init__(status=500)
+        super().__init__(status=102)  # "Processing". Django would log an error status, for every bet.
         self.finish = finish
 
 
@@ -68,7 +68,7 @@ class BaseAPIView(APIView):
         return DeferredResponse(finish)
 
     def _with_ignored(self, response: HttpResponse) -> HttpResponse:
-        if response.status_code < 300 and (ignored := self.request.META.get(IGNORED_FIELDS)):
+        if 200 <= response.status_code < 300 and (ignored := self.request.META.get(IGNORED_FIELDS)):
             response.content = msgspec.json.encode(
                 msgspec.json.decode(response.content) | {"ignored": ignored}
             )
