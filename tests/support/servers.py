@@ -58,6 +58,13 @@ def wait_for(condition, *, timeout_s=60):
     return value
 
 
+def have_ended(pids):
+    """An orphan that has ended stays listed, as a zombie, where nothing collects it."""
+    command = ["ps", "-o", "stat=", "-p", ",".join(map(str, pids))]
+    states = subprocess.run(command, capture_output=True, text=True).stdout.split()
+    return all(state.startswith("Z") for state in states)
+
+
 def find_program(name):
     """Look on the PATH, and then where Debian keeps servers."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: -float(path.parent.name))

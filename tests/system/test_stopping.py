@@ -1,3 +1,4 @@
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -6,7 +7,7 @@ import psycopg
 import pytest
 
 from tests.support.casino import Casino
-from tests.support.servers import wait_for
+from tests.support.servers import have_ended, wait_for
 from tests.support.studio import BANKER_SIX
 
 
@@ -17,13 +18,15 @@ def stopped_midway(deployment, process):
         connection.execute("SELECT 1 FROM settlement_wallet FOR UPDATE")
         yield
         wait_for(lambda: connection.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
+        children = process.children()
         process.popen.send_signal(signal.SIGTERM)
         with pytest.raises(TimeoutError):
             wait_for(lambda: not process.running, timeout_s=1)
     assert process.popen.wait(timeout=60) == 0
+    assert have_ended(children)
 
 
-def test_sigterm_lets_a_bet_and_a_settlement_in_hand_finish(deployment):
+def test_sigterm_lets_a_bet_and_a_settlement_in_hand_finish_and_ctrl_c_stops_a_worker_too(deployment):
     with Casino(deployment) as casino, ThreadPoolExecutor() as threads:
         slip = {"round": casino.open(), "bets": [{"spot": "banker", "stake": 1000}]}
         with stopped_midway(deployment, deployment.web):
@@ -34,3 +37,13 @@ def test_sigterm_lets_a_bet_and_a_settlement_in_hand_finish(deployment):
         with stopped_midway(deployment, deployment.worker):
             casino.result(BANKER_SIX)
         assert casino.read("me")["balance"] == 100_950
+
+        worker = deployment.worker
+        worker.start()
+        casino.open()
+        children = worker.children()
+        os.killpg(worker.popen.pid, signal.SIGINT)  # as a terminal does
+        assert worker.popen.wait(timeout=60) == 1  # Celery's status after Ctrl-C
+        assert have_ended(children)
+        assert "Traceback" not in worker.log
+        assert "sends wallet calls has ended" not in worker.log

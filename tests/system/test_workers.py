@@ -9,7 +9,7 @@ import psycopg
 import redis
 
 from tests.support.casino import Casino
-from tests.support.servers import Redis, wait_for
+from tests.support.servers import Redis, have_ended, wait_for
 from tests.support.studio import BANKER_SIX
 
 
@@ -36,14 +36,23 @@ def test_a_worker_with_full_hands_outlives_redis(killable_deployment):
         assert "EMERGENCY DUMP" not in deployment.worker.log
 
 
-def test_a_worker_replaces_its_killed_children_and_logs_them(deployment):
+def test_a_worker_replaces_its_killed_children_and_they_do_not_outlive_it(deployment):
+    """Two of them run tasks, and the third sends wallet calls."""
+    worker = deployment.worker
     with Casino(deployment) as casino:
-        wait_for(lambda: len(deployment.worker.children()) == 2)
-        for pid in deployment.worker.children():
+        wait_for(lambda: len(worker.children()) == 3)
+        for pid in (killed := worker.children()):
             os.kill(pid, signal.SIGKILL)
 
         assert a_round_is_paid(casino)
-        assert any("SIGKILL" in json.loads(line)["message"] for line in deployment.worker.log.splitlines())
+        wait_for(lambda: len(set(worker.children()) - set(killed)) == 3)
+        messages = " ".join(json.loads(line)["message"] for line in worker.log.splitlines())
+        assert "SIGKILL" in messages
+        assert "sends wallet calls has ended" in messages
+
+    orphans = worker.children()
+    worker.popen.send_signal(signal.SIGKILL)
+    wait_for(lambda: have_ended(orphans))
 
 
 def test_a_worker_outlives_a_redis_that_is_demoted_for_a_while(killable_deployment):
