@@ -14,7 +14,7 @@ def test_the_guarantees_hold_through_a_few_faults():
     assert run(seed=1, faults=8) == []
 
 
-def test_the_checks_notice_a_missing_safeguard():
-    assert any(
-        "after a stopping event's ack" in violation for violation in run(seed=1, faults=3, without="gate")
-    )
+def test_the_checks_notice_missing_safeguards():
+    violations = "\n".join(run(seed=1, faults=3, without=["gate", "rollback"]))
+    assert "was taken after a stopping event's ack" in violations
+    assert "A debit stands without a bet" in violations

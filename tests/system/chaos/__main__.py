@@ -3,13 +3,19 @@
 import argparse
 import sys
 
-from tests.system.chaos.run import run
+from tests.system.chaos.run import FULL_RUN, run
 from tests.system.chaos.sabotaged import SAFEGUARDS
 
 parser = argparse.ArgumentParser(prog="python -m tests.system.chaos", description=__doc__)
 parser.add_argument("--seed", type=int, nargs="+", default=[1], help="one run for each")
-parser.add_argument("--faults", type=int, default=40, help="in each run (40)")
-parser.add_argument("--without", choices=SAFEGUARDS, help="take a safeguard out, to see the checks fail")
+parser.add_argument("--faults", type=int, default=FULL_RUN, help=f"in each run ({FULL_RUN})")
+parser.add_argument(
+    "--without",
+    choices=SAFEGUARDS,
+    action="append",
+    default=[],
+    help="take a safeguard out, to see the checks fail",
+)
 options = parser.parse_args()
 
 failed = False

@@ -35,12 +35,15 @@ def events_took_effect_once(cluster, studio):
             yield f"{count} cards of {key} were acked, and {dealt.get(key)} were dealt."
 
 
-def bets_were_paid_once(cluster, studio, players):
+def modelled_rounds(cluster, studio):
     clocks = {(table, seq): clock for table, seq, _, *clock in cluster.query(EVENTS)}
-    rounds = model.rounds(studio.acked, clocks)
+    return model.rounds(studio.acked, clocks)
+
+
+def bets_were_paid_once(cluster, studio, players, rounds):
     stored = dict(cluster.query("SELECT id, returned FROM settlement_bet"))
     charged = {key for (key,) in cluster.query("SELECT key FROM settlement_slip")}
-    balances = dict(cluster.query(WALLETS))
+    balances = dict(cluster.query(WALLETS)) | cluster.wallet.balances()
     for player in players:
         balance = player.paid_in
         for slip in player.slips:

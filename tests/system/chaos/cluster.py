@@ -5,6 +5,7 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+from random import Random
 
 import httpx
 import psycopg
@@ -12,25 +13,38 @@ import psycopg
 from tests.support.installations import Cutcard, QuickInstallation, Web
 from tests.support.servers import Mosquitto, Postgres, Redis, wait_for
 from tests.system.chaos.books import zone_at_noon
+from tests.system.chaos.faulty_wallet import TIMEOUT_S
+from tests.system.chaos.wallet import Wallet
 
 #: High enough that every correction applies by itself, which keeps the model simple.
 GUARDRAILS = "correction_money = 1e11, corrections_per_round = 100, corrections_per_hour = 100000"
+#: Several commands in one process, because starting one is most of what a command costs.
+SIGN_UP = """
+from django.core.management import call_command
+call_command("addsource", "Studio", "--trust", "trusted", "--mqtt", "{mqtt}")
+call_command("addoperator", "Casino")
+call_command("addoperator", "Seamless")
+call_command("setoperator", "Seamless", "--set", "wallet_url={wallet}", "--set", "wallet_timeout={timeout_s}")
+"""
 
 
 class Cluster(QuickInstallation):
-    def __init__(self, *, without=None):
+    def __init__(self, *, without=()):
         super().__init__(SECRET_KEY=os.urandom(32).hex(), BUSINESS_TIME_ZONE=zone_at_noon())
         self.without = without
         self.add_to_python_path(Path(__file__).parents[3])
 
-    def start_up(self):
+    def start_up(self, seed):
         self.postgres = self.enter_context(Postgres(fsync=True))
         self.redis = self.enter_context(Redis())
         self.mosquitto = self.enter_context(Mosquitto())
         self.env |= {"DATABASE_URL": self.postgres.create_database("cutcard"), "REDIS_URL": self.redis.url()}
         self.cutcard("migrate")
-        self.token = self.cutcard("addsource", "Studio", "--trust", "trusted", "--mqtt", self.mosquitto.url())
-        self.key = self.cutcard("addoperator", "Casino")
+        self.wallet = Wallet(self.env, Random(f"{seed} wallet"))
+        self.callback(self.wallet.close)
+        sign_up = SIGN_UP.format(mqtt=self.mosquitto.url(), wallet=self.wallet.url, timeout_s=TIMEOUT_S)
+        self.token, self.key, self.seamless_key, self.wallet.secret = self.python(sign_up).split()
+        self.wallet.start()
         self.query(f"UPDATE tables_source SET {GUARDRAILS}")
 
         self.workers = [self.launch(Cutcard, "worker", "--concurrency", 1) for _ in range(2)]
@@ -42,7 +56,8 @@ class Cluster(QuickInstallation):
         process = kind(self.env, *arguments)
         process.popen_options["env"] = self.env | {"LIVENESS_FILE": str(process.folder / "alive")}
         if self.without:
-            command = [sys.executable, "-m", "tests.system.chaos.sabotaged", self.without, *process.arguments]
+            sabotaged = ["tests.system.chaos.sabotaged", ",".join(self.without)]
+            command = [sys.executable, "-m", *sabotaged, *process.arguments]
             process.command = lambda: command
         return self.enter_context(process)
 

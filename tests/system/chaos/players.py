@@ -14,6 +14,8 @@ from websockets.sync.client import connect
 from tests.system.chaos.model import SPOTS
 from tests.system.chaos.studio import TABLES
 
+FUNDS = 10_000_000
+
 
 @dataclass
 class Slip:
@@ -30,10 +32,17 @@ class Player:
     def __init__(self, name, cluster, transport, rng, round_ids):
         self.name, self.rng, self.round_ids = name, rng, round_ids
         self.http = httpx.Client(base_url=f"{cluster.webs[0].url}/api/v1/", transport=transport)
-        self.operator_key, self.slips, self.paid_in = cluster.key, [], 0
-        self.post_with_retries(cluster.key, "operator/players", {"external_id": name, "currency": "FUN"})
-        self.token = self.post_with_retries(cluster.key, f"operator/players/{name}/tokens", {})["token"]
-        self.transfer(10_000_000)
+        self.slips, self.paid_in = [], 0
+        self.join(cluster)
+
+    def join(self, cluster):
+        self.register(cluster.key)
+        self.transfer(FUNDS)
+
+    def register(self, key):
+        self.operator_key = key
+        self.post_with_retries(key, "operator/players", {"external_id": self.name, "currency": "FUN"})
+        self.token = self.post_with_retries(key, f"operator/players/{self.name}/tokens", {})["token"]
 
     def post_with_retries(self, token, route, body=None, key=""):
         """Send the same request until the answer is a plain yes or no."""
@@ -68,7 +77,25 @@ class Player:
                 self.round_ids[round_["key"]] = round_["id"]
                 self.bet(table["code"], round_["key"])
             elif self.rng.random() < 0.1:
-                self.transfer(self.rng.choice([-500, 700]))
+                self.between_rounds()
+
+    def between_rounds(self):
+        self.transfer(self.rng.choice([-500, 700]))
+
+
+class SeamlessPlayer(Player):
+    """Their operator holds their money. While its wallet is unavailable, they send the same slip again."""
+
+    def join(self, cluster):
+        self.register(cluster.seamless_key)
+        cluster.wallet.open_account(self.name, FUNDS)
+        self.paid_in = FUNDS
+
+    def shown_balance(self):
+        return self.post_with_retries(self.token, "me")["balance"]
+
+    def between_rounds(self):
+        self.shown_balance()
 
 
 class Cheat(Player):

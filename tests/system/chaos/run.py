@@ -2,28 +2,33 @@
 
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from random import Random
 from zoneinfo import ZoneInfo
 
 from cutcard.simulator.faults import Fault
+from settlement.wallets import reference
 from tests.support.servers import wait_for
-from tests.system.chaos import books, checks
+from tests.system.chaos import books, checks, wallet_checks
 from tests.system.chaos.cluster import Balancer, Cluster
 from tests.system.chaos.faults import Saboteur
 from tests.system.chaos.model import MARGIN_MS
-from tests.system.chaos.players import Cheat, Player, Watcher
+from tests.system.chaos.players import Cheat, Player, SeamlessPlayer, Watcher
 from tests.system.chaos.studio import CAMERA_TABLE, TABLES, Camera, Studio
 
-PLAYERS = 6
+PLAYERS, SEAMLESS_PLAYERS = 4, 3
+#: This many faults have every kind in them, and take long enough for each of the wallet's too.
+FULL_RUN = 40
 BEHIND = "SELECT 1 FROM rounds_stream JOIN rounds_inbox USING (source_table_id) WHERE applied < received"
 REVISED = """
-SELECT DISTINCT refund_reason FROM settlement_betchange
+SELECT DISTINCT operator_id, refund_reason FROM settlement_betchange
 WHERE refund_reason IN ('', 'cancelled') AND id NOT IN (
     SELECT MIN(id) FROM settlement_betchange GROUP BY bet_id, returned IS NULL
 )
 """
+ADJUSTED = "SELECT DISTINCT reason FROM settlement_walletcall WHERE name = 'adjust'"
+OPEN_CALLS = "SELECT 1 FROM settlement_walletcall WHERE ended_at IS NULL"
 BIND = """
 from django.core.management import call_command
 for table in {tables}:
@@ -32,10 +37,10 @@ call_command("bindtable", "Studio", "{camera_table}")
 """
 
 
-def run(*, seed, faults, without=None):
+def run(*, seed, faults, without=()):
     """Every violation, in a sentence each. The seed fixes the faults and the cards, but not the timing."""
     with Cluster(without=without) as cluster:
-        cluster.start_up()
+        cluster.start_up(seed)
         chaos = Chaos(cluster, seed)
         cluster.callback(chaos.camera.close)
         chaos.play(faults)
@@ -52,10 +57,11 @@ class Chaos:
         self.saboteur = Saboteur(cluster, self.rng("faults"), self.violations)
         round_ids = {}
         kinds = {"cheat": Cheat} | {f"player-{number}": Player for number in range(PLAYERS)}
+        kinds |= {f"seamless-{number}": SeamlessPlayer for number in range(SEAMLESS_PLAYERS)}
         self.players = [
             kind(name, cluster, self.link(name), self.rng(name), round_ids) for name, kind in kinds.items()
         ]
-        cheat = self.players[0]
+        cheat, self.seamless_players = self.players[0], self.players[-SEAMLESS_PLAYERS:]
         self.studio = Studio(
             cluster, self.link("studio"), seed=seed, on_stopped=lambda *tip: cheat.tips.put(tip)
         )
@@ -72,25 +78,33 @@ class Chaos:
         with self.running(self.watcher):
             with self.running(self.studio, self.camera):
                 self.bind()
-                with self.running(*self.players):
+                with self.running(*self.players, self.cluster.wallet):
                     self.expect("Every table takes bets", self.taking_bets())
                     self.break_things(faults)
                     self.expect("Every table takes bets again", self.taking_bets())
                     if not self.cluster.without:
                         self.revise_results()
             self.expect("Every event is applied", lambda: not self.cluster.query(BEHIND))
+            self.expect("Every wallet call is answered", lambda: not self.cluster.query(OPEN_CALLS))
+            self.expect("Seamless players are shown their wallet's balance", self.balances_agree)
             self.expect("Every outcome is published", lambda: self.camera.outcomes.keys() >= self.camera.sent)
             self.expect("The socket's copy of the lobby is the true one", self.watcher_agrees)
         self.saboteur.expect_working(self.cluster.processes.values())
+        rounds, wallet = checks.modelled_rounds(self.cluster, self.studio), self.cluster.wallet
         self.violations += [
             *checks.events_took_effect_once(self.cluster, self.studio),
-            *checks.bets_were_paid_once(self.cluster, self.studio, self.players),
+            *checks.bets_were_paid_once(self.cluster, self.studio, self.players, rounds),
+            *wallet_checks.debits_match_slips(wallet, self.studio, self.seamless_players),
+            *wallet_checks.credits_close_debits(wallet, rounds),
+            *wallet_checks.each_id_has_one_body(wallet),
+            *wallet_checks.calls_came_in_order(self.cluster, wallet),
             *checks.blackjack_rounds_came_back(self.cluster, self.camera),
             *checks.the_audit_is_clean(self.cluster),
         ]
         if not self.cluster.without:
             self.violations += self.reconcile()
         self.sum_up(faults)
+        self.sum_up_wallet(faults)
 
     @contextmanager
     def running(self, *actors):
@@ -127,16 +141,24 @@ class Chaos:
             time.sleep(self.saboteur.rng.uniform(1, 3))
 
     def revise_results(self):
-        for script in self.studio.scripts:
-            script.queue_fault(Fault.WRONG_WINNER)
-            script.queue_fault(Fault.CANCEL_AFTER_RESULT)
-        self.expect("Settled bets are corrected and voided", lambda: len(self.cluster.query(REVISED)) == 2)
+        def revised():
+            return len(self.cluster.query(REVISED)) == 4 and len(self.cluster.query(ADJUSTED)) == 2
+
+        for _ in range(10):  # the rounds that are revised may have no bet of one operator's
+            for script in self.studio.scripts:
+                script.queue_fault(Fault.WRONG_WINNER)
+                script.queue_fault(Fault.CANCEL_AFTER_RESULT)
+            with suppress(TimeoutError):
+                wait_for(revised, timeout_s=10)
+                return
+        self.violations.append("Not both operators had settled bets corrected and voided.")
 
     def reconcile(self):
         cluster = self.cluster
-        [(operator_id,)] = cluster.query("SELECT id FROM settlement_operator")
+        ids = dict(cluster.query("SELECT name, id FROM settlement_operator"))
         today = datetime.now(ZoneInfo(cluster.env["BUSINESS_TIME_ZONE"])).date()
-        return books.reconcile(cluster, cluster.webs[0], cluster.key, operator_id, today)
+        for name, key in {"Casino": cluster.key, "Seamless": cluster.seamless_key}.items():
+            yield from books.reconcile(cluster, cluster.webs[0], key, ids[name], today)
 
     def expect(self, what, condition):
         try:
@@ -146,10 +168,18 @@ class Chaos:
 
     def taking_bets(self):
         since = time.time()
-        return lambda: set(TABLES) == {s.table for s in self.slips() if s.bets and s.first_sent_at > since}
+
+        def tables(players):
+            return {s.table for each in players for s in each.slips if s.bets and s.first_sent_at > since}
+
+        return lambda: tables(self.players) == set(TABLES) and tables(self.seamless_players)
 
     def slips(self):
         return [slip for player in self.players for slip in player.slips]
+
+    def balances_agree(self):
+        shown = {player.name: player.shown_balance() for player in self.seamless_players}
+        return shown == self.cluster.wallet.balances()
 
     def watcher_agrees(self):
         player = self.players[0]
@@ -168,3 +198,12 @@ class Chaos:
         )
         for answer, seconds in self.saboteur.answered_s.items():
             print(f"The slowest {answer} took {max(seconds):.2f} s, of {len(seconds)}.")
+
+    def sum_up_wallet(self, faults):
+        wallet = self.cluster.wallet
+        calls = [f"{len(wallet.applied(name)):,} {name}s" for name in reference.NAMES if name != "balance"]
+        print(f"The wallet applied {', '.join(calls)}.")
+        seen = wallet.faults_seen(self.studio.stopped_at)
+        print(f"Its faults: {', '.join(f'{count:,} {what}' for what, count in seen.items())}.")
+        if faults >= FULL_RUN:
+            self.violations += [f"The wallet had no {what}." for what, count in seen.items() if not count]

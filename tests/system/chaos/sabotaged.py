@@ -1,4 +1,4 @@
-"""`cutcard`, less the safeguard that is named first. It shows that the checks can fail."""
+"""`cutcard`, less the safeguards that its first argument names. It shows that the checks can fail."""
 
 import sys
 
@@ -32,6 +32,16 @@ def manual_ack():
         setattr(owner, name, suppressing(getattr(owner, name), suppress(Error)))
 
 
+def rollback():
+    """A debit that made no bet is booked as one that the wallet never got. The audit cannot see this."""
+    from settlement.wallets import debits
+
+    end, state = debits._end, debits.State
+    debits._end = lambda calls, how, *rest: end(
+        calls, state.NOT_SENT if how == state.ROLLED_BACK else how, *rest
+    )
+
+
 def suppressing(function, context):
     def call(*arguments, **options):
         with context:
@@ -40,11 +50,11 @@ def suppressing(function, context):
     return call
 
 
-SAFEGUARDS = {each.__name__: each for each in (gate, idempotency, manual_ack)}
+SAFEGUARDS = {each.__name__: each for each in (gate, idempotency, manual_ack, rollback)}
 
 if __name__ == "__main__":
     from cutcard import cli
 
-    remove, prepare = SAFEGUARDS[sys.argv.pop(1)], cli.prepare
-    cli.prepare = lambda command: (prepare(command), remove())
+    names, prepare = sys.argv.pop(1).split(","), cli.prepare
+    cli.prepare = lambda command: (prepare(command), [SAFEGUARDS[name]() for name in names])
     cli.main()
