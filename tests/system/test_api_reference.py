@@ -59,6 +59,8 @@ def test_the_reference_page_shows_every_call_and_asks_no_other_host(embedded, ne
     page.goto("/api/v1/docs")
 
     expect(page.locator(".opblock")).to_have_count(sum(map(len, routes)))
+    page.goto(page.get_by_role("link", name="the wallet's calls").get_attribute("href"))
+    expect(page.locator(".opblock")).to_have_count(5)
     assert [url for url in asked if not url.startswith(embedded.web.url)] == []
 
 

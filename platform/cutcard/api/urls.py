@@ -36,4 +36,6 @@ urlpatterns = [
     path("operator/keys/<int:id>", operators.OneKey.as_view()),
     path("schema", views.Schema.as_view(), name="schema"),
     path("docs", views.Docs.as_view()),
+    path("wallet/schema", views.WalletSchema.as_view(), name="wallet-schema"),
+    path("wallet/docs", views.WalletDocs.as_view()),
 ]

@@ -11,7 +11,7 @@ from cutcard.api.urls import urlpatterns
 from settlement.models import OperatorKey, PlayerToken
 from tests.support.api import Api, problem
 
-PUBLIC = {"schema", "docs"}
+PUBLIC = {"schema", "docs", "wallet/schema", "wallet/docs"}
 ORIGIN = "https://casino.example.com"
 
 

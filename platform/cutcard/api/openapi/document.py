@@ -31,6 +31,8 @@ are pushed over the WebSocket at `/ws/v1/live`.
 
 To try a call, choose **Authorize** and give an operator key (from `cutcard addoperator NAME`) or a player
 token (from `POST operator/players/{external_id}/tokens`).
+
+An operator that holds its players' money also serves [the wallet's calls](/api/v1/wallet/docs).
 """
 TAGS = [
     {"name": "play", "description": "Tables, rounds and bets, with a player token."},
@@ -152,8 +154,8 @@ def complete(result: Json, **_: object) -> Json:
                 _describe_leniency(operation, schemas)
             for status, response in operation["responses"].items():
                 _add_problem_examples(int(status), response)
-    _mark_wide_integers(schemas)
-    _mark_wide_integers(result["paths"])
+    mark_wide_integers(schemas)
+    mark_wide_integers(result["paths"])
     make_patterns_portable(result)
     return result
 
@@ -176,7 +178,7 @@ def _describe_leniency(operation: Json, schemas: Json) -> None:
                 _component(response, schemas)["properties"]["ignored"] = IGNORED
 
 
-def _mark_wide_integers(part: Json) -> None:
+def mark_wide_integers(part: Json) -> None:
     """Mark the integers that may need 64 bits, such as money and ids. Generated clients default to 32."""
     small = {
         id(node)

@@ -1,2 +1,3 @@
 const domNode = document.getElementById("reference");
-SwaggerUIBundle({ domNode, url: domNode.dataset.schema, deepLinking: true, validatorUrl: null });
+const readOnly = "canTry" in domNode.dataset ? {} : { supportedSubmitMethods: [] };
+SwaggerUIBundle({ domNode, url: domNode.dataset.schema, deepLinking: true, validatorUrl: null, ...readOnly });
