@@ -147,7 +147,9 @@ def test_a_players_own_limit_refuses_a_bet_in_plain_words(house, launch, new_pag
     spot(page, "banker").click()
     button(page, "Confirm 10.00").click()
 
-    expect(page.get_by_text("That would pass one of your limits. Nothing was bet.")).to_be_visible()
+    expect(
+        page.get_by_text("That would pass one of your limits, here or at your casino. Nothing was bet.")
+    ).to_be_visible()
     assert "422" in new_page.errors.pop()
     house.result(BANKER_SIX)
 

@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 import httpx
 from django.db.models import Q
 from django.utils import timezone
+from standardwebhooks import Webhook
 
-from cutcard.simulator import camera, demo_accounts, demo_bots
+from cutcard.simulator import camera, demo_accounts, demo_bots, demo_operators
 from cutcard.simulator.demo_operators import PRIVATE_TABLE
+from cutcard.simulator.demo_wallet import DemoWallet
 from cutcard.simulator.faults import Fault
 from cutcard.simulator.feed_client import FeedClient
 from cutcard.simulator.script import Script
@@ -49,8 +51,9 @@ class DemoScript(Script):
 
 
 class Demo:
-    #: The server's URL. It is set before the jobs start.
+    #: The server's URL, and the seamless operator's wallet. `start` sets them, before the jobs run.
     url: str
+    wallet: DemoWallet
 
     def __init__(self) -> None:
         self.started_at = timezone.now()
@@ -58,7 +61,10 @@ class Demo:
         self.portal_logins = demo_accounts.portal_logins(self.started_at)
         #: The source's tables that are bound as soon as they are discovered.
         self.to_bind = ["B001", HIGH_TABLE, "D001", "N001", PRIVATE_TABLE, BLACKJACK_TABLE]
-        self.jobs = [self.deal, self.send_camera_rounds, self.bind, self.bet]
+        self.jobs = [self.deal, self.send_camera_rounds, self.bind, self.bet, self.follow_secret]
+
+    def start(self, url: str) -> None:
+        self.url, self.wallet = url, DemoWallet(timezone.now())
 
     def scripts(self) -> list[Script]:
         baccarat = GAMES["baccarat"]
@@ -116,4 +122,10 @@ class Demo:
                 return
 
     def bet(self, stop: threading.Event) -> None:
-        demo_bots.play(self.url, stop, high_table=HIGH_TABLE)
+        demo_bots.play(self.url, stop, high_table=HIGH_TABLE, wallet=self.wallet)
+
+    def follow_secret(self, stop: threading.Event) -> None:
+        """Give the wallet a new secret when staff make one, as the operator's engineer would."""
+        while not stop.wait(1):
+            if secret := demo_operators.harbour().wallet_secret:
+                self.wallet.webhook = Webhook(secret)

@@ -53,7 +53,7 @@ def logins() -> Iterator[Login]:
 def portal_logins(now: datetime) -> list[Login]:
     """Set up the operators, and return a login for each. Its `role` is the operator's name."""
     demo_operators.set_up(now, hashed_password=_password()[1])
-    names = (demo_operators.CASINO_LOGIN, demo_operators.CLUB_LOGIN)
+    names = (demo_operators.CASINO_LOGIN, demo_operators.CLUB_LOGIN, demo_operators.HARBOUR_LOGIN)
     found = PortalLogin.objects.filter(user__username__in=names).order_by("pk")
     return [_login(each.operator.name, each.user) for each in found]
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from common.errors import Refusal
 from cutcard.simulator import demo_accounts, demo_operators
+from cutcard.simulator.demo_wallet import DemoWallet
 from rounds.games import GAMES
 from rounds.public_state import TableView
 from settlement import players
@@ -20,6 +21,7 @@ from settlement.models import Player, PlayerToken
 
 NAMES = ("amara", "bao", "carlos", "dmitri", "esra", "farah", "goro", "hana")
 CLUB_NAMES = ("ligaya", "marco", "nina", "paolo")
+HARBOUR_NAMES = ("rosa", "tariq", "uma")
 # Money is in hundredths of a base unit.
 STAKES = (5_00, 10_00, 10_00, 25_00, 25_00, 50_00, 100_00)
 SIDE_STAKES = (1_00, 5_00, 10_00)
@@ -41,8 +43,9 @@ class Bot:
         name: str,
         client: httpx.Client,
         register: Callable[[str, datetime], Player] = demo_accounts.player,
+        deposit: Callable[[Player, int, datetime], None] = demo_accounts.deposit,
     ) -> None:
-        self.client = client
+        self.client, self.deposit = client, deposit
         self.player = register(name, timezone.now())
         self.last_bet_on: dict[str, int] = {}
         self.token = "none"
@@ -55,7 +58,7 @@ class Bot:
         return int(hundredths * self.player.currency.scale / 100)
 
     def top_up(self) -> None:
-        demo_accounts.deposit(self.player, self.in_own_money(TOP_UP), timezone.now())
+        self.deposit(self.player, self.in_own_money(TOP_UP), timezone.now())
 
     def sign_in(self) -> None:
         PlayerToken.objects.filter(player=self.player).delete()
@@ -110,7 +113,7 @@ class HighRoller(Bot):
         return {spot.spot: min(HIGH_STAKE, spot.max) for spot in spots}
 
 
-def play(url: str, stop: threading.Event, *, high_table: str) -> None:
+def play(url: str, stop: threading.Event, *, high_table: str, wallet: DemoWallet | None = None) -> None:
     with httpx.Client(base_url=f"{url}/api/v1/", timeout=10, trust_env=False) as client:
         # The bots of a group have the same tables and limits, so one reads the lobby for all.
         groups: list[list[Bot]] = [
@@ -118,6 +121,8 @@ def play(url: str, stop: threading.Event, *, high_table: str) -> None:
             [Bot(name, client) for name in NAMES],
             [Bot(name, client, demo_accounts.club_player) for name in CLUB_NAMES],
         ]
+        if wallet:
+            groups.append([Bot(name, client, wallet.player, wallet.deposit) for name in HARBOUR_NAMES])
         while not stop.wait(LOOK_EVERY_S):
             for bots in groups:
                 # Staff may block a bot or pause a table at any moment: a bot that is refused skips the round.

@@ -1,4 +1,4 @@
-"""The demo's two operators. Each is set up once, with its portal login, and is not reset afterwards."""
+"""The demo's three operators. Each is set up once, with its portal login, and is not reset afterwards."""
 
 from datetime import datetime
 from decimal import Decimal
@@ -8,10 +8,13 @@ from django.db import transaction
 
 from settlement import monthly_statements, players
 from settlement.models import Currency, ExchangeRate, LimitSet, Operator, PortalLogin
+from settlement.wallets import switching
 
-CASINO_LOGIN, CLUB_LOGIN = "casino-support", "lotus-support"
+CASINO_LOGIN, CLUB_LOGIN, HARBOUR_LOGIN = "casino-support", "lotus-support", "harbour-support"
 HIGH_ROLLER = "high-roller"
 PRIVATE_TABLE = "V001"
+#: It marks a `wallet_url` as that of the demo's own wallet, whose port may change at each start.
+WALLET_PATH = "/demo-wallet"
 
 
 def casino() -> Operator:
@@ -21,6 +24,11 @@ def casino() -> Operator:
 
 def club() -> Operator:
     return Operator.objects.get(portal_logins__user__username=CLUB_LOGIN)
+
+
+def harbour() -> Operator:
+    """Return the operator that has a seamless wallet."""
+    return Operator.objects.get(portal_logins__user__username=HARBOUR_LOGIN)
 
 
 def fun() -> Currency:
@@ -33,7 +41,8 @@ def gems() -> Currency:
 
 @transaction.atomic
 def set_up(now: datetime, *, hashed_password: str) -> None:
-    for username, make in ((CASINO_LOGIN, _set_up_casino), (CLUB_LOGIN, _set_up_club)):
+    makers = {CASINO_LOGIN: _set_up_casino, CLUB_LOGIN: _set_up_club, HARBOUR_LOGIN: _set_up_harbour}
+    for username, make in makers.items():
         if not PortalLogin.objects.filter(user__username=username).exists():
             user, _ = User.objects.get_or_create(username=username, defaults={"password": hashed_password})
             PortalLogin.objects.create(user=user, operator=make(now))
@@ -72,6 +81,16 @@ def _set_up_club(now: datetime) -> Operator:
             operator=operator, month=month, currency=gems(), billing_currency=fun(), rate="0.01"
         )
     return operator
+
+
+def _set_up_harbour(now: datetime) -> Operator:
+    defaults = {
+        "revenue_share": Decimal(8),
+        "billing_currency": fun(),
+        "wallet_url": f"http://127.0.0.1:0{WALLET_PATH}",
+        "wallet_secret": switching.new_secret(),
+    }
+    return Operator.objects.get_or_create(name="Harbour Bets", defaults=defaults)[0]
 
 
 def _add_limit_set(

@@ -57,17 +57,19 @@ FIELDS = {
     "FinishedBet.id": "The bet's id in your `bets` feed.",
 }
 
-_WHO, _WHERE = ("player-1", "EUR"), (4711, "B001-12-7", "B1", "baccarat")
-_DEBIT = calls.Debit(calls.id_from(1), *_WHO, 1000, "s-81f2", *_WHERE, [calls.Stake("banker", 1000, 1000)])
+_WHO: Json = {"external_id": "player-1", "currency": "EUR"}
+_WHERE: Json = {"round": 4711, "round_key": "B001-12-7", "table": "B1", "game": "baccarat"}
+_STAKE = calls.Stake("banker", 1000, 1000)
 _WON = calls.FinishedBet("banker", 1000, 1000, 90210, "won", 1950, None)
 _LOST = calls.FinishedBet("banker", 1000, 1000, 90210, "lost", 0, None)
+_IDS = [calls.id_from("example", number) for number in range(5)]
 #: An example of each call.
 CALLS = [
-    calls.Balance(calls.id_from(0), *_WHO, _DEBIT.session),
-    _DEBIT,
-    calls.Rollback(calls.id_from(2), *_WHO, _DEBIT.id, 1000),
-    calls.Credit(calls.id_from(3), *_WHO, 1950, [_DEBIT.id], *_WHERE, [_WON]),
-    calls.Adjust(calls.id_from(4), *_WHO, -1950, "correction", _DEBIT.round, [_LOST]),
+    calls.Balance(_IDS[0], **_WHO, session="s-81f2"),
+    calls.Debit(_IDS[1], **_WHO, **_WHERE, amount=1000, session="s-81f2", bets=[_STAKE]),
+    calls.Rollback(_IDS[2], **_WHO, debit=_IDS[1], amount=1000),
+    calls.Credit(_IDS[3], **_WHO, **_WHERE, amount=1950, debits=[_IDS[1]], bets=[_WON]),
+    calls.Adjust(_IDS[4], **_WHO, amount=-1950, reason="correction", round=_WHERE["round"], bets=[_LOST]),
 ]
 ANSWERS = [calls.Done(9000), calls.Refused("INSUFFICIENT_FUNDS")]
 UNKNOWN = (

@@ -6,7 +6,9 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
+from django.utils import timezone
 
+from common.errors import Refusal
 from cutcard.simulator import demo_accounts
 from cutcard.simulator.demo import UNBOUND_TABLE, Demo
 from cutcard.web.server import serve
@@ -22,6 +24,10 @@ Cutcard is dealing, with play money.
 {logins}
 
 {portal_logins}
+
+Harbour Bets keeps its players' money in a seamless wallet. To play as one of them:
+
+  {seamless_link}
 
 Table {unbound} is waiting for a table admin to bind it. In about half a minute a misread
 round reaches finance, large enough to need two people.
@@ -50,14 +56,22 @@ class Command(BaseCommand):
         }
 
         def welcome(url: str) -> None:
-            demo.url = url
+            demo.start(url)
             home = str(settings.CUTCARD_HOME)
             places = {"url": url, "home": home, "quoted_home": shlex.quote(home)}
             places["cutcard"] = shlex.join([sys.executable, "-m", "cutcard"])  # it may not be on the PATH
+            places["seamless_link"] = _seamless_link(demo)
             self.stdout.write(WELCOME.format(unbound=UNBOUND_TABLE, **logins, **places))
             self.stdout.flush()
 
         serve(host="127.0.0.1", port=port, on_ready=welcome, jobs=demo.jobs)
+
+
+def _seamless_link(demo: Demo) -> str:
+    try:
+        return f"{demo.url}/play/#token={demo.wallet.token(timezone.now())}"
+    except Refusal as refusal:  # staff have suspended the operator
+        return refusal.detail
 
 
 def _table(heading: str, logins: Iterable[demo_accounts.Login]) -> str:

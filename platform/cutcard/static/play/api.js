@@ -38,8 +38,10 @@ async function attempt(route, request) {
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     const response = await fetch(new URL(route, `${location.origin}/api/v1/`), { ...request, signal });
-    if (response.status >= 500 || [408, 429].includes(response.status)) return null;
-    return { ok: response.ok, json: await response.json() };
+    const json = await response.json();
+    const isTemporary = response.status >= 500 || [408, 429].includes(response.status);
+    // This 503 says for certain that there is no bet. Whether to try again is the player's choice.
+    return isTemporary && json.code !== "WALLET_UNAVAILABLE" ? null : { ok: response.ok, json };
   } catch {
     return null;
   }
@@ -47,12 +49,13 @@ async function attempt(route, request) {
 
 export const get = (route) => call("GET", route);
 
-/** Return a function that reads a route and shows the response, unless a later read has started. */
+/** Return a function that reads a route and returns the response. It shows only the latest read's. */
 export function reader(show) {
   let reads = 0;
   return async (route) => {
     const read = ++reads;
     const answer = await get(route).catch(() => null);
     if (answer && read === reads) show(answer);
+    return answer;
   };
 }

@@ -66,6 +66,8 @@ function play() {
   route();
   setInterval(() => view.tick(), TICK_MS);
   addEventListener("hashchange", route);
+  // The player may have spent or added money at their casino meanwhile.
+  addEventListener("focus", () => byId("gate").hidden && refreshBalance());
   addEventListener("keydown", (event) => {
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
     if (isPlain && !document.querySelector("dialog")) view.onKey?.(event.key);

@@ -11,7 +11,9 @@ const REFUSALS = {
   ABOVE_MAXIMUM: "That is over a spot's maximum.",
   TABLE_EXPOSURE: "The table cannot take that much more on one spot.",
   INSUFFICIENT_FUNDS: "Your balance does not cover that.",
-  LIMIT_REACHED: "That would pass one of your limits.",
+  LIMIT_REACHED: "That would pass one of your limits, here or at your casino.",
+  WALLET_UNAVAILABLE: "Your casino's wallet is not answering.",
+  SESSION_EXPIRED: "Your casino session has ended. Open the game from its site again.",
   PLAYER_EXCLUDED: "Your account cannot bet at present.",
   OPERATOR_SUSPENDED: "Betting is not available on this site at present.",
 };
@@ -43,17 +45,24 @@ export class Slip {
   }
 
   /** Add a chip if the maximum and the balance allow it. The server checks both again. */
-  stage(spot, chip) {
+  async stage(spot, chip) {
     const stake = Math.min(chip, spot.max); // a limit set's chips may all be too large for a side bet
+    const held = stake * spot.hold_multiple;
+    let { balance } = me;
+    if (held + sum(this.staged, "held") > balance) {
+      // Nothing tells this page when a player tops up a wallet that their casino holds.
+      const roundId = this.#roundId;
+      balance = (await refreshBalance())?.balance ?? balance;
+      if (roundId !== this.#roundId || this.sending) return;
+    }
     const total =
       stake +
       sum(
         [...this.staged, ...this.bets].filter((each) => each.spot === spot.spot),
         "stake",
       );
-    const held = stake * spot.hold_multiple;
     if (total > spot.max) toast(`The most on ${spot.label} is ${money(spot.max)}.`, "bad");
-    else if (held + sum(this.staged, "held") > me.balance) toast(REFUSALS.INSUFFICIENT_FUNDS, "bad");
+    else if (held + sum(this.staged, "held") > balance) toast(REFUSALS.INSUFFICIENT_FUNDS, "bad");
     else this.staged.push({ spot: spot.spot, stake, held });
     this.onChange();
   }
@@ -77,6 +86,7 @@ export class Slip {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       toast(`${REFUSALS[error.code] ?? error.message} Nothing was bet.`, "bad");
+      if (error.code === "INSUFFICIENT_FUNDS") refreshBalance();
     } finally {
       this.sending = false;
       this.onChange();
