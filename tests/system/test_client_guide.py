@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import manual
-from tests.support.servers import Process
+from tests.support.servers import Process, free_port
 
 #: The second page goes on in the terminal of the first. Each has a program, saved under this name.
 PAGES = {"client-guide.md": "client.py", "operators.md": "reconcile.py"}
@@ -33,8 +33,9 @@ def test_the_guides_commands_run_as_written(embedded):
     if missing := Reader.missing():
         pytest.skip(f"Not found. To install: sudo apt-get install {' '.join(missing)}")
     path = f"{Path(sys.executable).parent}:{embedded.env['PATH']}"
+    env = {"URL": embedded.web.url, "WALLET_PORT": str(free_port()), "PATH": path, "no_proxy": "127.0.0.1"}
 
-    with Reader(embedded.env | {"URL": embedded.web.url, "PATH": path, "no_proxy": "127.0.0.1"}) as reader:
+    with Reader(embedded.env | env) as reader:
         assert reader.popen.wait() == 0, reader.log
         printed, _, as_the_operator = reader.log.partition("== operators.md")
 
@@ -43,3 +44,5 @@ def test_the_guides_commands_run_as_written(embedded):
     assert as_the_operator.count('"settled_at":') == 4, as_the_operator
     assert '"key":"cash-out-1"' in as_the_operator
     assert "agrees with the summary" in as_the_operator
+    assert "0 failed, 0 not run.\nThe balance is 5000, as it was found." in as_the_operator
+    assert '{"external_id":"tess","balance":5000}' in as_the_operator

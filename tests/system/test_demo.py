@@ -20,8 +20,8 @@ def test_one_click_and_a_bet_then_a_dispute_and_a_restart(installation, new_page
     demo = installation.start("demo")
     demo.stop_signal = signal.SIGINT
 
-    def stored(query):
-        with closing(sqlite3.connect(home / "cutcard.sqlite3")) as database:
+    def stored(query, file="cutcard.sqlite3"):
+        with closing(sqlite3.connect(home / file, isolation_level=None)) as database:
             return [row[0] for row in database.execute(query)]
 
     page = new_page(demo.url)
@@ -45,15 +45,19 @@ def test_one_click_and_a_bet_then_a_dispute_and_a_restart(installation, new_page
     form = {"username": name, "password": password, "csrfmiddlewaretoken": csrf}
     assert "V001" in portal.post("/operator/login/", form=form).text()
     wait_for(lambda: stored("SELECT id FROM settlement_bet WHERE currency_id = 'GEM'"))
+    wait_for(lambda: stored("SELECT id FROM settlement_walletcall WHERE name = 'credit' AND state = 'done'"))
     assert "B003" in stored("SELECT name FROM tables_sourcetable")
     assert "B003" not in stored("SELECT code FROM tables_table")
 
     assert demo.stop() == 0
     [last_bet] = stored("SELECT max(id) FROM settlement_bet")
+    stored("UPDATE accounts SET balance = 123 WHERE player = 'sam'", "wallet.sqlite3")
     demo.start()
     wait_for(lambda: stored(f"SELECT id FROM settlement_bet WHERE id > {last_bet}"))
     wait_for(lambda: not stored(f"SELECT id FROM settlement_bet WHERE status = 'open' AND id <= {last_bet}"))
     expect(page.get_by_text("Place your bets")).to_be_visible()
+    as_sam = {"Authorization": "Bearer " + re.findall(r"/play/#token=(\S+)", demo.log)[-1]}
+    assert portal.get("/api/v1/me", headers=as_sam).json()["balance"] == 123
     new_page.errors[:] = [error for error in new_page.errors if "net::ERR_" not in error]
     page.close()
 

@@ -1,20 +1,28 @@
 """The table page in a real browser, at a real server."""
 
 import re
+import threading
 import uuid
 
 import pytest
 from playwright.sync_api import expect
 
+from settlement.wallets import reference
 from tests.support import migrated
 from tests.support.casino import Casino
 from tests.support.installations import Embedded
+from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, cards_of
 
 pytestmark = pytest.mark.xdist_group("play_page")  # in one process, so that `house` is built once
 
 VIDEO = "https://video.example.com/D1.m3u8"
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+SEAMLESS = """
+from django.core.management import call_command
+call_command("addoperator", "Seamless")
+call_command("setoperator", "Seamless", "--set", "wallet_url={url}")
+"""
 
 
 @pytest.fixture(scope="module")
@@ -164,6 +172,44 @@ def test_a_bet_whose_answer_is_lost_is_placed_once(house, launch, new_page):
     assert len(house.call(page.token, "GET", "bets")["results"]) == 1
     assert "ERR_FAILED" in new_page.errors.pop()
     house.result(BANKER_SIX)
+
+
+def test_a_seamless_player_tops_up_outlasts_an_outage_wins_and_is_corrected(house, new_page, tmp_path):
+    with reference.Server(None, 0) as server:
+        key, secret = house.installation.python(SEAMLESS.format(url=server.url)).split()
+        server.wallet = wallet = reference.Wallet(tmp_path / "wallet", secret)
+        wallet.open_account("sam", "FUN", 100)
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        house.call(key, "POST", "operator/players", {"external_id": "sam", "currency": "FUN"})
+        token = house.call(key, "POST", "operator/players/sam/tokens")["token"]
+        page = new_page(house.installation.web.url)
+        page.goto(f"/play/#token={token}&table=B1")
+        house.open()
+        spot(page, "banker").click()
+        expect(page.get_by_text("Your balance does not cover that.")).to_be_visible()
+
+        with wallet.lock:
+            wallet.db.execute("UPDATE accounts SET balance = 5000")
+        wait_for(lambda: house.call(token, "GET", "me")["balance"] == 5000)
+        expect(page.locator("#balance")).to_have_text("1.00 FUN")
+        spot(page, "banker").click()
+        for fault, words in [((500, {}), "not answering"), ((401, {"code": "SESSION_EXPIRED"}), "has ended")]:
+            wallet.answer = lambda name, *call, fault=fault: (
+                fault if name == "debit" else reference.Wallet.answer(wallet, name, *call)
+            )
+            button(page, "Confirm 10.00").click()
+            expect(page.locator(".toast", has_text=words)).to_contain_text("Nothing was bet.")
+        del wallet.answer
+        button(page, "Confirm 10.00").click()
+        expect(page.locator("#balance")).to_have_text("40.00 FUN")
+
+        house.result(BANKER_SIX)
+        expect(page.locator("#balance")).to_have_text("59.50 FUN")
+        house.result(PLAYER_NINE, rev=2)
+        expect(page.locator("#balance")).to_have_text("40.00 FUN")
+        assert wallet.balance(("sam", "FUN")) == 4000
+        server.shutdown()
+    assert ["401" in new_page.errors.pop(), "503" in new_page.errors.pop()] == [True, True]
 
 
 def test_a_win_that_came_while_the_page_was_cut_off_is_shown_when_it_is_back(house, launch):
