@@ -17,6 +17,10 @@ class TimeIndex(models.Index):
         if schema_editor.connection.vendor != "postgresql":
             return super().create_sql(model, schema_editor, using, **kwargs)
         brin = BrinIndex(
-            fields=self.fields, name=self.name, opclasses=["timestamptz_minmax_multi_ops"], autosummarize=True
+            fields=self.fields,
+            name=self.name,
+            condition=self.condition,
+            opclasses=["timestamptz_minmax_multi_ops"],
+            autosummarize=True,
         )
         return brin.create_sql(model, schema_editor, **kwargs)

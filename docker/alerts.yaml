@@ -79,3 +79,30 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: A dispute has waited {{ $value | humanizeDuration }} for finance.
+      - alert: CutcardWalletFailing
+        expr: >-
+          sum without (name, outcome) (rate(cutcard_wallet_calls_total{outcome=~"unknown|not_sent"}[5m]))
+          > 0.02 + 0.1 * sum without (name, outcome) (rate(cutcard_wallet_calls_total[5m]))
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: Over a tenth of the calls to the wallet of {{ $labels.operator }} get no usable answer.
+      - alert: CutcardWalletSlow
+        expr: histogram_quantile(0.95, rate(cutcard_wallet_call_seconds_bucket[10m])) > 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: One call in twenty to the wallet of {{ $labels.operator }} takes over a second.
+      - alert: CutcardWalletCallUnanswered
+        expr: cutcard_wallet_oldest_unanswered_call_seconds > 600
+        labels: { severity: page }
+        annotations:
+          summary: >-
+            A call to {{ $labels.operator }} has had no answer for {{ $value | humanizeDuration }}.
+            Check its wallet, and the workers.
+      - alert: CutcardWalletCallsStuck
+        expr: cutcard_wallet_stuck_calls > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: Finance has {{ $value }} stuck calls of {{ $labels.operator }} under Wallet calls.

@@ -1,8 +1,8 @@
 """How much money may still be moved with no second person.
 
 The approval threshold counts over a rolling day, both for each proposer and for each player, so a large sum
-cannot be moved in small parts. Adjustments and decisions count together, whatever their direction. What a
-second person approved does not count. All amounts are in base units.
+cannot be moved in small parts. Adjustments, decisions and closed wallet calls count together, whatever their
+direction. What a second person approved does not count. All amounts are in base units.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Q, Sum
 
-from settlement.models import Account, Adjustment, Cause, Correction, Currency, Dispute, Entry
+from settlement.models import Account, Adjustment, Cause, Closing, Correction, Currency, Dispute, Entry
 
 WINDOW = timedelta(days=1)
 
@@ -46,8 +46,13 @@ def read(proposer_id: int | None, now: datetime) -> Allowance:
     by_proposer = Fraction(0)
     by_player: dict[int, Fraction] = defaultdict(Fraction)
 
-    adjustments = Adjustment.objects.filter(state=Adjustment.State.POSTED, second=None, at__gt=now - WINDOW)
-    for by, player_id, code, amount in adjustments.values_list("by", "player", "player__currency", "amount"):
+    alone = Q(second=None, at__gt=now - WINDOW)
+    adjustments = Adjustment.objects.filter(alone, state=Adjustment.State.POSTED)
+    closings = Closing.objects.filter(alone, state=Closing.State.APPLIED)
+    for by, player_id, code, amount in (
+        *adjustments.values_list("by", "player", "player__currency", "amount"),
+        *closings.values_list("by", "call__player", "call__player__currency", "call__amount"),
+    ):
         by_player[player_id] += abs(amount) / scales[code]
         if by == proposer_id:
             by_proposer += abs(amount) / scales[code]

@@ -1,32 +1,38 @@
-"""Records a second person's answer to an adjustment or a decision, and brings a rejection to its proposer."""
+"""Records a second person's answer to a proposal, and brings a rejection to its proposer."""
 
 from django.db.models import QuerySet
 
 from common.prepared import compiled
-from settlement.models import Adjustment, Decision
+from settlement.models import Adjustment, Closing, Decision
 from tables.staff_log import Act
 
+AnyProposal = Adjustment | Decision | Closing
 
-def record_answer(proposal: Adjustment | Decision, act: Act) -> None:
+
+def record_answer(proposal: AnyProposal, act: Act) -> None:
     """Note who answered, when and why. The caller saves the proposal."""
     proposal.second = act.by
     proposal.second_at = act.now
     proposal.second_reason = act.reason
 
 
-def reject(proposal: Adjustment | Decision, act: Act) -> None:
+def reject(proposal: AnyProposal, act: Act) -> None:
     record_answer(proposal, act)
     proposal.state = proposal.State.REJECTED
     proposal.rejection_unread = act.by != proposal.by
     proposal.save()
 
 
-def unread_rejections(proposer_id: int | None) -> list[Adjustment | Decision]:
+def unread_rejections(proposer_id: int | None) -> list[AnyProposal]:
     """Return them oldest first. Every page asks, so the queries are compiled once."""
-    return [*_unread_adjustments(proposer_id), *_unread_decisions(proposer_id)]
+    return [
+        *_unread_adjustments(proposer_id),
+        *_unread_decisions(proposer_id),
+        *_unread_closings(proposer_id),
+    ]
 
 
-def mark_read(proposals: QuerySet[Adjustment] | QuerySet[Decision], proposer_id: int | None) -> None:
+def mark_read(proposals: QuerySet[AnyProposal], proposer_id: int | None) -> None:
     unread = proposals.filter(by=proposer_id, rejection_unread=True)
     if unread.exists():  # on SQLite, even an update of no rows waits for the write lock
         unread.update(rejection_unread=False)
@@ -45,3 +51,9 @@ def _unread_adjustments(proposer_id: int) -> QuerySet[Adjustment]:
 def _unread_decisions(proposer_id: int) -> QuerySet[Decision]:
     unread = Decision.objects.filter(by=proposer_id, rejection_unread=True)
     return unread.select_related("second", "dispute").order_by("pk")
+
+
+@compiled
+def _unread_closings(proposer_id: int) -> QuerySet[Closing]:
+    unread = Closing.objects.filter(by=proposer_id, rejection_unread=True)
+    return unread.select_related("second").order_by("pk")

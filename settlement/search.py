@@ -11,7 +11,7 @@ from django.db.models import Q
 
 from rounds.models import Round
 from settlement import table_access
-from settlement.models import Bet, Operator, Player, RefusedBet, Slip, Transfer
+from settlement.models import Bet, Operator, Player, RefusedBet, Slip, Transfer, WalletCall
 
 #: For each kind of record. A key is unique only per player, so a key such as "1" can match every player.
 MAX_MATCHES = 25
@@ -24,15 +24,18 @@ class Matches:
     bets: list[Bet] = field(default_factory=list)
     refusals: list[RefusedBet] = field(default_factory=list)
     transfers: list[Transfer] = field(default_factory=list)
+    wallet_calls: list[WalletCall] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
     @property
-    def only(self) -> Player | Round | Bet | None:
+    def only(self) -> Player | Round | Bet | WalletCall | None:
         """Return the match if there is exactly one and it has its own page, otherwise None."""
         found = [row for rows in vars(self).values() for row in rows]
-        return found[0] if len(found) == 1 and isinstance(found[0], Player | Round | Bet) else None
+        return (
+            found[0] if len(found) == 1 and isinstance(found[0], Player | Round | Bet | WalletCall) else None
+        )
 
     @property
     def may_be_more(self) -> bool:
@@ -45,7 +48,7 @@ def as_id(text: str) -> int | None:
 
 
 def find(text: str, operator: Operator | None = None) -> Matches:
-    """Search by a player's id at their operator, a round's key, a bet's id or an idempotency key.
+    """Search by a player's id at their operator, a round's key, a bet's or call's id, or an idempotency key.
 
     A round's id is written as `round 22`, because a number alone is a bet's.
 
@@ -70,9 +73,12 @@ def find(text: str, operator: Operator | None = None) -> Matches:
     refusals = RefusedBet.objects.filter(of_own_players, key__in=spellings)
     transfers = Transfer.objects.filter(of_own_players, key__in=spellings)
     return Matches(
-        players=list(players.select_related("operator", "currency", "wallet")[:MAX_MATCHES]),
+        players=list(
+            players.select_related("operator", "currency", "wallet", "reported_balance")[:MAX_MATCHES]
+        ),
         rounds=list(islice(readable, MAX_MATCHES)),
         bets=sorted(bets, key=lambda bet: bet.pk),
         refusals=list(refusals.select_related("player__currency")[:MAX_MATCHES]),
         transfers=list(transfers.select_related("player__currency")[:MAX_MATCHES]),
+        wallet_calls=list(WalletCall.objects.filter(own, key=text.strip())),
     )

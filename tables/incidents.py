@@ -51,6 +51,11 @@ def fingerprint(code: str, about: SourceTable | Source | None, subject: str = ""
     return f"{about.pk if about else ''}/{subject}/{code}"
 
 
+def subject_of(incident: Incident) -> str:
+    """Return the `subject` of an incident that is about no source."""
+    return incident.fingerprint.removesuffix(incident.code).strip("/")
+
+
 @transaction.atomic
 def resolve(incident: Incident, *, act: staff_log.Act) -> None:
     if Incident.objects.filter(pk=incident.pk, resolved_at=None).update(

@@ -1,6 +1,7 @@
 from settlement.models.accounts import Limit, Player, PlayerToken, Wallet
 from settlement.models.adjustments import Adjustment
 from settlement.models.bets import Bet, BetChange, Exposure, RefusedBet, Slip
+from settlement.models.closings import Closing
 from settlement.models.currencies import Currency
 from settlement.models.disputes import Correction, Decision, Dispute, Note
 from settlement.models.ledger import Account, Cause, Entry, Tally, Transfer
@@ -14,6 +15,7 @@ __all__ = [
     "Bet",
     "BetChange",
     "Cause",
+    "Closing",
     "Correction",
     "Currency",
     "Decision",

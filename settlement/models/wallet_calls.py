@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.db.models import Q
 
@@ -6,6 +8,9 @@ from rounds.models import Round
 from settlement.models.accounts import Player
 from settlement.models.adjustments import Adjustment
 from settlement.models.operators import Operator
+
+#: `WalletCall.is_debt`, for a query of calls.
+IS_DEBT = Q(state="refused", amount__lt=0, ended_at=None)
 
 
 class Outcome(models.TextChoices):
@@ -102,6 +107,7 @@ class WalletCall(models.Model):
             models.Index(fields=["player", "round"], name="wallet_call_by_player"),
             models.Index(fields=["operator", "due_at"], condition=Q(ended_at=None), name="wallet_call_open"),
             TimeIndex(fields=["created_at"], name="wallet_call_by_time"),
+            TimeIndex(fields=["ended_at"], condition=Q(ended_at__isnull=False), name="wallet_call_by_end"),
         ]
 
     def __str__(self) -> str:
@@ -111,6 +117,18 @@ class WalletCall(models.Model):
     def takes_back(self) -> bool:
         """Tell whether this is a negative adjust. Once refused it is a debt, and only finance resends it."""
         return self.amount < 0
+
+    @property
+    def is_debt(self) -> bool:
+        return self.takes_back and self.state == self.State.REFUSED
+
+    @property
+    def wallet_change(self) -> int:
+        """Return what the player's balance gains if the wallet applies the call."""
+        return -self.amount if self.name == self.Name.DEBIT else self.amount
+
+    def is_in_flight(self, now: datetime) -> bool:
+        return self.is_sending and self.due_at is not None and self.due_at > now
 
 
 class WalletTry(models.Model):

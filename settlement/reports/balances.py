@@ -1,16 +1,72 @@
-"""What is owed to players and by them, at the end of the period."""
+"""What is owed to players and by them, and what is on its way to operators, at the end of the period."""
 
+from dataclasses import replace
+
+from django.db.models import F, OuterRef, Q, Subquery, Sum, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from settlement import sql
-from settlement.models import Player
+from settlement.models import Operator, Outcome, Player, WalletCall, WalletTry
 from settlement.reports import charts
 from settlement.reports.sheet import Cell, Scope, Sheet, columns
 
 ABOUT = "Wallets as they stood at the end of the period's last day, or as they stand now if it has not ended."
+CALL_COLUMNS = ["On its way", "Rollbacks on their way", "Refused debts"]
 
 
 def by_operator(scope: Scope) -> Sheet:
+    """Return each operator's wallets and, if any operator is seamless, its open calls beside them."""
+    sheet, calls = _wallets(scope), _open_calls(scope)
+    counted = [scope.operator] if scope.operator else Operator.objects.filter(sandbox=False)
+    if not (calls or any(operator.is_seamless for operator in counted)):
+        return sheet
+    nothing = scope.money(0)
+    wallets = {str(name): figures for name, *figures in sheet.rows}
+    totals = [scope.money(sum(amounts[n] for amounts in calls.values())) for n in range(len(CALL_COLUMNS))]
+    return replace(
+        sheet,
+        columns=[*sheet.columns, *columns(words=[], figures=CALL_COLUMNS)],
+        rows=[
+            [
+                name,
+                *wallets.get(name, [0, nothing, nothing, 0, nothing]),
+                *map(scope.money, calls.get(name, [0] * len(CALL_COLUMNS))),
+            ]
+            for name in wallets | calls
+        ],
+        totals=[*sheet.totals, *totals],
+        headline=sheet.headline | {"On its way to operators": totals[0], "Refused debts": totals[2]},
+        nothing="Cutcard held no player's money, and no call was open",
+        optional_columns=len(CALL_COLUMNS),
+    )
+
+
+def _open_calls(scope: Scope) -> dict[str, list[int]]:
+    """Return the amounts of `CALL_COLUMNS` by operator. Rollbacks are apart: some give nothing back."""
+    is_open, is_debt = Q(ended_at=None), Q(amount__lt=0, state=WalletCall.State.REFUSED)
+    calls = WalletCall.objects.filter(scope.counts("operator"), player__currency=scope.currency)
+    if scope.end <= timezone.now():
+        is_open = (is_open | Q(ended_at__gte=scope.end)) & Q(created_at__lt=scope.end)
+        tries = WalletTry.objects.filter(call=OuterRef("pk"), at__lt=scope.end).order_by((F("pk") + 0).desc())
+        calls = calls.alias(last_outcome=Coalesce(Subquery(tries.values("outcome")[:1]), Value("")))
+        is_debt = Q(amount__lt=0, last_outcome=Outcome.REFUSED)
+    is_rollback = Q(name=WalletCall.Name.ROLLBACK)
+    sums = (
+        calls.filter(is_open)
+        .exclude(name=WalletCall.Name.DEBIT)
+        .values_list("operator__name")
+        .annotate(
+            on_its_way=Sum("amount", filter=~is_debt & ~is_rollback, default=0),
+            rolling_back=Sum("amount", filter=is_rollback, default=0),
+            debts=-Sum("amount", filter=is_debt, default=0),
+        )
+        .order_by("operator__name")
+    )
+    return {name: list(map(int, amounts)) for name, *amounts in sums}
+
+
+def _wallets(scope: Scope) -> Sheet:
     def figures(in_credit: int, credit: int, in_play: int, in_debt: int, debt: int) -> list[Cell]:
         return [in_credit, scope.money(credit), scope.money(in_play), in_debt, scope.money(debt)]
 

@@ -104,6 +104,8 @@ class Sheet:
     totals: Sequence[Cell] = field(default_factory=list)
     #: The text to show if there are no rows.
     nothing: str = "No bets were settled"
+    #: How many of its last columns only some installations have. They follow "Currency" in a file.
+    optional_columns: int = 0
 
 
 class Report(NamedTuple):

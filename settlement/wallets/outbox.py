@@ -20,12 +20,14 @@ from settlement.models import Adjustment, Operator, Outcome, Wallet, WalletCall,
 from settlement.public_bets import balance_message
 from settlement.wallets import balances, calls
 from settlement.wallets.client import Answer
+from tables import incidents
 
 Name, State = WalletCall.Name, WalletCall.State
 
 FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=1), timedelta(minutes=5)
 #: How long past its timeout a call stays with the sender that claimed it.
 LEASE = timedelta(seconds=3)
+DONE_AND_CLOSED = "WALLET_CALL_DONE_AND_CLOSED"
 
 
 class Try(NamedTuple):
@@ -119,16 +121,28 @@ def record(tries: Sequence[Try], *, now: datetime) -> None:
     balances.remember(words)
     with transaction.atomic():
         done = [call.pk for call, answer, _ in tries if answer.outcome == Outcome.DONE]
-        WalletCall.objects.filter(pk__in=done).exclude(state__in=[State.DONE, State.CLOSED]).update(
-            state=State.DONE, ended_at=now, due_at=None, is_sending=False
+        ended = (
+            WalletCall.objects.filter(pk__in=done)
+            .exclude(state__in=[State.DONE, State.CLOSED])
+            .update(state=State.DONE, ended_at=now, due_at=None, is_sending=False)
         )
+        closed = _report_closed(done, now) if ended < len(done) else []
         _reschedule([each for each in tries if each.answer.outcome != Outcome.DONE], now)
         WalletTry.objects.bulk_create(
             WalletTry(call=call, outcome=answer.outcome, status=answer.status, text=answer.text, at=at)
             for call, answer, at in tries
-            if answer.outcome != Outcome.DONE or call.try_count > 1
+            if answer.outcome != Outcome.DONE or call.try_count > 1 or call.pk in closed
         )
         push.after_commit(lambda: [[balance_message(pk, word.balance) for pk, word in words.items()]])
+
+
+def _report_closed(done: list[int], now: datetime) -> list[int]:
+    """Raise an incident for each call whose yes came after finance had closed it, and return their ids."""
+    closed = WalletCall.objects.filter(pk__in=done, state=State.CLOSED)
+    for call in closed:
+        message = f"The wallet did {call} after finance had closed it, so its money may have moved twice."
+        incidents.report(DONE_AND_CLOSED, message, about=None, now=now, subject=str(call.pk))
+    return [call.pk for call in closed]
 
 
 def _reschedule(failed: Sequence[Try], now: datetime) -> None:
@@ -145,8 +159,23 @@ def _reschedule(failed: Sequence[Try], now: datetime) -> None:
         )
 
 
+def first_in_line() -> QuerySet[WalletCall]:
+    """Return the open calls that have no earlier one open for the same player and round."""
+    earlier = _open().filter(player=OuterRef("player"), round=OuterRef("round"), pk__lt=OuterRef("pk"))
+    return _open().filter(~Exists(earlier))
+
+
+def waits_behind(call: WalletCall) -> WalletCall | None:
+    """Return the call that must end before this one is sent, if there is one."""
+    if call.ended_at or call.name == Name.DEBIT or call.round_id is None:
+        return None
+    earlier = _open().filter(player=call.player_id, round=call.round_id, pk__lt=call.pk)
+    return min(earlier, key=lambda each: each.pk, default=None)
+
+
 def _ready(now: datetime) -> QuerySet[WalletCall]:
-    """Return the calls that are due, and have no earlier one open for the same player and round."""
-    open_ = WalletCall.objects.filter(~Q(name=Name.DEBIT), ended_at=None)
-    earlier = open_.filter(player=OuterRef("player"), round=OuterRef("round"), pk__lt=OuterRef("pk"))
-    return open_.filter(~Exists(earlier), due_at__lte=now)
+    return first_in_line().filter(due_at__lte=now)
+
+
+def _open() -> QuerySet[WalletCall]:
+    return WalletCall.objects.filter(~Q(name=Name.DEBIT), ended_at=None)

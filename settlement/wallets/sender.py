@@ -71,7 +71,9 @@ class Sender:
     async def send(
         self, client: OperatorClient, endpoint: Endpoint, call: WalletCall, body: calls.Call
     ) -> None:
-        answer = await client.send(endpoint, body)
+        assert call.due_at
+        # Once its lease is over, finance may close the call, so a sender that has stalled must not send it.
+        answer = await client.send(endpoint, body, within_s=(call.due_at - timezone.now()).total_seconds())
         self.answered.append(outbox.Try(call, answer, timezone.now()))
 
     async def record(self) -> None:

@@ -6,6 +6,7 @@ Every text of the owner's has "zebra" in it. Its rival asks for those rows in ev
 import re
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 
 from django.db import transaction
 from django.urls import get_resolver
@@ -36,7 +37,7 @@ NO_ROWS = {
     )
 }
 #: Filters whose values name nobody's row.
-NEUTRAL = {"first", "last", "status", "game", "cause", "standing", "floor", "tab"}
+NEUTRAL = {"first", "last", "status", "game", "cause", "standing", "floor", "tab", "show", "name", "state"}
 
 
 def routes(patterns, prefix="/"):
@@ -75,6 +76,20 @@ class Owner:
             bettor.withdraw(bettor.balance)
         self.studio.correct(PLAYER_NINE)
         cases.contest(self.bettor.player, self.studio.round, message="zebra", now=self.studio.clock())
+        self.call = self.refused_rollback()
+
+    def refused_rollback(self):
+        """It is in no ledger row, so the books agree although the owner's wallet is not seamless."""
+        now = self.studio.clock()
+        make = partial(
+            self.bettor.player.wallet_calls.create, operator=self.operator, round=self.studio.round
+        )
+        debit = make(
+            key="zebra-debit", name="debit", amount=1, state="rolled_back", created_at=now, ended_at=now
+        )
+        call = make(key="zebra-call", name="rollback", amount=1, state="refused", created_at=now, debit=debit)
+        call.tries.create(outcome="refused", text="zebra", at=now)
+        return call
 
     def url(self, route):
         """Fill a route's parameters with the owner's rows. One that is not listed here fails the test."""
@@ -88,6 +103,7 @@ class Owner:
             "bet/<int:pk>": self.bettor.bets[0].pk,
             "refusedbet/<int:pk>": player.refused_bets.get().pk,
             "entry/<int:pk>": player.entries.earliest("pk").pk,
+            "walletcall/<int:pk>": self.call.pk,
             "round/<int:pk>": round_.pk,
             "monthlystatement/<slug:pk>": f"S{self.studio.clock():%Y%m}-{self.operator.pk}",
         }
@@ -107,6 +123,8 @@ class Owner:
             "key": [round_.key],
             "currency": ["ZEBRA"],
             "id": ["zebra"],
+            "external_id": [player.external_id],
+            "call": [self.call.key],
             "q": [
                 player.external_id,
                 round_.key,
@@ -114,6 +132,7 @@ class Owner:
                 "zebra-slip",
                 "zebra-refused",
                 "funds",
+                self.call.key,
             ],
         }
 

@@ -11,9 +11,21 @@ from django.urls import reverse
 from django.utils import timezone
 
 from rounds import pausing
-from settlement import adjustments, limit_sets, monthly_statements, operators
+from settlement import adjustments, limit_sets, monthly_statements, operators, players
 from settlement.disputes import cases
-from settlement.models import LimitSet, MonthlyStatement, Note, Operator, OperatorKey, PortalLogin
+from settlement.models import (
+    Currency,
+    LimitSet,
+    MonthlyStatement,
+    Note,
+    Operator,
+    OperatorKey,
+    Outcome,
+    PortalLogin,
+    WalletCall,
+)
+from settlement.wallets import outbox, remedies
+from settlement.wallets.client import Answer
 from tables import alerts
 from tables.models import AlertChannel, Incident, SourceTable
 from tests.support.blackjack import Camera, overpaid
@@ -101,6 +113,19 @@ class Floor:
         camera = Camera(self.clock)
         camera.play(overpaid())
         camera.post({"id": MARKUP})
+        self._stuck_calls(f"{name}-seamless", act)
+
+    def _stuck_calls(self, name, act):
+        """Add a debt, and a call that is on hold. The oldest call gets one more answer."""
+        operator = Operator.objects.create(name=name, wallet_url="https://wallet.example")
+        player, _ = players.register(operator, external_id=name, currency=Currency.objects.get(), now=act.now)
+        for amount in (-100, 60_000):
+            adjustments.adjust(player, amount=amount, key=uuid4(), act=act)
+        refusal = Answer(Outcome.REFUSED, MARKUP, 402)
+        claimed = [call for call, _ in outbox.claim(operator, limit=2, now=act.now)]
+        tried = [WalletCall.objects.earliest("pk"), *claimed]
+        outbox.record([outbox.Try(call, refusal, act.now) for call in tried], now=act.now)
+        remedies.close(claimed[1], act=act)
 
     def _misread_round(self, studio, name, act):
         dealer = {"id": name, "name": MARKUP, "photoUrl": f"https://example.com/{MARKUP}"}

@@ -9,6 +9,10 @@ from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX
 
 RULES = Path(__file__).parents[2] / "docker" / "alerts.yaml"
+SEAMLESS = """
+from settlement.models import Operator
+Operator.objects.create(name="Seamless", wallet_url="https://wallet.example")
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +34,7 @@ def test_a_real_installation_counts_bets_refusals_settlements_and_sockets(runnin
         expected |= {("settlement_seconds_count",): 1, ("queue_lag_events",): 0}
         wait_for(lambda: figures(casino.http.get("/metrics", headers=AUTHORIZED)).items() >= expected.items())
 
+        running.python(SEAMLESS)  # a histogram with labels has no series until there is such an operator
         served = casino.http.get("/metrics", headers=AUTHORIZED).text
         unserved = {name for name in re.findall(r"cutcard_\w+", RULES.read_text()) if name not in served}
         assert unserved == (set() if "REDIS_URL" in running.env else {"cutcard_redis_up"})

@@ -1,9 +1,12 @@
 """The sidebar. A link shows only to those who hold its permission, and a section only if it has links."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 from django.urls import reverse
+
+from cutcard.backoffice.finance import wallet_calls
 
 
 class Link(NamedTuple):
@@ -11,6 +14,8 @@ class Link(NamedTuple):
     icon: str  # a Material Symbol
     url_name: str
     permission: str
+    #: Returns the count to show beside the title, if there is one.
+    badge: Callable[[HttpRequest], str] | None = None
 
 
 SECTIONS: dict[str, list[Link]] = {
@@ -23,6 +28,13 @@ SECTIONS: dict[str, list[Link]] = {
     ],
     "Finance": [
         Link("Disputes", "gavel", "settlement_dispute_changelist", "settlement.view_dispute"),
+        Link(
+            "Wallet calls",
+            "sync_alt",
+            "settlement_walletcall_changelist",
+            "settlement.view_walletcall",
+            wallet_calls.attention_count,
+        ),
         Link("Day's close", "event_available", "report_close", "settlement.view_tally"),
         Link("Search", "search", "finance_search", "settlement.view_player"),
         Link("Players", "group", "settlement_player_changelist", "settlement.view_player"),
@@ -77,7 +89,13 @@ def sidebar(request: HttpRequest, offered: dict[str, list[Link]] = SECTIONS) -> 
         {
             "title": title,
             "items": [
-                {"title": link.title, "icon": link.icon, "link": url, "active": url == here}
+                {
+                    "title": link.title,
+                    "icon": link.icon,
+                    "link": url,
+                    "active": url == here,
+                    "badge": link.badge and link.badge(request),
+                }
                 for url, link in links.items()
             ],
         }

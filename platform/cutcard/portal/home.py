@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.http import HttpResponse
 from django.views.decorators.http import require_safe
 
-from cutcard.backoffice.finance import reports
+from cutcard.backoffice.finance import reports, wallet_calls
 from cutcard.backoffice.finance.operator_settings import credit_in_use
 from cutcard.backoffice.kit.pages import page
 from settlement import books
@@ -37,7 +37,10 @@ def show(request: Any) -> HttpResponse:
         periods=[(name, *days[name], _revenue(operator, *days[name], currencies)) for name in PERIODS],
         tables=[table for table in Access.of_operator(operator).every_table() if table.shown],
         limit_sets=operator.limit_sets.select_related("currency").order_by("currency", "min", "name"),
-        credit_used=None if operator.credit_limit is None else credit_in_use(operator),
+        credit_used=None
+        if operator.credit_limit is None or operator.is_seamless
+        else credit_in_use(operator),
+        stuck_calls=wallet_calls.attention_count(request),
     )
 
 

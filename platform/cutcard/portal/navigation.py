@@ -16,7 +16,7 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Home", "home", "index", "settlement.view_tally"),
         *_pick("Search", "Players", "Bets", "Refused bets", "Rounds"),
     ],
-    "Finance": _pick("Revenue", "Ledger", "Balances", "Large wins", "Monthly statements"),
+    "Finance": _pick("Revenue", "Ledger", "Wallet calls", "Balances", "Large wins", "Monthly statements"),
 }
 
 

@@ -6,10 +6,11 @@ from cutcard.backoffice.finance.bets import BetAdmin, RefusedBetAdmin
 from cutcard.backoffice.finance.ledger import EntryAdmin
 from cutcard.backoffice.finance.monthly_statements.pages import MonthlyStatementAdmin
 from cutcard.backoffice.finance.players import PlayerAdmin
+from cutcard.backoffice.finance.wallet_calls import WalletCallAdmin
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.portal.rounds import RoundPages
 from rounds.models import Round
-from settlement.models import Bet, Entry, MonthlyStatement, Player, RefusedBet
+from settlement.models import Bet, Entry, MonthlyStatement, Player, RefusedBet, WalletCall
 
 
 def without_actions(model_admin: type[BackOfficeAdmin]) -> type[BackOfficeAdmin]:
@@ -22,6 +23,7 @@ MODELS: dict[type[Model], type[BackOfficeAdmin]] = {
     Bet: without_actions(BetAdmin),
     RefusedBet: without_actions(RefusedBetAdmin),
     Entry: without_actions(EntryAdmin),
+    WalletCall: without_actions(WalletCallAdmin),
     Round: without_actions(RoundPages),
     MonthlyStatement: without_actions(MonthlyStatementAdmin),
 }

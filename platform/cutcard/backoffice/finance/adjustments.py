@@ -16,8 +16,8 @@ from cutcard.backoffice.kit.fields import AmountField
 from cutcard.backoffice.kit.lists import column, strong, with_note
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, url_of
 from cutcard.backoffice.kit.pages import page
-from cutcard.backoffice.kit.templatetags.backoffice import link_for, signed_money, when
-from cutcard.backoffice.kit.templatetags.finance import second_answer, state
+from cutcard.backoffice.kit.templatetags.backoffice import link_for, money, signed_money, when
+from cutcard.backoffice.kit.templatetags.finance import known_balance, second_answer, state
 from settlement import adjustments, allowances, proposals
 from settlement.models import Adjustment, Currency, Player
 from tables.staff_log import Act
@@ -52,11 +52,15 @@ def adjust(request: HttpRequest, player: Player) -> HttpResponse:
         made = adjustments.adjust(player, amount=data["sign"] * data["amount"], key=key, act=act)
         if made.state == PENDING:
             return f"{made} is waiting for a second person. No money has moved yet."
-        return f"{made} is {made.state}."
+        return _outcome(made)
 
     allowance = allowances.read(request.user.pk, timezone.now())
     intro = "The money comes from the house or goes to it, and shows on the player's statement."
-    if player.erased_at:
+    balance = "Balance"
+    if player.operator.is_seamless:
+        intro += " The operator's wallet gets it as a call. If it refuses a debit, that is a debt."
+        balance = "Balance, as last reported"
+    elif player.erased_at:
         intro = "This player is erased, so nobody can withdraw from the wallet. Only bring it back to zero."
     return action_page(
         request,
@@ -64,12 +68,17 @@ def adjust(request: HttpRequest, player: Player) -> HttpResponse:
         title=f"Adjust the wallet of {player}",
         intro=intro,
         original=player,
-        facts={"Operator": player.operator, "Balance": player.currency.format(player.wallet.balance)},
+        facts={"Operator": player.operator, balance: money(known_balance(player), player.currency)},
         form=partial(AdjustmentForm, player.currency, alone=allowance.left_for(player.pk)),
         perform=perform,
         back=url_of(player),
         button="Adjust",
     )
+
+
+def _outcome(adjustment: Adjustment) -> str:
+    is_passed_on = adjustment.state == Adjustment.State.POSTED and adjustment.player.operator.is_seamless
+    return f"{adjustment} is {adjustment.state}{', and on its way to the operator' if is_passed_on else ''}."
 
 
 @admin.register(Adjustment)
@@ -109,13 +118,19 @@ class AdjustmentAdmin(BackOfficeAdmin):
     def detail(self, request: HttpRequest, row: Adjustment) -> HttpResponse:
         proposals.mark_read(Adjustment.objects.filter(pk=row.pk), request.user.pk)
         return page(
-            request, "backoffice/finance/adjustment.html", title=str(row), original=row, form=ReasonForm()
+            request,
+            "backoffice/finance/adjustment.html",
+            title=str(row),
+            original=row,
+            form=ReasonForm(),
+            # A call is indexed by its player and round, and not by its adjustment.
+            call=row.wallet_calls.filter(player=row.player_id, round=None).first(),
         )
 
     def approve(self, request: HttpRequest, row: Adjustment) -> HttpResponse:
         def perform(act: Act, data: dict[str, Any]) -> str:
             adjustments.approve(row, act=act)
-            return f"{row} is posted."
+            return _outcome(row)
 
         return self._review(request, row, perform)
 

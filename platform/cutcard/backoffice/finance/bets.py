@@ -52,7 +52,9 @@ class BetAdmin(FilteredListAdmin):
             )
 
     def detail(self, request: HttpRequest, row: Bet) -> HttpResponse:
-        entries = Entry.objects.filter(round=row.round_id, bet=row).select_related("currency")
+        entries = Entry.objects.filter(round=row.round_id, bet=row).select_related(
+            "currency", "player__operator"
+        )
         return page(
             request,
             "backoffice/finance/bet.html",

@@ -155,7 +155,11 @@ def _section(day: date, section: Section, *, with_total: bool) -> dict[str, obje
         business_day = Period.of_days(day, day, timezone.get_default_timezone())
         mixes_zones = any(line.period != business_day for line in section.live)
         total = [Row(day, section.currency, section.total, mixes_zones=mixes_zones)]
-    return {"currency": section.currency, "rows": [*rows(section.live), *total, *rows(section.sandboxes)]}
+    return {
+        "currency": section.currency,
+        "rows": [*rows(section.live), *total, *rows(section.sandboxes)],
+        "has_seamless": any(line.operator.is_seamless for line in (*section.live, *section.sandboxes)),
+    }
 
 
 def _csv(file_name: str, day: date, close: DayClose) -> HttpResponse:

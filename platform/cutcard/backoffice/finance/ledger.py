@@ -26,7 +26,7 @@ class EntryAdmin(FilteredListAdmin):
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
-        return self.own_rows(request).prefetch_related("player", "currency", "round")
+        return self.own_rows(request).prefetch_related("player__operator", "currency", "round")
 
     def rows_of(self, request: HttpRequest, player: Player | None) -> QuerySet[Entry]:
         """Return all rows, or those of a player that touch a wallet. Only those are indexed by player."""

@@ -95,7 +95,9 @@ class SettingsForm(ReasonForm):
         }
         super().__init__(initial=initial, **options)
         self.fields["credit_limit"].help_text = (
-            "The most that its deposits may exceed its withdrawals. Leave it empty for no limit. "
+            "It limits deposits, and so has no effect on this operator, whose wallet is seamless."
+            if operator.is_seamless
+            else "The most that its deposits may exceed its withdrawals. Leave it empty for no limit. "
             f"In use now: {credit_in_use(operator):,f}."
         )
 
@@ -177,7 +179,7 @@ def suspend(request: HttpRequest, operator: Operator) -> HttpResponse:
         Operator.Status.SUSPENDED,
         title=f"Suspend {operator}",
         intro="New bets, player tokens and deposits are refused at once. Open bets still settle, and the "
-        "operator can still read its books and withdraw.",
+        "operator can still read its books and withdraw. A seamless wallet still gets its credits.",
         button="Suspend",
         danger=True,
     )

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 
-from cutcard.backoffice.finance import limit_sets, operator_keys, operator_settings
+from cutcard.backoffice.finance import limit_sets, operator_keys, operator_settings, operator_wallet
 from cutcard.backoffice.finance.operator_settings import OperatorForm
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.lists import column
@@ -31,7 +31,7 @@ class OperatorAdmin(BackOfficeAdmin):
     views = ("new",)
     row_views = (
         *("edit", "settings", "tables", "suspend", "reactivate"),
-        *("issue", "rotate", "revoke"),
+        *("issue", "rotate", "revoke", "wallet", "rotate_secret"),
         *("add_limit_set", "edit_limit_set", "default_limit_set", "delete_limit_set"),
     )
     # A leaked key is revoked without waiting for anybody's edit.
@@ -40,6 +40,8 @@ class OperatorAdmin(BackOfficeAdmin):
     tables = staticmethod(operator_settings.edit_tables)
     suspend = staticmethod(operator_settings.suspend)
     reactivate = staticmethod(operator_settings.reactivate)
+    wallet = staticmethod(operator_wallet.edit)
+    rotate_secret = staticmethod(operator_wallet.rotate_secret)
     add_limit_set = staticmethod(limit_sets.add)
     edit_limit_set = staticmethod(limit_sets.edit)
     default_limit_set = staticmethod(limit_sets.make_default)
@@ -80,6 +82,7 @@ class OperatorAdmin(BackOfficeAdmin):
             suspension=operator_settings.suspension_of(row),
             # With no limit nothing keeps a running sum, and this page must open quickly.
             credit_in_use=None if row.credit_limit is None else operator_settings.credit_in_use(row),
+            wallet_timeout=operator_wallet.timeout_of(row),
             share=plain(row.revenue_share),
             tables=Table.objects.filter(code__in=row.tables).order_by("-private", "code"),
             limit_sets=limit_sets.rows(row),
@@ -122,7 +125,8 @@ def _name(request: HttpRequest, operator: Operator) -> str:
 
 def _standing(operator: Operator) -> str:
     suspended = badge("suspended", "bad") if operator.status == Operator.Status.SUSPENDED else ""
-    return format_html("{} {}", suspended, badge("sandbox", "info") if operator.sandbox else "")
+    sandbox = badge("sandbox", "info") if operator.sandbox else ""
+    return format_html("{} {} {}", suspended, sandbox, badge("seamless") if operator.is_seamless else "")
 
 
 def _keys(operator: Any) -> str:

@@ -13,7 +13,10 @@ from cutcard.backoffice.finance.filters import BooksFilter
 from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
-from settlement.models import Player
+from cutcard.backoffice.kit.templatetags.finance import known_balance
+from settlement.models import Player, WalletCall
+from settlement.models.accounts import SHOWN_BALANCE
+from settlement.models.wallet_calls import IS_DEBT
 from settlement.reports.cells import as_csv_value
 
 CSV_HEADER = (
@@ -25,8 +28,11 @@ CSV_HEADER = (
 def standings(now: datetime) -> dict[str, tuple[str, Q]]:
     return {
         "": ("All", Q()),
-        "funded": ("With money", Q(wallet__balance__gt=0) | Q(wallet__in_play__gt=0)),
-        "debt": ("In debt", Q(wallet__balance__lt=0)),
+        "funded": ("With money", Q(shown_balance__gt=0) | Q(wallet__in_play__gt=0)),
+        "debt": (
+            "In debt",
+            Q(shown_balance__lt=0) | Q(pk__in=WalletCall.objects.filter(IS_DEBT).values("player")),
+        ),
         "blocked": ("Blocked", Q(blocked=True) | Q(blocked_by_staff=True)),
         "excluded": ("Self-excluded", Q(excluded_until__gt=now)),
         "erased": ("Erased", Q(erased_at__isnull=False)),
@@ -58,7 +64,11 @@ class PlayerFilter(BooksFilter):
 def show(request: HttpRequest, players: QuerySet[Player]) -> HttpResponse:
     now = timezone.now()
     form = PlayerFilter(request, now)
-    rows = players.filter(form.condition()) if form.is_valid() else players.none()
+    rows = (
+        players.alias(shown_balance=SHOWN_BALANCE).filter(form.condition())
+        if form.is_valid()
+        else players.none()
+    )
     if form.is_valid() and request.GET.get("format") == "csv":
         if not rows[csv_export.MAX_ROWS :].exists():
             return csv_export.download(form.file_name("players"), CSV_HEADER, _csv_rows(rows))
@@ -70,7 +80,8 @@ def show(request: HttpRequest, players: QuerySet[Player]) -> HttpResponse:
 def _csv_rows(players: QuerySet[Player]) -> Iterator[Sequence[object]]:
     zone = timezone.get_current_timezone_name()
     for player in players.order_by("pk").iterator():
-        money = map(player.currency.to_major_units, (player.wallet.balance, player.wallet.in_play))
+        amounts = known_balance(player), player.wallet.in_play
+        money = (None if each is None else player.currency.to_major_units(each) for each in amounts)
         blocks = ("yes" if blocked else "no" for blocked in (player.blocked, player.blocked_by_staff))
         yield (
             *(player.external_id, player.operator.name, *money, player.currency_id),

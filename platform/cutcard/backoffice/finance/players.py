@@ -1,7 +1,7 @@
 """The list of players, and each player's statement."""
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
@@ -11,6 +11,7 @@ from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of
 from cutcard.backoffice.kit.pages import operator_of, page
 from settlement import statements
 from settlement.models import Adjustment, Player
+from settlement.models.wallet_calls import IS_DEBT
 
 TABS = {"statement": "Statement", "bets": "Bets", "refusals": "Refused bets", "adjustments": "Adjustments"}
 CONTESTS_SHOWN = 10
@@ -25,7 +26,7 @@ class PlayerAdmin(BackOfficeAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Player]:
         players = own.players.all() if (own := operator_of(request)) else Player.objects.all()
-        return players.select_related("operator", "currency", "wallet", "limit_set")
+        return players.select_related("operator", "currency", "wallet", "reported_balance", "limit_set")
 
     def listing(self, request: HttpRequest) -> HttpResponse:
         return player_list.show(request, self.get_queryset(request))
@@ -56,5 +57,12 @@ class PlayerAdmin(BackOfficeAdmin):
             staff_block=player_blocks.block_of(row) if for_staff else None,
             history=history_of(row) if for_staff else None,
             pending=row.adjustments.filter(state=Adjustment.State.PENDING) if for_staff else None,
+            open_calls=_open_calls(row) if row.operator.is_seamless else None,
             now=timezone.now(),
         )
+
+
+def _open_calls(player: Player) -> dict[str, int]:
+    return player.wallet_calls.filter(ended_at=None).aggregate(
+        count=Count("pk"), debt=-Sum("amount", filter=IS_DEBT, default=0)
+    )

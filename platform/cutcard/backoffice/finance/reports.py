@@ -123,7 +123,7 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
 def _csv(file_name: str, report: Report, scope: Scope, sheet: Sheet) -> HttpResponse:
     """Return the report as CSV. It has no totals, which a spreadsheet would add in a second time."""
     currency = [scope.currency.code] if report.has_currency else []
-    at = len(sheet.columns) - report.after_currency
+    at = len(sheet.columns) - report.after_currency - sheet.optional_columns
     titles = [column.title for column in sheet.columns]
     rows = ([*map(cells.as_csv_value, row)] for row in sheet.rows)
     return csv_export.download(

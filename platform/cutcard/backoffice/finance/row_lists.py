@@ -1,4 +1,4 @@
-"""The lists of bets, refused bets and the ledger. They grow without end, so no page reads one whole."""
+"""The lists of bets, the ledger and the like. They grow without end, so no page reads one whole."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,6 +9,7 @@ from django.db.models import Count, Exists, F, Max, Min, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
+from django.utils.text import slugify
 
 from cutcard.backoffice.finance.row_filters import RowFilter
 from cutcard.backoffice.kit import csv_export
@@ -49,10 +50,13 @@ class RowListAdmin(BackOfficeAdmin):
     def of_player(self, request: HttpRequest, player: Player) -> Page:
         return newest_of(request, self.rows_of(request, player))
 
+    def of_round(self, rows: QuerySet[Any], round_: Round) -> QuerySet[Any]:
+        return rows.filter(round_id=round_.pk)
+
     def listing(self, request: HttpRequest) -> HttpResponse:
         of_round, of_player = _asked_round(request), _asked_player(request)
         if of_round:
-            shown = newest_of(request, self.rows_of(request, of_player).filter(round_id=of_round.pk))
+            shown = newest_of(request, self.of_round(self.rows_of(request, of_player), of_round))
         elif of_player:
             shown = self.of_player(request, of_player)
         else:
@@ -87,6 +91,7 @@ class FilteredListAdmin(RowListAdmin):
 
     filter_form: type[RowFilter]
     csv_header: Sequence[str]
+    list_template = "filtered_list.html"
 
     def sums(self, of_player: Player | None) -> dict[str, Any]:
         """Return the amounts to add up for each currency, by their headings."""
@@ -95,16 +100,22 @@ class FilteredListAdmin(RowListAdmin):
     def csv_rows(self, rows: QuerySet[Any]) -> Iterable[Sequence[object]]:
         raise NotImplementedError
 
+    def list_context(self, request: HttpRequest, form: Any) -> dict[str, Any]:
+        """Return whatever else `list_template` shows."""
+        return {}
+
     def listing(self, request: HttpRequest) -> HttpResponse:
         of_round, of_player = _asked_round(request), _asked_player(request)
         form = self.filter_form(request)
-        context = {"form": form, "of_round": of_round, "of_player": of_player}
+        context = {"form": form, "of_round": of_round, "of_player": of_player} | self.list_context(
+            request, form
+        )
         if not form.is_valid():
-            return self._list_page(request, "filtered_list.html", **context)
+            return self._list_page(request, self.list_template, **context)
 
         rows = self.rows_of(request, of_player).filter(form.condition())
         if of_round:
-            rows = rows.filter(round_id=of_round.pk)
+            rows = self.of_round(rows, of_round)
         if request.GET.get("format") == "csv":
             if not rows[csv_export.MAX_ROWS :].exists():
                 return self._download(form, rows)
@@ -117,7 +128,7 @@ class FilteredListAdmin(RowListAdmin):
             context |= self._with_totals(request, rows, of_player)
         else:
             context |= self._within_span(request, rows)
-        return self._list_page(request, "filtered_list.html", **context)
+        return self._list_page(request, self.list_template, **context)
 
     def _with_totals(
         self, request: HttpRequest, rows: QuerySet[Any], player: Player | None
@@ -160,7 +171,7 @@ class FilteredListAdmin(RowListAdmin):
 
     def _download(self, form: RowFilter, rows: QuerySet[Any]) -> HttpResponse:
         days = [form.days[0], "to", form.days[1]] if form.days else []
-        name = form.file_name(self.title.lower(), form.cleaned_data["currency"], *days)
+        name = form.file_name(slugify(self.title), form.cleaned_data["currency"], *days)
         # Sorted by an expression, for the reason that `newest_of` gives.
         oldest_first = rows.prefetch_related(None).order_by(F("pk") + 0)
         with timezone.override(form.zone):

@@ -18,6 +18,7 @@ from cutcard.backoffice.kit.model_admin import (
 from cutcard.backoffice.kit.pages import page, require
 from cutcard.backoffice.kit.templatetags.backoffice import ago, link_for, words
 from cutcard.backoffice.kit.templatetags.finance import count
+from settlement.wallets import outbox, watch
 from tables import incidents
 from tables.models import Incident
 from tables.staff_log import Act
@@ -37,7 +38,7 @@ class IncidentAdmin(BackOfficeAdmin):
     views = ("resolve",)
 
     title = "Incidents"
-    lede = "Faults in a feed. Repeats of one fault are counted on one incident."
+    lede = "Faults in a feed, a wallet or the books. Repeats of one fault are counted on one incident."
     ordering = ("-pk",)
     search_fields = ("code", "message", "source__name", "source_table__name")
     search_help_text = "Fault, source or table"
@@ -83,9 +84,13 @@ class IncidentAdmin(BackOfficeAdmin):
         return redirect_with_ids("admin:tables_incident_resolve", "incident", rows)
 
     def detail(self, request: HttpRequest, incident: Incident) -> HttpResponse:
-        history = history_of(incident)
         return page(
-            request, "backoffice/floor/incident.html", title=str(incident), original=incident, history=history
+            request,
+            "backoffice/floor/incident.html",
+            title=str(incident),
+            original=incident,
+            history=history_of(incident),
+            calls_url=_calls_url(incident),
         )
 
     def resolve(self, request: HttpRequest) -> HttpResponse:
@@ -116,3 +121,13 @@ class IncidentAdmin(BackOfficeAdmin):
             back=back,
             button="Resolve",
         )
+
+
+def _calls_url(incident: Incident) -> str | None:
+    """Return the address of the wallet calls that an incident is about, if it is about any."""
+    subject = incidents.subject_of(incident)
+    if incident.code == watch.CODE:
+        return reverse("admin:settlement_walletcall_changelist", query={"operator": subject})
+    if incident.code == outbox.DONE_AND_CLOSED:
+        return reverse("admin:settlement_walletcall_change", args=[subject])
+    return None

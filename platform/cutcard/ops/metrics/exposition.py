@@ -13,7 +13,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from common import counters, errors
-from cutcard.ops.metrics import totals
+from cutcard.ops.metrics import totals, wallets
 from rounds.models import BlackjackRound, Event, Stream
 from rounds.table_kinds import TableKind
 from settlement.models import Dispute
@@ -39,11 +39,13 @@ class Installation(Collector):
         yield from _queue(now)
         yield from _sources(now)
         yield from _disputes_and_incidents(now)
+        yield from wallets.backlog(now)
         counts = totals.read()
         if not settings.EMBEDDED:
             yield _gauge("redis_up", "Whether Redis answers.", counts is not None)
         if counts is not None:
             yield from _activity(counts)
+            yield from wallets.activity(counts)
 
 
 def _queue(now: datetime) -> Iterator[Metric]:

@@ -58,4 +58,4 @@ def test_query_counts_do_not_grow(studio, alice, staff, staff_client):
     many = {name: queries(url) for name, url in play(studio, alice, staff, crowd=3).items()}
 
     assert {name: (few[name], count) for name, count in many.items() if count > few[name]} == {}
-    assert max(many.values()) <= 40
+    assert max(many.values()) <= 45

@@ -2,8 +2,10 @@ import logging
 
 import pytest
 
+from cutcard.ops.metrics import totals
 from tests.support.metrics import AUTHORIZED, TOKEN, figures
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
+from tests.support.wallet import answer
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +37,29 @@ def test_the_gauges_show_a_backlog_a_slow_clock_and_a_dispute(client, studio, al
     assert (now["queue_lag_events",], now["oldest_unprocessed_event_seconds",]) == (2, 7)
     assert (now["open_disputes",], now["oldest_open_dispute_seconds",]) == (1, 7)
     assert (now["source_skew_seconds", name], now["source_silent", name]) == (1.5, 0)
+
+
+def test_a_wallets_calls_are_counted_and_the_oldest_unanswered_one_is_timed(client, wallet, studio):
+    def read():
+        totals.report()
+        return figures(client.get("/metrics", headers=AUTHORIZED))
+
+    before = read()
+    studio.open()
+    wallet.player("sam").bet(banker=1000)
+    studio.result(BANKER_SIX)
+    wallet.faults["credit"] = answer(500, b"Down")
+    wallet.deliver()
+    studio.clock.advance(700)
+
+    rise = {name: value - before[name] for name, value in read().items() if name[0].startswith("wallet_")}
+    assert {name: round(value) for name, value in rise.items() if value >= 1 and "bucket" not in name[0]} == {
+        ("wallet_calls_total", "debit", "Seamless", "done"): 1,
+        ("wallet_calls_total", "credit", "Seamless", "unknown"): 1,
+        ("wallet_call_seconds_count", "Seamless"): 2,
+        ("wallet_oldest_unanswered_call_seconds", "Seamless"): 700,
+        ("wallet_stuck_calls", "Seamless"): 1,
+    }
 
 
 def test_a_rounds_log_line_carries_its_table_and_round(studio, caplog):

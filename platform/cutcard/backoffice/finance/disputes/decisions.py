@@ -136,7 +136,9 @@ def movements(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     rows = (
         [
             *(player.external_id, player.operator.name, player.currency_id),
-            *map(player.currency.to_major_units, (amount, balance_after, lenient.amount, lenient.goodwill)),
+            player.currency.to_major_units(amount),
+            None if player.operator.is_seamless else player.currency.to_major_units(balance_after),
+            *map(player.currency.to_major_units, (lenient.amount, lenient.goodwill)),
         ]
         for (player, amount, _, balance_after), lenient in zip(
             seen.players, seen.without_clawback().players, strict=True

@@ -12,17 +12,17 @@ from cutcard.backoffice.kit.templatetags.backoffice import badge, link, when
 from rounds.games import GAMES
 from rounds.models import Revision, Round
 from settlement import proposals
-from settlement.models import Adjustment, Currency, Decision
+from settlement.models import Adjustment, Currency, Decision, Player
 from settlement.reports import cells
 from settlement.reports.sheet import Cell, Flag, Money
 
 register = template.Library()
 
 TONES = {
-    **dict.fromkeys(["won", "posted", "applied"], "good"),
-    **dict.fromkeys(["pending", "held", "refunded"], "warn"),
-    **dict.fromkeys(["open", "contest"], "info"),
-    **dict.fromkeys(["rejected", "correction"], "bad"),
+    **dict.fromkeys(["won", "posted", "applied", "done"], "good"),
+    **dict.fromkeys(["pending", "held", "refunded", "unanswered", "unknown"], "warn"),
+    **dict.fromkeys(["open", "contest", "closed"], "info"),
+    **dict.fromkeys(["rejected", "correction", "refused"], "bad"),
 }
 
 
@@ -60,6 +60,12 @@ def cell(context: template.RequestContext, value: Cell) -> str:
         case datetime():
             return when(value)
     return cells.as_text(value)
+
+
+@register.filter
+def known_balance(player: Player) -> int | None:
+    """Return the player's balance, or None if an operator holds the money and has not said how much."""
+    return None if player.operator.is_seamless and not hasattr(player, "reported_balance") else player.balance
 
 
 @register.filter

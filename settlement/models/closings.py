@@ -1,0 +1,45 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import F, Q
+
+from settlement.models.proposals import Proposal
+from settlement.models.wallet_calls import WalletCall
+
+
+class Closing(Proposal):
+    """Finance's word that a wallet call was settled outside Cutcard. It may need a second person."""
+
+    class State(models.TextChoices):
+        PENDING = "pending", "awaiting approval"
+        APPLIED = "applied"
+        REJECTED = "rejected"
+
+    call = models.ForeignKey(WalletCall, models.PROTECT, related_name="closings", db_constraint=False)
+    reason = models.TextField()
+    state = models.CharField(max_length=8, choices=State, default=State.PENDING)
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
+    at = models.DateTimeField(db_index=True)
+    second = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    second_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["call"], condition=~Q(state="rejected"), name="one_closing_per_call"
+            ),
+            models.CheckConstraint(
+                condition=~Q(state="applied") | Q(second=None) | ~Q(second=F("by")),
+                name="closing_second_is_another",
+            ),
+        ]
+        indexes = [models.Index(fields=["by"], condition=Q(rejection_unread=True), name="closing_unread")]
+
+    def __str__(self) -> str:
+        return f"Closing {self.pk}"
+
+    @property
+    def has_lapsed(self) -> bool:
+        """Tell whether the wallet did the call while this awaited approval."""
+        return self.state == self.State.PENDING and self.call.ended_at is not None
