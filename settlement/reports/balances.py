@@ -12,7 +12,7 @@ from settlement.reports import charts
 from settlement.reports.sheet import Cell, Scope, Sheet, columns
 
 ABOUT = "Wallets as they stood at the end of the period's last day, or as they stand now if it has not ended."
-CALL_COLUMNS = ["On its way", "Rollbacks on their way", "Refused debts"]
+CALL_COLUMNS = ["On its way", "Rollbacks", "To take back", "Refused debts"]
 
 
 def by_operator(scope: Scope) -> Sheet:
@@ -36,7 +36,7 @@ def by_operator(scope: Scope) -> Sheet:
             for name in wallets | calls
         ],
         totals=[*sheet.totals, *totals],
-        headline=sheet.headline | {"On its way to operators": totals[0], "Refused debts": totals[2]},
+        headline=sheet.headline | {"On its way to operators": totals[0], "Refused debts": totals[-1]},
         nothing="Cutcard held no player's money, and no call was open",
         optional_columns=len(CALL_COLUMNS),
     )
@@ -57,8 +57,9 @@ def _open_calls(scope: Scope) -> dict[str, list[int]]:
         .exclude(name=WalletCall.Name.DEBIT)
         .values_list("operator__name")
         .annotate(
-            on_its_way=Sum("amount", filter=~is_debt & ~is_rollback, default=0),
+            on_its_way=Sum("amount", filter=Q(amount__gt=0) & ~is_rollback, default=0),
             rolling_back=Sum("amount", filter=is_rollback, default=0),
+            taking_back=-Sum("amount", filter=Q(amount__lt=0) & ~is_debt, default=0),
             debts=-Sum("amount", filter=is_debt, default=0),
         )
         .order_by("operator__name")

@@ -173,6 +173,14 @@ def waits_behind(call: WalletCall) -> WalletCall | None:
     return min(earlier, key=lambda each: each.pk, default=None)
 
 
+def held_up_by(call: WalletCall) -> list[WalletCall]:
+    """Return the calls that wait behind this one."""
+    if call.ended_at or call.name == Name.DEBIT or call.round_id is None:
+        return []
+    later = _open().filter(player=call.player_id, round=call.round_id, pk__gt=call.pk)
+    return sorted(later, key=lambda each: each.pk)
+
+
 def _ready(now: datetime) -> QuerySet[WalletCall]:
     return first_in_line().filter(due_at__lte=now)
 

@@ -3,6 +3,7 @@ from typing import Any
 from django.http import HttpRequest
 
 from cutcard.backoffice import navigation
+from cutcard.backoffice.kit.pages import operator_of
 from cutcard.backoffice.navigation import Link
 
 
@@ -21,4 +22,7 @@ SECTIONS: dict[str, list[Link]] = {
 
 
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
-    return navigation.sidebar(request, SECTIONS)
+    operator = operator_of(request)
+    unused = [] if operator and operator.is_seamless else _pick("Wallet calls")
+    offered = {title: [link for link in links if link not in unused] for title, links in SECTIONS.items()}
+    return navigation.sidebar(request, offered)

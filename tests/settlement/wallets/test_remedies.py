@@ -95,7 +95,7 @@ def test_sending_all_again_leaves_a_debt_and_closing_that_frees_the_call_behind_
     debt, behind = WalletCall.objects.filter(name="adjust").order_by("pk")
     adjustments.adjust(debt.player, amount=7, key=uuid4(), act=act("fay"))
     wallet.deliver()
-    assert outbox.waits_behind(behind) == debt
+    assert (outbox.waits_behind(behind), outbox.held_up_by(debt)) == (debt, [behind])
 
     def sent():
         wallet.received.clear()

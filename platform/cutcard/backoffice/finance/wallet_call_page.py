@@ -60,6 +60,7 @@ def show(request: HttpRequest, call: WalletCall, *, typed: AnswerForm | None = N
         call=call,
         now=timezone.now(),
         waits_behind=outbox.waits_behind(call),
+        held_up=outbox.held_up_by(call),
         is_on_hold=remedies.awaiting_approval().filter(pk=call.pk).exists(),
         was_done_too=call.state == WalletCall.State.CLOSED
         and call.tries.filter(outcome=Outcome.DONE).exists(),
@@ -96,6 +97,7 @@ def close(request: HttpRequest, call: WalletCall) -> HttpResponse:
 
     currency = call.player.currency
     alone = allowances.read(request.user.pk, timezone.now()).left_for(call.player_id)
+    needs_second = abs(call.amount) / currency.scale > alone
     return _action_page(
         request,
         call,
@@ -104,9 +106,10 @@ def close(request: HttpRequest, call: WalletCall) -> HttpResponse:
         intro="Cutcard never sends it again, and this cannot be undone. The ledger does not change.",
         alone=int(alone * currency.scale),
         is_closing=True,
-        depends_on={"State": call.get_state_display()},
+        held_up=outbox.held_up_by(call),
+        depends_on={"State": call.get_state_display(), "Second person": "needed" if needs_second else "none"},
         perform=perform,
-        button="Send for approval" if abs(call.amount) / currency.scale > alone else "Close call",
+        button="Send for approval" if needs_second else "Close call",
         danger=True,
     )
 

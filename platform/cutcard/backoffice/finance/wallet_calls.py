@@ -66,7 +66,13 @@ class WalletCallAdmin(FilteredListAdmin):
         return rows.filter(in_round(round_))
 
     def sums(self, of_player: Player | None) -> dict[str, Any]:
-        return {f"{name.label}s": Sum("amount", filter=Q(name=name), default=0) for name in Name}
+        added_up = {
+            "Debits that made bets": Q(name=Name.DEBIT, state=WalletCall.State.DONE),
+            "Credits": Q(name=Name.CREDIT),
+            "Adjusts": Q(name=Name.ADJUST),
+            "Rollbacks": Q(name=Name.ROLLBACK),
+        }
+        return {heading: Sum("amount", filter=which, default=0) for heading, which in added_up.items()}
 
     def list_context(self, request: HttpRequest, form: CallFilter) -> dict[str, Any]:
         now = timezone.now()

@@ -122,6 +122,8 @@ def test_no_page_invents_a_balance_and_the_reports_follow_the_open_calls(wallet,
 
     dispute.press("Decide", choice=accept, reason="The footage.")
     wallet.faults["adjust"] = NO
+    [unsent] = csv_of(fay, "/admin/reports/balances/", operator=wallet.operator.pk)
+    assert (unsent["To take back"], unsent["Refused debts"]) == ("19.50", "0.00")
     wallet.deliver()
     player = Tab(fay, url_of(sam.player, "adjust")).press("Adjust", sign=1, amount="5", reason="Sorry.")
     assert player.says == [f"{Adjustment.objects.get()} is posted, and on its way to the operator."]
@@ -142,17 +144,17 @@ def test_no_page_invents_a_balance_and_the_reports_follow_the_open_calls(wallet,
 
     def on_its_way(day):
         rows = csv_of(fay, "/admin/reports/balances/", first=day, last=day)
-        return [list(row.values())[-4:] for row in rows if row["Operator"] == "Seamless"]
+        return [list(row.values())[-5:] for row in rows if row["Operator"] == "Seamless"]
 
-    assert on_its_way("2031-03-10") == [["FUN", "5.00", "0.00", "19.50"]]
+    assert on_its_way("2031-03-10") == [["FUN", "5.00", "0.00", "0.00", "19.50"]]
     clock.advance(3600)
     del wallet.faults["adjust"]
     wallet.deliver()
-    assert on_its_way("2031-03-10") == [["FUN", "0.00", "0.00", "19.50"]]
+    assert on_its_way("2031-03-10") == [["FUN", "0.00", "0.00", "0.00", "19.50"]]
     clock.advance(3600 + 1)
     Tab(fay, url_of(WalletCall.objects.get(ended_at=None), "send")).press("Send again", reason="Paid in.")
     wallet.deliver()
-    assert on_its_way("2031-03-10") == [["FUN", "0.00", "0.00", "19.50"]]
+    assert on_its_way("2031-03-10") == [["FUN", "0.00", "0.00", "0.00", "19.50"]]
     assert on_its_way("2031-03-09") == on_its_way("2031-03-11") == []
 
 
