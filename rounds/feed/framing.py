@@ -89,6 +89,8 @@ def same_value(a: object, b: object) -> bool:
 
 
 def _masked(body: bytes) -> bytes:
+    if b"\\" not in body:  # as in most, and far quicker to tell than by the pattern
+        return body
     return _ESCAPES.sub(lambda escape: rb"\u0000" if escape[1] else escape[0], body)
 
 
