@@ -53,9 +53,9 @@ def signed_in(user):
     return client
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
-    """A browser for one test. It is not shared, as its event loop would block asyncio tests and the ORM."""
+    """A browser for one file's tests. While it is open, its event loop blocks asyncio tests and the ORM."""
     path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not path:
         pytest.skip("Chromium not found. To install: sudo apt-get install chromium-headless-shell")
@@ -81,6 +81,8 @@ def new_page(browser):
 
     open_page.errors = errors  # a test that expects one takes it out
     yield open_page
+    for context in browser.contexts:
+        context.close()
     assert errors == []
 
 

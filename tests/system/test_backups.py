@@ -8,7 +8,7 @@ from django.db import connection
 from cutcard.ops import backups
 from tables.models import Source
 from tests.support.casino import Casino
-from tests.support.installations import Installation
+from tests.support.installations import QuickInstallation
 from tests.support.servers import find_program, wait_for
 from tests.support.studio import BANKER_SIX
 
@@ -34,7 +34,7 @@ def elsewhere(running):
         )
         variables = {name: running.env[name] for name in ("PATH", "SECRET_KEY")}
         variables["DATABASE_URL"] = running.postgres.create_database("restored")
-    with Installation(**variables) as installation:
+    with QuickInstallation(**variables) as installation:
         yield installation
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import migrated
-from tests.support.servers import free_port
+from tests.support.servers import free_port, wait_for
 
 SECRET_KEY = "0123456789abcdef" * 4
 
@@ -44,8 +44,9 @@ def test_a_server_is_not_ready_until_its_database_is_migrated(installation, post
     web = installation.start("serve", "--workers", 2)
     answer = web.http.get("/readyz")
     assert (answer.status_code, "cutcard migrate" in answer.text) == (503, True)
-    installation.cutcard("migrate")
-    assert web.reaches_services()
+    postgres.drop_database("unmigrated")
+    postgres.create_database("unmigrated", template=migrated.TEMPLATE)  # which `cutcard migrate` made
+    wait_for(web.reaches_services)
 
 
 def test_two_first_commands_share_one_new_home(installation):

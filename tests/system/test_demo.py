@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import migrated
 from tests.support.servers import wait_for
 
 LARGE_DISPUTES = "SELECT id FROM settlement_dispute WHERE kind = 'correction' AND at_stake > 100000"
@@ -17,6 +18,8 @@ LARGE_DISPUTES = "SELECT id FROM settlement_dispute WHERE kind = 'correction' AN
 @pytest.mark.timeout(400)
 def test_one_click_and_a_bet_then_a_dispute_and_a_restart(installation, new_page):
     home = Path(installation.home, "demo")
+    home.mkdir()
+    migrated.copy_sqlite(home)  # `make wheel-check` starts the demo from nothing
     demo = installation.start("demo")
     demo.stop_signal = signal.SIGINT
 
