@@ -1,4 +1,3 @@
-import gc
 from pathlib import Path
 
 import pytest
@@ -16,6 +15,7 @@ pytest_plugins = [
     "tests.support.studio",
     "tests.support.browser",
     "tests.support.casino",
+    "tests.support.rendering",
     "tests.support.wallet",
 ]
 
@@ -23,15 +23,12 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, databas
 settings.load_profile("repeatable")
 
 
-def pytest_collection_finish():
-    gc.freeze()  # or each full collection would go through every imported module again
-    gc.set_threshold(20_000)
-
-
 @pytest.fixture(scope="session")
 def postgres():
     """A server that this pytest process's tests share, each with a database of its own. Never stop it."""
-    with process_guard.exempt(lambda: migrated.postgres(port=POSTGRES_PORT)) as server:
+    # Each rollback discards the prepared statements, and each would be planned five times before being kept.
+    options = {"port": POSTGRES_PORT, "plan_cache_mode": "force_generic_plan"}
+    with process_guard.exempt(lambda: migrated.postgres(**options)) as server:
         yield server
 
 

@@ -4,8 +4,21 @@ import json
 
 from asgiref.sync import async_to_sync, sync_to_async
 from django.test import Client
+from django.test.client import ClientHandler
 
 from cutcard.api.base_views import DeferredResponse
+from cutcard.web.pools import ApiHandler
+
+
+class _Handler(ApiHandler, ClientHandler):
+    enforce_csrf_checks = False
+
+
+def client_with(token):
+    """A client for the API or the feed. As on a real server, it skips the middleware that is for pages."""
+    client = Client(headers={"Authorization": f"Bearer {token}"})
+    client.handler = _Handler()
+    return client
 
 
 async def in_thread(work):
@@ -18,7 +31,7 @@ class Api:
 
     def __init__(self, token):
         self.token = token
-        self.http = Client(headers={"Authorization": f"Bearer {token}"})
+        self.http = client_with(token)
 
     def call(self, method, route, body=None, *, key=None, content_type="application/json", **headers):
         data = b"" if body is None else body if isinstance(body, bytes) else json.dumps(body)

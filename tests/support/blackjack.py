@@ -6,8 +6,6 @@ Chips are given as a denomination, a list of them (one stack each), or UNREAD fo
 import json
 from uuid import uuid4
 
-from django.test import Client
-
 from cutcard import pipeline
 from rounds import binding
 from rounds.blackjack.message import decode
@@ -18,6 +16,7 @@ from settlement.models import Dispute
 from tables.models import Source
 from tables.sources import add_source
 from tables.staff_log import Act
+from tests.support.api import client_with
 
 UNREAD = object()
 
@@ -97,7 +96,7 @@ class Camera:
     def __init__(self, clock, *, table="BJ1", trust="manual"):
         self.clock, self.name = clock, table
         self.source = Source(name=f"Casino {Source.objects.count() + 1}", trust=trust)
-        self.http = Client(headers={"Authorization": f"Bearer {add_source(self.source, act=self.act())}"})
+        self.http = client_with(add_source(self.source, act=self.act()))
 
     def act(self, by=None, reason="Saw the footage."):
         return Act(by=by, now=self.clock(), reason=reason)

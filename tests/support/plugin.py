@@ -4,6 +4,7 @@ A plugin rather than part of conftest.py, because the servers' addresses must be
 its settings.
 """
 
+import gc
 import os
 import sys
 import tempfile
@@ -38,6 +39,7 @@ def pytest_load_initial_conftests(early_config):
     if MISSING and (options.postgres or IN_CI):
         raise pytest.UsageError(NOT_FOUND)
 
+    gc.set_threshold(100_000)  # the usual 700 spends much time on finding little
     stack = ExitStack()
     early_config.add_cleanup(stack.close)
     for name in OWN_SETTINGS:
@@ -48,6 +50,10 @@ def pytest_load_initial_conftests(early_config):
         os.environ["DATABASE_URL"] = f"postgres://cutcard@127.0.0.1:{POSTGRES_PORT}/{TEST_DATABASE}"
         os.environ["REDIS_URL"] = f"redis://127.0.0.1:{REDIS_PORT}/0"
     sys.addaudithook(process_guard.check)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would go through every imported module again
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -16,7 +16,6 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 import pytest
 from django.contrib.auth.models import User
-from django.test import Client
 from django.utils import timezone
 
 from common.errors import Refusal
@@ -27,12 +26,12 @@ from rounds.games import GAMES, niuniu
 from rounds.games.base import Rules
 from rounds.models import Notice, Round, Stream
 from settlement import audit, ledger, players
-from settlement.models import Bet, Currency, Operator, Wallet
+from settlement.models import Bet, Currency, Operator, Player, Wallet
 from tables.models import Incident, Source, SourceTable, Table
 from tables.sources import add_source
 from tables.staff_log import Act
 from tests.support import bus
-from tests.support.api import Api
+from tests.support.api import Api, client_with
 
 BANKER_SIX = "2C 4H 3D 2S 10S"
 PLAYER_NINE = "4C 2H 5D 3S"
@@ -85,7 +84,7 @@ class Studio:
         else:
             self.source = Source(name=f"Studio {Source.objects.count() + 1}", trust=trust)
             self.token = add_source(self.source, act=self.act())
-        self.http = Client(headers={"Authorization": f"Bearer {self.token}"})
+        self.http = client_with(self.token)
         self.seq, self.shoe, self.number, self.rev = 0, "S1", 0, 1
         self.workers_up = True
         self.info()
@@ -218,11 +217,11 @@ class Studio:
 
     @property
     def table(self):
-        return Table.objects.get(source_table=self.source_table)
+        return Table.objects.get(source_table__source=self.source, source_table__name=self.name)
 
     @property
     def round(self):
-        return Round.objects.get(source_table=self.source_table, key=self.key)
+        return Round.objects.get(source_table__source=self.source, source_table__name=self.name, key=self.key)
 
     @property
     def dispute(self):
@@ -309,11 +308,11 @@ def clock(monkeypatch):
 
 @pytest.fixture
 def make_studio(db, clock, settings, request):
-    """Make studios for one test, and audit the ledger after it."""
+    """Make studios for one test, and audit the ledger after it, if it had a player."""
     settings.LIVE_BUS = bus.__name__
     bus.published.clear()
     yield lambda **options: Studio(clock, **options)
-    if not request.node.get_closest_marker("cooks_the_books"):
+    if not request.node.get_closest_marker("cooks_the_books") and Player.objects.exists():
         assert list(audit.differences()) == []
 
 
