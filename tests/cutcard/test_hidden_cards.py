@@ -20,16 +20,19 @@ from tests.support.api import Api
 from tests.support.studio import NIUNIU, cards_of, result_of
 
 CARDS = cards_of(NIUNIU, "niuniu")
+#: Each way to write one of the cards, as a code or as a drawing, and the hand that holds it.
+HANDS = {
+    spelling: pos.split("-")[0]
+    for pos, card in CARDS.items()
+    for symbol, name in [SUITS[suit(card)]]
+    for spelling in (card, f"{rank(card)} of {name}", f"{rank(card)}{symbol}")
+}
+ANY_CARD = re.compile(rf"(?<![\w%-])({'|'.join(HANDS)})(?![\w-])")
 
 
 def hands_in(text):
-    """The hands of which the text shows any card, as a code or as a drawing."""
-
-    def shown(card):
-        symbol, name = SUITS[suit(card)]
-        return re.search(rf"(?<![\w%-])({card}|{rank(card)} of {name}|{rank(card)}{symbol})(?![\w-])", text)
-
-    return {pos.split("-")[0] for pos, card in CARDS.items() if shown(card)}
+    """The hands of which the text shows any card."""
+    return {HANDS[spelling] for spelling in ANY_CARD.findall(text)}
 
 
 def rest(alice):

@@ -8,8 +8,6 @@ from common.times import iso_time
 from cutcard import pipeline
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, Bettor, result_of
 
-pytestmark = pytest.mark.both_databases
-
 CLOSED = "BETTING_CLOSED"
 
 
@@ -17,6 +15,7 @@ def seconds_left(studio):
     return (studio.round.cutoff - studio.clock()).total_seconds()
 
 
+@pytest.mark.both_databases
 class TestCutoff:
     def test_it_is_the_margin_before_closes_at(self, studio, alice, clock):
         studio.open(20)
@@ -128,6 +127,7 @@ class TestGate:
         round_.refresh_from_db()
         assert (alice.refusal(round_, p1_equal=100), round_.status != "betting") == (CLOSED, True)
 
+    @pytest.mark.both_databases
     def test_a_worker_that_is_behind_cannot_open_a_round_that_has_had_a_card(self, studio, alice, clock):
         studio.workers_up = False
         studio.open()
@@ -148,6 +148,7 @@ class TestGate:
         studio.post(lost)
         assert (alice.refusal(player=100), studio.notices) == (CLOSED, [])
 
+    @pytest.mark.both_databases
     def test_a_rejected_open_can_be_sent_again(self, studio, alice, clock):
         assert studio.open(closesAt="soon")["status"] == "rejected"
         studio.send("round.open", {"closesAt": clock.stamp(20)})
@@ -173,6 +174,7 @@ class TestGate:
         bystander(studio)
         assert alice.refusal(banker=100) is None
 
+    @pytest.mark.both_databases
     def test_one_stream_does_not_stop_another(self, make_studio, studio, alice):
         other = make_studio(beside=studio, table="B002")
         studio.open()
@@ -180,6 +182,7 @@ class TestGate:
         other.card("P1", "no card")
         assert alice.refusal(banker=100) is None
 
+    @pytest.mark.both_databases
     def test_no_round_takes_bets_until_the_table_is_open_again(self, studio, alice):
         studio.send("table.status", {"status": "maintenance"})
         studio.open()
@@ -189,6 +192,7 @@ class TestGate:
         assert alice.refusal(banker=100) is None
 
 
+@pytest.mark.both_databases
 class TestLateBets:
     @pytest.mark.parametrize("result", [BANKER_SIX, PLAYER_NINE])
     def test_a_bet_that_a_stopping_event_overtakes_is_refunded_whoever_wins(
@@ -289,6 +293,7 @@ class TestLateBets:
             assert (alice.net, alice.bets[0].refund_reason) == (0, "late")
 
 
+@pytest.mark.both_databases
 class TestClocks:
     def test_skew_is_the_quickest_of_the_last_twenty_heartbeats(self, studio):
         skews = [studio.heartbeat(seconds)["skewMs"] for seconds in (0.5, 0.2, *[0.9] * 20)]

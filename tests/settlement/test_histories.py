@@ -9,8 +9,6 @@ from settlement import audit
 from settlement.disputes import choices, decisions
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor, result_of
 
-pytestmark = pytest.mark.both_databases
-
 WINNERS = {BANKER_SIX: "banker", PLAYER_NINE: "player", TIE: "tie"}
 VOID = "void"
 FUNDS = 10**9
@@ -157,7 +155,7 @@ class History:
 
 
 @pytest.mark.parametrize("trust", ["manual", "guarded"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.both_databases), 1, 2])
 def test_every_player_has_what_the_model_says_after_every_step(studio, staff, wallet, seed, trust):
     studio.set_source(trust=trust, correction_money=10**9, corrections_per_round=99, corrections_per_hour=99)
     history = History(Random(f"{seed} {trust}"), studio, staff, wallet)

@@ -53,9 +53,8 @@ def test_the_answer_names_the_fields_that_were_ignored(operator, alice):
 
 
 class TestTransfers:
-    @pytest.mark.parametrize(
-        ("body", "refusal"),
-        [
+    def test_a_contradiction_is_refused(self, operator, alice):
+        for body, refusal in [
             ({"amount": 15000, "currency": "JPY"}, CURRENCY),
             ({"amount": 15000, "CurrencyCode": "jpy"}, CURRENCY),
             ({"amount": -500, "currency": {"code": "JPY"}}, CURRENCY),
@@ -67,10 +66,9 @@ class TestTransfers:
             ({"amount": -500, "withdraw": False}, DIRECTION),
             ({"amount": -500, "kind": "deposit"}, DIRECTION),
             ({"amount": -500, "type": "withdraw", "action": "credit"}, DIRECTION),
-        ],
-    )
-    def test_a_contradiction_is_refused(self, operator, alice, body, refusal):
-        assert (problem(operator.post(f"{ALICE}/transfers", body, key="k")), alice.net) == (refusal, 0)
+        ]:
+            answer = operator.post(f"{ALICE}/transfers", body, key="k")
+            assert (problem(answer), alice.net) == (refusal, 0), body
 
     @pytest.mark.parametrize(
         ("body", "ignored"),

@@ -1,6 +1,7 @@
 """What holds for every page, whoever adds it: the list comes from the back office's own URLs."""
 
 import re
+from itertools import product
 
 import pytest
 from django.apps import apps
@@ -75,20 +76,17 @@ def test_a_role_opens_its_own_pages_and_is_neither_offered_nor_let_into_any_othe
     assert [each for each in offered.values() if statuses[each[0]] not in (200, 302)] == []
 
 
-@pytest.mark.parametrize("password_given", [False, True])
-def test_without_signing_in_fully_every_page_asks_for_that(floor, staff_client, password_given):
-    client = Client()
-    if password_given:
-        client.force_login(staff_client("superuser").user)
-    for page in pages():
+def test_without_signing_in_fully_every_page_asks_for_that(floor, staff_client):
+    stranger, with_only_a_password = Client(), Client()
+    with_only_a_password.force_login(staff_client("superuser").user)
+    for client, page in product([stranger, with_only_a_password], pages()):
         for response in (client.get(page.url), client.post(page.url, {"reason": "Why not?"})):
             assert response.url.startswith("/admin/login/"), page.name
 
 
-def test_text_stays_text_no_address_can_run_script_and_every_form_has_its_key(floor, staff_client):
-    client, showing, has_key = staff_client("superuser"), 0, {}
-    for page in pages():
-        response = client.get(page.url, {"q": MARKUP + "1"} if page.name == "finance_search" else None)
+def check_text_stays_text_no_address_can_run_script_and_every_form_has_its_key(responses):
+    showing, has_key = 0, {}
+    for page, response in responses.items():
         assert response.status_code in (200, 302, 405), page.name
         body = response.text
         assert "<i id=x" not in body, page.name
@@ -108,17 +106,19 @@ def test_text_stays_text_no_address_can_run_script_and_every_form_has_its_key(fl
     assert {url for url in has_key if not has_key[url]} == djangos_own
 
 
-def test_no_page_makes_more_queries_as_the_data_grows(floor, staff_client):
-    client = staff_client("superuser")
+def test_every_page_is_safe_to_open_and_makes_no_more_queries_as_the_data_grows(floor, staff_client):
+    client, responses = staff_client("superuser"), {}
 
     def counts():
         for page in pages():
+            search = {"q": MARKUP + "1"} if page.name == "finance_search" else None
             with CaptureQueriesContext(connection) as queries:
-                client.get(page.url)
+                responses[page] = client.get(page.url, search)
             yield page.name, len(queries)
 
     client.get("/admin/")  # fills the process's caches
     before = dict(counts())
+    check_text_stays_text_no_address_can_run_script_and_every_form_has_its_key(responses)
     floor.grow()
     assert {name: (before[name], count) for name, count in counts() if count > before[name]} == {}
 

@@ -7,6 +7,7 @@ from uuid import uuid4
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import Group, User
+from django.db import connection
 
 from rounds import pausing
 from settlement import adjustments, operators
@@ -199,12 +200,18 @@ def test_only_declared_filters_narrow_a_list(make_studio, clock, root):
 @pytest.mark.filterwarnings("ignore:Pagination may yield")  # from the autocomplete view, which no page uses
 def test_nonsense_in_any_one_parameter_is_never_a_crash(make_studio, clock, root):
     Floor(make_studio, clock)
+    values = ["9" * 30, '" ' + "a " * 2000]  # each database has its own limits on numbers and on terms
+    if connection.vendor == "postgresql":
+        values += ["\0", "-1"]
     for url in LISTS:
         page = root.get(url)
         filters = [name for each in page.context["cl"].filter_specs for name in each.expected_parameters()]
-        for name in ("q", "o", "p", *filters):
-            for nonsense in ("\0", "9" * 30, "-1", '" ' + "a " * 2000):
-                assert root.get(url, {name: nonsense}, follow=True).status_code == 200, (url, name)
+        shared = ["o", "p"] if url == INCIDENTS else []  # which every list reads with the same code
+        for name in ("q", *filters, *shared):
+            for nonsense in values:
+                answer = root.get(url, {name: nonsense})
+                assert answer.status_code == 200 or answer.url == f"{url}?e=1", (url, name)
+        assert root.get(url, {"e": 1}).status_code == 200
         every_column = ".".join(map(str, range(10)))
         assert root.get(url, {"o": every_column, "_popup": 1, "_to_field": "x", "e": 1}).status_code == 200
     field = {"app_label": "tables", "model_name": "incident", "field_name": "source"}

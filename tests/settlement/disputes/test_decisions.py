@@ -134,20 +134,17 @@ def test_a_result_by_hand_uses_up_no_rev(studio, corrected, decide):
     assert not studio.round.revisions.filter(conflict=True).exists()
 
 
-@pytest.mark.parametrize(
-    ("choice", "more", "code"),
-    [
+def test_a_decision_that_makes_no_sense_changes_nothing(studio, alice, corrected, decide):
+    for choice, more, code in [
         ("enter", {"result": result_of(TIE, winner="B")}, "RESULT_INCONSISTENT"),
         ("enter", {"result": {"winner": "B"}}, "INVALID_RESULT"),
         ("accept", {"rev": 1}, "INVALID_CHOICE"),
         ("accept", {}, "INVALID_CHOICE"),
         ("double", {}, "INVALID_CHOICE"),
         ("void", {"reason": " \n"}, "REASON_REQUIRED"),
-    ],
-)
-def test_a_decision_that_makes_no_sense_changes_nothing(studio, alice, corrected, decide, choice, more, code):
-    assert refused(decide, choice, **more) == code
-    assert (alice.net, studio.dispute, Decision.objects.count()) == (950, corrected, 0)
+    ]:
+        assert refused(decide, choice, **more) == code, (choice, more)
+        assert (alice.net, studio.dispute, Decision.objects.count()) == (950, corrected, 0)
 
 
 def test_a_void_round_cannot_be_voided_again(studio, alice):

@@ -207,13 +207,13 @@ def test_cards_that_are_no_deal_decide_nothing(studio, corrected, fay, cards, er
     assert studio.dispute == corrected
 
 
-@pytest.mark.parametrize("choice", ["", "accept", "accept-99999999999999999999", "accept-x", "steal", "\0"])
-def test_a_choice_that_is_not_offered_is_refused(corrected, fay, choice):
+def test_a_choice_that_is_not_offered_is_refused(corrected, fay):
     case = Clerk(fay, corrected)
 
-    assert len(case.decide(choice, reason="A long explanation.")) == 1
-    assert "A long explanation." in case.reads
-    assert not Decision.objects.exists()
+    for choice in ["", "accept", "accept-99999999999999999999", "accept-x", "steal", "\0"]:
+        assert len(case.decide(choice, reason="A long explanation.")) == 1, choice
+        assert "A long explanation." in case.reads
+        assert not Decision.objects.exists(), choice
 
 
 def test_a_stale_preview_is_refused_and_shown_afresh(studio, corrected, accept, bob, fay):

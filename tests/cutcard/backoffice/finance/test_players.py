@@ -51,9 +51,9 @@ def test_search_lists_several_matches(studio, played, fay):
     assert text_of(fay.get("/admin/find/", {"q": "funds"})).count("+1,000.00 FUN") == 3
 
 
-@pytest.mark.parametrize("text", ["nobody", "\0", "9" * 40, "%", "' OR 1=1 --", "²"])
-def test_search_says_when_nothing_matches(played, fay, text):
-    assert "Nothing matches" in text_of(fay.get("/admin/find/", {"q": text}))
+def test_search_says_when_nothing_matches(played, fay):
+    for text in ["nobody", "\0", "9" * 40, "%", "' OR 1=1 --", "²"]:
+        assert "Nothing matches" in text_of(fay.get("/admin/find/", {"q": text})), text
 
 
 def test_a_players_page_is_their_statement(studio, alice, bob, played, fay):
@@ -105,13 +105,12 @@ def test_an_adjustment_sent_twice_is_posted_once(alice, fay):
     assert alice.net == -1234
 
 
-@pytest.mark.parametrize("amount", ["", "0", "-5", "0.001", "1,5", "NaN", "1e400", "ten"])
-def test_a_bad_amount_is_refused_and_the_reason_kept(alice, fay, amount):
-    response = adjust(fay, alice, amount)()
-
-    assert list(response.context["form"].errors) == ["amount"]
-    assert "A promotion." in text_of(response)
-    assert alice.net == 0
+def test_a_bad_amount_is_refused_and_the_reason_kept(alice, fay):
+    for amount in ["", "0", "-5", "0.001", "1,5", "NaN", "1e400", "ten"]:
+        response = adjust(fay, alice, amount)()
+        assert list(response.context["form"].errors) == ["amount"], amount
+        assert "A promotion." in text_of(response)
+        assert alice.net == 0
 
 
 def test_a_debit_cannot_overdraw(alice, fay):

@@ -114,6 +114,7 @@ def test_the_list_is_filtered_by_status_and_table(camera, staff_client):
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data())
 def test_every_round_that_was_accepted_has_a_page(camera, clock, staff_client, data):
-    camera.play(clean())
+    if not BlackjackRound.objects.exists():  # the examples share the test's table
+        camera.play(clean())
     if camera.post(data.draw(mutations(simulated(clock))))["status"] == "accepted":
         assert staff_client("Auditor").get(url_of(BlackjackRound.objects.latest("pk"))).status_code == 200

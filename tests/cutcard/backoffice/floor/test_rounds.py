@@ -108,9 +108,9 @@ class TestAFaceDownCard:
 
         def shows():
             stream = bull.source_table
-            urls = ["", "rounds/round/", "tables/incident/", f"tables/table/{bull.table.pk}/change/"]
+            urls = [f"rounds/round/{round_.pk}/change/" for round_ in stream.rounds.all()]
+            urls += ["", "rounds/round/", "tables/incident/", f"tables/table/{bull.table.pk}/change/"]
             urls += [f"tables/sourcetable/{stream.pk}/change/"]
-            urls += [f"rounds/round/{round_.pk}/change/" for round_ in stream.rounds.all()]
             urls += [f"settlement/dispute/{dispute.pk}/change/" for dispute in stream.disputes.all()]
             return any(self.FACE.search(client.get(f"/admin/{url}").text) for url in urls)
 

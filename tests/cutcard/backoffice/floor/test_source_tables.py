@@ -58,21 +58,18 @@ def test_a_second_sources_b001_is_offered_a_free_code_and_cannot_take_the_first_
     assert Table.objects.get().source_table == other.source_table
 
 
-@pytest.mark.parametrize(
-    ("second", "said"),
-    [
+def test_one_bad_part_binds_nothing(make_studio, admin):
+    make_studio(game="niuniu", table="N001")
+    one, two = make_studio(bind=False), make_studio(bind=False)
+    for second, said in [
         ({"code": "ONE"}, "only one source table"),
         ({"code": ""}, "needs a code"),
         ({"code": "a/b"}, "letters, digits"),
         ({"table": "N001"}, "valid choice"),
         ({"code": "TWO", "like": "N001"}, "valid choice"),
-    ],
-)
-def test_one_bad_part_binds_nothing(make_studio, admin, second, said):
-    make_studio(game="niuniu", table="N001")
-    one, two = make_studio(bind=False), make_studio(bind=False)
-    assert said in text_of(bind(admin, {one: {"code": "ONE"}, two: second}))
-    assert Table.objects.count() == 1
+    ]:
+        assert said in text_of(bind(admin, {one: {"code": "ONE"}, two: second}))
+        assert Table.objects.count() == 1
 
 
 def test_a_table_whose_game_is_unknown_undoes_the_others(make_studio, admin):

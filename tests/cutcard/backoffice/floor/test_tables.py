@@ -63,20 +63,17 @@ def test_an_optional_setting_can_be_cleared(make_studio, admin):
     assert settings_of(table)["max_exposure"] is None
 
 
-@pytest.mark.parametrize(
-    ("changes", "said"),
-    [
+def test_a_bad_setting_is_explained_and_nothing_is_saved(studio, admin):
+    before = settings_of(studio.table)
+    for changes, said in [
         ({"tie.pays": "10"}, "gives players an edge"),
         ({"tie.min": "2000"}, "above the maximum"),
         ({"banker.min": "0.01"}, "The least stake on Banker, 0.01 FUN, would win nothing"),
         ({"tie.max": "NaN"}, "Enter a number"),
         ({"margin_ms": "-1"}, "Must be an integer of 0 to 60000"),
-    ],
-)
-def test_a_bad_setting_is_explained_and_nothing_is_saved(studio, admin, changes, said):
-    before = settings_of(studio.table)
-    assert said in open_settings(admin, studio.table)({"bet_seconds": 30} | changes).reads
-    assert settings_of(studio.table) == before
+    ]:
+        assert said in open_settings(admin, studio.table)({"bet_seconds": 30} | changes).reads
+        assert settings_of(studio.table) == before
 
 
 @pytest.mark.parametrize(
