@@ -95,7 +95,7 @@ def _operation(call: type[calls.Call]) -> Json:
     return {
         "operationId": call.name,
         "tags": ["wallet"],
-        "summary": summary.removesuffix("."),
+        "summary": summary.removesuffix(".").replace("`", ""),  # it is not Markdown
         "description": more or summary,
         "parameters": [
             {
