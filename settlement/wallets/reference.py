@@ -22,6 +22,7 @@ CREATE TABLE IF NOT EXISTS accounts (
     player TEXT, currency TEXT, balance INTEGER NOT NULL, PRIMARY KEY (player, currency)
 );
 CREATE TABLE IF NOT EXISTS calls (id TEXT PRIMARY KEY, moved INTEGER NOT NULL, refusal TEXT);
+CREATE TABLE IF NOT EXISTS closed_debits (id TEXT PRIMARY KEY);
 """
 
 Account = tuple[str, str]  # a player's external_id, and their currency
@@ -64,12 +65,16 @@ class Wallet:
             return known[1]
 
         moved, refusal = 0, None
+        closes = [call["debit"]] if name == "rollback" else call.get("debits", [])
         if name == "debit":
             # Only a debit depends on the player's session, limits or exclusion. Check yours here.
             if call["amount"] <= (self.balance(account) or 0):
                 moved = -call["amount"]
             else:
                 refusal = "INSUFFICIENT_FUNDS"
+        elif any(map(self.is_closed, closes)):
+            # Only a Cutcard that was restored from a backup closes a debit twice. This alerts its staff.
+            refusal = "LIMIT_REACHED"
         elif name == "rollback":
             if debit := self.recall(call["debit"]):
                 moved = -debit[0]  # what it took, which is 0 if it was refused
@@ -79,6 +84,8 @@ class Wallet:
             moved = call["amount"]  # a credit may be 0, and an adjust may take the balance below zero
 
         self.remember(call["id"], moved, refusal)
+        if not refusal:
+            self.db.executemany("INSERT INTO closed_debits VALUES (?)", [(each,) for each in closes])
         self.db.execute(
             "UPDATE accounts SET balance = balance + ? WHERE player = ? AND currency = ?", (moved, *account)
         )
@@ -92,6 +99,9 @@ class Wallet:
     def recall(self, call_id: str) -> tuple[int, str | None] | None:
         row = self.db.execute("SELECT moved, refusal FROM calls WHERE id = ?", (call_id,)).fetchone()
         return (row[0], row[1]) if row else None
+
+    def is_closed(self, debit_id: str) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM closed_debits WHERE id = ?", (debit_id,)).fetchone())
 
     def remember(self, call_id: str, moved: int, refusal: str | None) -> None:
         self.db.execute("INSERT INTO calls VALUES (?, ?, ?)", (call_id, moved, refusal))

@@ -268,7 +268,7 @@ def test_a_mistyped_argument_is_explained_before_any_call(check):
     assert "at least 0.1 seconds" in Run("https://wallet.example", "--timeout", "0").text
 
 
-def test_the_reference_wallet_passes_over_http_and_keeps_its_books_across_a_restart(tmp_path):
+def test_the_reference_wallet_passes_over_http(tmp_path):
     wallet = reference.Wallet(tmp_path / "wallet", SECRET)
     wallet.open_account("tess", "EUR", 500)
     wallet.open_account("poor", "EUR", 19)
@@ -286,11 +286,21 @@ def test_the_reference_wallet_passes_over_http_and_keeps_its_books_across_a_rest
     assert "an account for --player" in unknown.text
     assert "Check that it has this secret" in wrong.text
 
-    debt = {"id": "a", "external_id": "tess", "currency": "EUR", "amount": -600}
-    body, now = json.dumps(debt), datetime.now(UTC)
-    headers = {"webhook-id": "a", "webhook-timestamp": str(int(now.timestamp()))}
-    headers["webhook-signature"] = Webhook(SECRET).sign("a", now, body)
-    assert wallet.answer("adjust", headers, body.encode()) == (200, {"balance": -100})
-    restarted = reference.Wallet(tmp_path / "wallet", SECRET)
-    restarted.open_account("tess", "EUR", 500)
-    assert restarted.answer("adjust", headers, body.encode()) == (200, {"balance": -100})
+
+def test_the_reference_wallet_keeps_its_books_across_restarts_and_closes_a_debit_once(tmp_path):
+    def send(name, id, **fields):
+        wallet = reference.Wallet(tmp_path / "wallet", SECRET)
+        wallet.open_account("tess", "EUR", 500)
+        body, now = (
+            json.dumps({"id": id, "external_id": "tess", "currency": "EUR"} | fields),
+            datetime.now(UTC),
+        )
+        headers = {"webhook-id": id, "webhook-timestamp": str(int(now.timestamp()))}
+        headers["webhook-signature"] = Webhook(SECRET).sign(id, now, body)
+        said = wallet.answer(name, headers, body.encode())[1]
+        return said.get("balance", "refused")
+
+    assert send("debit", "d", amount=100) == 400
+    assert [send("credit", id, amount=200, debits=["d"]) for id in ("c", "c", "new")] == [600, 600, "refused"]
+    assert send("rollback", "r", amount=100, debit="d") == "refused"
+    assert [send("adjust", "a", amount=-700) for _ in range(2)] == [-100, -100]
