@@ -62,9 +62,10 @@ async def _ask(player: Player, call: calls.Balance, now: datetime, in_thread: In
         return None
     balance = (await wallet.send(endpoint, call)).balance
     # It is dated by its question, so that a slow answer cannot replace that of a bet made meanwhile.
-    return None if balance is None else await in_thread(partial(_latest, player.pk, Word(balance, now)))
+    return await in_thread(partial(_latest, player.pk, None if balance is None else Word(balance, now)))
 
 
-def _latest(player_id: int, word: Word) -> int | None:
-    remember({player_id: word})
+def _latest(player_id: int, word: Word | None) -> int | None:
+    if word:
+        remember({player_id: word})
     return ReportedBalance.objects.filter(player=player_id).values_list("amount", flat=True).first()

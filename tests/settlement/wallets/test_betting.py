@@ -266,9 +266,10 @@ def test_me_asks_the_wallet_once_a_second_and_keeps_its_last_word_while_it_is_aw
     assert (balance(), balance(), len(wallet.calls("balance"))) == (-5, -5, 3)
 
 
-def test_a_slow_answer_about_the_balance_does_not_replace_a_later_bets(wallet, sam, clock):
+@pytest.mark.parametrize("fault", [None, answer(503, b"")], ids=["yes", "unknown"])
+def test_a_slow_answer_about_the_balance_does_not_replace_a_later_bets(wallet, sam, clock, fault):
     async def slow(body):
-        old = wallet.apply("balance", body)
+        old = fault or wallet.apply("balance", body)
         await in_thread(lambda: (clock.advance(0.5), sam.bet(banker=1000)))
         return old
 
