@@ -92,8 +92,12 @@ class WalletCall(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["key"], name="one_wallet_call_per_id"),
+            # A debit has a `due_at` while it is open. Were `ended_at` the test, a bet could be planned to
+            # read `wallet_call_open`, which holds every operator's backlog.
             models.UniqueConstraint(
-                fields=["player", "slip_key"], condition=Q(ended_at=None), name="one_open_debit_per_key"
+                fields=["player", "slip_key"],
+                condition=Q(slip_key__isnull=False, due_at__isnull=False),
+                name="one_open_debit_per_key",
             ),
             models.UniqueConstraint(
                 fields=["debit"], condition=Q(debit__isnull=False), name="one_rollback_per_debit"

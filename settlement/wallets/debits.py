@@ -166,9 +166,8 @@ def _end(debits: QuerySet[WalletCall], state: State, refusal: Refusal | None, no
 
 @compiled
 def _open_debit(player_id: int, key: str) -> QuerySet[WalletCall, tuple[int, str]]:
-    return WalletCall.objects.filter(player=player_id, slip_key=key, ended_at=None).values_list(
-        "pk", "fingerprint"
-    )
+    debits = WalletCall.objects.filter(player=player_id, slip_key=key, due_at__isnull=False)
+    return debits.values_list("pk", "fingerprint")
 
 
 @compiled

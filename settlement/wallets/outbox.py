@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 
 import msgspec
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, prefetch_related_objects
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
 
 from common import push
 from common.prepared import compiled
@@ -54,12 +54,16 @@ def add_adjustment(wallet: Wallet, adjustment: Adjustment, *, now: datetime) -> 
 
 @compiled
 def seamless_operators(now: datetime) -> QuerySet[Operator, Any]:
-    """Return them with `has_calls`, if any is ready to send, and `has_abandoned_debits`."""
+    """Return them with `next_call`, the id of one that is ready to send, and with an `abandoned_debit`'s."""
     overdue = WalletCall.objects.filter(name=Name.DEBIT, ended_at=None, due_at__lte=now)
     return Operator.objects.exclude(wallet_url="").annotate(
-        has_calls=Exists(_ready(now).filter(operator=OuterRef("pk"))),
-        has_abandoned_debits=Exists(overdue.filter(operator=OuterRef("pk"))),
+        next_call=_longest_due(_ready(now)), abandoned_debit=_longest_due(overdue)
     )
+
+
+def _longest_due(among: QuerySet[WalletCall]) -> Subquery:
+    # Not `Exists`, which the planner may answer by reading every operator's whole backlog.
+    return Subquery(among.filter(operator=OuterRef("pk")).order_by("due_at").values("pk")[:1])
 
 
 def claim(
@@ -161,15 +165,15 @@ def _reschedule(failed: Sequence[Try], now: datetime) -> None:
 
 def first_in_line() -> QuerySet[WalletCall]:
     """Return the open calls that have no earlier one open for the same player and round."""
-    earlier = _open().filter(player=OuterRef("player"), round=OuterRef("round"), pk__lt=OuterRef("pk"))
-    return _open().filter(~Exists(earlier))
+    earlier = _line(OuterRef("player"), OuterRef("round")).filter(pk__lt=OuterRef("pk"))
+    return WalletCall.objects.filter(~Q(name=Name.DEBIT), ~Exists(earlier), ended_at=None)
 
 
 def waits_behind(call: WalletCall) -> WalletCall | None:
     """Return the call that must end before this one is sent, if there is one."""
     if call.ended_at or call.name == Name.DEBIT or call.round_id is None:
         return None
-    earlier = _open().filter(player=call.player_id, round=call.round_id, pk__lt=call.pk)
+    earlier = _line(call.player_id, call.round_id).filter(pk__lt=call.pk)
     return min(earlier, key=lambda each: each.pk, default=None)
 
 
@@ -177,7 +181,7 @@ def held_up_by(call: WalletCall) -> list[WalletCall]:
     """Return the calls that wait behind this one."""
     if call.ended_at or call.name == Name.DEBIT or call.round_id is None:
         return []
-    later = _open().filter(player=call.player_id, round=call.round_id, pk__gt=call.pk)
+    later = _line(call.player_id, call.round_id).filter(pk__gt=call.pk)
     return sorted(later, key=lambda each: each.pk)
 
 
@@ -185,5 +189,12 @@ def _ready(now: datetime) -> QuerySet[WalletCall]:
     return first_in_line().filter(due_at__lte=now)
 
 
-def _open() -> QuerySet[WalletCall]:
-    return WalletCall.objects.filter(~Q(name=Name.DEBIT), ended_at=None)
+def _line(player: Any, round_: Any) -> QuerySet[WalletCall]:
+    """Return a player's open calls for a round. Each is given as an id or an `OuterRef`.
+
+    The state is tested, and not `ended_at`. Statistics usually say that no call is open, and the planner
+    would then read the whole index of open calls once for each of them.
+    """
+    return WalletCall.objects.filter(
+        ~Q(name=Name.DEBIT), player=player, round=round_, state__in=[State.UNANSWERED, State.REFUSED]
+    )

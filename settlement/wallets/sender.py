@@ -46,9 +46,9 @@ class Sender:
         now = timezone.now()
         operators = await self.in_thread(partial(outbox.seamless_operators, now))
         for operator in operators:
-            if operator.has_abandoned_debits:
+            if operator.abandoned_debit:
                 await self.in_thread(partial(debits.roll_back_abandoned, operator.wallet_calls.all(), now))
-            if operator.has_calls:
+            if operator.next_call:
                 await self.start_calls(operator)
         await self.record()
         return IDLE_S if operators else UNUSED_S
