@@ -3,6 +3,8 @@
 import secrets
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from settlement.wallets import calls
 
 GAME, SPOT = "baccarat", "player"
@@ -42,6 +44,11 @@ class Player:
             game=GAME,
             bets=[calls.Stake(SPOT, amount, amount)],
         )
+
+    def niuniu_slip(self) -> calls.Debit:
+        """Return a debit of two bets, one of which holds more than its stake."""
+        bets = [calls.Stake("p1_equal", 1, 1), calls.Stake("p2_double", 2, 6)]
+        return replace(self.debit(sum(bet.held for bet in bets)), game="niuniu", bets=bets)
 
     def credit(self, *debits: calls.Debit, times: int = 1, more: int = 0) -> calls.Credit:
         """Return the credit of a round in which each bet returns so many `times` its stake, and `more`."""

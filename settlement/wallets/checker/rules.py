@@ -33,6 +33,13 @@ async def debit(probe: Probe) -> None:
     await probe.applies(probe.player.debit(3), moves=-3)
 
 
+async def whole_slip(probe: Probe) -> None:
+    """A debit of several bets takes its amount, even if that is more than their stakes."""
+    call = probe.player.niuniu_slip()
+    what = f"A niuniu debit of {call.amount}, for stakes of 1 and 2,"
+    await probe.applies(call, moves=-call.amount, what=what)
+
+
 async def debit_once(probe: Probe) -> None:
     """A debit that is sent again is answered 200, and takes nothing more."""
     call = probe.player.debit(3)
@@ -221,7 +228,7 @@ Review = Callable[[Probe], None]
 
 #: These run in order, after `balance`.
 CHECKS: list[Check] = [
-    *(debit, debit_once, debit_race, parallel_debits, insufficient_funds),
+    *(debit, whole_slip, debit_once, debit_race, parallel_debits, insufficient_funds),
     *(rollback, rollback_once, rollback_untaken, late_debit, rollback_race),
     *(credit, credit_once, zero_credit, no_session),
     *(adjust, adjust_once, negative_adjust),

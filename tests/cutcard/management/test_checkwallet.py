@@ -86,7 +86,8 @@ class StrictWallet:
             return "NO_MONEY" if self.fault == "has a code of its own" else "INSUFFICIENT_FUNDS"
         self.taken[call["id"]] = call
         self.balance = before if self.fault == "does not lock the account" else self.balance
-        self.balance -= 0 if self.fault == "takes nothing" else call["amount"]
+        wrong = {"takes nothing": 0, "adds up the stakes": sum(bet["stake"] for bet in call["bets"])}
+        self.balance -= wrong.get(self.fault, call["amount"])
         return None
 
     async def on_rollback(self, call):
@@ -158,6 +159,7 @@ def test_a_strict_wallet_passes_and_is_left_with_its_balance_and_no_open_debit(c
 FAULTS = [
     ("calls a repeat a conflict", "balance", "debit"),
     ("takes nothing", "debit", "balance"),
+    ("adds up the stakes", "whole-slip", "debit"),
     ("repeats debit", "debit-once", "debit"),
     ("has no unique index", "debit-race", "debit-once"),
     ("does not lock the account", "parallel-debits", "debit-race"),
