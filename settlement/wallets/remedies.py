@@ -98,8 +98,18 @@ def reject(closing: Closing, *, act: Act) -> None:
     act.log("reject closing wallet call", call)
 
 
-def _lock_open(call: WalletCall) -> None:
+def check_free(call: WalletCall) -> None:
+    """Refuse a call that finance can neither send nor close: a debit, or one that is ended or on hold."""
+    _check_open(call)
+    if call.closings.filter(state=Closing.State.PENDING).exists():
+        raise Refusal("CLOSING_PENDING", "This call is on hold until a second person answers its closing.")
+
+
+def _lock(call: WalletCall) -> None:
     call.refresh_from_db(from_queryset=WalletCall.objects.select_for_update(no_key=True))
+
+
+def _check_open(call: WalletCall) -> None:
     if call.name == WalletCall.Name.DEBIT:
         raise Refusal("CALL_IS_DEBIT", "A debit is sent once. If it made no bet, its rollback undoes it.")
     if call.state == State.CLOSED:
@@ -110,19 +120,19 @@ def _lock_open(call: WalletCall) -> None:
 
 def _lock_idle(call: WalletCall, now: datetime) -> None:
     """Lock an open call, and check that neither a sender nor a second person has it."""
-    _lock_open(call)
+    _lock(call)
+    check_free(call)
     if call.is_in_flight(now):
         raise Refusal(
             "CALL_IN_FLIGHT", "This call is being sent right now. Wait a few seconds for its answer."
         )
-    if call.closings.filter(state=Closing.State.PENDING).exists():
-        raise Refusal("CLOSING_PENDING", "This call is on hold until a second person answers its closing.")
 
 
 def _lock_pending(closing: Closing) -> WalletCall:
     """Lock the call, whose lock also protects its closings, and check that this one is still pending."""
     call = closing.call
-    _lock_open(call)
+    _lock(call)
+    _check_open(call)
     closing.refresh_from_db(fields=["state"])
     if closing.state != Closing.State.PENDING:
         raise Refusal("ALREADY_DECIDED", f"This closing is already {closing.state}.")

@@ -5,13 +5,15 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
 
+from common.errors import Refusal
 from cutcard.backoffice.finance.row_lists import newest_of
 from cutcard.backoffice.kit.actions import ReasonForm, action_page, submit
 from cutcard.backoffice.kit.model_admin import history_of, url_of
@@ -142,6 +144,14 @@ def send_all(request: HttpRequest) -> HttpResponse:
 
 
 def _action_page(request: HttpRequest, call: WalletCall, **details: Any) -> HttpResponse:
+    require(request, details["permission"])
+    # A link on an old page must not invite anybody to settle by hand what the wallet has since done.
+    if request.method != "POST":
+        try:
+            remedies.check_free(call)
+        except Refusal as refusal:
+            messages.error(request, refusal.detail)
+            return redirect(url_of(call))
     template = "backoffice/finance/wallet_calls/action.html"
     return action_page(request, template=template, original=call, call=call, back=url_of(call), **details)
 

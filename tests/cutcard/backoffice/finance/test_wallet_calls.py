@@ -63,6 +63,7 @@ def test_finance_finds_a_stuck_credit_sends_it_again_and_closes_it_with_a_second
     form = Tab(fay, url_of(credit, "close"))
     assert "The wallet may have applied this call" in form.reads
     form.press("Send for approval", reason="Paid by wire.")
+    assert "This call is on hold until" in text_of(gus.get(url_of(credit, "send"), follow=True))
     old_tab = Tab(gus, url_of(credit))
     old_tab.press("Reject", reason="No receipt.")
     assert "gus rejected your closing of a wallet call : No receipt." in text_of(fay.get(CALLS))
@@ -155,6 +156,8 @@ def test_no_page_invents_a_balance_and_the_reports_follow_the_open_calls(wallet,
     Tab(fay, url_of(WalletCall.objects.get(ended_at=None), "send")).press("Send again", reason="Paid in.")
     wallet.deliver()
     assert on_its_way("2031-03-10") == [["FUN", "0.00", "0.00", "0.00", "19.50"]]
+    too_late = fay.get(url_of(WalletCall.objects.latest("pk"), "close"), follow=True)
+    assert "Do not settle it by hand as well." in text_of(too_late)
     assert on_its_way("2031-03-09") == on_its_way("2031-03-11") == []
 
 
