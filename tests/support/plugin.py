@@ -39,7 +39,7 @@ def pytest_load_initial_conftests(early_config):
     if MISSING and (options.postgres or IN_CI):
         raise pytest.UsageError(NOT_FOUND)
 
-    gc.set_threshold(100_000)  # the usual 700 spends much time on finding little
+    gc.set_threshold(20_000)  # importing the tests makes many objects, and frees few
     stack = ExitStack()
     early_config.add_cleanup(stack.close)
     for name in OWN_SETTINGS:
