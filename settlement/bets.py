@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import msgspec
@@ -124,14 +124,14 @@ def _place(slip: SlipRequest, paid: debits.Paid | None) -> Receipt | debits.Begu
     now = clock()
     found = sql.run_prepared("read_bettor", **ids, key=key, now=now, silent_since=now - SILENT_AFTER)
     slip_id, suspended, sandbox, seamless, excluded, has_limits, *about_round = found[0][2:]
-    digest, number, table, private, *columns = about_round
+    digest, number, round_key, cutoff, table, private, *columns = about_round
     access = table_access.from_row(session.scale, *columns)
     if slip_id:
         return _first_receipt(slip_id, fingerprint)
-    needs_debit = seamless and not paid
-    if needs_debit and (debit := debits.under_way(session.player_id, key)):
-        _require_same(debit.fingerprint, fingerprint)
-        return debit
+    payer = debits.read_payer(session, key) if seamless and not paid else None
+    if payer and payer.under_way:
+        _require_same(payer.under_way.fingerprint, fingerprint)
+        return payer.under_way
     if suspended:
         raise players.suspension()
     if stream_id is None or (table and not access.may_see(table, private)):
@@ -154,14 +154,15 @@ def _place(slip: SlipRequest, paid: debits.Paid | None) -> Receipt | debits.Begu
             "INSUFFICIENT_FUNDS", f"This slip holds {sum(holds)}, and the balance is {balance}.", 422
         )
     if not sandbox:  # whose bets cost the house nothing, and must not crowd out real ones
-        add_exposure(terms, round_id, stakes, session.scale, only_check=needs_debit)
+        add_exposure(terms, round_id, stakes, session.scale, only_check=bool(payer))
 
-    if needs_debit:
+    if payer:
+        round_ = debits.OpenRound(round_id, round_key, table, terms.game, cutoff.replace(tzinfo=UTC))
         to_take = [calls.Stake(*wager, held) for wager, held in zip(wagers, holds, strict=True)]
-        return debits.begin(session, round_id, to_take, key=key, fingerprint=fingerprint, now=now)
+        return debits.begin(payer, round_, to_take, key=key, fingerprint=fingerprint, now=now)
     if paid:
-        debits.take(paid, session, now=now)
         balance += sum(holds)
+        debits.take(paid, session, amount=sum(holds), round_id=round_id, wallet_after=balance, now=now)
     balance_after = paid.balance if paid else balance - sum(holds)
     bet_ids = _write_slip(
         **ids,
@@ -202,12 +203,7 @@ def _write_slip(**params: object) -> list[int]:
 
     Return the bets' ids, in the wagers' order.
     """
-    if connection.vendor == "postgresql":
-        bets = sql.run_prepared("write_slip", **params)
-    else:
-        steps = ("insert_slip", "insert_bets", "insert_stakes", "insert_bet_changes", "debit_wallet")
-        _, bets, *_ = [sql.run_prepared(step, **params) for step in steps]
-    return sorted(bet_id for bet_id, *_ in bets)
+    return sorted(bet_id for bet_id, *_ in sql.run_combined("write_slip", **params))
 
 
 def _first_receipt(slip_id: int, fingerprint: str) -> Receipt:

@@ -1,4 +1,4 @@
-"""All of Cutcard's hand-written SQL: the hot paths, and the audit. All but `write_slip` runs on SQLite too.
+"""All of Cutcard's hand-written SQL: the hot paths, and the audit. Most of it runs on SQLite too.
 
 Each statement in a `.sql` file here follows a `-- name:` line. In a statement, `{name}` includes the
 statement with that name or a word from `DIALECTS`, and a `Rows` parameter fills its `{name}` with values.
@@ -20,6 +20,7 @@ STATEMENTS: dict[str, str] = {
     for path in Path(__file__).parent.glob("*.sql")
     for name, text in re.findall(r"(?ms)^-- name: (\w+)\n(.*?)(?=^-- name: |\Z)", path.read_text())
 }
+INCLUDE = re.compile(r"\{(\w+)\}")
 #: The words that differ between the databases.
 DIALECTS = {
     "for_update": {"postgresql": "FOR NO KEY UPDATE", "sqlite": ""},
@@ -48,6 +49,18 @@ def run_prepared(name: str, /, **params: object) -> list[Any]:
     return prepared.execute(*_bind(name, params))
 
 
+def run_combined(name: str, /, **params: object) -> list[Any]:
+    """Execute a prepared statement that only joins up several writes, to save round trips.
+
+    SQLite cannot join them, so it runs those that the statement includes, in order. The result is that of the
+    last one to return rows.
+    """
+    if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
+        return run_prepared(name, **params)
+    results = [run_prepared(step, **params) for step in INCLUDE.findall(STATEMENTS[name])]
+    return next(filter(None, reversed(results)), [])
+
+
 def _bind(name: str, params: dict[str, object]) -> tuple[str, dict[str, Any]]:
     db = connections[DEFAULT_DB_ALIAS]
     values: dict[str, Any] = {}
@@ -72,4 +85,4 @@ def _expand(name: str, shapes: tuple[tuple[str, int, int], ...], vendor: str) ->
         if key == name:
             cells = (", ".join(f"%({key}_{r}_{c})s" for c in range(columns)) for r in range(rows))
             return ", ".join(f"({row})" for row in cells)
-    return re.sub(r"\{(\w+)\}", lambda inner: _expand(inner[1], shapes, vendor), STATEMENTS[name])
+    return INCLUDE.sub(lambda inner: _expand(inner[1], shapes, vendor), STATEMENTS[name])

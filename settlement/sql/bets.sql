@@ -20,7 +20,7 @@ SELECT
     o.status <> 'active', o.sandbox, o.wallet_url <> '',
     p.blocked OR p.blocked_by_staff OR COALESCE(p.excluded_until > %(now)s, FALSE),
     EXISTS (SELECT 1 FROM settlement_limit WHERE player_id = p.id AND amount IS NOT NULL),
-    open_round.terms_id, open_round.number,
+    open_round.terms_id, open_round.number, open_round.key, open_round.cutoff,
     t.code, t.private,
     {access_columns}
 FROM settlement_player p
@@ -35,7 +35,7 @@ SELECT id FROM settlement_slip WHERE key = CAST(%(key)s AS varchar) AND player_i
 
 -- name: open_round
 -- The one SQL definition of whether betting is open. `BettingState.why_closed` is the Python one.
-SELECT r.terms_id, r.number
+SELECT r.terms_id, r.number, r.key, r.cutoff
 FROM rounds_round r
 JOIN rounds_inbox gate ON gate.source_table_id = r.source_table_id AND gate.open_position = r.open_position
 JOIN tables_source s ON s.id = r.source_id

@@ -9,7 +9,22 @@ SELECT COUNT(*) FROM (
     {for_update}
 ) locked
 
+-- name: insert_debit
+INSERT INTO settlement_walletcall (
+    key, name, operator_id, player_id, round_id, amount, bets, reason, slip_key, fingerprint, created_at,
+    state, try_count, due_at, is_sending
+)
+VALUES (
+    %(id)s, 'debit', %(operator)s, %(player)s, %(round)s, %(amount)s, %(bets)s, '', %(key)s, %(fingerprint)s, %(now)s,
+    'unanswered', 1, %(due_at)s, FALSE
+)
+RETURNING id
+
 -- name: take_debit
+WITH debit AS ({end_debit}), entry AS ({post_debit}), word AS ({remember_balances})
+SELECT id FROM debit
+
+-- name: end_debit
 -- The state is tested, and not `ended_at`, so that a kept plan never scans an index of all the open calls.
 UPDATE settlement_walletcall SET state = 'done', ended_at = %(now)s, due_at = NULL
 WHERE id = %(call)s AND state = 'unanswered'
@@ -18,10 +33,7 @@ RETURNING id
 -- name: post_debit
 INSERT INTO settlement_entry
     (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, created_at)
-SELECT c.player_id, %(currency)s, 'cashier', 'wallet', c.amount, w.balance + c.amount, 'deposit', c.round_id, %(now)s
-FROM settlement_walletcall c
-JOIN settlement_wallet w ON w.player_id = c.player_id
-WHERE c.id = %(call)s
+VALUES (%(player)s, %(currency)s, 'cashier', 'wallet', %(amount)s, %(wallet_after)s, 'deposit', %(round)s, %(now)s)
 
 -- name: remember_balances
 INSERT INTO settlement_reportedbalance (player_id, amount, at) VALUES {words}

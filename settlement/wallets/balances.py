@@ -25,10 +25,7 @@ class Word(NamedTuple):
 def remember(words: Mapping[int, Word]) -> None:
     """Store each player's balance, unless a later one is stored already."""
     if words:
-        run = sql.run_prepared if len(words) == 1 else sql.run
-        run(
-            "remember_balances", words=sql.Rows((player_id, *words[player_id]) for player_id in sorted(words))
-        )
+        sql.run("remember_balances", words=sql.Rows((pk, *words[pk]) for pk in sorted(words)))
 
 
 def question_for(player: Player, token_id: int, now: datetime) -> calls.Balance | None:

@@ -8,7 +8,7 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
-from typing import Self
+from typing import ClassVar, Self
 
 import httpx
 import msgspec
@@ -31,6 +31,15 @@ KEEP_ALIVE_S = 55
 
 @dataclass(frozen=True)
 class Endpoint:
+    #: What `of` reads of an operator.
+    FIELDS: ClassVar = (
+        "wallet_url",
+        "wallet_timeout_ms",
+        "wallet_secret",
+        "old_wallet_secret",
+        "old_wallet_secret_until",
+    )
+
     url: str
     #: Each one signs the call.
     secrets: tuple[str, ...] = field(repr=False)

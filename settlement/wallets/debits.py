@@ -4,22 +4,19 @@ A debit changes only under its player's wallet lock, and only while it is open. 
 and rolling it back exclude each other.
 """
 
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import msgspec
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, FilteredRelation, Q, QuerySet
 
-from common import prepared
 from common.errors import Refusal
 from common.prepared import compiled
-from rounds.models import Round
 from settlement import sql
 from settlement.models import Outcome, PlayerToken, Wallet, WalletCall, WalletTry
 from settlement.players import Session
-from settlement.wallets import balances, calls, client
+from settlement.wallets import calls, client
 
 State = WalletCall.State
 
@@ -43,6 +40,21 @@ class UnderWay(NamedTuple):
     fingerprint: str
 
 
+class Payer(NamedTuple):
+    """The token that a slip came with, read with its player and their operator."""
+
+    token: PlayerToken
+    under_way: UnderWay | None
+
+
+class OpenRound(NamedTuple):
+    id: int
+    key: str
+    table: str
+    game: str
+    cutoff: datetime
+
+
 class Paid(NamedTuple):
     """A debit that the wallet has taken."""
 
@@ -54,63 +66,65 @@ def unavailable() -> Refusal:
     return Refusal("WALLET_UNAVAILABLE", "The operator's wallet did not answer, so there is no bet.", 503)
 
 
-def under_way(player_id: int, key: str) -> UnderWay | None:
-    return next((UnderWay(*row) for row in _open_debit(player_id, key)), None)
+def read_payer(session: Session, key: str) -> Payer:
+    for token in _token_and_open_debit(session.token_id, key):
+        return Payer(token, UnderWay(token.debit_id, token.fingerprint) if token.debit_id else None)
+    raise Refusal("UNAUTHENTICATED", "This token has ended.", 401)
 
 
 def begin(
-    session: Session,
-    round_id: int,
-    stakes: Sequence[calls.Stake],
-    *,
-    key: str,
-    fingerprint: str,
-    now: datetime,
+    payer: Payer, round_: OpenRound, stakes: list[calls.Stake], *, key: str, fingerprint: str, now: datetime
 ) -> Begun | None:
     """Store a debit for a slip that has passed its checks, or return None if the wallet keeps failing."""
-    tokens = _token(session.token_id)
-    if not tokens:
-        raise Refusal("UNAUTHENTICATED", "This token has ended.", 401)
-    [token], [(round_key, table, game, cutoff)] = tokens, _round(round_id)
+    player = payer.token.player
     call = calls.Debit(
         id=calls.new_id(),
-        external_id=token.player.external_id,
-        currency=session.currency,
+        external_id=player.external_id,
+        currency=player.currency_id,
         amount=sum(stake.held for stake in stakes),
-        session=token.session or None,
-        round=round_id,
-        round_key=round_key,
-        table=table,
-        game=game,
-        bets=list(stakes),
+        session=payer.token.session or None,
+        round=round_.id,
+        round_key=round_.key,
+        table=round_.table,
+        game=round_.game,
+        bets=stakes,
     )
-    endpoint = client.Endpoint.of(token.player.operator, now)
-    if not client.for_players(session.operator_id, call.name).admit(endpoint, call):
+    endpoint = client.Endpoint.of(player.operator, now)
+    if not client.for_players(player.operator_id, call.name).admit(endpoint, call):
         return None
-    debit = WalletCall(
-        key=call.id,
-        name=WalletCall.Name.DEBIT,
-        operator_id=session.operator_id,
-        player_id=session.player_id,
-        round_id=round_id,
+    [(pk,)] = sql.run_prepared(
+        "insert_debit",
+        id=call.id,
+        operator=player.operator_id,
+        player=player.pk,
+        round=round_.id,
         amount=call.amount,
-        bets=msgspec.to_builtins(call.bets),
-        slip_key=key,
+        bets=msgspec.json.encode(stakes).decode(),
+        key=key,
         fingerprint=fingerprint,
-        created_at=now,
-        try_count=1,
+        now=now,
         due_at=now + timedelta(seconds=endpoint.timeout_s) + GRACE,
     )
-    prepared.insert(debit)
-    return Begun(debit.pk, call, endpoint, cutoff)
+    return Begun(pk, call, endpoint, round_.cutoff)
 
 
-def take(paid: Paid, session: Session, *, now: datetime) -> None:
+def take(
+    paid: Paid, session: Session, *, amount: int, round_id: int, wallet_after: int, now: datetime
+) -> None:
     """End a debit as done, and post its money to the locked wallet, which the slip then empties again."""
-    if not sql.run_prepared("take_debit", call=paid.pk, now=now):
+    was_open = sql.run_combined(
+        "take_debit",
+        call=paid.pk,
+        player=session.player_id,
+        currency=session.currency,
+        amount=amount,
+        round=round_id,
+        wallet_after=wallet_after,
+        words=sql.Rows([(session.player_id, paid.balance, now)]),
+        now=now,
+    )
+    if not was_open:
         raise unavailable()
-    sql.run_prepared("post_debit", call=paid.pk, currency=session.currency, now=now)
-    balances.remember({session.player_id: balances.Word(paid.balance, now)})
 
 
 @transaction.atomic
@@ -165,16 +179,13 @@ def _end(debits: QuerySet[WalletCall], state: State, refusal: Refusal | None, no
 
 
 @compiled
-def _open_debit(player_id: int, key: str) -> QuerySet[WalletCall, tuple[int, str]]:
-    debits = WalletCall.objects.filter(player=player_id, slip_key=key, due_at__isnull=False)
-    return debits.values_list("pk", "fingerprint")
-
-
-@compiled
-def _token(token_id: int) -> QuerySet[PlayerToken]:
-    return PlayerToken.objects.filter(pk=token_id).select_related("player__operator")
-
-
-@compiled
-def _round(round_id: int) -> QuerySet[Round, Any]:
-    return Round.objects.filter(pk=round_id).values_list("key", "table__code", "game", "cutoff")
+def _token_and_open_debit(token_id: int, key: str) -> QuerySet[PlayerToken, Any]:
+    is_open = Q(player__wallet_calls__slip_key=key, player__wallet_calls__due_at__isnull=False)
+    wallet = (f"player__operator__{name}" for name in client.Endpoint.FIELDS)
+    return (
+        PlayerToken.objects.filter(pk=token_id)
+        .select_related("player__operator")
+        .only("session", "player__external_id", "player__currency", *wallet)
+        .annotate(debit=FilteredRelation("player__wallet_calls", condition=is_open))
+        .annotate(debit_id=F("debit__id"), fingerprint=F("debit__fingerprint"))
+    )

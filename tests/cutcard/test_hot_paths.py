@@ -62,3 +62,9 @@ def test_settling_any_number_of_bets(studio, players):
     studio.workers_up = False
     studio.result(BANKER_SIX)
     assert work_off(studio) == 17
+
+
+def test_a_slip_that_waits_for_a_wallet(studio, wallet):
+    studio.open()
+    sam, round_ = wallet.player("sam"), studio.round
+    assert statements(lambda: sam.bet(round_, banker=100)) == (9 if connection.vendor == "postgresql" else 15)
