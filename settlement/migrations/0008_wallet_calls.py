@@ -249,7 +249,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="walletcall",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("ended_at", None)),
+                condition=models.Q(("due_at__isnull", False), ("slip_key__isnull", False)),
                 fields=("player", "slip_key"),
                 name="one_open_debit_per_key",
             ),

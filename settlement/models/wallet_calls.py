@@ -118,6 +118,13 @@ class WalletCall(models.Model):
         return f"{self.get_name_display()} {self.key}"
 
     @property
+    def may_be_applied(self) -> bool:
+        """Tell whether an open call in the outbox has had a try that the wallet did not plainly refuse."""
+        if self.name == self.Name.DEBIT or self.ended_at:
+            return False
+        return self.try_count > self.tries.exclude(outcome=Outcome.UNKNOWN).count()
+
+    @property
     def takes_back(self) -> bool:
         """Tell whether this is a negative adjust. Once refused it is a debt, and only finance resends it."""
         return self.amount < 0

@@ -19,6 +19,7 @@ from common import counters
 from settlement.models import Operator, Outcome
 from settlement.wallets import calls
 from settlement.wallets.breaker import Breaker
+from settlement.wallets.lookups import LookupGuard
 
 MAX_ANSWER_BYTES = 16 * 1024
 #: This much of an answer is kept for finance.
@@ -77,6 +78,7 @@ class Client:
         self.slots = asyncio.Semaphore(settings.WALLET_CONNECTIONS)
         # Each has one connection. A shared pool would look at every connection for each of the others.
         self.idle: list[httpx.AsyncBaseTransport] = []
+        self.lookup_guard = LookupGuard()
 
     async def send(self, endpoint: Endpoint, call: calls.Call, *, within_s: float | None = None) -> Answer:
         """Make one try, for the endpoint's timeout or, if that is sooner, for `within_s`."""
@@ -106,6 +108,7 @@ class Client:
 
     async def _exchange(self, request: httpx.Request) -> Answer:
         transport = self.idle.pop() if self.idle else new_transport()
+        request.extensions["trace"] = self.lookup_guard
         body = b""
         try:
             async with aclosing(await transport.handle_async_request(request)) as response:

@@ -2,6 +2,8 @@
 
 import asyncio
 import gzip
+import socket
+import threading
 from contextlib import asynccontextmanager
 
 import pytest
@@ -111,3 +113,20 @@ async def test_a_trickle_is_cut_off_and_a_call_that_found_no_connection_is_not_s
         slow, queued = await asyncio.gather(call(), call())
     assert (slow.outcome, slow.text) == ("unknown", "No whole answer came within 0.1 s.")
     assert queued.outcome == "not_sent"
+
+
+async def test_a_name_that_does_not_resolve_takes_one_thread_and_none_of_the_loops(monkeypatch):
+    threads, given_up = [], threading.Event()
+
+    def hang(*_):
+        threads.append(threading.current_thread().name)
+        given_up.wait()
+        raise socket.gaierror
+
+    monkeypatch.setattr(socket, "getaddrinfo", hang)
+    caller, endpoint = client.Client(), client.Endpoint("http://localhost:1", (switching.new_secret(),), 0.2)
+    try:
+        answers = await asyncio.gather(*(caller.send(endpoint, CALL) for _ in range(9)))
+    finally:
+        given_up.set()
+    assert ({answer.outcome for answer in answers}, threads) == ({"unknown"}, ["lookup_0"])

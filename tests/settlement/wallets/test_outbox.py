@@ -176,6 +176,15 @@ def test_a_refused_credit_is_tried_again_but_a_debt_stays_and_both_raise_an_inci
         erasure.erase(WalletCall.objects.first().player, act=studio.act())
 
 
+def test_a_refusal_does_not_show_that_an_earlier_try_was_not_applied(wallet, won, clock):
+    refusal, seen = answer(403, {"code": "PLAYER_EXCLUDED"}), []
+    for wallet.faults["credit"] in (refusal, answer(500, b""), refusal, None):
+        wallet.deliver()
+        seen.append(WalletCall.objects.get(name="credit").may_be_applied)
+        clock.advance(10)
+    assert seen == [False, True, True, False]
+
+
 def test_one_players_stuck_call_holds_up_no_other_player_or_round(wallet, studio, sam):
     async def fail_the_first(body):
         return (
