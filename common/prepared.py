@@ -23,10 +23,10 @@ STATEMENTS_PER_PLAN = 1000
 _statements: WeakKeyDictionary[object, int] = WeakKeyDictionary()
 
 
-def execute(sql: str, params: Sequence[object] | Mapping[str, object]) -> list[Any]:
-    """Run a statement and return its rows."""
+def execute(sql: str, params: Sequence[object] | Mapping[str, object], *, replan: bool = False) -> list[Any]:
+    """Run a statement and return its rows. With `replan`, it is not prepared."""
     db: Any = connections[DEFAULT_DB_ALIAS]
-    if db.vendor != "postgresql" or db.queries_logged:  # Django cannot log a prepared statement
+    if replan or db.vendor != "postgresql" or db.queries_logged:  # Django cannot log a prepared statement
         with db.cursor() as cursor:
             cursor.execute(sql, params)
             return list(cursor) if cursor.description else []
@@ -55,7 +55,7 @@ class Slot(Expression):
         return "%s", [self]
 
 
-def compiled(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
+def compiled(build: Callable[..., QuerySet[Any, Row]], *, replan: bool = False) -> Callable[..., list[Row]]:
     """Decorate a function that returns a queryset, so that it is compiled once and returns the rows.
 
     The queryset may be of models or of tuples. The function is called with placeholders, so it may do
@@ -64,12 +64,12 @@ def compiled(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
 
     @lru_cache(maxsize=256)
     def reader(arguments: int) -> Callable[[Sequence[object]], list[Row]]:
-        return _reader(build(*map(Slot, range(arguments))))
+        return _reader(build(*map(Slot, range(arguments))), replan)
 
     return lambda *arguments: reader(len(arguments))(arguments)
 
 
-def _reader(queryset: Any) -> Callable[[Sequence[object]], list[Any]]:
+def _reader(queryset: Any, replan: bool) -> Callable[[Sequence[object]], list[Any]]:
     """Return a function that runs the queryset. All work that does not depend on the rows is done now."""
     compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
     sql, slots = compiler.as_sql()
@@ -89,7 +89,9 @@ def _reader(queryset: Any) -> Callable[[Sequence[object]], list[Any]]:
 
     def read(arguments: Sequence[object]) -> list[Any]:
         arguments = [adapt(each) if isinstance(each, datetime) else each for each in arguments]
-        rows = execute(sql, [arguments[slot.index] if isinstance(slot, Slot) else slot for slot in slots])
+        rows = execute(
+            sql, [arguments[slot.index] if isinstance(slot, Slot) else slot for slot in slots], replan=replan
+        )
         return list(map(instance if own else tuple, compiler.apply_converters(rows, converters)))
 
     return read

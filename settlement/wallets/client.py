@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import ClassVar, Self
 
 import httpx
@@ -169,7 +169,7 @@ def signed(endpoint: Endpoint, call: calls.Call, now: datetime | None = None) ->
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": " ".join(signatures),
     }
-    return httpx.Request("POST", f"{endpoint.url}/{call.name}", content=body, headers=headers)
+    return httpx.Request("POST", _url(endpoint.url, call.name), content=body, headers=headers)
 
 
 def read(status: int, body: bytes) -> Answer:
@@ -187,6 +187,11 @@ def new_transport() -> httpx.AsyncBaseTransport:
     """Return a bare transport, which follows no redirect, keeps no cookie and uses no proxy."""
     limits = httpx.Limits(max_connections=1, keepalive_expiry=KEEP_ALIVE_S)
     return httpx.AsyncHTTPTransport(verify=_certificates(), limits=limits)
+
+
+@lru_cache(maxsize=1024)
+def _url(wallet_url: str, name: str) -> httpx.URL:
+    return httpx.URL(f"{wallet_url}/{name}")
 
 
 @cache

@@ -7,6 +7,7 @@ dies only delays it. Two senders may still send the same call, which is harmless
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 import msgspec
@@ -52,13 +53,12 @@ def add_adjustment(wallet: Wallet, adjustment: Adjustment, *, now: datetime) -> 
     )
 
 
-@compiled
+@partial(compiled, replan=True)  # the outbox can go from empty to huge between two calls
 def seamless_operators(now: datetime) -> QuerySet[Operator, Any]:
     """Return them with `next_call`, the id of one that is ready to send, and with an `abandoned_debit`'s."""
     overdue = WalletCall.objects.filter(name=Name.DEBIT, ended_at=None, due_at__lte=now)
-    return Operator.objects.exclude(wallet_url="").annotate(
-        next_call=_longest_due(_ready(now)), abandoned_debit=_longest_due(overdue)
-    )
+    seamless = Operator.objects.exclude(wallet_url="")
+    return seamless.annotate(next_call=_longest_due(_ready(now)), abandoned_debit=_longest_due(overdue))
 
 
 def _longest_due(among: QuerySet[WalletCall]) -> Subquery:

@@ -36,9 +36,16 @@ class JSONOnlyNegotiation(DefaultContentNegotiation):
 class DeferredResponse(HttpResponse):
     """Stands in for a response that must wait for a wallet. The server awaits `finish`, on its event loop."""
 
-    def __init__(self, finish: Callable[[InThread], Awaitable[HttpResponse]]) -> None:
+    def __init__(self, respond: Callable[[InThread], Awaitable[HttpResponse]]) -> None:
         super().__init__(status=102)  # "Processing". Django would log an error status, for every bet.
-        self.finish = finish
+        self.respond = respond
+
+    async def finish(self, in_thread: InThread) -> HttpResponse:
+        """Return the real response, with the headers that middleware gave this one."""
+        response = await self.respond(in_thread)
+        for name, value in self.items():
+            response.setdefault(name, value)
+        return response
 
 
 class BaseAPIView(APIView):
@@ -59,13 +66,13 @@ class BaseAPIView(APIView):
     def defer(self, work: Callable[[InThread], Awaitable[object]], status: int = 200) -> DeferredResponse:
         """Give up this thread, and answer with what `work` returns or refuses."""
 
-        async def finish(in_thread: InThread) -> HttpResponse:
+        async def respond(in_thread: InThread) -> HttpResponse:
             try:
                 return self._with_ignored(json_response(await work(in_thread), status))
             except Refusal as refusal:
                 return errors.problem_response(refusal)
 
-        return DeferredResponse(finish)
+        return DeferredResponse(respond)
 
     def _with_ignored(self, response: HttpResponse) -> HttpResponse:
         if 200 <= response.status_code < 300 and (ignored := self.request.META.get(IGNORED_FIELDS)):

@@ -103,8 +103,7 @@ class ApiPool(RequestPool):
         try:
             response = await self.run(partial(self.handler.handle, scope, body))
             if isinstance(response, DeferredResponse):
-                finished = await response.finish(lambda work: self.run(partial(with_connection, work)))
-                response = with_cors(scope, finished)
+                response = await response.finish(lambda work: self.run(partial(with_connection, work)))
         except OperationalError as error:
             log_outage(logger, error)
             response = with_cors(scope, error_views.unavailable())
