@@ -10,7 +10,7 @@ import msgspec
 from django.db import connection, transaction
 from msgspec import Struct
 
-from common import counters, locks
+from common import counters, locks, prepared
 from common.errors import Refusal
 from common.times import Clock, iso_time
 from rounds import table_settings
@@ -84,7 +84,7 @@ def take_paid(slip: SlipRequest, paid: debits.Paid) -> Receipt:
 
 
 def is_open(round_id: int, now: datetime) -> bool:
-    return bool(sql.run("open_round", round=round_id, now=now, silent_since=now - SILENT_AFTER))
+    return bool(sql.run_prepared("open_round", round=round_id, now=now, silent_since=now - SILENT_AFTER))
 
 
 def betting_closed() -> Refusal:
@@ -101,7 +101,7 @@ def record_refusal(
     now: datetime,
 ) -> None:
     counters.count(f"refused:{refusal.code}")
-    RefusedBet.objects.create(
+    refused = RefusedBet(
         player_id=session.player_id,
         round_id=round_id,
         key=key,
@@ -110,6 +110,7 @@ def record_refusal(
         detail=refusal.detail,
         at=now,
     )
+    prepared.insert(refused)
 
 
 @transaction.atomic

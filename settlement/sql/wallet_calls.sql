@@ -22,13 +22,26 @@ RETURNING id
 
 -- name: take_debit
 WITH debit AS ({end_debit}), entry AS ({post_debit}), word AS ({remember_balances})
-SELECT id FROM debit
+SELECT key FROM debit
 
 -- name: end_debit
 -- The state is tested, and not `ended_at`, so that a kept plan never scans an index of all the open calls.
-UPDATE settlement_walletcall SET state = 'done', ended_at = %(now)s, due_at = NULL
+UPDATE settlement_walletcall SET state = %(state)s, refusal = %(refusal)s, ended_at = %(now)s, due_at = NULL
 WHERE id = %(call)s AND state = 'unanswered'
-RETURNING id
+RETURNING key
+
+-- name: insert_rollback
+INSERT INTO settlement_walletcall (
+    key, name, operator_id, player_id, round_id, amount, debit_id, reason, fingerprint, created_at,
+    state, try_count, due_at, is_sending
+)
+SELECT %(id)s, 'rollback', operator_id, player_id, round_id, amount, id, '', '', ended_at,
+    'unanswered', 0, ended_at, FALSE
+FROM settlement_walletcall
+WHERE id = %(call)s
+
+-- name: lock_wallet
+SELECT 1 FROM settlement_wallet WHERE player_id = %(player)s {for_update}
 
 -- name: post_debit
 INSERT INTO settlement_entry

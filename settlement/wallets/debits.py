@@ -4,6 +4,7 @@ A debit changes only under its player's wallet lock, and only while it is open. 
 and rolling it back exclude each other.
 """
 
+import json
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import msgspec
 from django.db import transaction
 from django.db.models import F, FilteredRelation, Q, QuerySet
 
+from common import prepared
 from common.errors import Refusal
 from common.prepared import compiled
 from settlement import sql
@@ -115,6 +117,8 @@ def take(
     was_open = sql.run_combined(
         "take_debit",
         call=paid.pk,
+        state=State.DONE.value,
+        refusal=None,
         player=session.player_id,
         currency=session.currency,
         amount=amount,
@@ -130,12 +134,12 @@ def take(
 @transaction.atomic
 def give_up(pk: int, player_id: int, answer: client.Answer, refusal: Refusal, *, now: datetime) -> None:
     """End a debit that made no bet, with a rollback if the wallet may have taken it."""
-    Wallet.objects.select_for_update(no_key=True).get(player=player_id)
-    WalletTry.objects.create(
-        call_id=pk, outcome=answer.outcome, status=answer.status, text=answer.text, at=now
+    sql.run_prepared("lock_wallet", player=player_id)
+    prepared.insert(
+        WalletTry(call_id=pk, outcome=answer.outcome, status=answer.status, text=answer.text, at=now)
     )
     untaken = {Outcome.REFUSED: State.REFUSED, Outcome.NOT_SENT: State.NOT_SENT}
-    _end(WalletCall.objects.filter(pk=pk), untaken.get(answer.outcome, State.ROLLED_BACK), refusal, now)
+    _end(pk, untaken.get(answer.outcome, State.ROLLED_BACK), refusal, now)
 
 
 def roll_back_abandoned(among: QuerySet[WalletCall], now: datetime) -> None:
@@ -146,7 +150,8 @@ def roll_back_abandoned(among: QuerySet[WalletCall], now: datetime) -> None:
             wallets = Wallet.objects.filter(pk__in=player_ids).select_for_update(
                 no_key=True, skip_locked=True
             )
-            _end(overdue.filter(player__in=[wallet.pk for wallet in wallets]), State.ROLLED_BACK, None, now)
+            for debit in overdue.filter(player__in=[wallet.pk for wallet in wallets]):
+                _end(debit.pk, State.ROLLED_BACK, None, now)
 
 
 def has_ended(pk: int, now: datetime) -> bool:
@@ -159,23 +164,13 @@ def has_ended(pk: int, now: datetime) -> bool:
     return debit.ended_at is not None
 
 
-def _end(debits: QuerySet[WalletCall], state: State, refusal: Refusal | None, now: datetime) -> None:
-    for debit in debits.filter(ended_at=None):
-        debit.state, debit.ended_at, debit.due_at = state, now, None
-        debit.refusal = refusal and {"code": refusal.code, "detail": refusal.detail, "status": refusal.status}
-        debit.save(update_fields=["state", "ended_at", "due_at", "refusal"])
-        if state == State.ROLLED_BACK:
-            WalletCall.objects.create(
-                key=calls.id_from(debit.key, "rollback"),
-                name=WalletCall.Name.ROLLBACK,
-                operator_id=debit.operator_id,
-                player_id=debit.player_id,
-                round_id=debit.round_id,
-                amount=debit.amount,
-                debit=debit,
-                created_at=now,
-                due_at=now,
-            )
+def _end(pk: int, state: State, refusal: Refusal | None, now: datetime) -> None:
+    """End a debit that made no bet, unless it has ended already."""
+    told = refusal and json.dumps({"code": refusal.code, "detail": refusal.detail, "status": refusal.status})
+    ended = sql.run_prepared("end_debit", call=pk, state=state.value, refusal=told, now=now)
+    if ended and state == State.ROLLED_BACK:
+        [(key,)] = ended
+        sql.run_prepared("insert_rollback", call=pk, id=calls.id_from(key, "rollback"))
 
 
 @compiled

@@ -58,11 +58,14 @@ class Sender:
             self.clients[operator.pk] = OperatorClient(operator.pk, opens_after=OPENS_AFTER)
         client, now = self.clients[operator.pk], timezone.now()
         endpoint = Endpoint.of(operator, now)
-        room = settings.WALLET_CONNECTIONS - Counter(self.in_flight.values())[operator.pk]
-        if not (room and client.breaker.admit(time.monotonic(), endpoint.timeout_s)):
+        breaker = client.breaker
+        # Each failure in a row takes a connection out of use, so a wallet that hangs gets no second wave.
+        usable = 1 if breaker.is_open else max(settings.WALLET_CONNECTIONS - breaker.failures, 1)
+        room = usable - Counter(self.in_flight.values())[operator.pk]
+        if not (room > 0 and breaker.admit(time.monotonic(), endpoint.timeout_s)):
             return
-        probing = client.breaker.is_open
-        claim = partial(outbox.claim, operator, limit=1 if probing else room, now=now, least_tried=probing)
+        # The last connection must not go to the same few calls that always fail.
+        claim = partial(outbox.claim, operator, limit=room, now=now, least_tried=usable == 1)
         for call, body in await self.in_thread(claim):
             task = asyncio.create_task(self.send(client, endpoint, call, body))
             self.in_flight[task] = operator.pk

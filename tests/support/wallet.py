@@ -63,10 +63,10 @@ class FakeWallet:
         before = None
         while before != len(self.received):
             before = len(self.received)
-            async_to_sync(self._turn)()
+            async_to_sync(self.turn)()
         bus.commit()
 
-    async def _turn(self):
+    async def turn(self):
         await self.sender.turn()
         await self.sender.finish()
 

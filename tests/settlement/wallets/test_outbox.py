@@ -242,6 +242,20 @@ def test_calls_in_flight_are_bounded_and_a_dead_wallet_is_probed_with_one(
     assert dict(wallet.balances) == dict.fromkeys("abcde", 100_950)
 
 
+def test_each_failure_in_a_row_takes_a_connection_out_of_use(wallet, studio, sam, settings):
+    settings.WALLET_CONNECTIONS = 3
+    for name in "abcde":
+        wallet.player(name).bet(banker=1000)
+    studio.result(BANKER_SIX)
+    wallet.faults["credit"] = httpx.ReadError("reset")
+    so_far = []
+    for _ in range(3):
+        async_to_sync(wallet.turn)()
+        so_far.append("".join(body["external_id"] for body in wallet.calls("credit")))
+        studio.clock.advance(1)
+    assert so_far == ["abc", "abcd", "abcde"]
+
+
 def test_a_restored_database_repeats_an_id_only_for_the_same_call(wallet, studio, sam):
     sam.bet(banker=1000)
     seq = studio.seq
