@@ -1,4 +1,3 @@
-from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 
@@ -17,14 +16,7 @@ class Adjustment(Proposal):
     player = models.ForeignKey(Player, models.PROTECT, related_name="adjustments")
     key = models.UUIDField(help_text="Of the form that asked for it, which may be sent twice.")
     amount = models.BigIntegerField(help_text="What the wallet gains.")
-    reason = models.TextField()
     state = models.CharField(max_length=8, choices=State, default=State.PENDING)
-    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
-    at = models.DateTimeField(db_index=True)
-    second = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
-    )
-    second_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [

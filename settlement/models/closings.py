@@ -1,4 +1,3 @@
-from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 
@@ -15,14 +14,7 @@ class Closing(Proposal):
         REJECTED = "rejected"
 
     call = models.ForeignKey(WalletCall, models.PROTECT, related_name="closings", db_constraint=False)
-    reason = models.TextField()
     state = models.CharField(max_length=8, choices=State, default=State.PENDING)
-    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
-    at = models.DateTimeField(db_index=True)
-    second = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
-    )
-    second_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [

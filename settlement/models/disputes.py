@@ -71,14 +71,13 @@ class Decision(Proposal):
     revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+")
     result = models.JSONField(null=True, help_text="As entered by hand.")
     clawback = models.BooleanField(default=True)
-    reason = models.TextField()
     answer = models.TextField(blank=True)
     basis = models.CharField(max_length=32, help_text="Names the state of the round that it was made on.")
     state = models.CharField(max_length=8, choices=State, default=State.PENDING)
+    # These three are indexed differently from a proposal's.
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     at = models.DateTimeField()
     second = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
-    second_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
