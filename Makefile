@@ -34,7 +34,7 @@ test-lowest: ## Run the tests in a throwaway environment, with the oldest depend
 	"$$bin/pytest" -q -n $(TEST_PROCESSES) --dist worksteal --ignore tests/system && \
 	"$$bin/pytest" -q -n $(SYSTEM_TEST_PROCESSES) --dist loadgroup $(LOWEST_SYSTEM_TESTS:%=tests/system/test_%.py)
 
-bench: $(INSTALLED) ## Measure Cutcard beside its baselines, in about ten minutes (BENCH_JSON=file)
+bench: $(INSTALLED) ## Measure Cutcard beside its baselines, in about twelve minutes (BENCH_JSON=file)
 	@$(PIP_INSTALL) --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(SUITES) $(if $(BENCH_JSON),--json '$(BENCH_JSON)')
 
