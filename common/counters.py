@@ -2,6 +2,7 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 _lock = threading.Lock()
 _counts: defaultdict[str, float] = defaultdict(float)
@@ -18,8 +19,7 @@ def count(name: str, amount: float = 1) -> None:
 
 def record_settlement_time(seconds: float) -> None:
     count("settlement_seconds", seconds)
-    for bound in SETTLEMENT_BUCKETS_S:
-        count(f"settled_within:{bound}", seconds <= bound)
+    _count_within("settled_within", SETTLEMENT_BUCKETS_S, seconds)
 
 
 def record_wallet_call(operator_id: int, name: str, outcome: str, *, seconds: float | None) -> None:
@@ -27,8 +27,17 @@ def record_wallet_call(operator_id: int, name: str, outcome: str, *, seconds: fl
     count(f"wallet_calls:{operator_id}:{name}:{outcome}")
     if seconds is not None:
         count(f"wallet_seconds:{operator_id}", seconds)
-        for bound in WALLET_BUCKETS_S:
-            count(f"wallet_within:{operator_id}:{bound}", seconds <= bound)
+        _count_within(f"wallet_within:{operator_id}", WALLET_BUCKETS_S, seconds)
+
+
+def _count_within(name: str, bounds: Iterable[float], seconds: float) -> None:
+    for bound in bounds:
+        count(f"{name}:{bound}", seconds <= bound)
+
+
+def buckets(counts: Mapping[str, float], name: str, bounds: Iterable[float]) -> list[tuple[str, float]]:
+    """Return a histogram's counts, with their upper bounds as Prometheus writes them."""
+    return [(str(float(bound)).replace("inf", "+Inf"), counts.get(f"{name}:{bound}", 0)) for bound in bounds]
 
 
 def collect_and_reset() -> dict[str, float]:

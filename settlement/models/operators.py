@@ -44,6 +44,10 @@ class Operator(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def seamless(cls) -> models.QuerySet["Operator"]:
+        return cls.objects.exclude(wallet_url="")
+
     @property
     def is_seamless(self) -> bool:
         return bool(self.wallet_url)

@@ -142,9 +142,13 @@ def give_up(pk: int, player_id: int, answer: client.Answer, refusal: Refusal, *,
     _end(pk, untaken.get(answer.outcome, State.ROLLED_BACK), refusal, now)
 
 
+def abandoned(now: datetime) -> QuerySet[WalletCall]:
+    """Return the debits whose process has not ended them in time. It has probably died."""
+    return WalletCall.objects.filter(name=WalletCall.Name.DEBIT, ended_at=None, due_at__lte=now)
+
+
 def roll_back_abandoned(among: QuerySet[WalletCall], now: datetime) -> None:
-    """Roll back the debits whose process has not ended them in time. It has probably died."""
-    overdue = among.filter(name=WalletCall.Name.DEBIT, ended_at=None, due_at__lte=now)
+    overdue = among & abandoned(now)
     if player_ids := list(overdue.values_list("player", flat=True)[:500]):
         with transaction.atomic():
             wallets = Wallet.objects.filter(pk__in=player_ids).select_for_update(

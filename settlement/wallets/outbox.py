@@ -19,7 +19,7 @@ from common.prepared import compiled
 from settlement import ledger
 from settlement.models import Adjustment, Operator, Outcome, Wallet, WalletCall, WalletTry
 from settlement.public_bets import balance_message
-from settlement.wallets import balances, calls
+from settlement.wallets import balances, calls, debits
 from settlement.wallets.client import Answer
 from tables import incidents
 
@@ -56,9 +56,9 @@ def add_adjustment(wallet: Wallet, adjustment: Adjustment, *, now: datetime) -> 
 @partial(compiled, replan=True)  # the outbox can go from empty to huge between two calls
 def seamless_operators(now: datetime) -> QuerySet[Operator, Any]:
     """Return them with `next_call`, the id of one that is ready to send, and with an `abandoned_debit`'s."""
-    overdue = WalletCall.objects.filter(name=Name.DEBIT, ended_at=None, due_at__lte=now)
-    seamless = Operator.objects.exclude(wallet_url="")
-    return seamless.annotate(next_call=_longest_due(_ready(now)), abandoned_debit=_longest_due(overdue))
+    return Operator.seamless().annotate(
+        next_call=_longest_due(_ready(now)), abandoned_debit=_longest_due(debits.abandoned(now))
+    )
 
 
 def _longest_due(among: QuerySet[WalletCall]) -> Subquery:
@@ -86,14 +86,14 @@ def claim(
 def with_bodies(outgoing: list[WalletCall]) -> list[tuple[WalletCall, calls.Call]]:
     """Build the calls' bodies. They come only from what never changes, so every try has the same one."""
     prefetch_related_objects(outgoing, "debit", "round__table")
-    debits = WalletCall.objects.filter(
+    done = WalletCall.objects.filter(
         player__in={call.player_id for call in outgoing},
         round__in={call.round_id for call in outgoing},
         name=Name.DEBIT,
         state=State.DONE,
     )
     taken: dict[tuple[int, int | None], list[str]] = defaultdict(list)
-    for _, key, player_id, round_id in sorted(debits.values_list("pk", "key", "player", "round")):
+    for _, key, player_id, round_id in sorted(done.values_list("pk", "key", "player", "round")):
         taken[player_id, round_id].append(key)
     return [(call, _body(call, taken[call.player_id, call.round_id])) for call in outgoing]
 

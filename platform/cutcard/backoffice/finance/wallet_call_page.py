@@ -33,7 +33,7 @@ class AnswerForm(ReasonForm):
 
 
 class OperatorForm(ReasonForm):
-    operator = forms.ModelChoiceField(Operator.objects.exclude(wallet_url="").order_by("name"))
+    operator = forms.ModelChoiceField(Operator.seamless().order_by("name"))
 
 
 def show(request: HttpRequest, call: WalletCall, *, typed: AnswerForm | None = None) -> HttpResponse:

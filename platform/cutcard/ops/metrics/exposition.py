@@ -115,10 +115,7 @@ def _activity(counts: dict[str, float]) -> Iterator[Metric]:
     yield HistogramMetricFamily(
         "cutcard_settlement_seconds",
         "From the arrival of a result, correction or cancel for a round with bets, to its commit.",
-        [
-            (str(float(bound)).replace("inf", "+Inf"), counts.get(f"settled_within:{bound}", 0))
-            for bound in counters.SETTLEMENT_BUCKETS_S
-        ],
+        counters.buckets(counts, "settled_within", counters.SETTLEMENT_BUCKETS_S),
         counts.get("settlement_seconds", 0),
     )
 

@@ -47,13 +47,10 @@ def activity(counts: dict[str, float]) -> Iterator[Metric]:
         # Every series starts at zero, or Prometheus would see no rise in a wallet's first failures.
         for name, outcome in product(NAMES, Outcome.values):
             tries.add_metric([operator, name, outcome], counts.get(f"wallet_calls:{pk}:{name}:{outcome}", 0))
-        buckets = [
-            (str(float(bound)).replace("inf", "+Inf"), counts.get(f"wallet_within:{pk}:{bound}", 0))
-            for bound in counters.WALLET_BUCKETS_S
-        ]
+        buckets = counters.buckets(counts, f"wallet_within:{pk}", counters.WALLET_BUCKETS_S)
         times.add_metric([operator], buckets, counts.get(f"wallet_seconds:{pk}", 0))
     yield from (tries, times)
 
 
 def _seamless() -> list[tuple[int, str]]:
-    return list(Operator.objects.exclude(wallet_url="").order_by("name").values_list("pk", "name"))
+    return list(Operator.seamless().order_by("name").values_list("pk", "name"))
