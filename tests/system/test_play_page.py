@@ -109,7 +109,7 @@ def test_dragon_tiger_by_keyboard(house, launch):
     expect(page.get_by_text("Place your bets")).to_be_visible()
     expect(page.get_by_role("link", name="Watch video")).to_have_attribute("href", VIDEO)
 
-    for key in ["Tab"] * 4 + ["2", "Enter", "Space", "c"]:  # past Lobby, Watch video and Pays to Dragon
+    for key in ["Tab"] * 4 + ["2", "Enter", "Space", "c"]:  # past Lobby, Pays and Watch video to Dragon
         page.keyboard.press(key)
     expect(spot(page, "dragon")).to_have_accessible_name("Dragon, pays 1 : 1, 10.00 bet")
     house.result("KS 2H", "D1")

@@ -1,6 +1,7 @@
 // One table: its heading, the felt, the tray and the roads, all drawn from the latest state.
 
 import { handView } from "./cards.js";
+import { dealerView } from "./dealer.js";
 import { fill, h, setText, toast } from "./dom.js";
 import { feltView, showPays } from "./felt.js";
 import { GAMES } from "./games.js";
@@ -8,6 +9,7 @@ import { phase } from "./phase.js";
 import { roadsView } from "./roads.js";
 import { Slip } from "./slip.js";
 import { trayView } from "./tray.js";
+import { videoView } from "./video.js";
 import { money, refreshBalance, sum } from "./wallet.js";
 
 const HURRY_MS = 5000;
@@ -34,6 +36,7 @@ function takeSeat(element, table, live) {
   const slip = new Slip(draw);
   const heading = headingView(() => table);
   const clock = clockView();
+  const video = videoView();
   const tray = trayView(slip);
   const roads = roadsView(table);
   const hands = game.hands.map(handView);
@@ -45,6 +48,7 @@ function takeSeat(element, table, live) {
   const stage = h(
     "div.stage",
     {},
+    video.element,
     clock.element,
     hands.map((hand) => hand.element),
   );
@@ -75,6 +79,7 @@ function takeSeat(element, table, live) {
       slip.staged = slip.staged.filter((chip) => table.spots.some(({ spot }) => spot === chip.spot));
     }
     heading.show();
+    video.show(table);
     hands.forEach((hand) => hand.show(table.round));
     roads.hear(type);
     setText(notice, table.spots.length ? noticeOf(table.round) : "No bet here is within your limits");
@@ -131,33 +136,22 @@ function payoutOf(bets) {
 }
 
 function headingView(current) {
-  const [name, place, dealer] = [h("h1"), h("p.hint"), h("p.dealer")];
-  const video = h("a.quiet", { target: "_blank", rel: "noopener" }, "Watch video");
+  const [name, place, dealer] = [h("h1"), h("p.hint"), dealerView()];
   const element = h(
     "div.heading",
     {},
     h("a.quiet", { href: "#", ariaLabel: "Lobby" }, "‹ Lobby"),
     h("div.title", {}, name, place),
-    dealer,
-    video,
+    dealer.element,
     h("button.quiet", { onclick: () => showPays(current()) }, "Pays"),
   );
 
   function show() {
     const table = current();
-    const url = table.video.find((feed) => feed.auth === "none" && /^https?:/i.test(feed.url))?.url;
     document.title = `${table.name} · Cutcard`;
     setText(name, table.name);
     setText(place, table.round ? `Round ${table.round.number} of this shoe` : "");
-    const who = table.dealer?.name;
-    fill(
-      dealer,
-      Boolean(who) && [
-        h("i", { ariaHidden: "true" }, [...who][0]),
-        h("span", {}, h("small", {}, "Dealer"), " ", who),
-      ],
-    );
-    Object.assign(video, { hidden: !url, href: url ?? "#" });
+    dealer.show(table);
   }
 
   return { element, show };
