@@ -8,6 +8,7 @@ from functools import partial
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from common import locks, names
 from rounds.games import GAMES
@@ -61,7 +62,8 @@ def _configure_operator(operator: Operator, typed: Mapping[str, object], act: Ac
     if values.get("revenue_share"):
         values["revenue_share"], named = values["revenue_share"]
         if named and values.setdefault("billing_currency", named) != named:
-            raise ValidationError({"revenue_share": f"It names {named}, which is not the billing currency."})
+            fault = _("It names %(currency)s, which is not the billing currency.") % {"currency": named}
+            raise ValidationError({"revenue_share": fault})
         if "billing_currency" not in values:
             values["billing_currency"] = _billing_currency_of(operator)
     if "wallet_timeout" in values:
@@ -153,7 +155,7 @@ def _share(text: str) -> tuple[Decimal, Currency | None]:
 def _timeout_ms(text: str) -> int:
     seconds = setting_values.number(text.removesuffix("s").strip(), places=2, most=MAX_WALLET_TIMEOUT_S)
     if seconds < Decimal("0.1"):
-        raise ValidationError("A wallet needs at least 0.1 seconds.")
+        raise ValidationError(_("A wallet needs at least 0.1 seconds."))
     return int(seconds * 1000)
 
 

@@ -10,7 +10,10 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.utils.formats import date_format
 from django.utils.timezone import localtime
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from common.errors import Refusal
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
@@ -25,13 +28,13 @@ CHANGE = "settlement.change_operator"
 
 
 class OperatorForm(ReasonForm):
-    name = forms.CharField(max_length=128)
+    name = forms.CharField(label=gettext_lazy("Name"), max_length=128)
     origins = forms.CharField(
-        label="Browser origins",
+        label=gettext_lazy("Browser origins"),
         required=False,
         max_length=5000,
         widget=forms.Textarea({"rows": 3, "placeholder": "https://casino.example"}),
-        help_text="Where its pages call the API from, one to a line.",
+        help_text=gettext_lazy("Where its pages call the API from, one to a line."),
     )
 
     def __init__(self, operator: Operator, **options: Any) -> None:
@@ -54,35 +57,43 @@ class OperatorForm(ReasonForm):
 
 def _time_zones() -> list[tuple[str, str]]:
     zones = [(zone, zone) for zone in setting_values.time_zones()]
-    return [("", f"The business's ({settings.TIME_ZONE})"), *zones]
+    return [("", _("The business's (%(zone)s)") % {"zone": settings.TIME_ZONE}), *zones]
 
 
 class SettingsForm(ReasonForm):
     """Takes its values as text, which `operator_settings.configure` judges as it does the command's."""
 
     time_zone = forms.ChoiceField(
+        label=gettext_lazy("Time zone"),
         choices=_time_zones,
         required=False,
-        help_text="Its days and months begin in this zone. A new zone moves the bounds of past days too, "
-        "and so their totals. A statement that has been issued never changes.",
+        help_text=gettext_lazy(
+            "Its days and months begin in this zone. A new zone moves the bounds of past days too, and so "
+            "their totals. A statement that has been issued never changes."
+        ),
     )
     sandbox = forms.BooleanField(
-        label="Sandbox, for testing",
+        label=gettext_lazy("Sandbox, for testing"),
         required=False,
-        help_text="Keeps all of its figures, past ones too, out of your revenue and statements.",
+        help_text=gettext_lazy(
+            "Keeps all of its figures, past ones too, out of your revenue and statements."
+        ),
     )
-    credit_limit = forms.CharField(label="Credit limit, in base units", required=False, max_length=32)
+    credit_limit = forms.CharField(
+        label=gettext_lazy("Credit limit, in base units"), required=False, max_length=32
+    )
     revenue_share = forms.CharField(
-        label="Revenue share, in percent",
+        label=gettext_lazy("Revenue share, in percent"),
         required=False,
         max_length=32,
-        help_text="Your part of its revenue, such as 12.5. Leave it empty for none.",
+        help_text=gettext_lazy("Your part of its revenue, such as 12.5. Leave it empty for none."),
     )
     billing_currency = forms.ModelChoiceField(
         Currency.objects.order_by("code"),
+        label=gettext_lazy("Billing currency"),
         required=False,
-        empty_label="None",
-        help_text="Its statements are due in this currency. A share needs one.",
+        empty_label=gettext_lazy("None"),
+        help_text=gettext_lazy("Its statements are due in this currency. A share needs one."),
     )
 
     def __init__(self, operator: Operator, **options: Any) -> None:
@@ -95,10 +106,13 @@ class SettingsForm(ReasonForm):
         }
         super().__init__(initial=initial, **options)
         self.fields["credit_limit"].help_text = (
-            "It limits deposits, and so has no effect on this operator, whose wallet is seamless."
+            _("It limits deposits, and so has no effect on this operator, whose wallet is seamless.")
             if operator.is_seamless
-            else "The most that its deposits may exceed its withdrawals. Leave it empty for no limit. "
-            f"In use now: {credit_in_use(operator):,f}."
+            else _(
+                "The most that its deposits may exceed its withdrawals. Leave it empty for no limit. In "
+                "use now: %(amount)s."
+            )
+            % {"amount": format(credit_in_use(operator), ",f")}
         )
 
 
@@ -106,9 +120,9 @@ class TablesForm(ReasonForm):
     """Has a field for each table, so that a stale tab can be brought up to date one table at a time."""
 
     all_tables = forms.BooleanField(
-        label="Every table that is not private",
+        label=gettext_lazy("Every table that is not private"),
         required=False,
-        help_text="Tables that are added later too. It also has those that you tick below.",
+        help_text=gettext_lazy("Tables that are added later too. It also has those that you tick below."),
     )
 
     def __init__(self, operator: Operator, **options: Any) -> None:
@@ -118,7 +132,7 @@ class TablesForm(ReasonForm):
         listed = set(operator.tables)
         for name, table in self.tables.items():
             self.fields[name] = forms.BooleanField(
-                label=f"Table {table}", required=False, initial=table.code in listed
+                label=_("Table %(table)s") % {"table": table}, required=False, initial=table.code in listed
             )
 
     def rows(self) -> Iterator[tuple[Table, forms.BoundField]]:
@@ -132,43 +146,52 @@ class TablesForm(ReasonForm):
 def edit(request: HttpRequest, operator: Operator) -> HttpResponse:
     def perform(act: Act, data: dict[str, Any]) -> str:
         operators.edit_operator(operator, name=data["name"], origins=data["origins"], act=act)
-        return f"{operator} is saved."
+        return _("%(name)s is saved.") % {"name": operator}
 
     form = partial(OperatorForm, operator)
-    return change_page(request, operator, title=f"Edit {operator}", form=form, perform=perform, button="Save")
+    return change_page(
+        request,
+        operator,
+        title=_("Edit %(name)s") % {"name": operator},
+        form=form,
+        perform=perform,
+        button=_("Save"),
+    )
 
 
 def edit_settings(request: HttpRequest, operator: Operator) -> HttpResponse:
     def perform(act: Act, data: dict[str, Any]) -> str:
         changes = {name: value for name, value in data.items() if name != "reason"}
         operator_settings.configure(operator, changes, act=act)
-        return f"The settings of {operator} are saved."
+        return _("The settings of %(operator)s are saved.") % {"operator": operator}
 
     return change_page(
         request,
         operator,
-        title=f"Settings of {operator}",
-        intro="They take effect at once.",
+        title=_("Settings of %(operator)s") % {"operator": operator},
+        intro=_("They take effect at once."),
         form=partial(SettingsForm, operator),
         perform=perform,
-        button="Save",
+        button=_("Save"),
     )
 
 
 def edit_tables(request: HttpRequest, operator: Operator) -> HttpResponse:
     def perform(act: Act, data: dict[str, Any]) -> str:
         operators.change(operator, {name: data[name] for name in ("all_tables", "tables")}, act=act)
-        return f"The tables of {operator} are saved."
+        return _("The tables of %(operator)s are saved.") % {"operator": operator}
 
     return change_page(
         request,
         operator,
-        title=f"Tables of {operator}",
-        intro="A table that you take away leaves its players' lobby at once. Their open bets still settle.",
+        title=_("Tables of %(operator)s") % {"operator": operator},
+        intro=_(
+            "A table that you take away leaves its players' lobby at once. Their open bets still settle."
+        ),
         template="backoffice/finance/operator_tables.html",
         form=partial(TablesForm, operator),
         perform=perform,
-        button="Save",
+        button=_("Save"),
     )
 
 
@@ -177,10 +200,12 @@ def suspend(request: HttpRequest, operator: Operator) -> HttpResponse:
         request,
         operator,
         Operator.Status.SUSPENDED,
-        title=f"Suspend {operator}",
-        intro="New bets, player tokens and deposits are refused at once. Open bets still settle, and the "
-        "operator can still read its books and withdraw. A seamless wallet still gets its credits.",
-        button="Suspend",
+        title=_("Suspend %(operator)s") % {"operator": operator},
+        intro=_(
+            "New bets, player tokens and deposits are refused at once. Open bets still settle, and the "
+            "operator can still read its books and withdraw. A seamless wallet still gets its credits."
+        ),
+        button=pgettext("operator", "Suspend"),
         danger=True,
     )
 
@@ -190,9 +215,9 @@ def reactivate(request: HttpRequest, operator: Operator) -> HttpResponse:
         request,
         operator,
         Operator.Status.ACTIVE,
-        title=f"Reactivate {operator}",
-        intro="Bets, player tokens and deposits are accepted again at once.",
-        button="Reactivate",
+        title=_("Reactivate %(operator)s") % {"operator": operator},
+        intro=_("Bets, player tokens and deposits are accepted again at once."),
+        button=pgettext("operator", "Reactivate"),
     )
 
 
@@ -215,15 +240,21 @@ def change_page(request: HttpRequest, operator: Operator, **details: Any) -> Htt
 
 
 def _status_page(request: HttpRequest, operator: Operator, status: str, **details: Any) -> HttpResponse:
-    def perform(act: Act, _: dict[str, Any]) -> str:
+    if status == Operator.Status.SUSPENDED:
+        done, no_change = _("%(operator)s is suspended."), _("%(operator)s is suspended already.")
+    else:
+        done, no_change = _("%(operator)s is active."), _("%(operator)s is active already.")
+
+    def perform(act: Act, data: dict[str, Any]) -> str:
         if operator.status == status:
-            raise Refusal("NO_CHANGE", f"{operator} is {status} already.")
+            raise Refusal("NO_CHANGE", no_change % {"operator": operator})
         operator_settings.configure(operator, {"status": status}, act=act)
-        return f"{operator} is {status}."
+        return done % {"operator": operator}
 
     # The reason is there so that an old tab cannot lift a later suspension.
     standing = operator.get_status_display()
     if entry := suspension_of(operator):
-        standing += f" since {localtime(entry.at):%d %b %H:%M:%S}: {entry.reason}"
-    facts = {"Status": standing}
+        since = date_format(localtime(entry.at), pgettext("date format", "d M H:i:s"))
+        standing = _("Suspended since %(time)s: %(reason)s") % {"time": since, "reason": entry.reason}
+    facts = {_("Status"): standing}
     return change_page(request, operator, facts=facts, depends_on=facts, perform=perform, **details)
