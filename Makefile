@@ -11,7 +11,7 @@ PYTEST := $(BIN)/pytest -q
 # Without cached bytecode, every process that a test starts would compile Cutcard again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install run test test-system test-lowest bench chaos lint format wheel-check ci
+.PHONY: help install run test test-system test-lowest bench chaos lint format messages wheel-check ci
 
 help: ## List these tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -41,16 +41,20 @@ bench: $(INSTALLED) ## Measure Cutcard beside its baselines, in about twelve min
 chaos: $(INSTALLED) ## Break real processes and check the guarantees (SEED="1 2", FAULTS=40, WITHOUT=gate)
 	$(BIN)/python -m tests.system.chaos --seed $(or $(SEED),1) --faults $(or $(FAULTS),40) $(WITHOUT:%=--without %)
 
-lint: $(INSTALLED) ## Check style, types, layers and migrations
+lint: $(INSTALLED) ## Check style, types, layers, migrations and translations
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/cutcard makemigrations --check --dry-run
+	$(BIN)/python -m tools.messages --check
 
 format: $(INSTALLED) ## Fix what ruff can
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+messages: $(INSTALLED) ## Update and compile the translations, and list what they lack (LOCALE=de adds one)
+	$(BIN)/python -m tools.messages $(LOCALE)
 
 wheel-check: $(INSTALLED) ## Run the demo from a wheel and from a git URL, in a new environment
 	$(BIN)/python -m tests.system.wheel_check

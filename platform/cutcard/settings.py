@@ -15,7 +15,9 @@ from zoneinfo import available_timezones
 import django_stubs_ext
 import environ
 from corsheaders.defaults import default_headers
+from django.conf.locale import LANG_INFO
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.translation import to_language
 from psycopg import ProgrammingError
 from psycopg.conninfo import make_conninfo
 
@@ -107,7 +109,17 @@ USE_TZ = True
 TIME_ZONE = env.str("BUSINESS_TIME_ZONE", "UTC")
 if TIME_ZONE != "UTC" and TIME_ZONE not in available_timezones():
     raise ImproperlyConfigured(f"BUSINESS_TIME_ZONE is {TIME_ZONE!r}, not a time zone such as Asia/Manila.")
-USE_I18N = False
+
+PACKAGE = Path(__file__).resolve().parent
+
+# A language is offered as soon as it has a catalogue: see docs/languages.md.
+LANGUAGE_CODE = "en"
+LANGUAGES = [
+    (code, LANG_INFO[code]["name_local"])
+    for code in ["en", *sorted(to_language(path.parts[-3]) for path in PACKAGE.glob("locale/*/*/django.mo"))]
+]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 60 * 60
+LANGUAGE_COOKIE_SAMESITE = "Lax"
 
 # Money
 
@@ -145,6 +157,7 @@ MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "cutcard.web.middleware.LocalCookieMiddleware",
     "cutcard.portal.middleware.PortalMiddleware",
+    "cutcard.web.middleware.LanguageMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -156,7 +169,6 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
 ]
 
-PACKAGE = Path(__file__).resolve().parent
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

@@ -2,6 +2,7 @@ from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
+from django.views.i18n import JavaScriptCatalog
 
 from cutcard.ops.metrics import exposition
 from cutcard.web import error_views, health, play
@@ -14,6 +15,7 @@ urlpatterns = [
     path("readyz", health.readyz),
     path("metrics", exposition.view),
     path("play/", play.page, name="play"),
+    path("play/words.js", JavaScriptCatalog.as_view(packages=["cutcard"]), name="play_words"),
     path("admin/", admin.site.urls),
     path("", include("cutcard.portal.urls")),
     path("", RedirectView.as_view(pattern_name="admin:index")),

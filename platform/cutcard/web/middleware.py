@@ -2,10 +2,13 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.http.request import split_domain_port
+from django.utils import translation
+from django.utils.cache import patch_vary_headers
 
 from common import errors
 from common.outages import log_outage
@@ -49,4 +52,26 @@ class LocalCookieMiddleware:
         if domain in ("localhost", "127.0.0.1", "[::1]") and not request.is_secure():
             for cookie in response.cookies.values():
                 cookie["secure"] = False
+        return response
+
+
+@dataclass
+class LanguageMiddleware:
+    """Renders a page in the language that its address names, else the person's choice, else the browser's.
+
+    Django's own middleware leaves the language active on the thread, and would also translate the API.
+    """
+
+    get_response: Callable[[HttpRequest], HttpResponseBase]
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        if request.path_info.startswith(("/api/", "/ingest/")):
+            return self.get_response(request)
+        asked = request.GET.get("language")
+        language = asked if asked in dict(settings.LANGUAGES) else None
+        request.LANGUAGE_CODE = language or translation.get_language_from_request(request).lower()
+        with translation.override(request.LANGUAGE_CODE):
+            response = self.get_response(request)
+        patch_vary_headers(response, ["Accept-Language"])
+        response.headers.setdefault("Content-Language", request.LANGUAGE_CODE)
         return response

@@ -10,7 +10,9 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.translation import pgettext
 
+from common import formats
 from tables import external_urls
 
 register = template.Library()
@@ -99,6 +101,17 @@ def span(length: timedelta) -> str:
 @register.filter
 def ago(at: datetime | None) -> str:
     return f"{span(timezone.now() - at)} ago" if at else NOTHING
+
+
+@register.filter
+def translated(text: object) -> str:
+    return formats.translated(text)
+
+
+@register.filter
+def game_term(label: str) -> str:
+    """Translate one of a game's own words, such as a spot's label."""
+    return pgettext("game", label)
 
 
 @register.filter

@@ -1,0 +1,1 @@
+"""Programs for Cutcard's developers. They are not installed with it."""
