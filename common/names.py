@@ -4,6 +4,7 @@ import unicodedata
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model
+from django.utils.translation import gettext as _
 
 
 def folded(name: str) -> str:
@@ -23,5 +24,8 @@ def require_distinct(row: Model, field: str) -> None:
     if not row._state.adding and stored.pop(row.pk, None) == name:
         return
     if twin := next((other for other in stored.values() if folded(other) == folded(name)), None):
-        message = f"The {row._meta.verbose_name} “{twin}” already exists."
+        message = _("The %(kind)s “%(name)s” already exists.") % {
+            "kind": row._meta.verbose_name,
+            "name": twin,
+        }
         raise ValidationError({field: ValidationError(message, code="unique")})

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.contrib.auth.models import User
 from django.db.models import Model
+from django.utils import translation
 
 from tables.models import StaffAction
 
@@ -25,6 +26,9 @@ class Act:
         after: Mapping[str, object] | None = None,
         name: str = "",
     ) -> None:
+        """Write an entry. It names its target in English, whatever the language of the person who acts."""
+        with translation.override(None):
+            name = name or str(target)
         StaffAction.objects.create(
             by=self.by,
             at=self.now,
@@ -32,7 +36,7 @@ class Act:
             action=action,
             target_type=target._meta.label_lower,
             target_id=str(target.pk),
-            target=(name or str(target))[:255],
+            target=name[:255],
             before=before or {},
             after=after or {},
         )

@@ -6,6 +6,8 @@ import msgspec
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from rounds.blackjack.cards import with_fixes
 from rounds.blackjack.message import Message, decode
@@ -17,9 +19,9 @@ class VisionMessage(models.Model):
     """A camera's message exactly as it arrived, valid or not. The camera never sends it again."""
 
     class Kind(models.TextChoices):
-        ROUND = "round"
-        NOISE = "noise"
-        REJECTED = "rejected"
+        ROUND = "round", pgettext_lazy("camera message", "Round")
+        NOISE = "noise", pgettext_lazy("camera message", "Noise")
+        REJECTED = "rejected", pgettext_lazy("camera message", "Rejected")
 
     source = models.ForeignKey(Source, models.PROTECT, related_name="+", db_index=False)
     source_table = models.ForeignKey(
@@ -34,7 +36,8 @@ class VisionMessage(models.Model):
     arrived_at = models.DateTimeField()
 
     class Meta:
-        verbose_name = "camera message"
+        verbose_name = _("camera message")
+        verbose_name_plural = _("camera messages")
         constraints = [
             models.UniqueConstraint(
                 fields=["source", "uuid"], condition=~Q(kind="rejected"), name="one_message_per_id"
@@ -46,7 +49,7 @@ class VisionMessage(models.Model):
         indexes = [models.Index(fields=["source_table", "kind"], name="vision_message_by_table")]
 
     def __str__(self) -> str:
-        return f"Camera message {self.pk}"
+        return _("Camera message %(id)s") % {"id": self.pk}
 
     @cached_property
     def value(self) -> Message:
@@ -60,10 +63,10 @@ class BlackjackRound(models.Model):
     """
 
     class Status(models.TextChoices):
-        WAITING = "waiting"
-        CLEAN = "clean"
-        REVIEW = "review"
-        FAILED = "failed"
+        WAITING = "waiting", pgettext_lazy("blackjack status", "Waiting")
+        CLEAN = "clean", pgettext_lazy("blackjack status", "Clean")
+        REVIEW = "review", pgettext_lazy("blackjack status", "Review")
+        FAILED = "failed", pgettext_lazy("blackjack status", "Failed")
 
     message = models.OneToOneField(VisionMessage, models.PROTECT, related_name="round")
     source_table = models.ForeignKey(
@@ -80,6 +83,8 @@ class BlackjackRound(models.Model):
     )
 
     class Meta:
+        verbose_name = _("blackjack round")
+        verbose_name_plural = _("blackjack rounds")
         indexes = [
             models.Index(fields=["source_table", "id"], name="blackjack_round_by_stream"),
             models.Index(
@@ -88,7 +93,7 @@ class BlackjackRound(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Blackjack round {str(self.uuid)[:8]}"
+        return _("Blackjack round %(id)s") % {"id": str(self.uuid)[:8]}
 
     @property
     def as_fixed(self) -> Message:
@@ -118,7 +123,7 @@ class BlackjackOutcome(models.Model):
         indexes = [models.Index(fields=["id"], condition=Q(due=True), name="outcome_to_publish")]
 
     def __str__(self) -> str:
-        return f"rev {self.rev}"
+        return _("rev %(number)s") % {"number": self.rev}
 
     @cached_property
     def value(self) -> Outcome:
@@ -129,8 +134,8 @@ class BlackjackFinding(models.Model):
     """One finding on a round. It keeps the same row for as long as later revisions still have it."""
 
     class Ruling(models.TextChoices):
-        CONFIRMED = "confirmed"
-        DISMISSED = "dismissed"
+        CONFIRMED = "confirmed", pgettext_lazy("ruling", "Confirmed")
+        DISMISSED = "dismissed", pgettext_lazy("ruling", "Dismissed")
 
     round = models.ForeignKey(BlackjackRound, models.PROTECT, related_name="findings")
     code = models.CharField(max_length=40)

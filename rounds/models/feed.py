@@ -6,6 +6,7 @@ A stream has two rows: `Inbox` for receiving and `Stream` for applying, so neith
 from datetime import datetime
 
 from django.db import models
+from django.utils.translation import pgettext_lazy
 
 from rounds.models.rounds import Round, Shoe
 from tables.clock_skew import on_our_clock
@@ -101,9 +102,9 @@ class Event(models.Model):
     """
 
     class Ack(models.TextChoices):
-        ACCEPTED = "accepted"
-        IGNORED = "ignored"
-        REJECTED = "rejected"
+        ACCEPTED = "accepted", pgettext_lazy("ack", "Accepted")
+        IGNORED = "ignored", pgettext_lazy("ack", "Ignored")
+        REJECTED = "rejected", pgettext_lazy("ack", "Rejected")
 
     source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="events", db_index=False)
     position = models.BigIntegerField()

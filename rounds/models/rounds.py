@@ -4,6 +4,8 @@ import msgspec
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from rounds.games import GAMES
 from rounds.games.base import Dealt, Game
@@ -25,11 +27,11 @@ class Shoe(models.Model):
 
 
 class Status(models.TextChoices):
-    BETTING = "betting"
-    CLOSED = "closed"
-    HELD = "held"
-    SETTLED = "settled"
-    CANCELLED = "cancelled"
+    BETTING = "betting", pgettext_lazy("round status", "Betting")
+    CLOSED = "closed", pgettext_lazy("round status", "Closed")
+    HELD = "held", pgettext_lazy("round status", "Held")
+    SETTLED = "settled", pgettext_lazy("round status", "Settled")
+    CANCELLED = "cancelled", pgettext_lazy("round status", "Cancelled")
 
 
 #: The rounds that can have open bets: they took bets, and have no outcome yet.
@@ -38,10 +40,10 @@ IN_PLAY = Q(revision=None, open_position__isnull=False)
 
 class Round(models.Model):
     class Term(models.TextChoices):
-        CLOSES_AT = "closes_at", "the source's closesAt"
-        BET_SECONDS = "bet_seconds", "the betting time from the open"
-        MAX_BET_SECONDS = "max_bet_seconds", "the table's longest betting time"
-        STOPPING_EVENT = "stopping_event", "the first stopping event"
+        CLOSES_AT = "closes_at", _("the source's closesAt")
+        BET_SECONDS = "bet_seconds", _("the betting time from the open")
+        MAX_BET_SECONDS = "max_bet_seconds", _("the table's longest betting time")
+        STOPPING_EVENT = "stopping_event", _("the first stopping event")
 
     source = models.ForeignKey(Source, models.PROTECT, related_name="rounds", db_index=False)
     source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="rounds", db_index=False)
@@ -82,6 +84,8 @@ class Round(models.Model):
     decided = models.BooleanField(default=False, help_text="Finance has decided it.")
 
     class Meta:
+        verbose_name = _("round")
+        verbose_name_plural = _("rounds")
         constraints = [
             models.UniqueConstraint(fields=["key", "source_table"], name="one_round_per_key"),
             models.CheckConstraint(
@@ -102,7 +106,7 @@ class Round(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.key or f"{self.shoe} round {self.number}"
+        return self.key or _("%(shoe)s round %(number)s") % {"shoe": self.shoe, "number": self.number}
 
     @property
     def rulebook(self) -> Game[Any]:
@@ -114,7 +118,7 @@ class Round(models.Model):
 
     @property
     def card_events(self) -> list[Dealt]:
-        return [Dealt(pos, card) for pos, card, _ in self.dealt]
+        return [Dealt(pos, card) for pos, card, _face_down in self.dealt]
 
     def read(self, stored: object) -> Any:
         """Convert a stored result or outcome to its game's result type."""
@@ -122,12 +126,12 @@ class Round(models.Model):
 
 
 class Origin(models.TextChoices):
-    RESULT = "result"
-    CORRECTION = "correction"
-    SNAPSHOT = "snapshot"
-    CANCEL = "cancel"
-    BY_HAND = "by_hand", "entered by hand"
-    VOID = "void"
+    RESULT = "result", pgettext_lazy("revision origin", "Result")
+    CORRECTION = "correction", pgettext_lazy("revision origin", "Correction")
+    SNAPSHOT = "snapshot", pgettext_lazy("revision origin", "Snapshot")
+    CANCEL = "cancel", pgettext_lazy("revision origin", "Cancel")
+    BY_HAND = "by_hand", pgettext_lazy("revision origin", "entered by hand")
+    VOID = "void", pgettext_lazy("revision origin", "Void")
 
 
 #: Every revision except a consistent first result.
@@ -156,7 +160,7 @@ class Revision(models.Model):
         indexes = [models.Index(fields=["created_at"], condition=UNUSUAL, name="unusual_revision")]
 
     def __str__(self) -> str:
-        return f"rev {self.rev}" if self.rev else self.get_origin_display()
+        return _("rev %(number)s") % {"number": self.rev} if self.rev else self.get_origin_display()
 
     @property
     def cancels(self) -> bool:

@@ -1,6 +1,8 @@
 from django.db import models
 from django.db.models import Case, Q, When
 from django.db.models.functions import Coalesce
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from settlement.models.currencies import Currency
 from settlement.models.operators import LimitSet, Operator
@@ -28,6 +30,8 @@ class Player(models.Model):
     erased_at = models.DateTimeField(null=True, blank=True, help_text="When who they were was erased.")
 
     class Meta:
+        verbose_name = _("player")
+        verbose_name_plural = _("players")
         constraints = [models.UniqueConstraint(fields=["external_id", "operator"], name="one_player_per_id")]
         indexes = [models.Index(fields=["operator", "id"], name="player_by_operator")]
 
@@ -77,13 +81,13 @@ class Limit(models.Model):
     """A limit that a player sets on their own stakes or losses. A null amount means no limit."""
 
     class Kind(models.TextChoices):
-        STAKE = "stake"
-        LOSS = "loss"
+        STAKE = "stake", pgettext_lazy("limit kind", "Stake")
+        LOSS = "loss", pgettext_lazy("limit kind", "Loss")
 
     class Period(models.TextChoices):
-        DAY = "day"
-        WEEK = "week"
-        MONTH = "month"
+        DAY = "day", pgettext_lazy("limit period", "Day")
+        WEEK = "week", pgettext_lazy("limit period", "Week")
+        MONTH = "month", pgettext_lazy("limit period", "Month")
 
     player = models.ForeignKey(Player, models.CASCADE, related_name="limits", db_index=False)
     kind = models.CharField(max_length=5, choices=Kind)

@@ -1,5 +1,7 @@
 from django.db import models
 from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from settlement.models.accounts import Player
 from settlement.models.proposals import Proposal
@@ -9,16 +11,18 @@ class Adjustment(Proposal):
     """Money moved by hand between the house and a wallet. Above the threshold it needs a second person."""
 
     class State(models.TextChoices):
-        PENDING = "pending", "awaiting approval"
-        POSTED = "posted"
-        REJECTED = "rejected"
+        PENDING = "pending", pgettext_lazy("proposal state", "awaiting approval")
+        POSTED = "posted", pgettext_lazy("proposal state", "Posted")
+        REJECTED = "rejected", pgettext_lazy("proposal state", "Rejected")
 
     player = models.ForeignKey(Player, models.PROTECT, related_name="adjustments")
     key = models.UUIDField(help_text="Of the form that asked for it, which may be sent twice.")
     amount = models.BigIntegerField(help_text="What the wallet gains.")
-    state = models.CharField(max_length=8, choices=State, default=State.PENDING)
+    state = models.CharField(_("state"), max_length=8, choices=State, default=State.PENDING)
 
     class Meta:
+        verbose_name = _("adjustment")
+        verbose_name_plural = _("adjustments")
         constraints = [
             models.UniqueConstraint(fields=["key", "player"], name="one_adjustment_per_key"),
             models.CheckConstraint(condition=~Q(amount=0), name="adjustment_moves_money"),
@@ -33,4 +37,4 @@ class Adjustment(Proposal):
         ]
 
     def __str__(self) -> str:
-        return f"Adjustment {self.pk}"
+        return _("Adjustment %(id)s") % {"id": self.pk}

@@ -1,5 +1,7 @@
 from django.db import models
 from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from common.indexes import TimeIndex
 from rounds.models import Round
@@ -32,16 +34,16 @@ class Slip(models.Model):
 
 class Bet(models.Model):
     class Status(models.TextChoices):
-        OPEN = "open"
-        WON = "won"
-        LOST = "lost"
-        PUSH = "push"
-        REFUNDED = "refunded"
+        OPEN = "open", pgettext_lazy("bet status", "Open")
+        WON = "won", pgettext_lazy("bet status", "Won")
+        LOST = "lost", pgettext_lazy("bet status", "Lost")
+        PUSH = "push", pgettext_lazy("bet status", "Push")
+        REFUNDED = "refunded", pgettext_lazy("bet status", "Refunded")
 
     class RefundReason(models.TextChoices):
-        LATE = "late"
-        CANCELLED = "cancelled"
-        INCOMPLETE = "incomplete"
+        LATE = "late", pgettext_lazy("refund reason", "Late")
+        CANCELLED = "cancelled", pgettext_lazy("refund reason", "Cancelled")
+        INCOMPLETE = "incomplete", pgettext_lazy("refund reason", "Incomplete")
 
     slip = models.ForeignKey(Slip, models.PROTECT, related_name="bets", db_constraint=False, db_index=False)
     player = models.ForeignKey(
@@ -65,6 +67,8 @@ class Bet(models.Model):
     refund_reason = models.CharField(max_length=10, choices=RefundReason, blank=True)
 
     class Meta:
+        verbose_name = _("bet")
+        verbose_name_plural = _("bets")
         constraints = [
             models.CheckConstraint(
                 condition=Q(stake__gt=0, held__gte=F("stake")), name="bet_holds_its_stake"
@@ -82,7 +86,7 @@ class Bet(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Bet {self.pk} on {self.spot}"
+        return _("Bet %(id)s on %(spot)s") % {"id": self.pk, "spot": self.spot}
 
 
 class BetChange(models.Model):
@@ -137,5 +141,9 @@ class RefusedBet(models.Model):
     detail = models.TextField()
     at = models.DateTimeField()
 
+    class Meta:
+        verbose_name = _("refused bet")
+        verbose_name_plural = _("refused bets")
+
     def __str__(self) -> str:
-        return f"{self.code} for {self.player}"
+        return _("%(code)s for %(player)s") % {"code": self.code, "player": self.player}

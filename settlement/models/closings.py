@@ -1,5 +1,6 @@
 from django.db import models
 from django.db.models import F, Q
+from django.utils.translation import pgettext_lazy
 
 from settlement.models.proposals import Proposal
 from settlement.models.wallet_calls import WalletCall
@@ -9,9 +10,9 @@ class Closing(Proposal):
     """Finance's word that a wallet call was settled outside Cutcard. It may need a second person."""
 
     class State(models.TextChoices):
-        PENDING = "pending", "awaiting approval"
-        APPLIED = "applied"
-        REJECTED = "rejected"
+        PENDING = "pending", pgettext_lazy("proposal state", "awaiting approval")
+        APPLIED = "applied", pgettext_lazy("proposal state", "Applied")
+        REJECTED = "rejected", pgettext_lazy("proposal state", "Rejected")
 
     call = models.ForeignKey(WalletCall, models.PROTECT, related_name="closings", db_constraint=False)
     state = models.CharField(max_length=8, choices=State, default=State.PENDING)

@@ -4,25 +4,29 @@ from fractions import Fraction
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
 
 
 class Currency(models.Model):
     code = models.CharField(
+        _("code"),
         max_length=8,
         primary_key=True,
-        validators=[RegexValidator(r"^[A-Z0-9]{2,8}\Z", "Use 2 to 8 capital letters or digits.")],
+        validators=[RegexValidator(r"^[A-Z0-9]{2,8}\Z", _("Use 2 to 8 capital letters or digits."))],
     )
-    decimals = models.PositiveSmallIntegerField(default=2, validators=[MaxValueValidator(8)])
+    decimals = models.PositiveSmallIntegerField(_("decimals"), default=2, validators=[MaxValueValidator(8)])
     multiplier = models.DecimalField(
+        _("multiplier"),
         max_digits=15,
         decimal_places=8,
         default=1,
         validators=[MinValueValidator(Decimal("0.00000001"))],
-        help_text="How much of this currency stands for one base unit in limits and guardrails.",
+        help_text=_("How much of this currency stands for one base unit in limits and guardrails."),
     )
 
     class Meta:
-        verbose_name_plural = "currencies"
+        verbose_name = _("currency")
+        verbose_name_plural = _("currencies")
         constraints = [models.CheckConstraint(condition=Q(multiplier__gt=0), name="multiplier_is_positive")]
 
     def __str__(self) -> str:

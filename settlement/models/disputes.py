@@ -1,6 +1,8 @@
 from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from rounds.models import BlackjackFinding, Revision, Round
 from settlement.models.accounts import Player
@@ -12,10 +14,10 @@ class Dispute(models.Model):
     """A question about money, for finance."""
 
     class Kind(models.TextChoices):
-        HELD = "held", "held round"
-        CORRECTION = "correction"
-        CONTEST = "contest", "player's contest"
-        FINDING = "finding", "blackjack finding"
+        HELD = "held", pgettext_lazy("dispute kind", "held round")
+        CORRECTION = "correction", pgettext_lazy("dispute kind", "Correction")
+        CONTEST = "contest", pgettext_lazy("dispute kind", "player's contest")
+        FINDING = "finding", pgettext_lazy("dispute kind", "blackjack finding")
 
     kind = models.CharField(max_length=10, choices=Kind)
     source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="disputes")
@@ -34,6 +36,8 @@ class Dispute(models.Model):
     answer = models.TextField(blank=True, help_text="What a player who contested is told.")
 
     class Meta:
+        verbose_name = _("dispute")
+        verbose_name_plural = _("disputes")
         constraints = [
             models.UniqueConstraint(
                 fields=["round"], condition=Q(closed_at=None, player=None), name="one_open_dispute_per_round"
@@ -48,23 +52,23 @@ class Dispute(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Dispute {self.pk}"
+        return _("Dispute %(id)s") % {"id": self.pk}
 
 
 class Decision(Proposal):
     """Finance's answer to a dispute. Above the threshold it waits here for a second person."""
 
     class Choice(models.TextChoices):
-        KEEP = "keep", "keep the result"
-        ACCEPT = "accept", "accept a revision"
-        ENTER = "enter", "enter a result by hand"
-        VOID = "void", "void the round"
+        KEEP = "keep", _("keep the result")
+        ACCEPT = "accept", _("accept a revision")
+        ENTER = "enter", _("enter a result by hand")
+        VOID = "void", _("void the round")
 
     class State(models.TextChoices):
-        PENDING = "pending"
-        APPLIED = "applied"
-        REJECTED = "rejected"
-        LAPSED = "lapsed"
+        PENDING = "pending", pgettext_lazy("proposal state", "Pending")
+        APPLIED = "applied", pgettext_lazy("proposal state", "Applied")
+        REJECTED = "rejected", pgettext_lazy("proposal state", "Rejected")
+        LAPSED = "lapsed", pgettext_lazy("proposal state", "Lapsed")
 
     dispute = models.ForeignKey(Dispute, models.PROTECT, related_name="decisions")
     choice = models.CharField(max_length=6, choices=Choice)
@@ -118,5 +122,9 @@ class Note(models.Model):
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
     at = models.DateTimeField()
 
+    class Meta:
+        verbose_name = _("note")
+        verbose_name_plural = _("notes")
+
     def __str__(self) -> str:
-        return f"Note on {self.dispute}"
+        return _("Note on %(dispute)s") % {"dispute": self.dispute}

@@ -1,5 +1,7 @@
 from django.db import models
 from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from common.indexes import TimeIndex
 from rounds.models import Round
@@ -12,22 +14,27 @@ TOUCHES_WALLET = Q(from_account="wallet") | Q(to_account="wallet")
 
 
 class Account(models.TextChoices):
-    WALLET = "wallet"
-    IN_PLAY = "in_play"
-    HOUSE = "house"
-    CASHIER = "cashier"
+    WALLET = "wallet", pgettext_lazy("ledger account", "Wallet")
+    IN_PLAY = "in_play", pgettext_lazy("ledger account", "In Play")
+    HOUSE = "house", pgettext_lazy("ledger account", "House")
+    CASHIER = "cashier", pgettext_lazy("ledger account", "Cashier")
 
 
 class Cause(models.TextChoices):
-    DEPOSIT = "deposit"  # cashier to wallet
-    WITHDRAWAL = "withdrawal"  # wallet to cashier
-    STAKE = "stake"  # wallet to in play
-    REFUND = "refund"  # in play to wallet
-    COLLECTION = "collection"  # in play to house: all that a bet held, whether it then wins or not
-    PAYOUT = "payout"  # house to wallet: all that it returns
-    CORRECTION = "correction"  # between house and wallet, as are the rest
-    GOODWILL = "goodwill"
-    ADJUSTMENT = "adjustment"
+    # From the cashier to the wallet, and back.
+    DEPOSIT = "deposit", pgettext_lazy("ledger cause", "Deposit")
+    WITHDRAWAL = "withdrawal", pgettext_lazy("ledger cause", "Withdrawal")
+    # From the wallet to in play, and back.
+    STAKE = "stake", pgettext_lazy("ledger cause", "Stake")
+    REFUND = "refund", pgettext_lazy("ledger cause", "Refund")
+    # From in play to the house: all that a bet held, whether it then wins or not.
+    COLLECTION = "collection", pgettext_lazy("ledger cause", "Collection")
+    # From the house to the wallet: all that a bet returns.
+    PAYOUT = "payout", pgettext_lazy("ledger cause", "Payout")
+    # Between the house and the wallet, either way.
+    CORRECTION = "correction", pgettext_lazy("ledger cause", "Correction")
+    GOODWILL = "goodwill", pgettext_lazy("ledger cause", "Goodwill")
+    ADJUSTMENT = "adjustment", pgettext_lazy("ledger cause", "Adjustment")
 
 
 class Transfer(models.Model):
@@ -70,7 +77,8 @@ class Entry(models.Model):
     created_at = models.DateTimeField()
 
     class Meta:
-        verbose_name = "ledger row"
+        verbose_name = _("ledger row")
+        verbose_name_plural = _("ledger rows")
         constraints = [
             models.CheckConstraint(
                 condition=Q(amount__gt=0) & ~Q(from_account=F("to_account")), name="entry_moves_money"
@@ -88,7 +96,7 @@ class Entry(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Ledger row {self.pk}"
+        return _("Ledger row %(id)s") % {"id": self.pk}
 
     @property
     def transfer_id(self) -> int | None:

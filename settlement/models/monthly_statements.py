@@ -5,6 +5,7 @@ from functools import cached_property
 import msgspec
 from django.db import models
 from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
 
 from settlement.models.currencies import Currency
 from settlement.models.operators import Operator
@@ -79,6 +80,8 @@ class MonthlyStatement(models.Model):
     issued_at = models.DateTimeField()
 
     class Meta:
+        verbose_name = _("monthly statement")
+        verbose_name_plural = _("monthly statements")
         constraints = [models.UniqueConstraint(fields=["operator", "month"], name="one_statement_per_month")]
 
     def __str__(self) -> str:

@@ -3,6 +3,8 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from common import names
 from settlement.models.currencies import Currency
@@ -13,18 +15,20 @@ class Operator(models.Model):
     """The site that brings players."""
 
     class Status(models.TextChoices):
-        ACTIVE = "active"
-        SUSPENDED = "suspended"
+        ACTIVE = "active", pgettext_lazy("operator status", "Active")
+        SUSPENDED = "suspended", pgettext_lazy("operator status", "Suspended")
 
-    name = models.CharField(max_length=128, unique=True)
+    name = models.CharField(_("name"), max_length=128, unique=True)
     origins = models.JSONField(default=list, blank=True, help_text="Of its pages, which may call the API.")
-    status = models.CharField(max_length=9, choices=Status, default=Status.ACTIVE)
+    status = models.CharField(_("status"), max_length=9, choices=Status, default=Status.ACTIVE)
     all_tables = models.BooleanField(default=True, help_text="It has every table that is not private.")
     tables = models.JSONField(
         default=list, blank=True, help_text="The codes of the other tables that it has."
     )
     time_zone = models.CharField(max_length=64, blank=True, help_text="Empty for the business's.")
-    sandbox = models.BooleanField(default=False, help_text="It stays out of revenue and statements.")
+    sandbox = models.BooleanField(
+        _("sandbox"), default=False, help_text="It stays out of revenue and statements."
+    )
     credit_limit = models.DecimalField(
         max_digits=15, decimal_places=2, null=True, blank=True, help_text="In base units."
     )
@@ -40,6 +44,10 @@ class Operator(models.Model):
     wallet_secret = models.CharField(max_length=64, blank=True, editable=False)
     old_wallet_secret = models.CharField(max_length=64, blank=True, editable=False)
     old_wallet_secret_until = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = _("operator")
+        verbose_name_plural = _("operators")
 
     def __str__(self) -> str:
         return self.name
@@ -71,7 +79,13 @@ class PortalLogin(models.Model):
     """Makes a user one of an operator's people, who read its portal. Such a user is never staff."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.PROTECT, related_name="portal_login")
-    operator = models.ForeignKey(Operator, models.PROTECT, related_name="portal_logins")
+    operator = models.ForeignKey(
+        Operator, models.PROTECT, related_name="portal_logins", verbose_name=_("operator")
+    )
+
+    class Meta:
+        verbose_name = _("portal login")
+        verbose_name_plural = _("portal logins")
 
     def __str__(self) -> str:
         return str(self.user)

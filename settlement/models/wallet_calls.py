@@ -2,6 +2,8 @@ from datetime import datetime
 
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from common.indexes import TimeIndex
 from rounds.models import Round
@@ -16,10 +18,10 @@ IS_DEBT = Q(state="refused", amount__lt=0, ended_at=None)
 class Outcome(models.TextChoices):
     """How one try of a call ended."""
 
-    DONE = "done"
-    REFUSED = "refused"
-    UNKNOWN = "unknown"
-    NOT_SENT = "not_sent"
+    DONE = "done", pgettext_lazy("call state", "Done")
+    REFUSED = "refused", pgettext_lazy("call state", "Refused")
+    UNKNOWN = "unknown", pgettext_lazy("call state", "Unknown")
+    NOT_SENT = "not_sent", pgettext_lazy("call state", "Not Sent")
 
 
 class WalletCall(models.Model):
@@ -30,23 +32,23 @@ class WalletCall(models.Model):
     """
 
     class Name(models.TextChoices):
-        DEBIT = "debit"
-        ROLLBACK = "rollback"
-        CREDIT = "credit"
-        ADJUST = "adjust"
+        DEBIT = "debit", pgettext_lazy("wallet call", "Debit")
+        ROLLBACK = "rollback", pgettext_lazy("wallet call", "Rollback")
+        CREDIT = "credit", pgettext_lazy("wallet call", "Credit")
+        ADJUST = "adjust", pgettext_lazy("wallet call", "Adjust")
 
     class State(models.TextChoices):
-        UNANSWERED = "unanswered"
-        DONE = "done"  # for a debit, its slip is taken too
-        REFUSED = "refused"
-        ROLLED_BACK = "rolled_back"  # only a debit
-        NOT_SENT = "not_sent"  # only a debit
-        CLOSED = "closed", "Settled outside Cutcard"
+        UNANSWERED = "unanswered", pgettext_lazy("call state", "Unanswered")
+        DONE = "done", pgettext_lazy("call state", "Done")  # for a debit, its slip is taken too
+        REFUSED = "refused", pgettext_lazy("call state", "Refused")
+        ROLLED_BACK = "rolled_back", pgettext_lazy("call state", "Rolled Back")  # only a debit
+        NOT_SENT = "not_sent", pgettext_lazy("call state", "Not Sent")  # only a debit
+        CLOSED = "closed", pgettext_lazy("call state", "Settled outside Cutcard")
 
     class Reason(models.TextChoices):
-        CORRECTION = "correction"
-        VOID = "void"
-        ADJUSTMENT = "adjustment"
+        CORRECTION = "correction", pgettext_lazy("call reason", "Correction")
+        VOID = "void", pgettext_lazy("call reason", "Void")
+        ADJUSTMENT = "adjustment", pgettext_lazy("call reason", "Adjustment")
 
     key = models.CharField("call id", max_length=32, help_text="The `id` that the wallet gets.")
     name = models.CharField(max_length=8, choices=Name)
@@ -90,6 +92,8 @@ class WalletCall(models.Model):
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
+        verbose_name = _("wallet call")
+        verbose_name_plural = _("wallet calls")
         constraints = [
             models.UniqueConstraint(fields=["key"], name="one_wallet_call_per_id"),
             # A debit has a `due_at` while it is open. Were `ended_at` the test, a bet could be planned to

@@ -2,6 +2,7 @@ import secrets
 from urllib.parse import urlsplit
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from common import names
 
@@ -14,15 +15,15 @@ class AlertChannel(models.Model):
     """An email address or a webhook that is sent alerts about new incidents and disputes."""
 
     class Kind(models.TextChoices):
-        EMAIL = "email"
-        WEBHOOK = "webhook"
+        EMAIL = "email", _("Email")
+        WEBHOOK = "webhook", _("Webhook")
 
-    kind = models.CharField(max_length=7, choices=Kind)
+    kind = models.CharField(_("kind"), max_length=7, choices=Kind)
     #: A webhook's URL is often its password, so only `str()` of a channel is ever shown or logged.
     address = models.CharField(max_length=500)
     signing_secret = models.CharField(max_length=64, default=new_signing_secret, editable=False)
-    incidents = models.BooleanField(default=True)
-    disputes = models.BooleanField(default=True)
+    incidents = models.BooleanField(_("incidents"), default=True)
+    disputes = models.BooleanField(_("disputes"), default=True)
     #: The back office's base URL, as used by the admin who added the channel. Links in alerts begin with it.
     origin = models.CharField(max_length=300)
 
@@ -32,10 +33,14 @@ class AlertChannel(models.Model):
     #: After a failure, and while a worker is sending, nobody else tries before this.
     next_try_at = models.DateTimeField()
 
+    class Meta:
+        verbose_name = _("alert channel")
+        verbose_name_plural = _("alert channels")
+
     def __str__(self) -> str:
-        return (
-            self.address if self.kind == self.Kind.EMAIL else f"Webhook at {urlsplit(self.address).hostname}"
-        )
+        if self.kind == self.Kind.EMAIL:
+            return self.address
+        return _("Webhook at %(host)s") % {"host": urlsplit(self.address).hostname}
 
     @property
     def recipient(self) -> object:

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
 
 from tables.models.sources import Source
 from tables.models.tables import SourceTable
@@ -10,7 +11,9 @@ class Incident(models.Model):
     """A fault in a feed, for admins. Repeats are counted on the open one."""
 
     fingerprint = models.CharField(max_length=128, editable=False)
-    source = models.ForeignKey(Source, models.PROTECT, null=True, related_name="incidents")
+    source = models.ForeignKey(
+        Source, models.PROTECT, null=True, related_name="incidents", verbose_name=_("source")
+    )
     source_table = models.ForeignKey(SourceTable, models.PROTECT, null=True, related_name="incidents")
     code = models.CharField(max_length=40)
     message = models.TextField(help_text="About the latest repeat.")
@@ -24,6 +27,8 @@ class Incident(models.Model):
     stands = models.BooleanField(default=False, editable=False)
 
     class Meta:
+        verbose_name = _("incident")
+        verbose_name_plural = _("incidents")
         constraints = [
             models.UniqueConstraint(
                 fields=["fingerprint"], condition=Q(resolved_at=None), name="one_open_incident"
@@ -35,7 +40,8 @@ class Incident(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.code} at {self.source_table or self.source or 'Cutcard'}"
+        place = self.source_table or self.source or "Cutcard"
+        return _("%(code)s at %(place)s") % {"code": self.code, "place": place}
 
     @property
     def is_cleared(self) -> bool:

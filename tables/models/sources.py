@@ -4,6 +4,8 @@ from datetime import datetime, timedelta
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from common import names
 from tables import brokers, external_urls
@@ -19,36 +21,38 @@ def is_silent(heard_at: datetime | None, now: datetime) -> bool:
 
 
 class Trust(models.TextChoices):
-    MANUAL = "manual"
-    GUARDED = "guarded"
-    TRUSTED = "trusted"
+    MANUAL = "manual", pgettext_lazy("trust level", "Manual")
+    GUARDED = "guarded", pgettext_lazy("trust level", "Guarded")
+    TRUSTED = "trusted", pgettext_lazy("trust level", "Trusted")
 
 
 class BrokerState(models.TextChoices):
     """What the MQTT consumer last said of its connection to a source's broker."""
 
-    STOPPED = "stopped"
+    STOPPED = "stopped", pgettext_lazy("broker state", "Stopped")
     #: It has not subscribed yet, or has been failing for only a short while.
-    CONNECTING = "connecting"
-    CONNECTED = "connected"
-    UNAVAILABLE = "unavailable"
+    CONNECTING = "connecting", pgettext_lazy("broker state", "Connecting")
+    CONNECTED = "connected", pgettext_lazy("broker state", "Connected")
+    UNAVAILABLE = "unavailable", pgettext_lazy("broker state", "Unavailable")
 
 
 class Source(models.Model):
     """One studio."""
 
-    name = models.CharField(max_length=128, unique=True)
-    trust = models.CharField(max_length=8, choices=Trust, default=Trust.MANUAL)
+    name = models.CharField(_("name"), max_length=128, unique=True)
+    trust = models.CharField(_("trust"), max_length=8, choices=Trust, default=Trust.MANUAL)
     retired_at = models.DateTimeField(null=True, editable=False)
     max_skew_ms = models.PositiveIntegerField(
-        "most skew (ms)", default=2000, help_text="While its clock seems slower than this, it takes no bets."
+        _("most skew (ms)"),
+        default=2000,
+        help_text=_("While its clock seems slower than this, it takes no bets."),
     )
     replay_url = models.CharField(
-        "replay URL",
+        _("replay URL"),
         max_length=500,
         blank=True,
         validators=[external_urls.validate_replay_url],
-        help_text="Where a round's footage is. {table}, {shoe}, {round} and {roundKey} are filled in.",
+        help_text=_("Where a round's footage is. {table}, {shoe}, {round} and {roundKey} are filled in."),
     )
 
     correction_window_seconds = models.PositiveIntegerField(null=True, blank=True, help_text=LEVEL_DEFAULT)
@@ -65,40 +69,42 @@ class Source(models.Model):
     correction_may_overdraw = models.BooleanField(null=True, blank=True, help_text=LEVEL_DEFAULT)
 
     mqtt_url = models.CharField(
-        "broker URL",
+        _("broker URL"),
         max_length=300,
         blank=True,
         validators=[brokers.validate_url],
-        help_text="For blackjack cameras: mqtt://host:1883, or mqtts://host:8883 for TLS.",
+        help_text=_("For blackjack cameras: mqtt://host:1883, or mqtts://host:8883 for TLS."),
     )
-    mqtt_username = models.CharField("broker user name", max_length=256, blank=True)
-    mqtt_password = models.CharField("broker password", max_length=1024, blank=True)
+    mqtt_username = models.CharField(_("broker user name"), max_length=256, blank=True)
+    mqtt_password = models.CharField(_("broker password"), max_length=1024, blank=True)
     mqtt_ca = models.TextField(
-        "certificate authority",
+        _("certificate authority"),
         blank=True,
         validators=[brokers.validate_authority],
-        help_text="In PEM form. Leave empty to trust the system's authorities.",
+        help_text=_("In PEM form. Leave empty to trust the system's authorities."),
     )
     mqtt_certificate = models.TextField(
-        "client certificate",
+        _("client certificate"),
         blank=True,
         validators=[brokers.validate_certificate],
-        help_text="In PEM form, with any intermediates after it. Only for a broker that asks for one.",
+        help_text=_("In PEM form, with any intermediates after it. Only for a broker that asks for one."),
     )
-    mqtt_key = models.TextField("client key", blank=True)
+    mqtt_key = models.TextField(_("client key"), blank=True)
     mqtt_5 = models.BooleanField(
-        "use MQTT 5",
+        _("use MQTT 5"),
         default=False,
-        help_text="If the broker has it. Under 3.1.1, a broker can drop a forbidden outcome without a word.",
+        help_text=_(
+            "If the broker has it. Under 3.1.1, a broker can drop a forbidden outcome without a word."
+        ),
     )
     mqtt_round_topic = models.CharField(
-        "topic of rounds",
+        _("topic of rounds"),
         max_length=200,
         default="blackjack/{table}/round/final",
         validators=[brokers.validate_pattern],
     )
     mqtt_outcome_topic = models.CharField(
-        "topic of outcomes",
+        _("topic of outcomes"),
         max_length=200,
         default="blackjack/{table}/round/outcome",
         validators=[brokers.validate_pattern],
@@ -124,6 +130,10 @@ class Source(models.Model):
     #: When the source last sent anything. Null until its first heartbeat: before that it is never silent.
     heard_at = models.DateTimeField(null=True, editable=False)
 
+    class Meta:
+        verbose_name = _("source")
+        verbose_name_plural = _("sources")
+
     def __str__(self) -> str:
         return self.name
 
@@ -131,12 +141,14 @@ class Source(models.Model):
         names.require_distinct(self, "name")
         if not self.mqtt_url.lower().startswith("mqtts:"):
             if self.mqtt_ca:
-                raise ValidationError({"mqtt_ca": "A certificate authority needs an mqtts:// URL."})
+                raise ValidationError({"mqtt_ca": _("A certificate authority needs an mqtts:// URL.")})
             if self.mqtt_certificate:
-                raise ValidationError({"mqtt_certificate": "A client certificate needs an mqtts:// URL."})
+                raise ValidationError({"mqtt_certificate": _("A client certificate needs an mqtts:// URL.")})
         brokers.validate_identity(self.mqtt_certificate, self.mqtt_key)
         if brokers.overlap(self.mqtt_round_topic, self.mqtt_outcome_topic):
-            raise ValidationError({"mqtt_outcome_topic": "Outcomes on this topic would come back as rounds."})
+            raise ValidationError(
+                {"mqtt_outcome_topic": _("Outcomes on this topic would come back as rounds.")}
+            )
         # A pair that is already stored stays editable. Its incident tells admins of it.
         unchanged = Source.objects.filter(
             pk=self.pk,
@@ -145,8 +157,10 @@ class Source(models.Model):
             mqtt_outcome_topic=self.mqtt_outcome_topic,
         )
         if not unchanged.exists() and (rival := self.topic_rival(Source.objects.all())):
-            topics = f"{rival.mqtt_round_topic} and {rival.mqtt_outcome_topic}"
-            message = f"{rival} already uses this broker, with the topics {topics}. Choose others."
+            message = _(
+                "%(source)s already uses this broker, with the topics %(rounds)s and %(outcomes)s. "
+                "Choose others."
+            ) % {"source": rival, "rounds": rival.mqtt_round_topic, "outcomes": rival.mqtt_outcome_topic}
             raise ValidationError({"mqtt_round_topic": message})
 
     def topic_rival(self, sources: Iterable["Source"]) -> "Source | None":

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 COMMAND_LINE = "From the command line."
 
@@ -19,7 +20,8 @@ class StaffAction(models.Model):
     after = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
 
     class Meta:
-        verbose_name_plural = "staff log"
+        verbose_name = _("staff action")
+        verbose_name_plural = _("staff log")
         indexes = [models.Index(fields=["target_type", "target_id"], name="staff_action_by_target")]
 
     def __str__(self) -> str:

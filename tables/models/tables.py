@@ -2,6 +2,7 @@ from django.conf import settings
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
 
 from common import names
 from tables.models.sources import Source
@@ -10,7 +11,9 @@ from tables.models.sources import Source
 class SourceTable(models.Model):
     """A table as its source names it. Its id is also the id of its stream."""
 
-    source = models.ForeignKey(Source, models.PROTECT, related_name="source_tables", db_index=False)
+    source = models.ForeignKey(
+        Source, models.PROTECT, related_name="source_tables", db_index=False, verbose_name=_("source")
+    )
     name = models.CharField(max_length=64)
     game = models.CharField(max_length=16, blank=True, help_text="As its latest event has it.")
     discovered_at = models.DateTimeField()
@@ -18,6 +21,8 @@ class SourceTable(models.Model):
     dismissed_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
+        verbose_name = _("source table")
+        verbose_name_plural = _("source tables")
         constraints = [models.UniqueConstraint(fields=["source", "name"], name="one_table_per_name")]
 
     def __str__(self) -> str:
@@ -56,7 +61,8 @@ class Table(models.Model):
         unique=True,
         validators=[
             RegexValidator(
-                r"^(?!\.+\Z)[A-Za-z0-9_.:-]+\Z", "Use letters, digits and _ . : - alone, and not only dots."
+                r"^(?!\.+\Z)[A-Za-z0-9_.:-]+\Z",
+                _("Use letters, digits and _ . : - alone, and not only dots."),
             )
         ],
     )
@@ -75,6 +81,10 @@ class Table(models.Model):
     #: When its latest round began, or the studio opened it. Null while the studio has it closed.
     round_due_since = models.DateTimeField(null=True, editable=False)
 
+    class Meta:
+        verbose_name = _("table")
+        verbose_name_plural = _("tables")
+
     def __str__(self) -> str:
         return self.code
 
@@ -92,12 +102,15 @@ class Pause(models.Model):
     at = models.DateTimeField()
 
     class Meta:
+        verbose_name = _("pause")
+        verbose_name_plural = _("pauses")
         constraints = [
             models.CheckConstraint(condition=Q(table=None) | Q(source=None), name="pause_one_thing")
         ]
 
     def __str__(self) -> str:
-        return f"Pause of {self.table or self.source or 'everything'}"
+        paused = self.table or self.source
+        return _("Pause of %(name)s") % {"name": paused} if paused else str(_("Pause of everything"))
 
     def covers(self, table: Table, source_id: int) -> bool:
         return self.table_id in (None, table.pk) and self.source_id in (None, source_id)

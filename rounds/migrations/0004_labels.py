@@ -1,0 +1,22 @@
+from django.db import migrations
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("rounds", "0003_doubtful_events"),
+    ]
+
+    operations = [
+        migrations.AlterModelOptions(
+            name="blackjackround",
+            options={"verbose_name": "blackjack round", "verbose_name_plural": "blackjack rounds"},
+        ),
+        migrations.AlterModelOptions(
+            name="round",
+            options={"verbose_name": "round", "verbose_name_plural": "rounds"},
+        ),
+        migrations.AlterModelOptions(
+            name="visionmessage",
+            options={"verbose_name": "camera message", "verbose_name_plural": "camera messages"},
+        ),
+    ]
