@@ -12,6 +12,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
+from common.phrases import game_term
 from rounds.games import baccarat_tableau as tableau
 from rounds.games import roads
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
@@ -50,25 +51,25 @@ class BaccaratResult(Shape, frozen=True, kw_only=True, rename="camel"):
 
 class Baccarat(CardGame[BaccaratResult]):
     name = "baccarat"
-    label = "Baccarat"
+    label = game_term("Baccarat")
     decks = 8
     result_type = BaccaratResult
-    layout = {"Player": ("P1", "P2", "P3"), "Banker": ("B1", "B2", "B3")}
+    layout = {game_term("Player"): ("P1", "P2", "P3"), game_term("Banker"): ("B1", "B2", "B3")}
     always_dealt = tableau.OPENING
     spots = {
-        "player": Spot("Player", pays(1), main=True),
-        "banker": Spot("Banker", pays("0.95"), main=True),
-        "banker_no_commission": Spot("Banker, no commission", pays(1) | {"with_six": Fraction(1, 2)}),
-        "tie": Spot("Tie", pays(8)),
-        "player_pair": Spot("Player pair", pays(11)),
-        "banker_pair": Spot("Banker pair", pays(11)),
-        "either_pair": Spot("Either pair", pays(5)),
-        "perfect_pair": Spot("Perfect pair", pays(25)),
-        "big": Spot("Big", pays("0.54")),
-        "small": Spot("Small", pays("1.5")),
-        "lucky_six": Spot("Lucky six", {"two_cards": Fraction(12), "three_cards": Fraction(20)}),
-        "player_bonus": Spot("Player bonus", BONUS),
-        "banker_bonus": Spot("Banker bonus", BONUS),
+        "player": Spot(game_term("Player"), pays(1), main=True),
+        "banker": Spot(game_term("Banker"), pays("0.95"), main=True),
+        "banker_no_commission": Spot(game_term("Banker, no commission"), pays(1) | {"with_six": Fraction(1, 2)}),
+        "tie": Spot(game_term("Tie"), pays(8)),
+        "player_pair": Spot(game_term("Player pair"), pays(11)),
+        "banker_pair": Spot(game_term("Banker pair"), pays(11)),
+        "either_pair": Spot(game_term("Either pair"), pays(5)),
+        "perfect_pair": Spot(game_term("Perfect pair"), pays(25)),
+        "big": Spot(game_term("Big"), pays("0.54")),
+        "small": Spot(game_term("Small"), pays("1.5")),
+        "lucky_six": Spot(game_term("Lucky six"), {"two_cards": Fraction(12), "three_cards": Fraction(20)}),
+        "player_bonus": Spot(game_term("Player bonus"), BONUS),
+        "banker_bonus": Spot(game_term("Banker bonus"), BONUS),
     }
 
     def cards(self, result: BaccaratResult) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Literal
 
 import msgspec
 
+from common.phrases import game_term
 from rounds.games import roads
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
 from rounds.games.bet_fates import Chances, Fate, Fates, count_fates, pays, wins_if
@@ -42,20 +43,24 @@ class DragonTigerResult(Shape, frozen=True, kw_only=True):
 
 class DragonTiger(CardGame[DragonTigerResult]):
     name = "dragontiger"
-    label = "Dragon tiger"
+    label = game_term("Dragon tiger")
     decks = 8
     result_type = DragonTigerResult
-    layout = {"Dragon": ("D",), "Tiger": ("T",)}
+    layout = {game_term("Dragon"): ("D",), game_term("Tiger"): ("T",)}
     always_dealt = ("D", "T")
     spots = {
-        "dragon": Spot("Dragon", pays(1), main=True),
-        "tiger": Spot("Tiger", pays(1), main=True),
-        "tie": Spot("Tie", pays(11)),
-        "suited_tie": Spot("Suited tie", pays(50)),
-        **{
-            f"{side}_{bet}": Spot(f"{side.title()} {bet}", pays(1))
-            for side, bet in product(SIDES.values(), CARD_BETS)
-        },
+        "dragon": Spot(game_term("Dragon"), pays(1), main=True),
+        "tiger": Spot(game_term("Tiger"), pays(1), main=True),
+        "tie": Spot(game_term("Tie"), pays(11)),
+        "suited_tie": Spot(game_term("Suited tie"), pays(50)),
+        "dragon_big": Spot(game_term("Dragon big"), pays(1)),
+        "dragon_small": Spot(game_term("Dragon small"), pays(1)),
+        "dragon_odd": Spot(game_term("Dragon odd"), pays(1)),
+        "dragon_even": Spot(game_term("Dragon even"), pays(1)),
+        "tiger_big": Spot(game_term("Tiger big"), pays(1)),
+        "tiger_small": Spot(game_term("Tiger small"), pays(1)),
+        "tiger_odd": Spot(game_term("Tiger odd"), pays(1)),
+        "tiger_even": Spot(game_term("Tiger even"), pays(1)),
     }
 
     def cards(self, result: DragonTigerResult) -> dict[str, str]:

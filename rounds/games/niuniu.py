@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 
+from common.phrases import game_term
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
 from rounds.games.bet_fates import Chances, Fate, Fates, count_fates, pays, wins_if
 from rounds.games.card_game import CardGame, Shape, present
@@ -78,18 +79,32 @@ def multiplier(code: int) -> int:
 
 class Niuniu(CardGame[NiuniuResult]):
     name = "niuniu"
-    label = "Niuniu"
+    label = game_term("Niuniu")
     decks = 1
     result_type = NiuniuResult
-    layout = {"First card": ("F",), "Banker": HANDS["B"], **{f"Seat {s[1]}": HANDS[s] for s in SEATS}}
+    layout = {
+        game_term("First card"): ("F",),
+        game_term("Banker"): HANDS["B"],
+        game_term("Seat 1"): HANDS["P1"],
+        game_term("Seat 2"): HANDS["P2"],
+        game_term("Seat 3"): HANDS["P3"],
+    }
     hands = {hand: HANDS[hand] for hand in (*SEATS, "B")}
     always_face_up = frozenset({"F"})
     always_dealt = POSITIONS
     spots = {
-        f"{side}{n}_{kind}": Spot(f"{backed} {n}, {kind}", pays("0.95"), main=True)
-        for n in "123"
-        for side, backed in (("p", "Seat"), ("b", "Banker against seat"))
-        for kind in ("equal", "double")
+        "p1_equal": Spot(game_term("Seat 1, equal"), pays("0.95"), main=True),
+        "p1_double": Spot(game_term("Seat 1, double"), pays("0.95"), main=True),
+        "b1_equal": Spot(game_term("Banker against seat 1, equal"), pays("0.95"), main=True),
+        "b1_double": Spot(game_term("Banker against seat 1, double"), pays("0.95"), main=True),
+        "p2_equal": Spot(game_term("Seat 2, equal"), pays("0.95"), main=True),
+        "p2_double": Spot(game_term("Seat 2, double"), pays("0.95"), main=True),
+        "b2_equal": Spot(game_term("Banker against seat 2, equal"), pays("0.95"), main=True),
+        "b2_double": Spot(game_term("Banker against seat 2, double"), pays("0.95"), main=True),
+        "p3_equal": Spot(game_term("Seat 3, equal"), pays("0.95"), main=True),
+        "p3_double": Spot(game_term("Seat 3, double"), pays("0.95"), main=True),
+        "b3_equal": Spot(game_term("Banker against seat 3, equal"), pays("0.95"), main=True),
+        "b3_double": Spot(game_term("Banker against seat 3, double"), pays("0.95"), main=True),
     }
 
     def hold_multiple(self, spot: str, rules: Rules) -> int:
