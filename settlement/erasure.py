@@ -33,6 +33,7 @@ def erase(player: Player, *, act: Act) -> None:
     _require_nothing_outstanding(ledger.lock_wallet_unless_erased(player), act.now)
 
     PlayerToken.objects.filter(player=player).delete()
+    player.corrections.all().delete()
     ReportedBalance.objects.filter(player=player).delete()
     WalletTry.objects.filter(call__player=player).update(text=ERASED_TEXT)  # an answer may quote the id
     contests.update(cause=ERASED_TEXT)

@@ -6,10 +6,11 @@ Each change takes the wallet's lock, as a bet does, so once it returns no bet us
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F, Sum
+from django.db.models import Sum
 
 from common.errors import Refusal
 from common.times import iso_time
+from settlement import player_history
 from settlement.ledger import lock_wallet
 from settlement.models import Bet, Limit, Player, Wallet
 from tables.staff_log import Act
@@ -27,14 +28,16 @@ MAX_EXCLUSION = timedelta(days=36_500)
 def used(limit: Limit, now: datetime) -> int:
     """Return how much of a limit the player has used.
 
-    For a loss limit, an open bet of any age counts as losing all that it holds. A refunded bet does not
-    count.
+    For a loss limit, an open bet of any age counts as losing all that it holds, and goodwill counts as
+    returned. A refunded bet does not count.
     """
-    bets = Bet.objects.filter(player_id=limit.player_id, placed_at__gt=now - PERIODS[limit.period])
+    since = now - PERIODS[limit.period]
     if limit.kind == Limit.Kind.STAKE:
+        bets = Bet.objects.filter(player_id=limit.player_id, placed_at__gt=since)
         return int(bets.exclude(status=Bet.Status.REFUNDED).aggregate(total=Sum("stake", default=0))["total"])
-    lost = bets.exclude(returned=None).aggregate(total=Sum(F("held") - F("returned"), default=0))["total"]
-    return int(lost) + Wallet.objects.get(player=limit.player_id).in_play
+    return (
+        -player_history.net(limit.player_id, since=since) + Wallet.objects.get(player=limit.player_id).in_play
+    )
 
 
 def check(player_id: int, *, stake: int, held: int, now: datetime) -> None:

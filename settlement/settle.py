@@ -50,6 +50,8 @@ def settle(locked: LockedStream, round_: Round, revision: Revision, *, clawback:
     if paying:
         lock_wallets([round_])
         params = _params(round_, revision, clawback)
+        if round_.is_finished:
+            sql.run("note_corrections", **params, now=locked.now)
         for step in SEAMLESS_STEPS if sql.run("has_seamless_bets", round=round_.pk) else STEPS:
             sql.run(step, **params, now=locked.now, is_correction=round_.is_finished, new_id=calls.new_id())
     revisions.make_effective(locked, round_, revision)

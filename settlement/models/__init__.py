@@ -4,7 +4,7 @@ from settlement.models.bets import Bet, BetChange, Exposure, RefusedBet, Slip
 from settlement.models.closings import Closing
 from settlement.models.currencies import Currency
 from settlement.models.disputes import Correction, Decision, Dispute, Note
-from settlement.models.ledger import Account, Cause, Entry, Tally, Transfer
+from settlement.models.ledger import Account, Cause, Entry, PlayerCorrection, Tally, Transfer
 from settlement.models.monthly_statements import ExchangeRate, MonthlyStatement
 from settlement.models.operators import LimitSet, NetDeposits, Operator, OperatorKey, PortalLogin
 from settlement.models.wallet_calls import Outcome, ReportedBalance, WalletCall, WalletTry
@@ -32,6 +32,7 @@ __all__ = [
     "OperatorKey",
     "Outcome",
     "Player",
+    "PlayerCorrection",
     "PlayerToken",
     "PortalLogin",
     "RefusedBet",

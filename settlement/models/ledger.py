@@ -112,6 +112,29 @@ class Entry(models.Model):
         return self.amount * ((self.to_account == Account.WALLET) - (self.from_account == Account.WALLET))
 
 
+class PlayerCorrection(models.Model):
+    """What one run of settlement changed for a player who had been paid already: a sum of their ledger rows.
+
+    The ledger has no index that finds these few rows among a player's many, and one would slow every bet.
+    """
+
+    player = models.ForeignKey(
+        Player, models.PROTECT, related_name="corrections", db_constraint=False, db_index=False
+    )
+    round = models.ForeignKey(Round, models.PROTECT, related_name="+", db_constraint=False, db_index=False)
+    amount = models.BigIntegerField()
+    goodwill = models.BigIntegerField()
+    at = models.DateTimeField()
+    seen = models.BooleanField(default=False)
+
+    class Meta:
+        default_permissions = ()
+        indexes = [models.Index(fields=["player", "round"], name="correction_by_player")]
+
+    def __str__(self) -> str:
+        return f"Player's correction {self.pk}"
+
+
 class Tally(models.Model):
     """The totals of what one run of settlement changed, so that reports never read bets.
 

@@ -49,6 +49,18 @@ SELECT COUNT(*) FROM (
     {for_update}
 ) locked
 
+-- name: note_corrections
+{changes}
+INSERT INTO settlement_playercorrection (player_id, round_id, amount, goodwill, at, seen)
+SELECT m.player_id, %(round)s,
+    SUM(CASE WHEN m.cause = 'correction' THEN m.amount ELSE 0 END),
+    SUM(CASE WHEN m.cause = 'goodwill' THEN m.amount ELSE 0 END),
+    %(now)s, FALSE
+FROM movement m
+JOIN settlement_player p ON p.id = m.player_id AND p.erased_at IS NULL
+WHERE m.amount <> 0
+GROUP BY m.player_id
+
 -- name: tally
 {changes}
 INSERT INTO settlement_tally

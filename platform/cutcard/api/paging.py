@@ -28,14 +28,22 @@ def link(request: Request, name: str, value: int) -> str:
     return replace_query_param(request.build_absolute_uri(), name, value)
 
 
-def page(request: Request, rows: QuerySet[M], view: Callable[[M], T], *, by: str | None = None) -> Page[T]:
+def page(
+    request: Request,
+    rows: QuerySet[M],
+    view: Callable[[M], T],
+    *,
+    by: str | None = None,
+    cursor_among: QuerySet[M] | None = None,
+) -> Page[T]:
     """Return one page of `rows`, in descending order of id.
 
-    With `by`, order by that field first. Use it where the index is on that field.
+    With `by`, order by that field first. Use it where the index is on that field. If a row can leave
+    `rows` between two pages, `cursor_among` must still hold it.
     """
     size, cursor = limit(request), parsing.number(request, "cursor")
     if cursor is not None and by:
-        edge = Subquery(rows.filter(pk=cursor).values(by))
+        edge = Subquery((rows if cursor_among is None else cursor_among).filter(pk=cursor).values(by))
         rows = rows.filter(**{f"{by}__lte": edge}).exclude(**{by: edge, "pk__gte": cursor})
     elif cursor is not None:
         rows = rows.filter(pk__lt=cursor)

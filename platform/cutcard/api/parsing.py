@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date
-from typing import TypeVar
+from typing import Any, TypeVar, get_args
 from urllib.parse import parse_qsl
 
 from rest_framework.request import Request
@@ -84,6 +84,13 @@ def text(request: Request, name: str) -> str | None:
     # `request.GET` would decode the query in whichever charset the Content-Type header names.
     value = dict(parse_qsl(request.META.get("QUERY_STRING", ""))).get(name)
     return None if value == "null" else value
+
+
+def choice(request: Request, name: str, literal: Any) -> Any:
+    """Return a parameter of the query that must be one of a `Literal`'s values, or None if it is missing."""
+    if (written := text(request, name)) not in (None, *get_args(literal)):
+        raise invalid(f"{name} must be one of {', '.join(get_args(literal))}.")
+    return written
 
 
 def day(request: Request, name: str) -> date:

@@ -61,6 +61,10 @@ class NewContest(Struct):
     ]
 
 
+class WhichCorrections(Struct):
+    ids: Annotated[list[Annotated[int, Meta(ge=1, le=2**53)]], Meta(max_length=1000)]
+
+
 class WhichLimit(Struct):
     kind: Kind
     period: Period

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from cutcard.api import account, bets, books, lobby, operators, tables
+from cutcard.api import account, bets, books, history, lobby, operators, tables
 from cutcard.api.openapi import views
 
 app_name = "api"
@@ -15,6 +15,9 @@ urlpatterns = [
     path("me", account.Me.as_view()),
     path("me/token", account.Token.as_view()),
     path("me/transactions", account.Transactions.as_view()),
+    path("me/rounds", history.PlayedRounds.as_view()),
+    path("me/corrections/unseen", history.UnseenCorrections.as_view()),
+    path("me/corrections/seen", history.SeenCorrections.as_view()),
     path("me/disputes", account.Disputes.as_view()),
     path("me/limits", account.Limits.as_view()),
     path("me/limits/confirm", account.LimitConfirmation.as_view()),

@@ -119,7 +119,7 @@ def describe(
 
 def _tag(module: str) -> str:
     """Return the tag of a module's routes. It is the module's name, unless several modules share it."""
-    return "play" if module in ("tables", "bets") else module
+    return {"tables": "play", "bets": "play", "history": "account"}.get(module, module)
 
 
 def _schema(shape: Any) -> Json:

@@ -121,6 +121,16 @@ CONTEST = {
     "opened_at": "2026-09-24T03:02:00.000Z",
     "closed_at": TOMORROW,
 }
+CORRECTION = {"id": 7, "amount": 1950, "goodwill": 0, "at": "2026-09-24T03:01:40.000Z"}
+AT_TABLE = {"table": "B001", "table_name": "Baccarat 1"}
+PLAYED_ROUND = AT_TABLE | {
+    "round": ROUND | {"rev": 2},
+    "game": "baccarat",
+    "bets": [BET | {"status": "won", "returned": 1950, "label": "Banker"}],
+    "corrections": [CORRECTION],
+    "contest": CONTEST | {"decision": "kept", "comment": CONTEST["answer"]},
+    "totals": {"staked": 1000, "in_play": 0, "returned": 1950, "goodwill": 0, "net": 950},
+}
 
 
 def page(row: object) -> dict[str, object]:
@@ -145,6 +155,10 @@ EXAMPLES: dict[str, Any] = {
     "Roads": ROADS,
     "Receipt": {"bets": [BET], "balance": 9000},
     "BetPage": page(BET | {"status": "won", "returned": 1950}),
+    "PlayedRoundPage": page(PLAYED_ROUND),
+    "UnseenCorrectionPage": page(CORRECTION | AT_TABLE | {"round": 812, "round_number": 1}),
+    "WhichCorrections": {"ids": [7]},
+    "Seen": {"marked": 1},
     "Me": ME,
     "Protection": PROTECTION,
     "Player": ME | PROTECTION | STANDING,

@@ -30,7 +30,7 @@ IGNORED = {
 }
 #: The integer fields and headers with no maximum that still fit in 32 bits.
 SMALL_INTEGERS = {
-    *("status", "decimals", "hold_multiple", "number", "rev", "Retry-After"),
+    *("status", "decimals", "hold_multiple", "number", "round_number", "rev", "Retry-After"),
     *("col", "row", "ties", "counts", "Bead", "RoundRecord"),
 }
 BALANCE = {
@@ -64,6 +64,17 @@ BET = {
 CONTEST = {
     "message": means("What the player wrote."),
     "answer": means("What the player is told. Null until the contest is closed."),
+}
+CORRECTION = {
+    "amount": means("How much more the bets return now. Negative if they return less."),
+    "goodwill": means(
+        "What the house gave to make up a loss. Negative where a gain replaces earlier goodwill."
+    ),
+    "at": time("When it was posted."),
+}
+TABLE_OF_ROUND = {
+    "table": means("The code of the round's table."),
+    "table_name": means("The name that players see. For a table that is gone, it may be the code."),
 }
 EXTERNAL_ID = means("Your id for the player. Once they are erased, it is `erased/` and a number.")
 
@@ -115,6 +126,28 @@ FIELDS: dict[str, dict[str, Json]] = {
         "staked": means("Their stakes."),
         "returned": means("`staked` less `revenue`."),
         "revenue": means("What the bets held, less what they returned and less goodwill."),
+    },
+    "PlayedRound": TABLE_OF_ROUND
+    | {
+        "game": one_of(GAMES, "The round's."),
+        "bets": means("All of the player's, oldest first."),
+        "corrections": means("Oldest first."),
+    },
+    "LabelledBet": BET | {"label": means("The spot's name, in English.")},
+    "Totals": {
+        "staked": means("All the stakes, refunded ones too."),
+        "in_play": means("What open bets hold."),
+        "returned": means("All that finished bets return now, corrections included."),
+        "goodwill": means("What the house has given on top of that."),
+        "net": means("`returned` and `goodwill`, less what finished bets held."),
+    },
+    "Correction": CORRECTION,
+    "UnseenCorrection": CORRECTION | TABLE_OF_ROUND | {"round_number": means("Its place in the shoe.")},
+    "Seen": {"marked": means("How many had not been marked before.")},
+    "DecidedContest": CONTEST
+    | {
+        "decision": means("What was done with the round's outcome. Null until the contest is closed."),
+        "comment": means("`answer`, if staff wrote it. Null where it only states the decision, in English."),
     },
     "Contest": CONTEST,
     "PlayerContest": CONTEST | {"external_id": EXTERNAL_ID},

@@ -1,0 +1,67 @@
+"""The rounds that a player has bet on, and what became of their money in each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+
+from rounds.models import Round
+from rounds.models.rounds import IN_PLAY
+from settlement.models import Bet, Decision, Dispute, PlayerCorrection
+
+Only = Literal["open", "corrected", "contested"]
+
+
+@dataclass(frozen=True)
+class Played:
+    """One player's part in one round. The lists are oldest first."""
+
+    round: Round
+    bets: list[Bet]
+    corrections: list[PlayerCorrection]
+    contest: Dispute | None
+    #: What closed the contest.
+    decision: Decision | None
+
+
+def first_bets(player_id: int, only: Only | None = None) -> QuerySet[Bet]:
+    """Return the player's first bet on each round. It gives the round a place that later bets do not move."""
+    theirs = Bet.objects.filter(player=player_id)
+    first = theirs.filter(~Exists(theirs.filter(round=OuterRef("round"), pk__lt=OuterRef("pk"))))
+    if only is None:
+        return first
+    round_ids = {
+        "open": Round.objects.filter(IN_PLAY).values("pk"),
+        "corrected": PlayerCorrection.objects.filter(player=player_id).values("round"),
+        "contested": Dispute.objects.filter(player=player_id).values("round"),
+    }
+    return first.filter(round__in=round_ids[only])
+
+
+def played(player_id: int, round_ids: Sequence[int]) -> list[Played]:
+    """Return the player's part in each of these rounds, with at most five queries."""
+    theirs = {"player": player_id, "round__in": round_ids}
+    bets, corrections = defaultdict(list), defaultdict(list)
+    # Bets are read first, so that a round is never older than its bets.
+    for bet in Bet.objects.filter(**theirs).order_by("pk"):
+        bets[bet.round_id].append(bet)
+    for correction in PlayerCorrection.objects.filter(**theirs).order_by("pk"):
+        corrections[correction.round_id].append(correction)
+    rounds = Round.objects.select_related("shoe", "table").in_bulk(round_ids)
+    contests = {contest.round_id: contest for contest in Dispute.objects.filter(**theirs)}
+    applied = Decision.objects.filter(dispute__in=contests.values(), state=Decision.State.APPLIED)
+    decisions = {decision.dispute.round_id: decision for decision in applied.select_related("dispute")}
+    return [
+        Played(rounds[pk], bets[pk], corrections[pk], contests.get(pk), decisions.get(pk)) for pk in round_ids
+    ]
+
+
+def net(player_id: int, *, since: datetime) -> int:
+    """Return what the finished bets that were placed after `since` have won, or lost, with their goodwill."""
+    bets = Bet.objects.filter(player=player_id, placed_at__gt=since)
+    won = bets.exclude(returned=None).aggregate(total=Sum(F("returned") - F("held"), default=0))["total"]
+    made_up = PlayerCorrection.objects.filter(Exists(bets.filter(round=OuterRef("round"))), player=player_id)
+    return int(won) + int(made_up.exclude(goodwill=0).aggregate(total=Sum("goodwill", default=0))["total"])
