@@ -1,14 +1,16 @@
 """Numbers, dates, lists and stored sentences in the reader's language. Outside a page, that is English."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
 from babel.numbers import format_decimal
 from django.utils.dateformat import format as format_date
 from django.utils.translation import get_language, gettext, pgettext, to_locale
 
-from common.phrases import PHRASES, Text
+from common import phrases
 
 
 def number(value: int | Decimal) -> str:
@@ -32,7 +34,29 @@ def listed(items: Iterable[object]) -> str:
 
 def translated(text: object) -> str:
     """Put a `Text` into the reader's language. Anything else is left as it is."""
-    if not isinstance(text, Text):
-        return str(text)
-    values = {name: translated(value) for name, value in text.values.items()}
-    return gettext(PHRASES[text.code].english) % values
+    if isinstance(text, phrases.Text) and get_language() not in (None, "en"):
+        # Another release may have stored a code that this one lacks. The English says the same.
+        with suppress(KeyError):
+            return _in_words(text.as_json())
+    return str(text)
+
+
+def stored(sentence: str, phrase: object) -> str:
+    """Put what `phrases.columns` stored into the reader's language."""
+    return translated(phrases.restore(sentence, phrase))
+
+
+def _in_words(value: Any) -> str:
+    if not isinstance(value, dict):
+        return str(value)
+    match value["code"], value["values"]:
+        case phrases.NUMBER, {"value": digits}:
+            return number(Decimal(digits))
+        case phrases.MONTH, {"value": first_day}:
+            return month(date.fromisoformat(first_day))
+        case phrases.LINES, {"items": items}:
+            return "\n".join(map(_in_words, items))
+        case code, {"items": list(items)}:
+            return phrases.joined(gettext(phrases.PHRASES[code].english), list(map(_in_words, items)))
+    template = gettext(phrases.PHRASES[value["code"]].english)
+    return template % {name: _in_words(each) for name, each in value["values"].items()}

@@ -4,29 +4,35 @@ from datetime import datetime, timedelta
 from enum import Enum
 from typing import NamedTuple
 
+from django.utils.translation import gettext, gettext_noop
+
 from tables.models import Source, SourceTable
 
 
 class Kind(Enum):
-    """A kind of condition. Its name is its incidents' code, and its value is what the board says."""
+    """A kind of condition. Its name is its incidents' code, and its label is what the board says."""
 
-    EVENT_PARKED = "Event parked"
-    WORKERS_BEHIND = "Workers behind"
-    SOURCE_SILENT = "Source silent"
-    CLOCK_SKEW = "Clock off"
-    NO_TOKEN = "No token"
-    SEQUENCE_GAP = "Events missing"
-    SEQUENCE_STUCK = "Counter lost"
-    WRONG_GAME = "Wrong game"
-    TABLE_PAUSED = "Paused itself"
-    SETTINGS_BLOCK_BETS = "Settings allow no bet"
-    MARGIN_TOO_LONG = "Margin too long"
-    ROUNDS_MISSED = "Rounds take no bets"
-    NO_ROUNDS = "No rounds"
-    TABLE_QUIET = "No events"
-    BROKER_UNAVAILABLE = "Broker down"
-    MQTT_CONSUMER_DOWN = "Broker not read"
-    TOPIC_SHARED = "Topic shared"
+    EVENT_PARKED = gettext_noop("Event parked")
+    WORKERS_BEHIND = gettext_noop("Workers behind")
+    SOURCE_SILENT = gettext_noop("Source silent")
+    CLOCK_SKEW = gettext_noop("Clock off")
+    NO_TOKEN = gettext_noop("No token")
+    SEQUENCE_GAP = gettext_noop("Events missing")
+    SEQUENCE_STUCK = gettext_noop("Counter lost")
+    WRONG_GAME = gettext_noop("Wrong game")
+    TABLE_PAUSED = gettext_noop("Paused itself")
+    SETTINGS_BLOCK_BETS = gettext_noop("Settings allow no bet")
+    MARGIN_TOO_LONG = gettext_noop("Margin too long")
+    ROUNDS_MISSED = gettext_noop("Rounds take no bets")
+    NO_ROUNDS = gettext_noop("No rounds")
+    TABLE_QUIET = gettext_noop("No events")
+    BROKER_UNAVAILABLE = gettext_noop("Broker down")
+    MQTT_CONSUMER_DOWN = gettext_noop("Broker not read")
+    TOPIC_SHARED = gettext_noop("Topic shared")
+
+    @property
+    def label(self) -> str:
+        return gettext(self.value)
 
 
 class Condition(NamedTuple):

@@ -59,7 +59,9 @@ class Baccarat(CardGame[BaccaratResult]):
     spots = {
         "player": Spot(game_term("Player"), pays(1), main=True),
         "banker": Spot(game_term("Banker"), pays("0.95"), main=True),
-        "banker_no_commission": Spot(game_term("Banker, no commission"), pays(1) | {"with_six": Fraction(1, 2)}),
+        "banker_no_commission": Spot(
+            game_term("Banker, no commission"), pays(1) | {"with_six": Fraction(1, 2)}
+        ),
         "tie": Spot(game_term("Tie"), pays(8)),
         "player_pair": Spot(game_term("Player pair"), pays(11)),
         "banker_pair": Spot(game_term("Banker pair"), pays(11)),

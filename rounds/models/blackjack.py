@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from common import formats
 from rounds.blackjack.cards import with_fixes
 from rounds.blackjack.message import Message, decode
 from rounds.blackjack.outcome import Outcome
@@ -141,12 +142,16 @@ class BlackjackFinding(models.Model):
     code = models.CharField(max_length=40)
     seat = models.PositiveSmallIntegerField(null=True)
     message = models.TextField()
+    message_phrase = models.JSONField(null=True, editable=False)
     raised_in = models.PositiveIntegerField(help_text="The first rev that has it.")
     cleared_in = models.PositiveIntegerField(null=True, help_text="The first rev that has it no more.")
     ruling = models.CharField(max_length=9, choices=Ruling, blank=True)
 
     def __str__(self) -> str:
-        return self.message
+        return self.get_message_display()
+
+    def get_message_display(self) -> str:
+        return formats.stored(self.message, self.message_phrase)
 
 
 class SeatPayout(models.Model):

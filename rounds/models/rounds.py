@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from common import formats
 from rounds.games import GAMES
 from rounds.games.base import Dealt, Game
 from tables.models import Source, SourceTable, Table, Terms
@@ -149,6 +150,7 @@ class Revision(models.Model):
     result = models.JSONField(null=True, help_text="As declared.")
     outcome = models.JSONField(null=True, help_text="What bets would be settled on.")
     problem = models.TextField(blank=True, help_text="Why it cannot be true.")
+    problem_phrase = models.JSONField(null=True, editable=False)
     conflict = models.BooleanField(default=False, help_text="It contradicts what was sent before it.")
     reason = models.TextField(blank=True)
     by = models.ForeignKey(
@@ -161,6 +163,9 @@ class Revision(models.Model):
 
     def __str__(self) -> str:
         return _("rev %(number)s") % {"number": self.rev} if self.rev else self.get_origin_display()
+
+    def get_problem_display(self) -> str:
+        return formats.stored(self.problem, self.problem_phrase)
 
     @property
     def cancels(self) -> bool:

@@ -3,6 +3,7 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from common import formats
 from common.indexes import TimeIndex
 from rounds.models import Round
 from settlement.models.accounts import Player
@@ -139,6 +140,7 @@ class RefusedBet(models.Model):
     wagers = models.JSONField(default=list)
     code = models.CharField(max_length=24)
     detail = models.TextField()
+    detail_phrase = models.JSONField(null=True, editable=False)
     at = models.DateTimeField()
 
     class Meta:
@@ -147,3 +149,6 @@ class RefusedBet(models.Model):
 
     def __str__(self) -> str:
         return _("%(code)s for %(player)s") % {"code": self.code, "player": self.player}
+
+    def get_detail_display(self) -> str:
+        return formats.stored(self.detail, self.detail_phrase)

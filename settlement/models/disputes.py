@@ -4,6 +4,7 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from common import formats
 from rounds.models import BlackjackFinding, Revision, Round
 from settlement.models.accounts import Player
 from settlement.models.proposals import Proposal
@@ -26,6 +27,7 @@ class Dispute(models.Model):
     player = models.ForeignKey(Player, models.PROTECT, null=True, related_name="contests")
     code = models.CharField(max_length=40)
     cause = models.TextField(help_text="One line for each thing that has brought it here. For staff only.")
+    cause_phrase = models.JSONField(null=True, editable=False)
     at_stake = models.BigIntegerField(help_text="In hundredths of a base unit.")
     needs_finance = models.BooleanField(default=True, help_text="No later result can close it by itself.")
     opened_at = models.DateTimeField()
@@ -33,7 +35,9 @@ class Dispute(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     closed_at = models.DateTimeField(null=True)
     resolution = models.TextField(blank=True)
+    resolution_phrase = models.JSONField(null=True, editable=False)
     answer = models.TextField(blank=True, help_text="What a player who contested is told.")
+    answer_phrase = models.JSONField(null=True, editable=False)
 
     class Meta:
         verbose_name = _("dispute")
@@ -53,6 +57,15 @@ class Dispute(models.Model):
 
     def __str__(self) -> str:
         return _("Dispute %(id)s") % {"id": self.pk}
+
+    def get_cause_display(self) -> str:
+        return formats.stored(self.cause, self.cause_phrase)
+
+    def get_resolution_display(self) -> str:
+        return formats.stored(self.resolution, self.resolution_phrase)
+
+    def get_answer_display(self) -> str:
+        return formats.stored(self.answer, self.answer_phrase)
 
 
 class Decision(Proposal):

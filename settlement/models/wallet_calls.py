@@ -5,6 +5,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from common import formats
 from common.indexes import TimeIndex
 from rounds.models import Round
 from settlement.models.accounts import Player
@@ -153,6 +154,7 @@ class WalletTry(models.Model):
     outcome = models.CharField(max_length=8, choices=Outcome)
     status = models.PositiveSmallIntegerField(null=True, help_text="HTTP's.")
     text = models.TextField(help_text="The start of the wallet's answer, or why there was none.")
+    text_phrase = models.JSONField(null=True, editable=False)
     at = models.DateTimeField()
 
     class Meta:
@@ -160,6 +162,9 @@ class WalletTry(models.Model):
 
     def __str__(self) -> str:
         return f"Try {self.pk}"
+
+    def get_text_display(self) -> str:
+        return formats.stored(self.text, self.text_phrase)
 
 
 class ReportedBalance(models.Model):

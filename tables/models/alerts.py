@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from common import names
+from common import formats, names
 
 
 def new_signing_secret() -> str:
@@ -30,6 +30,7 @@ class AlertChannel(models.Model):
     sent_at = models.DateTimeField(null=True)
     failures = models.PositiveIntegerField(default=0, help_text="In a row.")
     error = models.CharField(max_length=200, blank=True)
+    error_phrase = models.JSONField(null=True, editable=False)
     #: After a failure, and while a worker is sending, nobody else tries before this.
     next_try_at = models.DateTimeField()
 
@@ -41,6 +42,9 @@ class AlertChannel(models.Model):
         if self.kind == self.Kind.EMAIL:
             return self.address
         return _("Webhook at %(host)s") % {"host": urlsplit(self.address).hostname}
+
+    def get_error_display(self) -> str:
+        return formats.stored(self.error, self.error_phrase)
 
     @property
     def recipient(self) -> object:

@@ -3,6 +3,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
+from common import formats
 from tables.models.sources import Source
 from tables.models.tables import SourceTable
 
@@ -17,6 +18,7 @@ class Incident(models.Model):
     source_table = models.ForeignKey(SourceTable, models.PROTECT, null=True, related_name="incidents")
     code = models.CharField(max_length=40)
     message = models.TextField(help_text="About the latest repeat.")
+    message_phrase = models.JSONField(null=True, editable=False)
     count = models.PositiveBigIntegerField(default=1)
     first_at = models.DateTimeField()
     last_at = models.DateTimeField()
@@ -42,6 +44,9 @@ class Incident(models.Model):
     def __str__(self) -> str:
         place = self.source_table or self.source or "Cutcard"
         return _("%(code)s at %(place)s") % {"code": self.code, "place": place}
+
+    def get_message_display(self) -> str:
+        return formats.stored(self.message, self.message_phrase)
 
     @property
     def is_cleared(self) -> bool:

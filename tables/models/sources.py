@@ -122,6 +122,7 @@ class Source(models.Model):
         max_length=11, choices=BrokerState, default=BrokerState.STOPPED, editable=False
     )
     mqtt_fault = models.TextField(blank=True, editable=False)
+    mqtt_fault_phrase = models.JSONField(null=True, editable=False)
     mqtt_checked_at = models.DateTimeField(null=True, editable=False)
 
     clock_samples_ms = models.JSONField(default=list, editable=False)

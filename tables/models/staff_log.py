@@ -3,6 +3,9 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from common import formats
+from tables import staff_actions
+
 COMMAND_LINE = "From the command line."
 
 
@@ -15,7 +18,9 @@ class StaffAction(models.Model):
     target_type = models.CharField(max_length=64)
     target_id = models.CharField(max_length=64)
     target = models.CharField(max_length=255)
+    target_phrase = models.JSONField(null=True, editable=False)
     reason = models.TextField(blank=True)
+    reason_phrase = models.JSONField(null=True, editable=False)
     before = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
     after = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
 
@@ -26,6 +31,16 @@ class StaffAction(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action}: {self.target}"
+
+    def get_action_display(self) -> str:
+        """Return the action's label. A script may have logged an action that has none."""
+        return str(staff_actions.LABELS.get(self.action, self.action))
+
+    def get_target_display(self) -> str:
+        return formats.stored(self.target, self.target_phrase)
+
+    def get_reason_display(self) -> str:
+        return formats.stored(self.reason, self.reason_phrase)
 
     @property
     def actor(self) -> str:

@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from common import names
+from common import formats, names
 from tables.models.sources import Source
 
 
@@ -98,6 +98,7 @@ class Pause(models.Model):
     table = models.OneToOneField(Table, models.CASCADE, null=True, related_name="pause")
     source = models.OneToOneField(Source, models.CASCADE, null=True, related_name="pause")
     reason = models.CharField(max_length=500)
+    reason_phrase = models.JSONField(null=True, editable=False)
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField()
 
@@ -111,6 +112,9 @@ class Pause(models.Model):
     def __str__(self) -> str:
         paused = self.table or self.source
         return _("Pause of %(name)s") % {"name": paused} if paused else str(_("Pause of everything"))
+
+    def get_reason_display(self) -> str:
+        return formats.stored(self.reason, self.reason_phrase)
 
     def covers(self, table: Table, source_id: int) -> bool:
         return self.table_id in (None, table.pk) and self.source_id in (None, source_id)
