@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 
@@ -27,18 +27,25 @@ class Played:
     decision: Decision | None
 
 
-def first_bets(player_id: int, only: Only | None = None) -> QuerySet[Bet]:
+def first_bets(player_id: int, *, only: Only | None = None, round_id: int | None = None) -> QuerySet[Bet]:
     """Return the player's first bet on each round. It gives the round a place that later bets do not move."""
     theirs = Bet.objects.filter(player=player_id)
     first = theirs.filter(~Exists(theirs.filter(round=OuterRef("round"), pk__lt=OuterRef("pk"))))
-    if only is None:
+    if only is None and round_id is None:
         return first
-    round_ids = {
-        "open": Round.objects.filter(IN_PLAY).values("pk"),
-        "corrected": PlayerCorrection.objects.filter(player=player_id).values("round"),
-        "contested": Dispute.objects.filter(player=player_id).values("round"),
-    }
-    return first.filter(round__in=round_ids[only])
+    if only is not None:
+        first = first.filter(round__in=_round_ids(player_id, only))
+    if round_id is not None:
+        first = first.filter(round=round_id)
+    # Asked to sort these few itself, SQLite would walk through all of the player's bets in order.
+    return Bet.objects.filter(pk__in=first)
+
+
+def _round_ids(player_id: int, only: Only) -> QuerySet[Any, Any]:
+    if only == "open":
+        return Round.objects.filter(IN_PLAY).values("pk")
+    rows = PlayerCorrection.objects if only == "corrected" else Dispute.objects
+    return rows.filter(player=player_id).values("round")
 
 
 def played(player_id: int, round_ids: Sequence[int]) -> list[Played]:

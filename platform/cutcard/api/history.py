@@ -91,11 +91,10 @@ class PlayedRounds(PlayerAPIView):
         table is gone. They are in order of the player's first bet on each, newest first.
         """
         player_id = self.session.player_id
+        only = parsing.choice(request, "only", player_history.Only)
         first_bets = player_history.first_bets(
-            player_id, parsing.choice(request, "only", player_history.Only)
+            player_id, only=only, round_id=parsing.number(request, "round")
         )
-        if (round_id := parsing.number(request, "round")) is not None:
-            first_bets = first_bets.filter(round=round_id)
         page = paging.page(
             request,
             first_bets,
