@@ -16,7 +16,20 @@ from common.phrases import game_term
 from rounds.games import baccarat_tableau as tableau
 from rounds.games import roads
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
-from rounds.games.bet_fates import LOSE, PUSH, Chances, Fate, Fates, count_fates, pays, wins_if
+from rounds.games.bet_fates import (
+    LOSE,
+    OTHERWISE,
+    PUSH,
+    WIN,
+    Cases,
+    Chances,
+    Fate,
+    Fates,
+    count_fates,
+    pays,
+    wins_if,
+    wins_only_if,
+)
 from rounds.games.card_game import CardGame, Shape, present
 from rounds.games.cards import DECK, Card, rank, shuffled
 
@@ -28,6 +41,43 @@ CUT = 16
 #: Odds by the margin of a win with no natural.
 BONUS_MARGINS = {9: 30, 8: 10, 7: 6, 6: 4, 5: 2, 4: 1}
 BONUS = {f"by_{margin}": Fraction(odds) for margin, odds in BONUS_MARGINS.items()} | {"natural": Fraction(1)}
+
+PLAYER_WINS, BANKER_WINS, TIE = game_term("Player wins"), game_term("Banker wins"), game_term("Tie")
+BONUS_CASES = {
+    game_term("Wins by 9 points, with no natural"): Fate("by_9"),
+    game_term("Wins by 8 points, with no natural"): Fate("by_8"),
+    game_term("Wins by 7 points, with no natural"): Fate("by_7"),
+    game_term("Wins by 6 points, with no natural"): Fate("by_6"),
+    game_term("Wins by 5 points, with no natural"): Fate("by_5"),
+    game_term("Wins by 4 points, with no natural"): Fate("by_4"),
+    game_term("Wins with a natural"): Fate("natural"),
+    game_term("Ties with a natural"): PUSH,
+    OTHERWISE: LOSE,
+}
+CASES: dict[str, Cases] = {
+    "player": {PLAYER_WINS: WIN, TIE: PUSH, BANKER_WINS: LOSE},
+    "banker": {BANKER_WINS: WIN, TIE: PUSH, PLAYER_WINS: LOSE},
+    "banker_no_commission": {
+        game_term("Banker wins, except with 6"): WIN,
+        game_term("Banker wins with 6"): Fate("with_six"),
+        TIE: PUSH,
+        PLAYER_WINS: LOSE,
+    },
+    "tie": wins_only_if(TIE),
+    "player_pair": wins_only_if(game_term("Player's first two cards share a rank")),
+    "banker_pair": wins_only_if(game_term("Banker's first two cards share a rank")),
+    "either_pair": wins_only_if(game_term("Either side's first two cards share a rank")),
+    "perfect_pair": wins_only_if(game_term("Either side's first two cards share a rank and a suit")),
+    "big": wins_only_if(game_term("5 or 6 cards are dealt")),
+    "small": wins_only_if(game_term("4 cards are dealt")),
+    "lucky_six": {
+        game_term("Banker wins with 6 on two cards"): Fate("two_cards"),
+        game_term("Banker wins with 6 on three cards"): Fate("three_cards"),
+        OTHERWISE: LOSE,
+    },
+    "player_bonus": BONUS_CASES,
+    "banker_bonus": BONUS_CASES,
+}
 
 
 class BaccaratCards(Shape, frozen=True):
@@ -110,6 +160,9 @@ class Baccarat(CardGame[BaccaratResult]):
             **_ending_fates(outcome.player, outcome.banker, count),
             **_pair_fates(outcome.player_pair, outcome.banker_pair, perfect),
         }
+
+    def cases(self, spot: str, rules: Rules) -> Cases:
+        return CASES[spot]
 
     def chances(self, rules: Rules) -> Chances:
         return _chances(self.decks)

@@ -59,6 +59,13 @@ class Odds(NamedTuple):
     variance: Fraction
 
 
+class Ending(NamedTuple):
+    """One way that a bet can end, and its total return per unit staked, including the amount held."""
+
+    when: str
+    returns: Fraction
+
+
 @dataclass(frozen=True)
 class Deal(Generic[R]):
     """One correctly dealt round: its cards in the order dealt, and its complete result."""
@@ -132,6 +139,10 @@ class Game(ABC, Generic[R]):
     @abstractmethod
     def returns(self, outcome: R, rules: Rules) -> dict[str, Fraction | None]:
         """Return each spot's total return per unit staked, including the amount held. None means a refund."""
+
+    @abstractmethod
+    def endings(self, spot: str, rules: Rules) -> list[Ending]:
+        """Return the ways that a bet on the spot can end, for players. A whole deal fits exactly one."""
 
     @abstractmethod
     def describe(self, result: R) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
+from common.phrases import game_term
 from rounds.games.base import Odds, PayTable
 
 
@@ -24,9 +25,12 @@ class Fate(NamedTuple):
 WIN = Fate("win")
 PUSH = Fate(None, 0)
 LOSE = Fate(None, -1)
+OTHERWISE = game_term("Any other result")
 
 #: By spot. A spot is left out when a fact that it needs is unknown, and is then refunded whoever won.
 Fates = dict[str, Fate]
+#: One spot's fates, by the words that tell a player when each is met.
+Cases = Mapping[str, Fate]
 #: By spot, how many equally likely deals end in each fate.
 Chances = Mapping[str, Mapping[Fate, int]]
 
@@ -38,6 +42,10 @@ def pays(odds: int | str) -> dict[str, Fraction]:
 
 def wins_if(won: bool) -> Fate:
     return WIN if won else LOSE
+
+
+def wins_only_if(when: str) -> Cases:
+    return {when: WIN, OTHERWISE: LOSE}
 
 
 def count_fates(classes: Iterable[tuple[Fates, int]]) -> Chances:

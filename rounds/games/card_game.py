@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from common.parsing import BadShape, convert
-from rounds.games.base import Dealt, Game, Odds, R, Rules, Verdict
-from rounds.games.bet_fates import Chances, Fates, odds_of
+from rounds.games.base import Dealt, Ending, Game, Odds, R, Rules, Verdict
+from rounds.games.bet_fates import Cases, Chances, Fate, Fates, odds_of
 
 
 class Shape(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -28,6 +28,10 @@ class CardGame(Game[R]):
 
     @abstractmethod
     def fates(self, outcome: R) -> Fates: ...
+
+    @abstractmethod
+    def cases(self, spot: str, rules: Rules) -> Cases:
+        """Say in words when `fates` gives the spot each of its fates."""
 
     @abstractmethod
     def chances(self, rules: Rules) -> Chances:
@@ -91,8 +95,16 @@ class CardGame(Game[R]):
     def returns(self, outcome: R, rules: Rules) -> dict[str, Fraction | None]:
         returns: dict[str, Fraction | None] = dict.fromkeys(self.spots)
         for spot, fate in self.fates(outcome).items():
-            returns[spot] = self.hold_multiple(spot, rules) + fate.net(self.pay_table(spot, rules))
+            returns[spot] = self._return(spot, fate, rules)
         return returns
+
+    def endings(self, spot: str, rules: Rules) -> list[Ending]:
+        return [
+            Ending(when, self._return(spot, fate, rules)) for when, fate in self.cases(spot, rules).items()
+        ]
+
+    def _return(self, spot: str, fate: Fate, rules: Rules) -> Fraction:
+        return self.hold_multiple(spot, rules) + fate.net(self.pay_table(spot, rules))
 
     def odds(self, rules: Rules) -> dict[str, Odds]:
         chances = self.chances(rules)

@@ -12,7 +12,19 @@ import msgspec
 from common.phrases import game_term
 from rounds.games import roads
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
-from rounds.games.bet_fates import Chances, Fate, Fates, count_fates, pays, wins_if
+from rounds.games.bet_fates import (
+    LOSE,
+    OTHERWISE,
+    WIN,
+    Cases,
+    Chances,
+    Fate,
+    Fates,
+    count_fates,
+    pays,
+    wins_if,
+    wins_only_if,
+)
 from rounds.games.card_game import CardGame, Shape, present
 from rounds.games.cards import DECK, Card, rank, rank_number, shuffled
 
@@ -29,6 +41,24 @@ CARD_BETS = {
 LOSE_HALF = Fate(None, Fraction(-1, 2))
 #: The cut card is this many cards from the back of the shoe.
 CUT = 208
+
+DRAGON_WINS, TIGER_WINS, TIE = game_term("Dragon wins"), game_term("Tiger wins"), game_term("Tie")
+CARD_BET_WINS = {
+    "big": game_term("Its card is 8 to K"),
+    "small": game_term("Its card is A to 6"),
+    "odd": game_term("Its card is A, 3, 5, 9, J or K"),
+    "even": game_term("Its card is 2, 4, 6, 8, 10 or Q"),
+}
+CASES: dict[str, Cases] = {
+    "dragon": {DRAGON_WINS: WIN, TIE: LOSE_HALF, TIGER_WINS: LOSE},
+    "tiger": {TIGER_WINS: WIN, TIE: LOSE_HALF, DRAGON_WINS: LOSE},
+    "tie": wins_only_if(TIE),
+    "suited_tie": wins_only_if(game_term("Both cards share a rank and a suit")),
+    **{
+        f"{side}_{bet}": {when: WIN, game_term("Its card is a 7"): LOSE, OTHERWISE: LOSE}
+        for side, (bet, when) in product(SIDES.values(), CARD_BET_WINS.items())
+    },
+}
 
 
 class DragonTigerCards(Shape, frozen=True):
@@ -83,6 +113,9 @@ class DragonTiger(CardGame[DragonTigerResult]):
 
     def fates(self, outcome: DragonTigerResult) -> Fates:
         return _fates(outcome.winner, self.cards(outcome))
+
+    def cases(self, spot: str, rules: Rules) -> Cases:
+        return CASES[spot]
 
     def chances(self, rules: Rules) -> Chances:
         return _chances(self.decks)

@@ -11,10 +11,11 @@ import msgspec
 
 from common.phrases import game_term
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
-from rounds.games.bet_fates import Chances, Fate, Fates, count_fates, pays, wins_if
+from rounds.games.bet_fates import LOSE, WIN, Cases, Chances, Fate, Fates, count_fates, pays, wins_if
 from rounds.games.card_game import CardGame, Shape, present
 from rounds.games.cards import Card, rank_number, shuffled
 from rounds.games.niuniu_hands import (
+    FIVE_FACES,
     FIVE_SMALL,
     NIUNIU,
     StrengthRange,
@@ -31,6 +32,13 @@ SEATS = ("P1", "P2", "P3")
 HANDS = {hand: tuple(f"{hand}-{n}" for n in range(1, 6)) for hand in ("B", *SEATS)}
 POSITIONS = ("F", *(pos for positions in HANDS.values() for pos in positions))
 ROUNDS_A_SITTING = 60
+#: The words for a double bet's win and for its loss, by the lowest winning code that they cover.
+DOUBLE_CASES = {
+    FIVE_FACES: (game_term("Wins with a special hand"), game_term("Loses to a special hand")),
+    NIUNIU: (game_term("Wins with niuniu"), game_term("Loses to niuniu")),
+    7: (game_term("Wins with bull 7 to 9"), game_term("Loses to bull 7 to 9")),
+    0: (game_term("Wins with bull 6 or less"), game_term("Loses to bull 6 or less")),
+}
 
 if TYPE_CHECKING:
     NiuniuCards = Shape
@@ -184,6 +192,13 @@ class Niuniu(CardGame[NiuniuResult]):
             fates |= _seat_fates(seat, winner, codes.get(seat if winner == "P" else "B"))
         return fates
 
+    def cases(self, spot: str, rules: Rules) -> Cases:
+        if spot.endswith("_equal"):
+            return {game_term("Wins with any hand"): WIN, game_term("Loses to any hand"): LOSE}
+        codes = [code for code in DOUBLE_CASES if code <= NIUNIU or rules.special_hands is not False]
+        wins = {DOUBLE_CASES[code][0]: _double_fate(code, won=True) for code in codes}
+        return wins | {DOUBLE_CASES[code][1]: _double_fate(code, won=False) for code in reversed(codes)}
+
     def chances(self, rules: Rules) -> Chances:
         return _chances(bool(rules.special_hands))
 
@@ -279,9 +294,13 @@ def _seat_fates(seat: str, winner: str, winning_code: int | None) -> Fates:
         won = side == winner
         fates[f"{spot}_equal"] = wins_if(won)
         if winning_code is not None:
-            times = multiplier(winning_code)
-            fates[f"{spot}_double"] = Fate("win", times) if won else Fate(None, -times)
+            fates[f"{spot}_double"] = _double_fate(winning_code, won=won)
     return fates
+
+
+def _double_fate(winning_code: int, *, won: bool) -> Fate:
+    times = multiplier(winning_code)
+    return Fate("win", times) if won else Fate(None, -times)
 
 
 @cache

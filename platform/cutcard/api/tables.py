@@ -9,7 +9,7 @@ from cutcard.api.base_views import PlayerAPIView, json_response, not_found
 from cutcard.api.openapi.document import PAGED, describe
 from cutcard.api.openapi.roads import Roads
 from cutcard.api.responses import Page
-from rounds import public_state
+from rounds import public_pays, public_state
 from rounds.models import Round
 from settlement import table_access
 from settlement.disputes.cases import contest
@@ -54,6 +54,17 @@ class TableRoads(PlayerAPIView):
     def get(self, request: Request, code: str) -> HttpResponse:
         """Read the roads of a table's current shoe."""
         return json_response(public_state.roads(_table(self.session, code)))
+
+
+class TablePays(PlayerAPIView):
+    @describe("get_pays", {200: public_pays.PaysView}, errors=["NOT_FOUND"])
+    def get(self, request: Request, code: str) -> HttpResponse:
+        """Read every way that a bet at a table can end.
+
+        A complete result fits exactly one ending of each spot. What a bet returns is rounded down to a minor
+        unit. A bet that is late, void, or left undecided by an incomplete result is refunded instead.
+        """
+        return json_response(public_pays.pays(_table(self.session, code)))
 
 
 class TableRounds(PlayerAPIView):

@@ -9,6 +9,7 @@ urlpatterns = [
     path("tables", tables.Tables.as_view()),
     path("tables/<str:code>", tables.OneTable.as_view()),
     path("tables/<str:code>/roads", tables.TableRoads.as_view()),
+    path("tables/<str:code>/pays", tables.TablePays.as_view()),
     path("tables/<str:code>/rounds", tables.TableRounds.as_view()),
     path("rounds/<int:id>", tables.OneRound.as_view()),
     path("rounds/<int:id>/disputes", tables.RoundDisputes.as_view()),

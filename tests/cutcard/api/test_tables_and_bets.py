@@ -243,3 +243,20 @@ def test_binding_a_table_does_not_publish_the_shoes_that_it_rehearsed(make_studi
         404,
         200,
     ]
+
+
+def test_pays_are_the_tables_own_and_a_round_in_play_keeps_those_that_it_opened_with(make_studio, alice):
+    bulls = make_studio(
+        game="niuniu", table="N1", special_hands="on", p1_double__pays="0.9", p1_equal__enabled="no"
+    )
+    bulls.open()
+    binding.configure(bulls.table, {"special_hands": "no"}, act=bulls.act())
+
+    pays = alice.api.read("tables/N1/pays")
+
+    assert (pays["special_hands"], pays["spots"][0]["spot"]) == (True, "p1_double")
+    assert [(each["net"], each["returns"]) for each in pays["spots"][0]["endings"]] == [
+        *[("4.5", "9.5"), ("2.7", "7.7"), ("1.8", "6.8"), ("0.9", "5.9")],
+        *[("-1", "4"), ("-2", "3"), ("-3", "2"), ("-5", "0")],
+    ]
+    assert problem(alice.api.get("tables/N2/pays")) == (404, "NOT_FOUND")

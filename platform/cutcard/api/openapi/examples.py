@@ -64,6 +64,11 @@ ROADS: dict[str, object] = {
     "cockroach_pig": [],
     "ask": {side: dict.fromkeys(["big_eye_boy", "small_road", "cockroach_pig"]) for side in "BP"},
 }
+BANKER_ENDINGS = [
+    {"when": "Banker wins", "net": "0.95", "returns": "1.95"},
+    {"when": "Tie", "net": "0", "returns": "1"},
+    {"when": "Player wins", "net": "-1", "returns": "0"},
+]
 BET = {
     "id": 40_117,
     "round": 812,
@@ -153,6 +158,11 @@ EXAMPLES: dict[str, Any] = {
     "Round": ROUND,
     "RoundPage": page(ROUND),
     "Roads": ROADS,
+    "Pays": {
+        "spots": [{"spot": "banker", "endings": BANKER_ENDINGS}],
+        "special_hands": False,
+        "side_bets_close_at": None,
+    },
     "Receipt": {"bets": [BET], "balance": 9000},
     "BetPage": page(BET | {"status": "won", "returned": 1950}),
     "PlayedRoundPage": page(PLAYED_ROUND),

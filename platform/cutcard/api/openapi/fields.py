@@ -30,7 +30,8 @@ IGNORED = {
 }
 #: The integer fields and headers with no maximum that still fit in 32 bits.
 SMALL_INTEGERS = {
-    *("status", "decimals", "hold_multiple", "number", "round_number", "rev", "Retry-After"),
+    *("status", "decimals", "hold_multiple", "number", "rev", "Retry-After"),
+    *("round_number", "side_bets_close_at"),
     *("col", "row", "ties", "counts", "Bead", "RoundRecord"),
 }
 BALANCE = {
@@ -96,6 +97,18 @@ FIELDS: dict[str, dict[str, Json]] = {
         "min": means("The least that a player's stakes on this spot may add up to in one round."),
         "max": means("The most that they may add up to."),
         "hold_multiple": means("A bet holds its stake times this, because it can lose that much."),
+    },
+    "Pays": {
+        "spots": means("Those that the table has on. The Table says which take this player's bets now."),
+        "special_hands": means("Niuniu's three special hands count."),
+        "side_bets_close_at": means(
+            "The round of a shoe from which side bets are closed. Null if they never are."
+        ),
+    },
+    "Ending": {
+        "when": means("In English. Where it names no side, it is about the side that the spot backs."),
+        "net": means("The gain for each unit staked, as an exact decimal. A loss is negative."),
+        "returns": means("All that comes back for each unit staked: `net` and the spot's `hold_multiple`."),
     },
     "Round": {
         "key": means("The studio's name for the round."),
