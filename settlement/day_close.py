@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from datetime import date, datetime
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from django.db import connection, transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from settlement import sql
 from settlement.books import Period
@@ -22,7 +24,7 @@ class Check(NamedTuple):
 
     subject: str
     found: int
-    other_source: str
+    other_source: Literal["wallets", "tallies"]
     expected: int
 
     @property
@@ -110,23 +112,25 @@ class Figures:
     def bridge(self) -> list[Step]:
         """Return the steps that add up to the summary's stakes, returns and revenue."""
         return [
-            Step("In the ledger", self.stake, self.returns),
-            Step("Corrections and goodwill", returns=self.corrections),
-            Step("Open bets at the start", stakes=self.open_at_start),
-            Step("Open bets at the end", stakes=-self.open_at_end),
-            Step("Refunded", -self.refund, -self.refund),
-            Step("Held beyond the stake", -self.held_beyond_stakes, -self.held_beyond_stakes),
-            Step("Voided after settlement", -self.voided_stakes, -self.voided_stakes),
+            Step(_("In the ledger"), self.stake, self.returns),
+            Step(_("Corrections and goodwill"), returns=self.corrections),
+            Step(_("Open bets at the start"), stakes=self.open_at_start),
+            Step(_("Open bets at the end"), stakes=-self.open_at_end),
+            Step(pgettext("money moved", "Refunded"), -self.refund, -self.refund),
+            Step(_("Held beyond the stake"), -self.held_beyond_stakes, -self.held_beyond_stakes),
+            Step(_("Voided after settlement"), -self.voided_stakes, -self.voided_stakes),
         ]
 
     @property
     def differences(self) -> list[Check]:
         """Make every check, and return those that fail."""
         checks = [
-            Check("Closing balance", self.closing, "wallets", self.wallets_balance),
-            Check("Open bets", self.open_at_end, "wallets", self.wallets_in_play),
-            Check("Revenue", self.revenue, "tallies", self.summary_revenue),
-            Check("Settled stakes", sum(step.stakes for step in self.bridge), "tallies", self.summary_stakes),
+            Check(_("Closing balance"), self.closing, "wallets", self.wallets_balance),
+            Check(_("Open bets"), self.open_at_end, "wallets", self.wallets_in_play),
+            Check(_("Revenue"), self.revenue, "tallies", self.summary_revenue),
+            Check(
+                _("Settled stakes"), sum(step.stakes for step in self.bridge), "tallies", self.summary_stakes
+            ),
         ]
         return [check for check in checks if check.difference]
 

@@ -9,8 +9,10 @@ from itertools import starmap
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
-from common import locks, names
+from common import formats, locks, names
 from common.errors import Refusal
 from rounds import public_state, table_settings
 from rounds.games import GAMES
@@ -71,8 +73,13 @@ def why_kept(limit_set: LimitSet) -> str | None:
     count = _players(limit_set).filter(erased_at=None).count()
     if not count:
         return None
-    who = "1 player has" if count == 1 else f"{count:,} players have"
-    return f"{who} the limit set {limit_set}. The operator must give them another before it can be deleted."
+    return ngettext(
+        "%(count)s player has the limit set %(name)s. "
+        "The operator must give them another before it can be deleted.",
+        "%(count)s players have the limit set %(name)s. "
+        "The operator must give them another before it can be deleted.",
+        count,
+    ) % {"count": formats.number(count), "name": limit_set}
 
 
 def tables_without_a_spot(operator: Operator, sets: Iterable[LimitSet]) -> dict[LimitSet, list[str]]:
@@ -119,7 +126,7 @@ def _lock(limit_set: LimitSet) -> LimitSet:
     locks.staff_edit()
     if stored := LimitSet.objects.select_for_update(no_key=True).filter(pk=limit_set.pk).first():
         return stored
-    raise Refusal("NOT_FOUND", f"The limit set {limit_set} has been deleted.", 404)
+    raise Refusal("NOT_FOUND", _("The limit set %(name)s has been deleted.") % {"name": limit_set}, 404)
 
 
 def _save(limit_set: LimitSet, typed: Values, act: Act) -> None:
@@ -136,8 +143,8 @@ def _save(limit_set: LimitSet, typed: Values, act: Act) -> None:
 
     for name, amount in (("min", limit_set.min), ("chips", max(limit_set.chips, default=0))):
         if amount > limit_set.max:
-            most = currency.format(limit_set.max)
-            raise ValidationError({name: f"{currency.format(amount)} is above the most stake, {most}."})
+            amounts = {"amount": currency.format(amount), "most": currency.format(limit_set.max)}
+            raise ValidationError({name: _("%(amount)s is above the most stake, %(most)s.") % amounts})
     defaults = limit_set.operator.limit_sets.filter(currency=currency, is_default=True)
     if limit_set.is_default and (old := defaults.exclude(pk=limit_set.pk).first()):
         change(old, {"default": False}, act=act)
@@ -146,30 +153,39 @@ def _save(limit_set: LimitSet, typed: Values, act: Act) -> None:
 
 def _name(limit_set: LimitSet, text: str) -> str:
     if not NAME.fullmatch(text):
-        raise ValidationError("Use up to 64 letters, digits, spaces, _ and -.")
+        raise ValidationError(_("Use up to 64 letters, digits, spaces, _ and -."))
     twin = find(limit_set.operator, limit_set.currency, text)
     if twin and twin.pk != limit_set.pk:
-        raise ValidationError(f"The limit set {twin} already exists.")
+        raise ValidationError(_("The limit set %(name)s already exists.") % {"name": twin})
     return text
 
 
 def _amount(currency: Currency, text: str) -> int:
     whole = setting_values.number(text, places=currency.decimals, most=currency.to_major_units(MAX_STAKE))
     if not whole:
-        raise ValidationError(f"“{text}” is too little. The smallest amount is {currency.format(1)}.")
+        raise ValidationError(
+            _("“%(text)s” is too little. The smallest amount is %(amount)s.")
+            % {"text": text, "amount": currency.format(1)}
+        )
     return int(whole.scaleb(currency.decimals))
 
 
 def _chips(currency: Currency, text: str) -> list[int]:
     if setting_values.is_none(text):
         return []
+    text = setting_values.with_commas(text)
     # Where spaces part the chips, a comma with no space is inside one, and `number` judges it.
     typed = re.split(r" ?[,;] | " if " " in text else "[,;]", text.strip(",; "))
     if any(re.match("0[0-9]", each) for each in typed):
-        raise ValidationError(f"In “{text}”, a comma parts the chips. Write a thousand as 1000.")
+        raise ValidationError(
+            _("In “%(text)s”, a comma parts the chips. Write a thousand as 1000.") % {"text": text}
+        )
     chips = sorted({_amount(currency, each) for each in typed})
     if len(chips) > MOST_CHIPS:
-        raise ValidationError(f"A table has room for {MOST_CHIPS} chips, and these are {len(chips)}.")
+        raise ValidationError(
+            _("A table has room for %(most)s chips, and these are %(count)s.")
+            % {"most": MOST_CHIPS, "count": len(chips)}
+        )
     return chips
 
 

@@ -15,9 +15,11 @@ from itertools import groupby
 import msgspec
 from django.db import transaction
 from django.db.models import Min, QuerySet
+from django.utils import translation
 from django.utils.text import get_text_list
+from django.utils.translation import gettext as _
 
-from common import locks
+from common import formats, locks
 from common.errors import Refusal
 from settlement import books
 from settlement.books import ControlTotal, Period
@@ -77,9 +79,9 @@ def missing(statement: MonthlyStatement) -> str:
     """Name what has to be entered before a draft has an amount due, if anything."""
     figures = statement.figures
     if figures.share is None or figures.billing_code is None:
-        return "a revenue share"
+        return _("a revenue share")
     codes = [section.code for section in figures.sections if section.converted is None]
-    return f"a rate for {get_text_list(codes, 'and')}" if codes else ""
+    return _("a rate for %(currencies)s") % {"currencies": get_text_list(codes, _("and"))} if codes else ""
 
 
 def earlier_rates(statement: MonthlyStatement) -> dict[str, ExchangeRate]:
@@ -96,7 +98,10 @@ def set_rates(shown: MonthlyStatement, rates: Mapping[str, Decimal | None], *, a
     draft = _lock_draft(shown, act.now)
     billing = shown.figures.billing_code
     if billing is None:
-        raise Refusal("NO_BILLING_CURRENCY", f"{draft.operator} has no billing currency to convert into.")
+        raise Refusal(
+            "NO_BILLING_CURRENCY",
+            _("%(operator)s has no billing currency to convert into.") % {"operator": draft.operator},
+        )
     pair = {"operator": draft.operator, "month": draft.month, "billing_currency_id": billing}
     saved = ExchangeRate.objects.filter(**pair, currency__in=rates)
     before = {rate.currency_id: str(rate) for rate in saved}
@@ -114,11 +119,11 @@ def check_issuable(draft: MonthlyStatement, now: datetime) -> None:
     if not Period(draft.figures.start, draft.figures.end).is_closed(now):
         raise Refusal(
             "MONTH_OPEN",
-            f"{draft.month:%B %Y} is still open. It closes a few minutes after its end in "
-            f"{draft.figures.time_zone}.",
+            _("%(month)s is still open. It closes a few minutes after its end in %(zone)s.")
+            % {"month": formats.month(draft.month), "zone": draft.figures.time_zone},
         )
     if needs := missing(draft):
-        raise Refusal("STATEMENT_INCOMPLETE", f"This statement needs {needs}.")
+        raise Refusal("STATEMENT_INCOMPLETE", _("This statement needs %(needs)s.") % {"needs": needs})
 
 
 @transaction.atomic
@@ -129,10 +134,11 @@ def issue(shown: MonthlyStatement, *, act: Act) -> MonthlyStatement:
     statement = _lock_draft(shown, act.now)
     figures = statement.figures
     if figures != shown.figures:
-        raise Refusal("STATEMENT_CHANGED", "This statement has just changed. Check it again.")
+        raise Refusal("STATEMENT_CHANGED", _("This statement has just changed. Check it again."))
     statement.issued_at = act.now
     statement.save(force_insert=True)
-    act.log("issue statement", statement, after={"amount due": figures.amount_due_text})
+    with translation.override(None):
+        act.log("issue statement", statement, after={"amount due": figures.amount_due_text})
     return statement
 
 
@@ -142,10 +148,18 @@ def _lock_draft(shown: MonthlyStatement, now: datetime) -> MonthlyStatement:
     operator = Operator.objects.get(pk=shown.operator_id)
     statement = find(operator, shown.month, now=now)
     if statement is None:
-        why = "it is a sandbox" if operator.sandbox else "that month has not begun"
-        raise Refusal("NO_STATEMENT", f"{operator} has no statement for {shown.month:%B %Y}: {why}.")
+        why = (
+            _("%(operator)s has no statement for %(month)s: it is a sandbox.")
+            if operator.sandbox
+            else _("%(operator)s has no statement for %(month)s: that month has not begun.")
+        )
+        raise Refusal("NO_STATEMENT", why % {"operator": operator, "month": formats.month(shown.month)})
     if not statement.is_draft:
-        raise Refusal("ALREADY_ISSUED", f"The statement of {statement} is already issued, and cannot change.")
+        raise Refusal(
+            "ALREADY_ISSUED",
+            _("The statement of %(statement)s is already issued, and cannot change.")
+            % {"statement": statement},
+        )
     return statement
 
 
@@ -164,7 +178,9 @@ def _statements(
         and not operator.sandbox
         and month <= current_month(operator, now)
     }
-    totals = books.control_totals_of_each([(operator, period) for (operator, _), period in periods.items()])
+    totals = books.control_totals_of_each(
+        [(operator, period) for (operator, _month), period in periods.items()]
+    )
     currencies = Currency.objects.in_bulk()
     rates = _rates(operators, months)
     for ((operator, month), period), its_totals in zip(periods.items(), totals, strict=True):

@@ -146,7 +146,7 @@ def _tables(text: str) -> tuple[bool, list[str]]:
 
 def _share(text: str) -> tuple[Decimal, Currency | None]:
     """Return the percentage, and the billing currency if one follows it."""
-    match = SHARE.fullmatch(text)
+    match = SHARE.fullmatch(setting_values.half_width(text))
     assert match  # every part is optional
     percent = setting_values.number(match["percent"], places=4, most=100)
     return percent, setting_values.currency(match["currency"]) if match["currency"] else None

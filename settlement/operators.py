@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from common import locks
 from common.errors import Refusal
@@ -34,7 +35,7 @@ def issue_key(operator: Operator, *, act: Act, overlap: timedelta | None = None)
 @transaction.atomic
 def revoke_key(key: OperatorKey, *, act: Act) -> None:
     if not OperatorKey.end(pk=key.pk, at=act.now):
-        raise Refusal("ALREADY_ENDED", f"The key {key} has already ended.")
+        raise Refusal("ALREADY_ENDED", _("The key %(key)s has already ended.") % {"key": key})
     act.log("revoke key", key.operator, before={"key": str(key)})
 
 
@@ -55,7 +56,8 @@ def change(operator: Operator, values: Mapping[str, object], *, act: Act) -> str
         setattr(stored, field, value)
     stored.clean()
     if stored.revenue_share is not None and stored.billing_currency is None:
-        raise ValidationError({"billing_currency": "A revenue share needs one. Name it, or clear the share."})
+        fault = _("A revenue share needs one. Name it, or clear the share.")
+        raise ValidationError({"billing_currency": fault})
     secret = switching.switch(stored) if stored.is_seamless != was_seamless else None
     new = _settings(stored)
     if differing := [name for name in new if new[name] != old[name]]:
@@ -100,22 +102,24 @@ def save_currency(currency: Currency, *, act: Act) -> None:
     currency.full_clean(validate_unique=False)
     # A new player's foreign key shares this row's lock, so none can commit between the check and the change.
     stored = Currency.objects.select_for_update().filter(pk=currency.pk).first()
-    if stored and stored.decimals != currency.decimals and (kept := _kept_in(stored)):
-        raise Refusal("CURRENCY_IN_USE", f"{stored} has {kept}, so its decimals cannot change.")
+    if stored and stored.decimals != currency.decimals and (why := _why_decimals_stay(stored)):
+        raise Refusal("CURRENCY_IN_USE", why)
     playable_stakes.check_currency(currency)
     currency.save()
     action = "change currency" if stored else "add currency"
     act.log(action, currency, before=_figures(stored) if stored else None, after=_figures(currency))
 
 
-def _kept_in(currency: Currency) -> str | None:
-    """Name what is stored in the currency's minor units, if anything is."""
+def _why_decimals_stay(currency: Currency) -> str | None:
+    """Say what is stored in the currency's minor units, if anything is."""
     if has_players(currency):
-        return "players"
+        return _("%(currency)s has players, so its decimals cannot change.") % {"currency": currency}
     if LimitSet.objects.filter(currency=currency).exists():
-        return "limit sets"
+        return _("%(currency)s has limit sets, so its decimals cannot change.") % {"currency": currency}
     if MonthlyStatement.objects.filter(content__billing_code=currency.code).exists():
-        return "issued statements"
+        return _("%(currency)s has issued statements, so its decimals cannot change.") % {
+            "currency": currency
+        }
     return None
 
 

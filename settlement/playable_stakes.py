@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from django.db.models import Min
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from common.errors import Refusal
 from rounds import table_settings
@@ -27,11 +29,16 @@ def faults(terms: TableTerms, currency: Currency) -> Iterator[Fault]:
     """Yield each offered spot on which the currency has no stake, or whose least stake wins nothing."""
     for name, spot in terms.open_spots(side_bets_closed=False).items():
         least, most = _limits(Fraction(spot.min), Fraction(spot.max), currency.scale)
-        the_least = f"the least stake on {GAMES[terms.game].spots[name].label}, {currency.format(least)},"
         if least > most:
-            yield Fault(name, f"{the_least} is above the most, {currency.format(most)}")
+            problem = _("the least stake on %(spot)s, %(least)s, is above the most, %(most)s")
         elif math.floor(least * min(terms.rules.pays[name].values())) == 0:
-            yield Fault(name, f"{the_least} would win nothing once it is rounded down")
+            problem = _("the least stake on %(spot)s, %(least)s, would win nothing once it is rounded down")
+        else:
+            continue
+        label = pgettext("game", GAMES[terms.game].spots[name].label)
+        yield Fault(
+            name, problem % {"spot": label, "least": currency.format(least), "most": currency.format(most)}
+        )
 
 
 @lru_cache(maxsize=4096)
@@ -41,26 +48,28 @@ def any_stake_fits(digest: str, scale: Fraction) -> bool:
     return not ranges or any(least <= most for least, most in ranges)
 
 
-def terms_in_use() -> dict[str, list[TableTerms]]:
-    """Return the terms that a currency must suit, by where they hold. Tables that share terms count once."""
+def terms_in_use() -> list[tuple[str | None, TableTerms]]:
+    """Return the terms that a currency must suit, each with the first table that has them, or None if new."""
     tables = Table.objects.filter(game__in=GAMES).values_list("terms").annotate(first=Min("code"))
-    return {"a new table": [table_settings.unbound(game) for game in GAMES]} | {
-        f"table {code}": [table_settings.for_betting(digest)] for digest, code in tables.order_by("first")
-    }
+    return [
+        *((None, table_settings.unbound(game)) for game in GAMES),
+        *((code, table_settings.for_betting(digest)) for digest, code in tables.order_by("first")),
+    ]
 
 
-def why_unplayable(currency: Currency, in_use: dict[str, list[TableTerms]]) -> str | None:
-    for where, every_terms in in_use.items():
-        for terms in every_terms:
-            if fault := next(faults(terms, currency), None):
-                return f"At {where}, {fault.problem}."
+def why_unplayable(currency: Currency, in_use: list[tuple[str | None, TableTerms]]) -> str | None:
+    for code, terms in in_use:
+        if fault := next(faults(terms, currency), None):
+            why = _("At table %(table)s, %(problem)s.") if code else _("At a new table, %(problem)s.")
+            return why % {"table": code, "problem": fault.problem}
     return None
 
 
 def check_currency(currency: Currency) -> None:
     """Refuse a currency that cannot be played at one of the tables, or at a new one."""
     if why := why_unplayable(currency, terms_in_use()):
-        raise Refusal("UNPLAYABLE_CURRENCY", f"{why} Change the decimals or the multiplier.", 400)
+        advice = _("Change the decimals or the multiplier.")
+        raise Refusal("UNPLAYABLE_CURRENCY", f"{why} {advice}", 400)
 
 
 def check_settings(before: table_settings.Settings, after: table_settings.Settings) -> None:

@@ -11,7 +11,9 @@ from zoneinfo import available_timezones
 
 import httpx
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
 
+from common import formats
 from settlement.models import Currency
 
 Parser = Callable[[str], Any]
@@ -26,6 +28,10 @@ LONE_COMMA = re.compile(r"[0-9 .]*,[0-9]+")
 MAX_ORIGINS = 50
 MAX_URL = 500
 ORIGIN = re.compile(r"https?://([a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(:[0-9]{1,5})?")
+#: What a Chinese keyboard types for digits, letters and punctuation. NFKC would also read 10² as 102.
+HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
+    ord("\N{IDEOGRAPHIC FULL STOP}"): ord(".")
+}
 DEFAULT_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
 
 
@@ -47,6 +53,16 @@ def tidy(value: object) -> str:
     return " ".join(str(value).split())
 
 
+def half_width(text: str) -> str:
+    """Return the text with ASCII in place of each full-width digit, letter and mark."""
+    return text.translate(HALF_WIDTH)
+
+
+def with_commas(text: str) -> str:
+    """Return a list's text in half width, with a comma in place of the mark that Chinese lists have."""
+    return tidy(half_width(text).replace("\N{IDEOGRAPHIC COMMA}", ", "))
+
+
 def is_none(text: str) -> bool:
     return text.lower() in ("", "none")
 
@@ -63,17 +79,30 @@ def switch(text: str) -> bool:
 
 def number(text: str, *, places: int, most: Decimal | int) -> Decimal:
     """Parse a number from 0 to `most`. Thousands may be grouped, where that can be read only one way."""
+    text = half_width(text)
     if LONE_COMMA.fullmatch(text):
         raise ValidationError(
-            f"The comma in “{text}” could mark decimals or thousands. Use a point for decimals, and no comma."
+            _(
+                "The comma in “%(text)s” could mark decimals or thousands. Use a point for decimals, and "
+                "no comma."
+            )
+            % {"text": text}
         )
     digits = re.sub("[ ,_]", "", text) if GROUPED_NUMBER.fullmatch(text) else text
     if not NUMBER.fullmatch(digits) or Decimal(digits) > most:
-        raise ValidationError(f"Write a number from 0 to {Decimal(most):,f}, not “{text}”.")
+        raise ValidationError(
+            _("Write a number from 0 to %(most)s, not “%(text)s”.")
+            % {"most": formats.number(most), "text": text}
+        )
     decimals = digits.partition(".")[2]
     # 10.00 is ten in any currency, but 10.000 may be meant as ten thousand.
     if len(decimals.rstrip("0")) > places or len(decimals) > max(places, 2):
-        raise ValidationError(f"“{text}” has too many decimals. It can have {places or 'none'}.")
+        fault = (
+            _("“%(text)s” has too many decimals. It can have %(places)s.")
+            if places
+            else _("“%(text)s” has too many decimals. It can have none.")
+        )
+        raise ValidationError(fault % {"text": text, "places": places})
     return Decimal(digits)
 
 
@@ -85,7 +114,10 @@ def plain(value: Decimal | None) -> str:
 def currency(text: str) -> Currency:
     currencies = Currency.objects.order_by("code").in_bulk()
     if text.upper() not in currencies:
-        raise ValidationError(f"There is no currency “{text}”. Choose from {', '.join(currencies)}.")
+        raise ValidationError(
+            _("There is no currency “%(text)s”. Choose from %(codes)s.")
+            % {"text": text, "codes": formats.listed(currencies)}
+        )
     return currencies[text.upper()]
 
 
@@ -108,12 +140,14 @@ def time_zone(text: str) -> str:
 
 def origins(text: str) -> list[str]:
     """Return the origins in the form that a browser sends."""
-    typed = [] if is_none(text) else text.lower().replace(",", " ").split()
+    typed = [] if is_none(text) else with_commas(text).lower().replace(",", " ").split()
     found = list(dict.fromkeys(DEFAULT_PORT.sub(r"\1\2", each.removesuffix("/")) for each in typed))
     if wrong := [each or "/" for each in found if not ORIGIN.fullmatch(each)]:
-        raise ValidationError(f"{wrong[0]} is no origin. Write one as https://host or https://host:port.")
+        raise ValidationError(
+            _("%(text)s is no origin. Write one as https://host or https://host:port.") % {"text": wrong[0]}
+        )
     if len(found) > MAX_ORIGINS:
-        raise ValidationError(f"An operator can have {MAX_ORIGINS} origins.")
+        raise ValidationError(_("An operator can have %(most)s origins.") % {"most": MAX_ORIGINS})
     return found
 
 
@@ -128,12 +162,15 @@ def wallet_url(text: str) -> str:
         is_url = False
     if not is_url or " " in text or url.scheme not in ("http", "https") or len(str(url)) > MAX_URL:
         raise ValidationError(
-            f"Write it as https://host/path, in at most {MAX_URL} characters, or write none."
+            _("Write it as https://host/path, in at most %(most)s characters, or write none.")
+            % {"most": MAX_URL}
         )
     if url.userinfo or re.search("[?#]", text):
-        raise ValidationError("It can have no user name, password, query or fragment. Each call is signed.")
+        raise ValidationError(
+            _("It can have no user name, password, query or fragment. Each call is signed.")
+        )
     if url.scheme == "http" and not _is_loopback(url.host):
-        raise ValidationError("It must be https. Only localhost, 127.0.0.1 and [::1] may use http.")
+        raise ValidationError(_("It must be https. Only localhost, 127.0.0.1 and [::1] may use http."))
     return str(url).rstrip("/")
 
 

@@ -5,14 +5,23 @@ from dataclasses import replace
 from django.db.models import F, OuterRef, Q, Subquery, Sum, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from settlement import sql
 from settlement.models import Operator, Outcome, Player, WalletCall, WalletTry
 from settlement.reports import charts
 from settlement.reports.sheet import Cell, Scope, Sheet, columns
 
-ABOUT = "Wallets as they stood at the end of the period's last day, or as they stand now if it has not ended."
-CALL_COLUMNS = ["On its way", "Rollbacks", "To take back", "Refused debts"]
+ABOUT = gettext_lazy(
+    "Wallets as they stood at the end of the period's last day, or as they stand now if it has not ended."
+)
+CALL_COLUMNS = [
+    gettext_lazy("On its way"),
+    gettext_lazy("Rollbacks"),
+    gettext_lazy("To take back"),
+    gettext_lazy("Refused debts"),
+]
 
 
 def by_operator(scope: Scope) -> Sheet:
@@ -36,8 +45,8 @@ def by_operator(scope: Scope) -> Sheet:
             for name in wallets | calls
         ],
         totals=[*sheet.totals, *totals],
-        headline=sheet.headline | {"On its way to operators": totals[0], "Refused debts": totals[-1]},
-        nothing="Cutcard held no player's money, and no call was open",
+        headline=sheet.headline | {_("On its way to operators"): totals[0], _("Refused debts"): totals[-1]},
+        nothing=_("Cutcard held no player's money, and no call was open"),
         optional_columns=len(CALL_COLUMNS),
     )
 
@@ -75,18 +84,24 @@ def _wallets(scope: Scope) -> Sheet:
     totals = figures(*(sum(row[n] for row in operators) for n in range(1, 6)))
     return Sheet(
         columns=columns(
-            words=["Operator"],
-            figures=["Players in credit", "Owed to players", "In play", "Players in debt", "Owed by players"],
+            words=[_("Operator")],
+            figures=[
+                _("Players in credit"),
+                _("Owed to players"),
+                _("In play"),
+                _("Players in debt"),
+                _("Owed by players"),
+            ],
         ),
         rows=[[name, *figures(*sums)] for name, *sums in operators],
-        totals=["Total", *totals],
-        headline={"Owed to players": totals[1], "In play": totals[2], "Owed by players": totals[4]},
+        totals=[_("Total"), *totals],
+        headline={_("Owed to players"): totals[1], _("In play"): totals[2], _("Owed by players"): totals[4]},
         chart=charts.amounts(
-            "Owed to players",
+            _("Owed to players"),
             ((row[0], scope.currency.to_major_units(row[2])) for row in operators),
             unit=scope.currency.code,
         ),
-        nothing="No player had any money",
+        nothing=_("No player had any money"),
     )
 
 
@@ -96,16 +111,16 @@ def debts(scope: Scope) -> Sheet:
     owed = [(players[player_id], debt) for player_id, debt, *_ in found]
     count, total = found[0][2:] if found else (0, 0)
     return Sheet(
-        columns=columns(words=["Player", "Operator"], figures=["Owed"]),
+        columns=columns(words=[_("Player"), _("Operator")], figures=[_("Owed")]),
         rows=[[player, player.operator.name, scope.money(debt)] for player, debt in owed],
-        totals=["Total", "", scope.money(total)],
-        headline={"Owed by players": scope.money(total), "Players in debt": count},
+        totals=[_("Total"), "", scope.money(total)],
+        headline={_("Owed by players"): scope.money(total), _("Players in debt"): count},
         chart=charts.amounts(
-            "Debts",
+            _("Debts"),
             ((player, scope.currency.to_major_units(debt)) for player, debt in owed),
             unit=scope.currency.code,
         ),
-        nothing="No wallet was below zero",
+        nothing=_("No wallet was below zero"),
     )
 
 

@@ -7,6 +7,7 @@ from fractions import Fraction
 from django.db.models import Model
 from django.utils import timezone
 
+from common import formats
 from settlement.models import Bet
 from settlement.reports.sheet import Cell, Flag, Money
 
@@ -33,9 +34,11 @@ def as_text(cell: Cell) -> str:
         case None:
             return "—"
         case Money(whole):
-            return f"{whole:,f}"
+            return formats.number(whole)
         case Fraction():
-            return f"{Decimal(round(cell * 10**4)).scaleb(-2):,f}%"
+            return f"{formats.number(Decimal(round(cell * 10**4)).scaleb(-2))}%"
         case int():
-            return f"{cell:,}"
+            return formats.number(cell)
+        case date() if not isinstance(cell, datetime):
+            return formats.day(cell)
     return str(as_csv_value(cell))

@@ -4,12 +4,19 @@ Floats are used only for positions, never for money.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
+
+from django.utils import dateformat
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
+from common import formats
 
 MOST_BARS = 15
 MOST_DAYS = 92
@@ -55,7 +62,7 @@ class Chart:
 
     @property
     def grid(self) -> list[tuple[str, float]]:
-        return [(f"{tick.normalize():,f}", self._place(tick)) for tick in self.ticks]
+        return [(formats.number(tick.normalize()), self._place(tick)) for tick in self.ticks]
 
     @property
     def zero(self) -> float:
@@ -78,12 +85,14 @@ def ranked(title: str, bars: Iterable[Bar], *, unit: str = "") -> Chart:
     """Return a chart of the bars that are flagged or furthest from zero, sorted from highest to lowest."""
     by_size = sorted(bars, key=lambda bar: (bar.is_flagged, abs(bar.value)), reverse=True)
     if len(by_size) > MOST_BARS:
-        title = f"{title}: the {MOST_BARS} largest"
+        title = _("%(title)s: the %(count)s largest") % {"title": title, "count": MOST_BARS}
     return Chart(title, sorted(by_size[:MOST_BARS], key=lambda bar: -bar.value), unit=unit)
 
 
 def amounts(title: str, values: Iterable[tuple[object, Decimal]], *, unit: str = "") -> Chart:
-    return ranked(title, (Bar(str(label), value, f"{value:,f}") for label, value in values), unit=unit)
+    return ranked(
+        title, (Bar(str(label), value, formats.number(value)) for label, value in values), unit=unit
+    )
 
 
 def over_time(
@@ -91,16 +100,19 @@ def over_time(
 ) -> Chart:
     """Return a chart with a bar for every day of the period or, if it is long, every month or year."""
     days = (last - first).days + 1
-    step, pattern = (
-        ("day", "%d %b")
-        if days <= MOST_DAYS
-        else ("month", "%b %Y")
-        if days <= MOST_MONTHS * 31
-        else ("year", "%Y")
-    )
-    sums: dict[str, Decimal] = {}
+    if days <= MOST_DAYS:
+        heading, start_of = _("%(title)s by day"), {}
+        pattern = pgettext("a day on a chart, in the letters of the date filter", "j M")
+    elif days <= MOST_MONTHS * 31:
+        heading, start_of = _("%(title)s by month"), {"day": 1}
+        pattern = pgettext("a month on a chart, in the letters of the date filter", "M Y")
+    else:
+        heading, start_of = _("%(title)s by year"), {"month": 1, "day": 1}
+        pattern = "Y"
+    sums: dict[date, Decimal] = defaultdict(Decimal)
     for day in (first + timedelta(days=n) for n in range(days)):
-        label = day.strftime(pattern).lstrip("0")
-        sums[label] = sums.get(label, Decimal(0)) + by_day.get(day, 0)
-    bars = [Bar(label, value, f"{value:,f}") for label, value in sums.items()]
-    return Chart(f"{title} by {step}", bars, is_over_time=True, unit=unit)
+        sums[day.replace(**start_of)] += by_day.get(day, 0)
+    bars = [
+        Bar(dateformat.format(start, pattern), value, formats.number(value)) for start, value in sums.items()
+    ]
+    return Chart(heading % {"title": title}, bars, is_over_time=True, unit=unit)

@@ -7,18 +7,31 @@ from typing import Any, NamedTuple
 
 from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, Sum, When
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
 from rounds.models import Origin, Revision
 from settlement.models import Account, Bet, Cause, Correction, Entry
 from settlement.reports import charts
 from settlement.reports.sheet import Cell, Scope, Sheet, columns
 
-ABOUT = (
-    "Outcomes that were changed or decided late, and rounds that were voided, each on the day that it took "
-    "effect. The figures are what moved at that moment in the chosen currency. Taken back less paid is the "
-    "change in revenue, which the Revenue report shows as corrections."
+ABOUT = gettext_lazy(
+    "Outcomes that were changed or decided late, and rounds that were voided, each on the day that it "
+    "took effect. The figures are what moved at that moment in the chosen currency. Taken back less "
+    "paid is the change in revenue, which the Revenue report shows as corrections."
 )
-MOVED = ("Paid", "Taken back", "Goodwill", "Refunded", "Paid late")
+MOVED = (
+    pgettext_lazy("money moved", "Paid"),
+    pgettext_lazy("money moved", "Taken back"),
+    gettext_lazy("Goodwill"),
+    pgettext_lazy("money moved", "Refunded"),
+    gettext_lazy("Paid late"),
+)
+KINDS = {
+    "Void": gettext_lazy("Void"),
+    "Late result": gettext_lazy("Late result"),
+    "Correction": gettext_lazy("Correction"),
+}
 TO_WALLET = Case(
     When(to_account=Account.WALLET, then=F("amount")), default=-F("amount"), output_field=BigIntegerField()
 )
@@ -52,42 +65,53 @@ def corrections_and_voids(scope: Scope) -> Sheet:
     changes = [
         Change(each.at, each.revision, decision.by.username, decision.reason)
         if (decision := each.decision)
-        else Change(each.at, each.revision, "The source", each.revision.reason)
+        else Change(each.at, each.revision, _("The source"), each.revision.reason)
         for each in corrections.select_related("revision__round__shoe", "decision__by").order_by("-pk")
     ]
     changes += [
-        Change(c.created_at, c, "The source", c.reason) for c in cancels.select_related("round__shoe")
+        Change(c.created_at, c, _("The source"), c.reason) for c in cancels.select_related("round__shoe")
     ]
     changes.sort(key=lambda change: change.at, reverse=True)
 
     moved = _moved(scope, corrections.values("round").union(cancels.values("round")))
     figures = [moved.pop((change.revision.round_id, change.at), [0] * len(MOVED)) for change in changes]
-    paid, taken_back, goodwill, *_ = sums = [sum(each[n] for each in figures) for n in range(len(MOVED))]
+    sums = [sum(each[n] for each in figures) for n in range(len(MOVED))]
+    paid, taken_back, goodwill = sums[:3]
 
     kinds = Counter(change.kind for change in changes)
     by_day = Counter(timezone.localdate(change.at, scope.zone) for change in changes)
     rows: list[list[Cell]] = [
-        [change.at, change.revision.round, change.kind, change.by, change.reason, *map(scope.money, each)]
+        [
+            change.at,
+            change.revision.round,
+            str(KINDS[change.kind]),
+            change.by,
+            change.reason,
+            *map(scope.money, each),
+        ]
         for change, each in zip(changes[: scope.limit], figures, strict=False)
     ]
     return Sheet(
-        columns=columns(words=["Time", "Round", "Kind", "By", "Reason"], figures=MOVED),
+        columns=columns(
+            words=[_("Time"), _("Round"), _("Kind"), pgettext("who changed it", "By"), _("Reason")],
+            figures=MOVED,
+        ),
         rows=rows,
-        totals=["Total", "", "", "", "", *map(scope.money, sums)],
+        totals=[_("Total"), "", "", "", "", *map(scope.money, sums)],
         headline={
-            "Corrections": kinds["Correction"],
-            "Voids": kinds["Void"],
-            "Change in revenue": scope.money(taken_back - paid),
-            "Taken back": scope.money(taken_back),
-            "Goodwill": scope.money(goodwill),
+            _("Corrections"): kinds["Correction"],
+            _("Voids"): kinds["Void"],
+            _("Change in revenue"): scope.money(taken_back - paid),
+            pgettext("money moved", "Taken back"): scope.money(taken_back),
+            _("Goodwill"): scope.money(goodwill),
         },
         chart=charts.over_time(
-            "Corrections, voids and late results",
+            _("Corrections, voids and late results"),
             {day: Decimal(n) for day, n in by_day.items()},
             scope.first,
             scope.last,
         ),
-        nothing="No round was corrected or voided",
+        nothing=_("No round was corrected or voided"),
     )
 
 
@@ -110,7 +134,7 @@ def _moved(scope: Scope, rounds: QuerySet[Any, Any]) -> dict[tuple[int, datetime
         paid_late=Sum(TO_WALLET, filter=Q(cause=Cause.PAYOUT), default=0),
     )
     moved: dict[tuple[int, datetime], list[int]] = {}
-    for round_id, at, _, net, goodwill, refunded, paid_late in wallets.iterator():
+    for round_id, at, _player, net, goodwill, refunded, paid_late in wallets.iterator():
         sums = moved.setdefault((round_id, at), [0] * len(MOVED))
         for n, amount in enumerate((max(net, 0), max(-net, 0), goodwill, refunded, paid_late)):
             sums[n] += amount

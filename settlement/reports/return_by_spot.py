@@ -11,6 +11,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
+
+from common import formats
 from rounds import table_settings
 from rounds.games import GAMES
 from rounds.games.base import Odds
@@ -20,11 +24,12 @@ from settlement.reports.sheet import Cell, Column, Flag, Scope, Sheet, columns, 
 
 #: A gap is flagged if honest play would give one as wide, in that direction, less often than this.
 UNLIKELY = 1 / 1000
-ABOUT = (
-    "What each spot returned per unit staked, against its pay table's exact figure, for the rounds settled "
-    "in the period. A spot is flagged if chance would give such a gap less than once in a thousand times. "
-    "A bet that can lose more than its stake can return less than nothing. Goodwill and corrections to "
-    "earlier rounds have rows of their own, so the totals are those of the Revenue report."
+ABOUT = gettext_lazy(
+    "What each spot returned per unit staked, against its pay table's exact figure, for the rounds "
+    "settled in the period. A spot is flagged if chance would give such a gap less than once in a "
+    "thousand times. A bet that can lose more than its stake can return less than nothing. Goodwill "
+    "and corrections to earlier rounds have rows of their own, so the totals are those of the Revenue "
+    "report."
 )
 
 
@@ -59,7 +64,9 @@ class SpotTotals:
     @property
     def flag(self) -> Flag | None:
         return (
-            Flag("Pays too much" if self.gap > 0 else "Pays too little") if self.chance < UNLIKELY else None
+            Flag(_("Pays too much") if self.gap > 0 else _("Pays too little"))
+            if self.chance < UNLIKELY
+            else None
         )
 
 
@@ -70,10 +77,12 @@ def by_spot(scope: Scope) -> Sheet:
     for (game, spot), record in sorted(
         records.items(), key=lambda item: (item[1].flag is None, -item[1].staked)
     ):
-        names = GAMES[game].label, GAMES[game].spots[spot].label
-        rows.append([*names, *_figures(scope, record), record.flag or "Within chance"])
+        names = pgettext("game", GAMES[game].label), pgettext("game", GAMES[game].spots[spot].label)
+        rows.append([*names, *_figures(scope, record), record.flag or _("Within chance")])
         gap = scope.currency.to_major_units(round(record.gap))
-        bars.append(charts.Bar(": ".join(names), gap, f"{gap:+,f}", is_flagged=bool(record.flag)))
+        label = _("%(game)s: %(spot)s") % {"game": names[0], "spot": names[1]}
+        signed = ("+" if gap >= 0 else "") + formats.number(gap)
+        bars.append(charts.Bar(label, gap, signed, is_flagged=bool(record.flag)))
 
     for name, record in sorted(others.items()):
         rows.append(
@@ -87,18 +96,27 @@ def by_spot(scope: Scope) -> Sheet:
     total_gap = scope.money(round(sum(record.gap for record in every)))
     return Sheet(
         columns=[
-            *columns(words=["Game", "Spot"], figures=["Rounds", "Stakes", "Actual", "Theoretical", "Gap"]),
-            Column("Verdict"),
+            *columns(
+                words=[_("Game"), _("Spot")],
+                figures=[
+                    pgettext("count", "Rounds"),
+                    pgettext("total", "Stakes"),
+                    pgettext("return", "Actual"),
+                    pgettext("return", "Theoretical"),
+                    pgettext("return", "Gap"),
+                ],
+            ),
+            Column(pgettext("return", "Verdict")),
         ],
         rows=rows,
-        totals=["Total", "", None, scope.money(staked), actual, theoretical, total_gap, ""],
+        totals=[_("Total"), "", None, scope.money(staked), actual, theoretical, total_gap, ""],
         headline={
-            "Actual return": actual,
-            "Theoretical return": theoretical,
-            "Stakes": scope.money(staked),
-            "Spots flagged": sum(bool(record.flag) for record in records.values()),
+            _("Actual return"): actual,
+            _("Theoretical return"): theoretical,
+            pgettext("total", "Stakes"): scope.money(staked),
+            _("Spots flagged"): sum(bool(record.flag) for record in records.values()),
         },
-        chart=charts.ranked("Returned above or below theory", bars, unit=scope.currency.code),
+        chart=charts.ranked(_("Returned above or below theory"), bars, unit=scope.currency.code),
     )
 
 
@@ -114,12 +132,12 @@ def _records(scope: Scope) -> tuple[dict[tuple[str, str], SpotTotals], dict[str,
     found = sql.run("report_spots", **scope.sql_params)
     for digest, spot, is_sample, rounds, bets, staked, revenue, squares, largest in found:
         if not spot:
-            others["Goodwill"].returned -= revenue
+            others[_("Goodwill")].returned -= revenue
             continue
         table = table_settings.for_betting(digest)
         game = GAMES[table.game]
         edge, variance = _odds(digest)[spot]
-        record = records[table.game, spot] if is_sample else others["Corrections to earlier rounds"]
+        record = records[table.game, spot] if is_sample else others[_("Corrections to earlier rounds")]
         record.rounds += rounds
         record.bets += bets
         record.staked += staked

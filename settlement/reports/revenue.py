@@ -8,33 +8,44 @@ from typing import Any
 from django.db.models import F, Max, Q, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
 from settlement.books import Period
 from settlement.models import Currency, Tally
 from settlement.reports import charts
 from settlement.reports.sheet import Cell, Scope, Sheet, columns, share
 
-ABOUT = (
-    "Bets count on the day that they were settled, and a correction on the day that it was made, so a closed "
-    "day never changes. Refunded bets are left out. Goodwill counts as a return."
+ABOUT = gettext_lazy(
+    "Bets count on the day that they were settled, and a correction on the day that it was made, so a "
+    "closed day never changes. Refunded bets are left out. Goodwill counts as a return."
 )
-FIGURES = ("Bets", "Stakes", "Returns", "Revenue", "Of it, corrections", "Margin")
+FIGURES = (
+    pgettext_lazy("count", "Bets"),
+    pgettext_lazy("total", "Stakes"),
+    pgettext_lazy("total", "Returns"),
+    gettext_lazy("Revenue"),
+    gettext_lazy("Of it, corrections"),
+    pgettext_lazy("of revenue", "Margin"),
+)
 SUMS = ("bet_count", "stakes", "gross", "corrected")
 
 
 def by_day(scope: Scope) -> Sheet:
     days = list(_sums(scope, label=TruncDate("booked_at", tzinfo=scope.zone)).order_by("-label"))
     revenue = {day["label"]: scope.currency.to_major_units(day["gross"]) for day in days}
-    chart = charts.over_time("Revenue", revenue, scope.first, scope.last, unit=scope.currency.code)
-    return replace(_sheet(scope, "Day", days), chart=chart)
+    chart = charts.over_time(_("Revenue"), revenue, scope.first, scope.last, unit=scope.currency.code)
+    return replace(_sheet(scope, _("Day"), days, chart.title), chart=chart)
 
 
 def by_table(scope: Scope) -> Sheet:
-    return _sheet(scope, "Table", list(_sums(scope, label=F("round__table__code"))))
+    return _sheet(scope, _("Table"), list(_sums(scope, label=F("round__table__code"))), _("Revenue by table"))
 
 
 def by_operator(scope: Scope) -> Sheet:
-    return _sheet(scope, "Operator", list(_sums(scope, label=F("operator__name"))))
+    return _sheet(
+        scope, _("Operator"), list(_sums(scope, label=F("operator__name"))), _("Revenue by operator")
+    )
 
 
 def by_operator_in_each_currency(day: date) -> list[tuple[Scope, Sheet]]:
@@ -52,8 +63,11 @@ def by_dealer(scope: Scope) -> Sheet:
     groups = list(dealers.annotate(name=Max("round__dealer_name")))
     for group in groups:
         who = " ".join(filter(None, [group["name"], group["dealer"] and f"({group['dealer']})"]))
-        group["label"] = f"{who or 'No dealer named'}, {group['source']}"
-    return _sheet(scope, "Dealer", groups)
+        group["label"] = _("%(who)s, %(source)s") % {
+            "who": who or _("No dealer named"),
+            "source": group["source"],
+        }
+    return _sheet(scope, _("Dealer"), groups, _("Revenue by dealer"))
 
 
 def _sums(scope: Scope, **keys: Any) -> QuerySet[Tally, dict[str, Any]]:
@@ -70,7 +84,7 @@ def _sums(scope: Scope, **keys: Any) -> QuerySet[Tally, dict[str, Any]]:
     return sums.order_by("-gross", *keys)
 
 
-def _sheet(scope: Scope, subject: str, groups: Sequence[dict[str, Any]]) -> Sheet:
+def _sheet(scope: Scope, subject: str, groups: Sequence[dict[str, Any]], chart_title: str) -> Sheet:
     def figures(bets: int, stakes: int, gross: int, corrected: int) -> list[Cell]:
         return [bets, *map(scope.money, (stakes, stakes - gross, gross, corrected)), share(gross, stakes)]
 
@@ -78,15 +92,15 @@ def _sheet(scope: Scope, subject: str, groups: Sequence[dict[str, Any]]) -> Shee
     return Sheet(
         columns=columns(words=[subject], figures=FIGURES),
         rows=[[group["label"], *figures(*(group[name] for name in SUMS))] for group in groups],
-        totals=["Total", *totals],
+        totals=[_("Total"), *totals],
         headline={
-            "Gross gaming revenue": totals[3],
-            "Stakes": totals[1],
-            "Returns": totals[2],
-            "Margin": totals[5],
+            _("Gross gaming revenue"): totals[3],
+            pgettext("total", "Stakes"): totals[1],
+            pgettext("total", "Returns"): totals[2],
+            pgettext("of revenue", "Margin"): totals[5],
         },
         chart=charts.amounts(
-            f"Revenue by {subject.lower()}",
+            chart_title,
             ((group["label"], scope.currency.to_major_units(group["gross"])) for group in groups),
             unit=scope.currency.code,
         ),

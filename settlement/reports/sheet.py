@@ -9,10 +9,14 @@ from typing import NamedTuple
 
 from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from settlement.books import Period
 from settlement.models import Currency, Operator, Tally
 from settlement.reports.charts import Chart
+
+NO_BETS = gettext_lazy("No bets were settled")
 
 
 @dataclass(frozen=True)
@@ -87,11 +91,11 @@ Cell = str | int | Fraction | Money | Flag | date | datetime | Model | None
 
 
 class Column(NamedTuple):
-    title: str
+    title: StrOrPromise
     is_figure: bool = False
 
 
-def columns(*, words: Sequence[str], figures: Sequence[str]) -> list[Column]:
+def columns(*, words: Sequence[StrOrPromise], figures: Sequence[StrOrPromise]) -> list[Column]:
     return [*map(Column, words), *(Column(title, is_figure=True) for title in figures)]
 
 
@@ -103,16 +107,16 @@ class Sheet:
     headline: dict[str, Cell]
     totals: Sequence[Cell] = field(default_factory=list)
     #: The text to show if there are no rows.
-    nothing: str = "No bets were settled"
+    nothing: StrOrPromise = NO_BETS
     #: How many of its last columns only some installations have. They follow "Currency" in a file.
     optional_columns: int = 0
 
 
 class Report(NamedTuple):
-    title: str
+    title: StrOrPromise
     #: Reports that share a title are its tabs.
-    tab: str
-    about: str
+    tab: StrOrPromise
+    about: StrOrPromise
     build: Callable[[Scope], Sheet]
     has_currency: bool = True
     has_floor: bool = False

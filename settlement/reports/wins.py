@@ -2,15 +2,17 @@
 
 from django.db.models import BigIntegerField, Case, F, Q, When
 from django.db.models.functions import Abs
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from rounds.games import GAMES
 from settlement.models import Account, Cause, Entry
 from settlement.reports import charts
 from settlement.reports.sheet import Scope, Sheet, columns
 
-ABOUT = (
-    "Single bets that won at least this much, net of their stake. A correction as large, either way, is a "
-    "line of its own on the day that it was made."
+ABOUT = gettext_lazy(
+    "Single bets that won at least this much, net of their stake. A correction as large, either way, "
+    "is a line of its own on the day that it was made."
 )
 
 
@@ -35,24 +37,32 @@ def large(scope: Scope) -> Sheet:
     )
     wins = [entry for entry in entries if entry.gain > 0]
     return Sheet(
-        columns=columns(words=["Time", "Player", "Round", "Spot", "Kind"], figures=["Bet", "Stake", "Won"]),
+        columns=columns(
+            words=[_("Time"), _("Player"), _("Round"), _("Spot"), _("Kind")],
+            figures=[_("Bet"), _("Stake"), pgettext("amount", "Won")],
+        ),
         rows=[
             [
-                *(entry.created_at, entry.player, round_, GAMES[round_.game].spots[bet.spot].label),
-                "Win" if entry.cause == Cause.PAYOUT else "Correction",
+                *(
+                    entry.created_at,
+                    entry.player,
+                    round_,
+                    pgettext("game", GAMES[round_.game].spots[bet.spot].label),
+                ),
+                pgettext("kind of gain", "Win") if entry.cause == Cause.PAYOUT else _("Correction"),
                 *(bet, scope.money(bet.stake), scope.money(entry.gain)),
             ]
             for entry in entries
             if (bet := entry.bet) and (round_ := entry.round)
         ],
         headline={
-            "Largest win": scope.money(wins[0].gain) if wins else None,
-            "Won by": wins[0].player if wins else None,
+            _("Largest win"): scope.money(wins[0].gain) if wins else None,
+            _("Won by"): wins[0].player if wins else None,
         },
         chart=charts.amounts(
-            "Wins",
+            pgettext("amount", "Wins"),
             ((entry.player, scope.currency.to_major_units(entry.gain)) for entry in wins),
             unit=scope.currency.code,
         ),
-        nothing="No bet won as much",
+        nothing=_("No bet won as much"),
     )

@@ -6,8 +6,9 @@ from datetime import timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils.translation import gettext as _
 
-from common import locks
+from common import formats, locks
 from common.errors import Refusal
 from settlement import sql
 from settlement.models import Operator, ReportedBalance, Wallet
@@ -42,7 +43,10 @@ def rotate_secret(operator: Operator, *, overlap: timedelta = USUAL_OVERLAP, act
     locks.staff_edit()
     operator.refresh_from_db()
     if not operator.is_seamless:
-        raise Refusal("WALLET_NOT_SEAMLESS", f"{operator} has no wallet_url, and so no secret to replace.")
+        raise Refusal(
+            "WALLET_NOT_SEAMLESS",
+            _("%(operator)s has no wallet_url, and so no secret to replace.") % {"operator": operator},
+        )
     operator.old_wallet_secret, operator.old_wallet_secret_until = operator.wallet_secret, act.now + overlap
     operator.wallet_secret = new_secret()
     operator.save(update_fields=SECRET_FIELDS)
@@ -57,10 +61,10 @@ def new_secret() -> str:
 def _require_no_money(operator: Operator) -> None:
     wallets = Wallet.objects.filter(player__operator=operator)
     counts = {
-        "Players with a balance": wallets.exclude(balance=0).count(),
-        "Players with an open bet": wallets.exclude(in_play=0).count(),
-        "Unanswered wallet calls": operator.wallet_calls.filter(ended_at=None).count(),
+        _("Players with a balance: %(count)s."): wallets.exclude(balance=0).count(),
+        _("Players with an open bet: %(count)s."): wallets.exclude(in_play=0).count(),
+        _("Unanswered wallet calls: %(count)s."): operator.wallet_calls.filter(ended_at=None).count(),
     }
-    if found := [f"{what}: {count:,}." for what, count in counts.items() if count]:
-        detail = f"The kind of wallet cannot change while money is outstanding. {' '.join(found)}"
-        raise ValidationError({"wallet_url": detail})
+    if found := [what % {"count": formats.number(count)} for what, count in counts.items() if count]:
+        detail = _("The kind of wallet cannot change while money is outstanding.")
+        raise ValidationError({"wallet_url": " ".join([detail, *found])})

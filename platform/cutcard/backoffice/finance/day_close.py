@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
+from django_stubs_ext import StrOrPromise
 
+from common import formats
 from cutcard.backoffice.finance.filters import BooksFilter, DayField
 from cutcard.backoffice.finance.reports import READ
 from cutcard.backoffice.finance.row_filters import LIVE
@@ -24,7 +28,7 @@ DAY = timedelta(days=1)
 
 
 class Column(NamedTuple):
-    title: str
+    title: StrOrPromise
     #: An attribute of `Figures`.
     figure: str
     #: The ledger's filter for its rows. A balance has none, and leads to the Balances report.
@@ -34,19 +38,19 @@ class Column(NamedTuple):
 
 
 MONEY = [
-    Column("Opening balance", "opening", is_at_start=True),
-    Column("Deposits", "deposit", "deposit", "+"),
-    Column("Withdrawals", "withdrawal", "withdrawal", "\N{MINUS SIGN}"),
-    Column("Stakes", "stake", "stake", "\N{MINUS SIGN}"),
-    Column("Returns", "returns", "returns", "+"),
-    Column("Corrections", "corrections", "corrections", "+"),
-    Column("Adjustments", "adjustment", "adjustment", "+"),
-    Column("Closing balance", "closing", sign="="),
+    Column(gettext_lazy("Opening balance"), "opening", is_at_start=True),
+    Column(gettext_lazy("Deposits"), "deposit", "deposit", "+"),
+    Column(gettext_lazy("Withdrawals"), "withdrawal", "withdrawal", "\N{MINUS SIGN}"),
+    Column(pgettext_lazy("total", "Stakes"), "stake", "stake", "\N{MINUS SIGN}"),
+    Column(pgettext_lazy("total", "Returns"), "returns", "returns", "+"),
+    Column(gettext_lazy("Corrections"), "corrections", "corrections", "+"),
+    Column(gettext_lazy("Adjustments"), "adjustment", "adjustment", "+"),
+    Column(gettext_lazy("Closing balance"), "closing", sign="="),
 ]
 PLAY = [
-    Column("Open bets at the start", "open_at_start", is_at_start=True),
-    Column("Open bets at the end", "open_at_end"),
-    Column("Revenue", "revenue", "revenue"),
+    Column(gettext_lazy("Open bets at the start"), "open_at_start", is_at_start=True),
+    Column(gettext_lazy("Open bets at the end"), "open_at_end"),
+    Column(gettext_lazy("Revenue"), "revenue", "revenue"),
 ]
 #: The file's other amounts, by their headings.
 IN_FILE = {
@@ -62,7 +66,7 @@ IN_FILE = {
 
 
 class DayForm(BooksFilter):
-    day = DayField()
+    day = DayField(label=gettext_lazy("Day"))
     field_order = ["day"]
 
     def __init__(self, request: HttpRequest) -> None:
@@ -83,6 +87,18 @@ class Row:
     mixes_zones: bool = False
 
     @property
+    def notes(self) -> str:
+        """Return what is said under an operator's name."""
+        if not self.line:
+            return ""
+        notes = [str(self.line.operator.zone)]
+        if self.line.operator.is_seamless:
+            notes.append(_("seamless"))
+        if not self.line.is_closed:
+            notes.append(pgettext("day close", "still open"))
+        return formats.listed(notes)
+
+    @property
     def money(self) -> list[tuple[str, str]]:
         return [self._cell(column) for column in MONEY]
 
@@ -94,7 +110,10 @@ class Row:
     def summary(self) -> list[tuple[str, str]]:
         url = "" if self.mixes_zones else self.revenue_report
         amounts = self.figures.summary_stakes, self.figures.summary_returns, self.figures.summary_revenue
-        return [(f"{self.figures.summary_bets:,}", url), *((self._text(amount), url) for amount in amounts)]
+        return [
+            (formats.number(self.figures.summary_bets), url),
+            *((self._text(amount), url) for amount in amounts),
+        ]
 
     @property
     def revenue_report(self) -> str:
@@ -128,7 +147,8 @@ def show(request: HttpRequest) -> HttpResponse:
         operators = [form.chosen] if form.chosen else form.operators
         close = day_close.read(day, operators, currency=currency, now=timezone.now())
         if request.GET.get("format") == "csv":
-            return _csv(form.file_name("close", currency, day), day, close)
+            with translation.override(None):
+                return _csv(form.file_name("close", currency, day), day, close)
         context = {
             "close": close,
             "sections": [_section(day, each, with_total=not form.chosen) for each in close.sections],
@@ -138,7 +158,7 @@ def show(request: HttpRequest) -> HttpResponse:
     return page(
         request,
         "backoffice/finance/close/page.html",
-        title="Day's close",
+        title=_("Day's close"),
         form=form,
         money_columns=MONEY,
         play_columns=PLAY,
@@ -164,10 +184,10 @@ def _section(day: date, section: Section, *, with_total: bool) -> dict[str, obje
 
 def _csv(file_name: str, day: date, close: DayClose) -> HttpResponse:
     """Return the lines as CSV. It has no totals, which a spreadsheet would add in a second time."""
-    amounts = {column.title: column.figure for column in (*MONEY, *PLAY)} | IN_FILE
+    amounts = {str(column.title): column.figure for column in (*MONEY, *PLAY)} | IN_FILE
 
     def rows() -> Iterator[Sequence[object]]:
-        for operator, currency, _, is_closed, figures in close.lines:
+        for operator, currency, _period, is_closed, figures in close.lines:
             yield (
                 *(day, str(operator.zone), operator.name, _yes_or_no(operator.sandbox), currency.code),
                 *(currency.to_major_units(getattr(figures, name)) for name in amounts.values()),

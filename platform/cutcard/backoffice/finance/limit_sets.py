@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+from django.utils.text import format_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
+from common import formats
 from cutcard.backoffice.finance.operator_settings import change_page
 from cutcard.backoffice.kit import submissions
 from cutcard.backoffice.kit.actions import ReasonForm
@@ -18,7 +24,9 @@ from settlement.table_limits import MOST_CHIPS
 from tables.staff_log import Act
 
 CHANGE, DELETE = "settlement.change_limitset", "settlement.delete_limitset"
-NARROWS = "A set narrows each spot's own limits, and never widens them. It takes effect at once."
+NARROWS = gettext_lazy(
+    "A set narrows each spot's own limits, and never widens them. It takes effect at once."
+)
 
 
 class Row(NamedTuple):
@@ -30,30 +38,42 @@ class Row(NamedTuple):
 class LimitSetForm(ReasonForm):
     """Takes its values as text, which `limit_sets` judges as it does the command's."""
 
-    currency = forms.ModelChoiceField(Currency.objects.order_by("code"))
-    name = forms.CharField(
-        max_length=64, help_text="The operator sends it, as limit_set, to give a player this set."
-    )
+    currency = forms.ModelChoiceField(Currency.objects.order_by("code"), label=gettext_lazy("Currency"))
+    name = forms.CharField(label=gettext_lazy("Name"), max_length=64)
     min = forms.CharField(
-        label="Least stake", max_length=32, help_text="As on a price tag, such as 10 or 0.50."
+        label=gettext_lazy("Least stake"),
+        max_length=32,
+        help_text=gettext_lazy("As on a price tag, such as 10 or 0.50."),
     )
-    max = forms.CharField(label="Most stake", max_length=32, help_text="A player's total on one spot.")
+    max = forms.CharField(
+        label=gettext_lazy("Most stake"),
+        max_length=32,
+        help_text=gettext_lazy("A player's total on one spot."),
+    )
     chips = forms.CharField(
+        label=gettext_lazy("Chips"),
         required=False,
         max_length=200,
-        help_text=f"Up to {MOST_CHIPS}, such as 10, 50, 100. Leave it empty for round numbers.",
+        help_text=format_lazy(
+            gettext_lazy("Up to {most}, such as 10, 50, 100. Leave it empty for round numbers."),
+            most=MOST_CHIPS,
+        ),
     )
     default = forms.BooleanField(
-        label="The default for its currency",
+        label=gettext_lazy("The default for its currency"),
         required=False,
-        help_text="For every player who was given no set. It takes the place of the default before it.",
+        help_text=gettext_lazy(
+            "For every player who was given no set. It takes the place of the default before it."
+        ),
     )
 
     def __init__(self, limit_set: LimitSet | None, **options: Any) -> None:
         super().__init__(initial=dict(limit_sets.as_typed(limit_set)) if limit_set else {}, **options)
+        use = _("The operator sends it, as <code>limit_set</code>, to give a player this set.")
+        warning = _("If you change it, tell the operator.") if limit_set else ""
+        self.fields["name"].help_text = format_html("{} {}", mark_safe(use), warning)
         if limit_set:
             del self.fields["currency"]
-            self.fields["name"].help_text += " If you change it, tell the operator."
 
 
 def rows(operator: Operator) -> list[Row]:
@@ -65,18 +85,18 @@ def rows(operator: Operator) -> list[Row]:
 def add(request: HttpRequest, operator: Operator) -> HttpResponse:
     def perform(act: Act, data: dict[str, Any]) -> str:
         added = limit_sets.add(operator, data["currency"], _typed(data), act=act)
-        return f"The limit set {added} is added."
+        return _("The limit set %(name)s is added.") % {"name": added}
 
     return change_page(
         request,
         operator,
         permission="settlement.add_limitset",
-        title=f"Add a limit set for {operator}",
+        title=_("Add a limit set for %(operator)s") % {"operator": operator},
         intro=NARROWS,
         form=partial(LimitSetForm, None),
         depends_on=_defaults(operator),
         perform=perform,
-        button="Add limit set",
+        button=_("Add limit set"),
     )
 
 
@@ -87,18 +107,18 @@ def edit(request: HttpRequest, operator: Operator) -> HttpResponse:
 
     def perform(act: Act, data: dict[str, Any]) -> str:
         limit_sets.change(limit_set, _typed(data), act=act)
-        return f"The limit set {limit_set} is saved."
+        return _("The limit set %(name)s is saved.") % {"name": limit_set}
 
     return change_page(
         request,
         operator,
         permission=CHANGE,
-        title=f"Edit the limit set {limit_set}",
+        title=_("Edit the limit set %(name)s") % {"name": limit_set},
         intro=NARROWS,
         form=partial(LimitSetForm, limit_set),
         depends_on=_defaults(operator),
         perform=perform,
-        button="Save",
+        button=_("Save"),
     )
 
 
@@ -107,21 +127,22 @@ def make_default(request: HttpRequest, operator: Operator) -> HttpResponse:
     if not (limit_set := _chosen(request, operator)):
         return _gone(request, operator)
 
-    def perform(act: Act, _: dict[str, Any]) -> str:
+    def perform(act: Act, data: dict[str, Any]) -> str:
         limit_sets.change(limit_set, {"default": True}, act=act)
-        return f"The limit set {limit_set} is the default."
+        return _("The limit set %(name)s is the default.") % {"name": limit_set}
 
     facts = _facts(limit_set) | _defaults(operator)
     return change_page(
         request,
         operator,
         permission=CHANGE,
-        title=f"Make {limit_set} the default",
-        intro=f"It applies at once to every player in {limit_set.currency} who was given no set.",
+        title=_("Make %(name)s the default") % {"name": limit_set},
+        intro=_("It applies at once to every player in %(currency)s who was given no set.")
+        % {"currency": limit_set.currency},
         facts=facts,
         depends_on=facts,
         perform=perform,
-        button="Make default",
+        button=_("Make default"),
     )
 
 
@@ -133,24 +154,27 @@ def delete(request: HttpRequest, operator: Operator) -> HttpResponse:
         messages.error(request, why)
         return HttpResponseRedirect(url_of(operator))
 
-    def perform(act: Act, _: dict[str, Any]) -> str:
+    def perform(act: Act, data: dict[str, Any]) -> str:
         limit_sets.delete(limit_set, act=act)
-        return f"The limit set {limit_set} is deleted."
+        return _("The limit set %(name)s is deleted.") % {"name": limit_set}
 
-    intro = "The operator can no longer give it to a player."
+    intro = _("The operator can no longer give it to a player.")
     if limit_set.is_default:
-        intro += f" Players in {limit_set.currency} with no set go back to each table's own limits at once."
+        effect = _("Players in %(currency)s with no set go back to each table's own limits at once.") % {
+            "currency": limit_set.currency
+        }
+        intro = f"{intro} {effect}"
     facts = _facts(limit_set) | _defaults(operator)
     return change_page(
         request,
         operator,
         permission=DELETE,
-        title=f"Delete the limit set {limit_set}",
+        title=_("Delete the limit set %(name)s") % {"name": limit_set},
         intro=intro,
         facts=facts,
         depends_on=facts,
         perform=perform,
-        button="Delete",
+        button=_("Delete"),
         danger=True,
     )
 
@@ -162,7 +186,9 @@ def _chosen(request: HttpRequest, operator: Operator) -> LimitSet | None:
 def _gone(request: HttpRequest, operator: Operator) -> HttpResponse:
     if repeat := submissions.answer_if_repeated(request):
         return repeat
-    messages.error(request, f"{operator} has no such limit set. It may have been deleted.")
+    messages.error(
+        request, _("%(operator)s has no such limit set. It may have been deleted.") % {"operator": operator}
+    )
     return HttpResponseRedirect(url_of(operator))
 
 
@@ -172,9 +198,12 @@ def _typed(data: dict[str, Any]) -> dict[str, Any]:
 
 def _facts(limit_set: LimitSet) -> dict[str, str]:
     amount = limit_set.currency.format
-    return {"Stakes": f"{amount(limit_set.min)} to {amount(limit_set.max)}"}
+    return {
+        pgettext("limits", "Stakes"): _("%(least)s to %(most)s")
+        % {"least": amount(limit_set.min), "most": amount(limit_set.max)}
+    }
 
 
 def _defaults(operator: Operator) -> dict[str, str]:
     defaults = operator.limit_sets.filter(is_default=True).order_by("currency")
-    return {"Default sets": ", ".join(map(str, defaults)) or "None"}
+    return {_("Default sets"): formats.listed(defaults) or _("None")}

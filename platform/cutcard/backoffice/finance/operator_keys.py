@@ -7,6 +7,9 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from cutcard.backoffice.finance.operator_settings import change_page
 from cutcard.backoffice.kit.actions import ReasonForm
@@ -19,11 +22,11 @@ from tables.staff_log import Act
 
 class RotationForm(ReasonForm):
     hours = forms.IntegerField(
-        label="Overlap in hours",
+        label=gettext_lazy("Overlap in hours"),
         min_value=0,
         max_value=30 * 24,
         initial=24,
-        help_text="The older keys work for this long. With 0 they end at once.",
+        help_text=gettext_lazy("The older keys work for this long. With 0 they end at once."),
     )
 
 
@@ -31,11 +34,11 @@ def issue(request: HttpRequest, operator: Operator) -> HttpResponse:
     return change_page(
         request,
         operator,
-        title=f"Issue another key to {operator}",
-        intro="Its other keys go on working.",
+        title=_("Issue another key to %(operator)s") % {"operator": operator},
+        intro=_("Its other keys go on working."),
         depends_on=_live_keys(operator),
         perform=lambda act, data: show_key(request, operator, operators.issue_key(operator, act=act)),
-        button="Issue key",
+        button=_("Issue key"),
     )
 
 
@@ -47,12 +50,12 @@ def rotate(request: HttpRequest, operator: Operator) -> HttpResponse:
     return change_page(
         request,
         operator,
-        title=f"Rotate the keys of {operator}",
-        intro="You get a new key, and every older one ends after the overlap.",
+        title=_("Rotate the keys of %(operator)s") % {"operator": operator},
+        intro=_("You get a new key, and every older one ends after the overlap."),
         form=RotationForm,
         depends_on=_live_keys(operator),
         perform=perform,
-        button="Rotate",
+        button=_("Rotate"),
     )
 
 
@@ -61,15 +64,15 @@ def revoke(request: HttpRequest, operator: Operator) -> HttpResponse:
 
     def perform(act: Act, data: dict[str, Any]) -> str:
         operators.revoke_key(key, act=act)
-        return f"The key {key} is revoked."
+        return _("The key %(key)s is revoked.") % {"key": key}
 
     return change_page(
         request,
         operator,
-        title=f"Revoke the key {key}",
-        intro="Every call that carries it is refused from now on.",
+        title=_("Revoke the key %(key)s") % {"key": key},
+        intro=_("Every call that carries it is refused from now on."),
         perform=perform,
-        button="Revoke",
+        button=_("Revoke"),
         danger=True,
     )
 
@@ -78,13 +81,16 @@ def show_key(request: HttpRequest, operator: Operator, key: str) -> HttpResponse
     return page(
         request,
         "backoffice/kit/secret.html",
-        title=f"A new key for {operator}",
+        title=_("A new key for %(operator)s") % {"operator": operator},
         original=operator,
         secret=key,
-        usage="The operator's servers send it as: Authorization: Bearer <key>",
+        usage=format_html(
+            _("The operator's servers send it as: <code>{header}</code>"),
+            header="Authorization: Bearer <key>",
+        ),
         back=url_of(operator),
     )
 
 
 def _live_keys(operator: Operator) -> dict[str, str]:
-    return {"Live keys": OperatorKey.hints(timezone.now(), operator=operator)}
+    return {_("Live keys"): OperatorKey.hints(timezone.now(), operator=operator)}

@@ -15,6 +15,7 @@ from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 
+from common import formats
 from common.errors import Refusal
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
 from cutcard.backoffice.kit.model_admin import logged_about, url_of
@@ -112,7 +113,7 @@ class SettingsForm(ReasonForm):
                 "The most that its deposits may exceed its withdrawals. Leave it empty for no limit. In "
                 "use now: %(amount)s."
             )
-            % {"amount": format(credit_in_use(operator), ",f")}
+            % {"amount": formats.number(credit_in_use(operator))}
         )
 
 
@@ -254,7 +255,9 @@ def _status_page(request: HttpRequest, operator: Operator, status: str, **detail
     # The reason is there so that an old tab cannot lift a later suspension.
     standing = operator.get_status_display()
     if entry := suspension_of(operator):
-        since = date_format(localtime(entry.at), pgettext("date format", "d M H:i:s"))
+        since = date_format(
+            localtime(entry.at), pgettext("a recent time, in the letters of the date filter", "d M H:i:s")
+        )
         standing = _("Suspended since %(time)s: %(reason)s") % {"time": since, "reason": entry.reason}
     facts = {_("Status"): standing}
     return change_page(request, operator, facts=facts, depends_on=facts, perform=perform, **details)

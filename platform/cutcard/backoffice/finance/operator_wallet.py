@@ -7,6 +7,9 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
+from django.utils.text import format_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from cutcard.backoffice.finance.operator_settings import change_page
 from cutcard.backoffice.kit.actions import ReasonForm
@@ -24,17 +27,22 @@ class WalletForm(ReasonForm):
     """Takes its values as text, which `operator_settings.configure` judges as it does the command's."""
 
     wallet_url = forms.CharField(
-        label="Wallet URL",
+        label=gettext_lazy("Wallet URL"),
         required=False,
         max_length=setting_values.MAX_URL,
         widget=forms.TextInput({"placeholder": "https://wallet.casino.example/cutcard"}),
-        help_text="Cutcard calls it for each bet and each win. Leave it empty for a transfer wallet, where "
-        "Cutcard holds the players' money.",
+        help_text=gettext_lazy(
+            "Cutcard calls it for each bet and each win. Leave it empty for a transfer wallet, where "
+            "Cutcard holds the players' money."
+        ),
     )
     wallet_timeout = forms.CharField(
-        label="Timeout, in seconds",
+        label=gettext_lazy("Timeout, in seconds"),
         max_length=32,
-        help_text=f"How long a call waits for an answer: 0.1 to {operator_settings.MAX_WALLET_TIMEOUT_S}.",
+        help_text=format_lazy(
+            gettext_lazy("How long a call waits for an answer: 0.1 to {most}."),
+            most=operator_settings.MAX_WALLET_TIMEOUT_S,
+        ),
     )
 
     def __init__(self, operator: Operator, **options: Any) -> None:
@@ -44,12 +52,14 @@ class WalletForm(ReasonForm):
 
 class RotationForm(ReasonForm):
     hours = forms.IntegerField(
-        label="Overlap in hours",
+        label=gettext_lazy("Overlap in hours"),
         min_value=0,
         max_value=switching.LONGEST_OVERLAP // HOUR,
         initial=switching.USUAL_OVERLAP // HOUR,
-        help_text="Calls carry both signatures for this long. With 0, the wallet refuses every call until "
-        "the operator has the new secret.",
+        help_text=gettext_lazy(
+            "Calls carry both signatures for this long. With 0, the wallet refuses every call until the "
+            "operator has the new secret."
+        ),
     )
 
 
@@ -62,18 +72,27 @@ def edit(request: HttpRequest, operator: Operator) -> HttpResponse:
         changes = {name: data[name] for name in ("wallet_url", "wallet_timeout")}
         if secret := operator_settings.configure(operator, changes, act=act):
             return _show_secret(request, operator, secret)
-        return f"The wallet of {operator} is saved. It is a {_kind(operator)} wallet."
+        if operator.is_seamless:
+            return _("The wallet of %(operator)s is saved. It is a seamless wallet.") % {"operator": operator}
+        return _("The wallet of %(operator)s is saved. It is a transfer wallet.") % {"operator": operator}
 
+    kind = (
+        pgettext("kind of wallet", "Seamless")
+        if operator.is_seamless
+        else pgettext("kind of wallet", "Transfer")
+    )
     return change_page(
         request,
         operator,
-        title=f"Wallet of {operator}",
-        intro="The kind of wallet can change only while no player has a balance or an open bet, and no call "
-        "is open. A new URL for a seamless wallet keeps the secret, and gets the open calls.",
-        facts={"Kind now": _kind(operator).capitalize()},
+        title=_("Wallet of %(operator)s") % {"operator": operator},
+        intro=_(
+            "The kind of wallet can change only while no player has a balance or an open bet, and no call "
+            "is open. A new URL for a seamless wallet keeps the secret, and gets the open calls."
+        ),
+        facts={_("Kind now"): kind},
         form=partial(WalletForm, operator),
         perform=perform,
-        button="Save",
+        button=_("Save"),
     )
 
 
@@ -85,28 +104,30 @@ def rotate_secret(request: HttpRequest, operator: Operator) -> HttpResponse:
     return change_page(
         request,
         operator,
-        title=f"Rotate the wallet secret of {operator}",
-        intro="You get a new secret, and the present one signs beside it until the overlap ends. "
-        "Any secret before that stops signing now.",
+        title=_("Rotate the wallet secret of %(operator)s") % {"operator": operator},
+        intro=_(
+            "You get a new secret, and the present one signs beside it until the overlap ends. Any secret "
+            "before that stops signing now."
+        ),
         form=RotationForm,
         # A second rotation from an old tab would end the secret that the operator is using.
-        depends_on={"Rotations so far": logged_about(operator).filter(action="rotate wallet secret").count()},
+        depends_on={
+            _("Rotations so far"): logged_about(operator).filter(action="rotate wallet secret").count()
+        },
         perform=perform,
-        button="Rotate",
+        button=_("Rotate"),
     )
-
-
-def _kind(operator: Operator) -> str:
-    return "seamless" if operator.is_seamless else "transfer"
 
 
 def _show_secret(request: HttpRequest, operator: Operator, secret: str) -> HttpResponse:
     return page(
         request,
         "backoffice/kit/secret.html",
-        title=f"A new wallet secret for {operator}",
+        title=_("A new wallet secret for %(operator)s") % {"operator": operator},
         original=operator,
         secret=secret,
-        usage="The operator's wallet checks each call's signature with it, by any Standard Webhooks library.",
+        usage=_(
+            "The operator's wallet checks each call's signature with it, by any Standard Webhooks library."
+        ),
         back=url_of(operator),
     )

@@ -10,7 +10,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext, pgettext
 
+from common import formats
 from cutcard.backoffice.finance import limit_sets, operator_keys, operator_settings, operator_wallet
 from cutcard.backoffice.finance.operator_settings import OperatorForm
 from cutcard.backoffice.kit.actions import action_page
@@ -47,16 +50,20 @@ class OperatorAdmin(BackOfficeAdmin):
     default_limit_set = staticmethod(limit_sets.make_default)
     delete_limit_set = staticmethod(limit_sets.delete)
 
-    title = "Operators"
-    lede = "The sites that bring players. Each calls the API with a key of its own."
-    button = Button("Add an operator", "admin:settlement_operator_new", "settlement.add_operator")
+    title = gettext_lazy("Operators")
+    lede = gettext_lazy("The sites that bring players. Each calls the API with a key of its own.")
+    button = Button(
+        gettext_lazy("Add an operator"), "admin:settlement_operator_new", "settlement.add_operator"
+    )
     empty = Empty(
-        "storefront", "No operators yet", "An operator registers players, and pays money into their wallets."
+        "storefront",
+        gettext_lazy("No operators yet"),
+        gettext_lazy("An operator registers players, and pays money into their wallets."),
     )
     ordering = ("name",)
     search_fields = ("name", "origins")
-    search_help_text = "Name or origin"
-    list_filter = ("status", "sandbox")
+    search_help_text = gettext_lazy("Name or origin")
+    list_filter = ("status", gettext_lazy("sandbox"))
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Operator]:
         live = Q(keys__ends_at=None) | Q(keys__ends_at__gt=timezone.now())
@@ -64,9 +71,9 @@ class OperatorAdmin(BackOfficeAdmin):
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         return [
-            column("Operator", partial(_name, request), "name", style="wide"),
-            column("Keys", _keys, "live_keys"),
-            column("Browser origins", lambda row: ", ".join(row.origins) or NOTHING, style="wide"),
+            column(_("Operator"), partial(_name, request), "name", style="wide"),
+            column(_("Keys"), _keys, "live_keys"),
+            column(_("Browser origins"), lambda row: formats.listed(row.origins) or NOTHING, style="wide"),
         ]
 
     def detail(self, request: HttpRequest, row: Operator) -> HttpResponse:
@@ -98,12 +105,12 @@ class OperatorAdmin(BackOfficeAdmin):
         return action_page(
             request,
             permission="settlement.add_operator",
-            title="Add an operator",
-            intro="A site that brings players. Its first key is shown on the next page.",
+            title=_("Add an operator"),
+            intro=_("A site that brings players. Its first key is shown on the next page."),
             form=partial(OperatorForm, Operator()),
             perform=perform,
             back=reverse("admin:settlement_operator_changelist"),
-            button="Add operator",
+            button=_("Add operator"),
         )
 
     def edit(self, request: HttpRequest, row: Operator) -> HttpResponse:
@@ -124,10 +131,17 @@ def _name(request: HttpRequest, operator: Operator) -> str:
 
 
 def _standing(operator: Operator) -> str:
-    suspended = badge("suspended", "bad") if operator.status == Operator.Status.SUSPENDED else ""
-    sandbox = badge("sandbox", "info") if operator.sandbox else ""
-    return format_html("{} {} {}", suspended, sandbox, badge("seamless") if operator.is_seamless else "")
+    suspended = (
+        badge(pgettext("operator", "suspended"), "bad")
+        if operator.status == Operator.Status.SUSPENDED
+        else ""
+    )
+    sandbox = badge(_("sandbox"), "info") if operator.sandbox else ""
+    return format_html("{} {} {}", suspended, sandbox, badge(_("seamless")) if operator.is_seamless else "")
 
 
 def _keys(operator: Any) -> str:
-    return f"{operator.live_keys} live" if operator.live_keys else badge("no live key", "warn")
+    if not operator.live_keys:
+        return badge(_("no live key"), "warn")
+    live = ngettext("%(count)s live", "%(count)s live", operator.live_keys)
+    return live % {"count": operator.live_keys}

@@ -5,8 +5,11 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop, pgettext_lazy
 
+from common import formats
 from cutcard.backoffice.finance.filters import BooksFilter, DayField
 from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.fields import AmountField
@@ -25,8 +28,8 @@ LARGE_WIN = 1000
 class ScopeForm(BooksFilter):
     """A report's period, operator and currency. Whatever the query string leaves out has a default."""
 
-    first = DayField(label="From")
-    last = DayField(label="To")
+    first = DayField(label=pgettext_lazy("period", "From"))
+    last = DayField(label=pgettext_lazy("period", "To"))
     field_order = ["first", "last"]
 
     def __init__(self, request: HttpRequest, report: Report) -> None:
@@ -44,7 +47,7 @@ class ScopeForm(BooksFilter):
             self.asked["currency"] = in_use or currency_field.queryset.values_list("pk", flat=True).first()
         if report.has_floor:
             currency = Currency.objects.in_bulk().get(self.asked["currency"], Currency())
-            self.fields["floor"] = AmountField(currency, label="At least", required=False)
+            self.fields["floor"] = AmountField(currency, label=_("At least"), required=False)
             self.usual_floor = max(1, int(LARGE_WIN * currency.scale))
             self.fields["floor"].widget.attrs["placeholder"] = (
                 f"{currency.to_major_units(self.usual_floor):f}"
@@ -68,15 +71,16 @@ class ScopeForm(BooksFilter):
 
 
 def periods(zone: tzinfo | None = None) -> dict[str, tuple[date, date]]:
+    """Return the first and last days of the usual periods, by their English names."""
     today, day = timezone.localdate(timezone=zone), timedelta(days=1)
     month = today.replace(day=1)
     return {
-        "Today": (today, today),
-        "Yesterday": (today - day, today - day),
-        "7 days": (today - 6 * day, today),
-        "30 days": (today - 29 * day, today),
-        "This month": (month, today),
-        "Last month": ((month - day).replace(day=1), month - day),
+        gettext_noop("Today"): (today, today),
+        gettext_noop("Yesterday"): (today - day, today - day),
+        gettext_noop("7 days"): (today - 6 * day, today),
+        gettext_noop("30 days"): (today - 29 * day, today),
+        gettext_noop("This month"): (month, today),
+        gettext_noop("Last month"): ((month - day).replace(day=1), month - day),
     }
 
 
@@ -86,23 +90,17 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
     form = ScopeForm(request, report)
     context: dict[str, Any] = {}
     if form.is_valid():
-        as_csv = request.GET.get("format") == "csv"
-        scope = form.scope(limit=(csv_export.MAX_ROWS if as_csv else ROWS_SHOWN) + 1)
+        if request.GET.get("format") == "csv":
+            with translation.override(None):
+                if file := _csv(name, form):
+                    return file
+            fault = _("A file holds %(most)s rows. Choose a shorter period.")
+            messages.error(request, fault % {"most": formats.number(csv_export.MAX_ROWS)})
+        scope = form.scope(limit=ROWS_SHOWN + 1)
         sheet = report.build(scope)
-        if as_csv and len(sheet.rows) <= csv_export.MAX_ROWS:
-            currency = report.has_currency and scope.currency
-            with timezone.override(scope.zone):
-                return _csv(
-                    form.file_name(*name.split("/"), currency, scope.first, "to", scope.last),
-                    report,
-                    scope,
-                    sheet,
-                )
-        if as_csv:
-            messages.error(request, f"A file holds {csv_export.MAX_ROWS:,} rows. Choose a shorter period.")
         context = {
-            "scope": scope,
             "sheet": sheet,
+            "nothing": _nothing_found(report, scope, sheet),
             "rows": [zip(sheet.columns, row, strict=True) for row in sheet.rows[:ROWS_SHOWN]],
             "totals": list(zip(sheet.columns, sheet.totals, strict=False)),
         }
@@ -114,20 +112,44 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
         report=report,
         tabs={f"admin:report_{key}": each for key, each in REPORTS.items() if each.title == report.title},
         form=form,
-        periods={label: tuple(map(date.isoformat, days)) for label, days in periods(form.zone).items()},
+        periods={_(label): tuple(map(date.isoformat, days)) for label, days in periods(form.zone).items()},
         period=tuple(str(form.data[end]) for end in ("first", "last")),
         **context,
     )
 
 
-def _csv(file_name: str, report: Report, scope: Scope, sheet: Sheet) -> HttpResponse:
-    """Return the report as CSV. It has no totals, which a spreadsheet would add in a second time."""
+def _nothing_found(report: Report, scope: Scope, sheet: Sheet) -> str:
+    if not report.has_currency:
+        sentence = _("%(nothing)s, %(first)s to %(last)s.")
+    elif scope.operator:
+        sentence = _("%(nothing)s in %(currency)s at %(operator)s, %(first)s to %(last)s.")
+    else:
+        sentence = _("%(nothing)s in %(currency)s, %(first)s to %(last)s.")
+    days = {"first": formats.day(scope.first), "last": formats.day(scope.last)}
+    return sentence % {
+        "nothing": sheet.nothing,
+        "currency": scope.currency,
+        "operator": scope.operator,
+        **days,
+    }
+
+
+def _csv(name: str, form: ScopeForm) -> HttpResponse | None:
+    """Return the report as CSV, or None if it is too long.
+
+    It has no totals, which a spreadsheet would add in a second time.
+    """
+    report, scope = REPORTS[name], form.scope(limit=csv_export.MAX_ROWS + 1)
+    sheet = report.build(scope)
+    if len(sheet.rows) > csv_export.MAX_ROWS:
+        return None
     currency = [scope.currency.code] if report.has_currency else []
     at = len(sheet.columns) - report.after_currency - sheet.optional_columns
-    titles = [column.title for column in sheet.columns]
+    titles = [str(column.title) for column in sheet.columns]
     rows = ([*map(cells.as_csv_value, row)] for row in sheet.rows)
-    return csv_export.download(
-        file_name,
-        titles[:at] + ["Currency"] * len(currency) + titles[at:],
-        ([*row[:at], *currency, *row[at:]] for row in rows),
-    )
+    with timezone.override(scope.zone):
+        return csv_export.download(
+            form.file_name(*name.split("/"), *currency, scope.first, "to", scope.last),
+            titles[:at] + ["Currency"] * len(currency) + titles[at:],
+            ([*row[:at], *currency, *row[at:]] for row in rows),
+        )

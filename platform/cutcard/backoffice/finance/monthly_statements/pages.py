@@ -9,6 +9,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from common.errors import Refusal
 from cutcard.backoffice.finance.monthly_statements import export, rates
@@ -28,13 +30,17 @@ FIRST_MONTH, LAST_MONTH = date(2000, 1, 1), date(2199, 12, 1)
 
 class Filters(forms.Form):
     month = forms.DateField(
+        label=gettext_lazy("Month"),
         required=False,
         input_formats=["%Y-%m"],
         validators=[MinValueValidator(FIRST_MONTH), MaxValueValidator(LAST_MONTH)],
-        error_messages={"invalid": "Write a month as its year and number, such as 2030-01."},
+        error_messages={"invalid": gettext_lazy("Write a month as its year and number, such as 2030-01.")},
     )
     operator = forms.ModelChoiceField(
-        Operator.objects.order_by("name"), required=False, empty_label="All, one month at a time"
+        Operator.objects.order_by("name"),
+        label=gettext_lazy("Operator"),
+        required=False,
+        empty_label=gettext_lazy("All, one month at a time"),
     )
 
 
@@ -75,7 +81,7 @@ class MonthlyStatementAdmin(BackOfficeAdmin):
         return page(
             request,
             f"{TEMPLATES}/list.html",
-            title="Monthly statements",
+            title=_("Monthly statements"),
             operator=operator,
             rows=[(statement, _waits_for(statement)) for statement in statements],
             **context,
@@ -105,34 +111,34 @@ class MonthlyStatementAdmin(BackOfficeAdmin):
     def rates(self, request: HttpRequest, row: MonthlyStatement) -> HttpResponse:
         require(request, SET_RATES)
         if not row.is_draft:
-            return _go_back(request, row, "This statement is issued, so its rates cannot change.")
+            return _go_back(request, row, _("This statement is issued, so its rates cannot change."))
         if not rates.to_convert(row):
             return _go_back(
-                request, row, "This statement has no currency to convert into a billing currency."
+                request, row, _("This statement has no currency to convert into a billing currency.")
             )
         form = rates.RatesForm(row, data=request.POST if request.method == "POST" else None)
 
         def perform(act: Act, data: dict[str, Any]) -> str:
             monthly_statements.set_rates(row, form.rates(), act=act)
-            return "The rates are saved. Check the amounts that they give."
+            return _("The rates are saved. Check the amounts that they give.")
 
         return action_page(
             request,
             permission=SET_RATES,
-            title=f"Rates for {row}",
-            intro="Give what one whole unit of each currency is worth. Play money is worth 0.",
+            title=_("Rates for %(statement)s") % {"statement": row},
+            intro=_("Give what one whole unit of each currency is worth. Play money is worth 0."),
             form=lambda data: form,
-            depends_on={"Billing currency": row.figures.billing_code},
+            depends_on={_("Billing currency"): row.figures.billing_code},
             perform=perform,
             original=row,
             back=url_of(row),
-            button="Save rates",
+            button=_("Save rates"),
         )
 
     def issue(self, request: HttpRequest, row: MonthlyStatement) -> HttpResponse:
         require(request, ISSUE)
         if not row.is_draft:
-            return _go_back(request, row, "This statement is already issued.")
+            return _go_back(request, row, _("This statement is already issued."))
         try:
             monthly_statements.check_issuable(row, timezone.now())
         except Refusal as refusal:
@@ -140,13 +146,15 @@ class MonthlyStatementAdmin(BackOfficeAdmin):
 
         def perform(act: Act, data: dict[str, Any]) -> str:
             monthly_statements.issue(row, act=act)
-            return f"The statement of {row} is issued."
+            return _("The statement of %(statement)s is issued.") % {"statement": row}
 
         return action_page(
             request,
             permission=ISSUE,
-            title=f"Issue the statement of {row}",
-            intro="Check the rates and the amounts. An issued statement can never be changed or withdrawn.",
+            title=_("Issue the statement of %(statement)s") % {"statement": row},
+            intro=_(
+                "Check the rates and the amounts. An issued statement can never be changed or withdrawn."
+            ),
             template=f"{TEMPLATES}/issue.html",
             depends_on=_terms(row),
             perform=perform,
@@ -154,7 +162,7 @@ class MonthlyStatementAdmin(BackOfficeAdmin):
             figures=row.figures,
             warnings=rates.warnings(row),
             back=url_of(row),
-            button="Issue",
+            button=pgettext("statement", "Issue"),
         )
 
 
@@ -173,19 +181,25 @@ def _month_to_bill() -> date:
 
 def _waits_for(statement: MonthlyStatement) -> str:
     """Say what a draft needs before it can be issued, if anything."""
-    is_running = timezone.now() < statement.figures.end
-    needs = ["the month's end" if is_running else "", monthly_statements.missing(statement)]
-    return ", and ".join(filter(None, needs))
+    missing = monthly_statements.missing(statement)
+    if timezone.now() >= statement.figures.end:
+        return missing
+    return _("the month's end, and %(missing)s") % {"missing": missing} if missing else _("the month's end")
 
 
 def _terms(draft: MonthlyStatement) -> dict[str, object]:
     """Return what the person who issues a draft has agreed to, by label."""
     figures = draft.figures
     return {
-        "Period": f"{figures.start} to {figures.end}",
-        **{f"Rate for {each.code}": f"{each.rate:f}" for each in figures.sections if each.rate is not None},
-        "Share": f"{figures.share:f}%",
-        "Amount due": figures.amount_due_text,
+        pgettext("statement", "Period"): _("%(start)s to %(end)s")
+        % {"start": figures.start, "end": figures.end},
+        **{
+            _("Rate for %(currency)s") % {"currency": each.code}: f"{each.rate:f}"
+            for each in figures.sections
+            if each.rate is not None
+        },
+        pgettext("of revenue", "Share"): f"{figures.share:f}%",
+        _("Amount due"): figures.amount_due_text,
     }
 
 

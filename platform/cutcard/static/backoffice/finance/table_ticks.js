@@ -8,7 +8,9 @@ function show() {
   for (const row of rows) row.hidden = !words.every((word) => row.textContent.toLowerCase().includes(word));
   const shown = rows.filter((row) => !row.hidden).length;
   const ticked = rows.filter((row) => row.control.checked).length;
-  document.getElementById("table-count").textContent = `${ticked} ticked, ${shown} of ${rows.length} shown`;
+  const counts = { ticked, shown, all: rows.length };
+  const status = document.getElementById("table-count");
+  status.textContent = status.dataset.text.replace(/\{(\w+)\}/g, (_, name) => counts[name]);
 }
 
 if (filter) {
