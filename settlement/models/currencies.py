@@ -4,7 +4,10 @@ from fractions import Fraction
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models import Q
+from django.utils import translation
 from django.utils.translation import gettext_lazy as _
+
+from common import formats
 
 
 class Currency(models.Model):
@@ -45,4 +48,9 @@ class Currency(models.Model):
         return Decimal(minor_units).scaleb(-self.decimals)
 
     def format(self, minor_units: int) -> str:
-        return f"{self.to_major_units(minor_units):,f} {self.code}"
+        """Format an amount in the reader's language."""
+        return f"{formats.number(self.to_major_units(minor_units))} {self.code}"
+
+    def format_for_log(self, minor_units: int) -> str:
+        with translation.override(None):
+            return self.format(minor_units)

@@ -33,7 +33,16 @@ NO_ROWS = {
             "password_change",
             "password_change/done",
         ),
-        *("security", "security/app", "security/codes", "jsi18n", "search", "settlement", "nowhere"),
+        *(
+            "security",
+            "security/app",
+            "security/codes",
+            "jsi18n",
+            "language",
+            "search",
+            "settlement",
+            "nowhere",
+        ),
     )
 }
 #: Filters whose values name nobody's row.

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_noop as _
 
 from cutcard.backoffice.finance import wallet_calls
 
 
 class Link(NamedTuple):
-    title: str
+    title: str  # in English, as are the sections' names; `sidebar` translates them
     icon: str  # a Material Symbol
     url_name: str
     permission: str
@@ -19,55 +21,57 @@ class Link(NamedTuple):
 
 
 SECTIONS: dict[str, list[Link]] = {
-    "Floor": [
-        Link("Board", "space_dashboard", "index", "tables.view_table"),
-        Link("Tables", "table_restaurant", "tables_table_changelist", "tables.view_table"),
-        Link("Rounds", "playing_cards", "rounds_round_changelist", "rounds.view_round"),
-        Link("Incidents", "warning", "tables_incident_changelist", "tables.view_incident"),
-        Link("Blackjack", "videocam", "rounds_blackjackround_changelist", "rounds.view_blackjackround"),
+    _("Floor"): [
+        Link(_("Board"), "space_dashboard", "index", "tables.view_table"),
+        Link(_("Tables"), "table_restaurant", "tables_table_changelist", "tables.view_table"),
+        Link(_("Rounds"), "playing_cards", "rounds_round_changelist", "rounds.view_round"),
+        Link(_("Incidents"), "warning", "tables_incident_changelist", "tables.view_incident"),
+        Link(_("Blackjack"), "videocam", "rounds_blackjackround_changelist", "rounds.view_blackjackround"),
     ],
-    "Finance": [
-        Link("Disputes", "gavel", "settlement_dispute_changelist", "settlement.view_dispute"),
+    _("Finance"): [
+        Link(_("Disputes"), "gavel", "settlement_dispute_changelist", "settlement.view_dispute"),
         Link(
-            "Wallet calls",
+            _("Wallet calls"),
             "sync_alt",
             "settlement_walletcall_changelist",
             "settlement.view_walletcall",
             wallet_calls.attention_count,
         ),
-        Link("Day's close", "event_available", "report_close", "settlement.view_tally"),
-        Link("Search", "search", "finance_search", "settlement.view_player"),
-        Link("Players", "group", "settlement_player_changelist", "settlement.view_player"),
-        Link("Bets", "poker_chip", "settlement_bet_changelist", "settlement.view_bet"),
-        Link("Refused bets", "block", "settlement_refusedbet_changelist", "settlement.view_refusedbet"),
-        Link("Ledger", "receipt_long", "settlement_entry_changelist", "settlement.view_entry"),
-        Link("Adjustments", "tune", "settlement_adjustment_changelist", "settlement.view_adjustment"),
+        Link(_("Day's close"), "event_available", "report_close", "settlement.view_tally"),
+        Link(_("Search"), "search", "finance_search", "settlement.view_player"),
+        Link(_("Players"), "group", "settlement_player_changelist", "settlement.view_player"),
+        Link(_("Bets"), "poker_chip", "settlement_bet_changelist", "settlement.view_bet"),
+        Link(_("Refused bets"), "block", "settlement_refusedbet_changelist", "settlement.view_refusedbet"),
+        Link(_("Ledger"), "receipt_long", "settlement_entry_changelist", "settlement.view_entry"),
+        Link(_("Adjustments"), "tune", "settlement_adjustment_changelist", "settlement.view_adjustment"),
         Link(
-            "Monthly statements",
+            _("Monthly statements"),
             "request_quote",
             "settlement_monthlystatement_changelist",
             "settlement.view_monthlystatement",
         ),
     ],
-    "Reports": [
-        Link("Revenue", "bar_chart", "report_revenue", "settlement.view_tally"),
-        Link("Return by spot", "percent", "report_returns", "settlement.view_tally"),
-        Link("Balances", "account_balance_wallet", "report_balances", "settlement.view_tally"),
-        Link("Large wins", "trophy", "report_wins", "settlement.view_tally"),
-        Link("Corrections and voids", "history", "report_corrections", "settlement.view_tally"),
-        Link("Blackjack mispays", "rule", "report_mispays", "settlement.view_tally"),
+    _("Reports"): [
+        Link(_("Revenue"), "bar_chart", "report_revenue", "settlement.view_tally"),
+        Link(_("Return by spot"), "percent", "report_returns", "settlement.view_tally"),
+        Link(_("Balances"), "account_balance_wallet", "report_balances", "settlement.view_tally"),
+        Link(_("Large wins"), "trophy", "report_wins", "settlement.view_tally"),
+        Link(_("Corrections and voids"), "history", "report_corrections", "settlement.view_tally"),
+        Link(_("Blackjack mispays"), "rule", "report_mispays", "settlement.view_tally"),
     ],
-    "Set-up": [
-        Link("Sources", "videocam", "tables_source_changelist", "tables.view_source"),
-        Link("Source tables", "cable", "tables_sourcetable_changelist", "tables.view_sourcetable"),
-        Link("Alerts", "notifications", "tables_alertchannel_changelist", "tables.view_alertchannel"),
-        Link("Operators", "storefront", "settlement_operator_changelist", "settlement.view_operator"),
-        Link("Portal logins", "passkey", "settlement_portallogin_changelist", "settlement.view_portallogin"),
-        Link("Currencies", "payments", "settlement_currency_changelist", "settlement.view_currency"),
+    _("Set-up"): [
+        Link(_("Sources"), "videocam", "tables_source_changelist", "tables.view_source"),
+        Link(_("Source tables"), "cable", "tables_sourcetable_changelist", "tables.view_sourcetable"),
+        Link(_("Alerts"), "notifications", "tables_alertchannel_changelist", "tables.view_alertchannel"),
+        Link(_("Operators"), "storefront", "settlement_operator_changelist", "settlement.view_operator"),
+        Link(
+            _("Portal logins"), "passkey", "settlement_portallogin_changelist", "settlement.view_portallogin"
+        ),
+        Link(_("Currencies"), "payments", "settlement_currency_changelist", "settlement.view_currency"),
     ],
-    "Oversight": [
-        Link("Staff", "badge", "auth_user_changelist", "auth.view_user"),
-        Link("Staff log", "history", "tables_staffaction_changelist", "tables.view_staffaction"),
+    _("Oversight"): [
+        Link(_("Staff"), "badge", "auth_user_changelist", "auth.view_user"),
+        Link(_("Staff log"), "history", "tables_staffaction_changelist", "tables.view_staffaction"),
     ],
 }
 
@@ -87,10 +91,10 @@ def sidebar(request: HttpRequest, offered: dict[str, list[Link]] = SECTIONS) -> 
         here = None
     return [
         {
-            "title": title,
+            "title": gettext(title),
             "items": [
                 {
-                    "title": link.title,
+                    "title": gettext(link.title),
                     "icon": link.icon,
                     "link": url,
                     "active": url == here,

@@ -5,11 +5,12 @@ from datetime import timedelta
 from csp.constants import NONE, SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from django.templatetags.static import static
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 UNFOLD = {
     "SITE_TITLE": "Cutcard",
     "SITE_HEADER": "Cutcard",
-    "SITE_SUBHEADER": "Back office",
+    "SITE_SUBHEADER": _("Back office"),
     "SITE_SYMBOL": "playing_cards",
     "SITE_URL": None,
     "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("backoffice/kit/icon.svg")}],
@@ -20,7 +21,9 @@ UNFOLD = {
         lambda request: static("backoffice/floor/floor.css"),
     ],
     "SCRIPTS": [lambda request: static("backoffice/kit/components.js")],
-    "ACCOUNT": {"navigation": [{"title": "Your sign-in", "link": lambda request: reverse("admin:security")}]},
+    "ACCOUNT": {
+        "navigation": [{"title": _("Your sign-in"), "link": lambda request: reverse("admin:security")}]
+    },
     "SIDEBAR": {"navigation": "cutcard.backoffice.navigation.sidebar"},
     "COLORS": {
         "primary": {

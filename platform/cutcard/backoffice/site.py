@@ -5,6 +5,7 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.contrib.auth.views import LogoutView
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
+from django.views.i18n import set_language
 from unfold.sites import UnfoldAdminSite
 
 from cutcard.backoffice.finance import day_close, reports, search
@@ -28,6 +29,7 @@ class TwoFactorSite(UnfoldAdminSite):  # type: ignore[misc]
 
     def extra_urls(self) -> list[URLPattern]:
         return [
+            path("language/", set_language, name="set_language"),
             path("second-factor/", sign_in.second_factor, name="second_factor"),
             # Admin logout needs a finished sign-in, so a half-finished one gets its own.
             path("second-factor/leave/", LogoutView.as_view(next_page="admin:login"), name="leave"),

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from django.http import HttpResponse
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from cutcard.backoffice.finance import reports, wallet_calls
@@ -15,7 +16,11 @@ from settlement.books import Period
 from settlement.models import Currency, Operator
 from settlement.table_access import Access
 
-PERIODS = ("Today", "Yesterday", "This month")
+PERIODS = {
+    "Today": _("Revenue today"),
+    "Yesterday": _("Revenue yesterday"),
+    "This month": _("Revenue this month"),
+}
 
 
 class Revenue(NamedTuple):
@@ -34,7 +39,10 @@ def show(request: Any) -> HttpResponse:
         "portal/home.html",
         title=operator.name,
         operator=operator,
-        periods=[(name, *days[name], _revenue(operator, *days[name], currencies)) for name in PERIODS],
+        periods=[
+            (heading, *days[name], _revenue(operator, *days[name], currencies))
+            for name, heading in PERIODS.items()
+        ],
         tables=[table for table in Access.of_operator(operator).every_table() if table.shown],
         limit_sets=operator.limit_sets.select_related("currency").order_by("currency", "min", "name"),
         credit_used=None

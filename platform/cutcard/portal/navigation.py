@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.http import HttpRequest
+from django.utils.translation import gettext_noop as _
 
 from cutcard.backoffice import navigation
 from cutcard.backoffice.kit.pages import operator_of
@@ -13,11 +14,11 @@ def _pick(*titles: str) -> list[Link]:
 
 
 SECTIONS: dict[str, list[Link]] = {
-    "Support": [
-        Link("Home", "home", "index", "settlement.view_tally"),
+    _("Support"): [
+        Link(_("Home"), "home", "index", "settlement.view_tally"),
         *_pick("Search", "Players", "Bets", "Refused bets", "Rounds"),
     ],
-    "Finance": _pick("Revenue", "Ledger", "Wallet calls", "Balances", "Large wins", "Monthly statements"),
+    _("Finance"): _pick("Revenue", "Ledger", "Wallet calls", "Balances", "Large wins", "Monthly statements"),
 }
 
 

@@ -57,7 +57,7 @@ class LocalCookieMiddleware:
 
 @dataclass
 class LanguageMiddleware:
-    """Renders a page in the language that its address names, else the person's choice, else the browser's.
+    """Renders a page in the language that the request names, else the person's choice, else the browser's.
 
     Django's own middleware leaves the language active on the thread, and would also translate the API.
     """
@@ -67,7 +67,7 @@ class LanguageMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if request.path_info.startswith(("/api/", "/ingest/")):
             return self.get_response(request)
-        asked = request.GET.get("language")
+        asked = request.POST.get("language") or request.GET.get("language")
         language = asked if asked in dict(settings.LANGUAGES) else None
         request.LANGUAGE_CODE = language or translation.get_language_from_request(request).lower()
         with translation.override(request.LANGUAGE_CODE):

@@ -8,6 +8,9 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from common.errors import Refusal
 from cutcard.backoffice.kit import stale_forms, submissions
@@ -19,9 +22,10 @@ Perform = Callable[[Act, dict[str, Any]], str | HttpResponse]
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(
+        label=gettext_lazy("Reason"),
         max_length=500,
         widget=forms.Textarea({"rows": 2}),
-        help_text="It goes in the staff log.",
+        help_text=gettext_lazy("It goes in the staff log."),
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -35,7 +39,7 @@ def submit(
     perform: Perform,
     *,
     back: str,
-    depends_on: Mapping[str, object] | None = None,
+    depends_on: Mapping[Any, object] | None = None,
 ) -> HttpResponse | None:
     """Call `perform(act, cleaned_data)` for a posted form: once, and only if its page is still true.
 
@@ -46,7 +50,7 @@ def submit(
         return None
     for field in filter(stale_forms.is_secret, form):
         if field.data:  # should the form come back, this is empty, and must not be sent like that unnoticed
-            field.field.widget.attrs |= {"required": True, "placeholder": "Type it again"}
+            field.field.widget.attrs |= {"required": True, "placeholder": _("Type it again")}
 
     def is_stale() -> bool:
         if changes := stale_forms.catch_up(form, depends_on or {}):
@@ -76,12 +80,12 @@ def action_page(
     request: HttpRequest,
     *,
     permission: str,
-    title: str,
+    title: StrOrPromise,
     perform: Perform,
     back: str,
     form: Callable[..., forms.BaseForm] = ReasonForm,
     template: str = "backoffice/kit/action.html",
-    depends_on: Mapping[str, object] | None = None,
+    depends_on: Mapping[Any, object] | None = None,
     **context: Any,
 ) -> HttpResponse:
     """Show a form that asks for a reason, and `submit` it.

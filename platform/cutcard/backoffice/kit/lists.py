@@ -6,9 +6,12 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import F
 from django.utils.html import format_html
+from django_stubs_ext import StrOrPromise
 
 
-def column(heading: str, cell: Callable[[Any], object], sort: str = "", *, style: str = "text") -> Any:
+def column(
+    heading: StrOrPromise, cell: Callable[[Any], object], sort: str = "", *, style: str = "text"
+) -> Any:
     """Return an entry for `list_display`. `cell` takes a row, and `sort` names the field to sort by.
 
     The styles are text, wide (long text that wraps) and number (aligned right).
@@ -36,9 +39,9 @@ class Tabs(admin.SimpleListFilter):
     """Two tabs: the rows whose `field` is null, and (with the parameter, even if empty) the others."""
 
     field: str
-    labels: tuple[str, str]
+    labels: tuple[StrOrPromise, StrOrPromise]
 
-    def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
+    def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, StrOrPromise]]:
         return [("", self.labels[1])]
 
     def queryset(self, request: Any, queryset: Any) -> Any:

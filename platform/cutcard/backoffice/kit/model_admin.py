@@ -18,7 +18,9 @@ from django.http import (
 )
 from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
+from django_stubs_ext import StrOrPromise
 from unfold.admin import ModelAdmin
 
 from common import locks
@@ -31,7 +33,7 @@ from tables.models import StaffAction
 class Button(NamedTuple):
     """A link above a list, for those who have the permission."""
 
-    text: str
+    text: StrOrPromise
     url_name: str
     permission: str
 
@@ -40,8 +42,8 @@ class Empty(NamedTuple):
     """What a list says when it has no rows."""
 
     icon: str  # a Material Symbol
-    heading: str
-    text: str = ""
+    heading: StrOrPromise
+    text: StrOrPromise = ""
 
 
 def url_of(row: Model, view: str = "change") -> str:
@@ -85,10 +87,10 @@ class BackOfficeAdmin(ModelAdmin):  # type: ignore[misc]
     #: transaction, so none may be slow or call another system.
     edit_views: ClassVar[tuple[str, ...]] = ()
 
-    title: str
-    lede: str
+    title: StrOrPromise
+    lede: StrOrPromise
     button: Button | None = None
-    empty = Empty("inbox", "Nothing here yet")
+    empty = Empty("inbox", _("Nothing here yet"))
 
     change_list_template = "backoffice/kit/list.html"
     list_display_links = None
@@ -122,7 +124,7 @@ class BackOfficeAdmin(ModelAdmin):  # type: ignore[misc]
         return {
             "button": self.button if self.button and request.user.has_perm(self.button.permission) else None,
             "tabs": list(tabs.choices(changelist)) if tabs else [],
-            "empty": Empty("search_off", "Nothing matches") if narrowed else self.get_empty(request),
+            "empty": Empty("search_off", _("Nothing matches")) if narrowed else self.get_empty(request),
         }
 
     def get_empty(self, request: HttpRequest) -> Empty:

@@ -7,6 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.utils import timezone
+from django_stubs_ext import StrOrPromise
 
 from settlement.models import Operator
 from tables.staff_log import Act
@@ -33,7 +34,7 @@ def act_of(request: HttpRequest, reason: str = "") -> Act:
     return Act(request.user, timezone.now(), reason)
 
 
-def page(request: HttpRequest, template: str, *, title: str, **context: Any) -> TemplateResponse:
+def page(request: HttpRequest, template: str, *, title: StrOrPromise, **context: Any) -> TemplateResponse:
     """Render a page in the site's layout. Pass a registered model's row as `original` for breadcrumbs."""
     if original := context.get("original"):
         context.setdefault("opts", original._meta)

@@ -16,6 +16,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
 
 from common.errors import Refusal
 from tables.models import Submission
@@ -25,6 +26,7 @@ KEPT_FOR = timedelta(days=30)
 PAGE_REPEATS_FOR = timedelta(minutes=1)
 #: How long a repeat waits for the first request to finish.
 WAITS, WAIT_SECONDS = 100, 0.1
+NOT_TYPED = ("csrfmiddlewaretoken", "shown", "language")
 
 
 class Answer(msgspec.Struct):
@@ -47,7 +49,7 @@ def once(
     """
     if not request.POST.get("key"):
         return _respond(request, work(), back)
-    for _ in range(WAITS):
+    for _wait in range(WAITS):
         claim, is_new = Submission.objects.get_or_create(
             digest=_digest(request), defaults={"at": timezone.now()}
         )
@@ -58,7 +60,10 @@ def once(
         time.sleep(WAIT_SECONDS)
     raise Refusal(
         "OUTCOME_UNKNOWN",
-        "This form was sent before, and did not finish. See whether it took effect before you send it again.",
+        _(
+            "This form was sent before, and did not finish. "
+            "See whether it took effect before you send it again."
+        ),
     )
 
 
@@ -99,16 +104,17 @@ def _respond(request: HttpRequest, done: str | HttpResponse | None, back: str) -
 def _repeat(request: HttpRequest, claim: Submission) -> HttpResponse:
     answer = _answer(request, claim)
     # It is quoted as past, because it may no longer be true: a proposal may since have been approved.
-    quoted = answer.message and f"The answer at the time: “{answer.message}”"
-    outcome = "What it made is not shown again." if answer.page else quoted
+    quoted = answer.message and _("The answer at the time: “%(answer)s”") % {"answer": answer.message}
+    outcome = _("What it made is not shown again.") if answer.page else quoted
     if answer.values != _values(request):
-        detail = (
-            f"This form was already sent, with other values. {outcome} To do this as well, send it again."
+        detail = _(
+            "This form was already sent, with other values. %(outcome)s To do this as well, send it again."
         )
-        raise Refusal("ALREADY_SENT", detail)
+        raise Refusal("ALREADY_SENT", detail % {"outcome": outcome})
     if answer.page and timezone.now() - claim.at <= PAGE_REPEATS_FOR:
         return HttpResponse(answer.page)
-    messages.warning(request, f"This form was already sent, so nothing was done again. {outcome}".strip())
+    warning = _("This form was already sent, so nothing was done again. %(outcome)s") % {"outcome": outcome}
+    messages.warning(request, warning.strip())
     return HttpResponseRedirect(answer.location)
 
 
@@ -117,7 +123,7 @@ def _answer(request: HttpRequest, claim: Submission) -> Answer:
 
 
 def _values(request: HttpRequest) -> str:
-    typed = sorted(item for item in request.POST.lists() if item[0] not in ("csrfmiddlewaretoken", "shown"))
+    typed = sorted(item for item in request.POST.lists() if item[0] not in NOT_TYPED)
     return _derive(request, "values", request.get_full_path(), typed).hex()
 
 

@@ -9,6 +9,8 @@ from django.db import transaction
 from django.db.models import Exists, Model, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from common import names
@@ -24,10 +26,10 @@ class PersonForm(ReasonForm, forms.ModelForm[User]):
     class Meta:
         model = User
         fields: tuple[str, ...] = ("first_name", "last_name", "email", "is_active")
-        labels = {"is_superuser": "Superuser", "is_active": "May sign in"}
+        labels = {"is_superuser": gettext_lazy("Superuser"), "is_active": gettext_lazy("May sign in")}
         help_texts = {
-            "is_superuser": "Has every role, and manages these accounts.",
-            "is_active": "Turning this off signs them out. An account is never deleted.",
+            "is_superuser": gettext_lazy("Has every role, and manages these accounts."),
+            "is_active": gettext_lazy("Turning this off signs them out. An account is never deleted."),
         }
 
     def clean(self) -> None:
@@ -38,11 +40,14 @@ class PersonForm(ReasonForm, forms.ModelForm[User]):
 
 class PasswordForm(ReasonForm):
     password = forms.CharField(
+        label=gettext_lazy("Password"),
         strip=False,
         max_length=256,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
         validators=[password_validation.validate_password],
-        help_text="At least 8 characters, and not a common one. They can change it once they are in.",
+        help_text=gettext_lazy(
+            "At least 8 characters, and not a common one. They can change it once they are in."
+        ),
     )
 
 
@@ -62,7 +67,7 @@ class AccountAdmin(BackOfficeAdmin):
         @transaction.atomic
         def perform(act: Act, values: dict[str, Any]) -> str:
             if user == act.by and not (values["is_active"] and values["is_superuser"]):
-                raise Refusal("OWN_ACCESS", "Only another superuser can take away your own access.")
+                raise Refusal("OWN_ACCESS", _("Only another superuser can take away your own access."))
             before, after = access_of(user), access_of(form.save())
             if before["active"] != after["active"]:
                 sessions.end_all(user, now=act.now)
@@ -73,16 +78,16 @@ class AccountAdmin(BackOfficeAdmin):
                     before={name: before[name] for name in changed},
                     after={name: after[name] for name in changed},
                 )
-            return "Saved."
+            return _("Saved.")
 
         return action_page(
             request,
             permission=self.change_permission,
-            title=f"Edit {user}",
+            title=_("Edit %(name)s") % {"name": user},
             form=lambda data: form,
             perform=perform,
             back=_page_of(user),
-            button="Save",
+            button=_("Save"),
         )
 
     def password(self, request: HttpRequest, user: User) -> HttpResponse:
@@ -91,51 +96,51 @@ class AccountAdmin(BackOfficeAdmin):
             user.set_password(values["password"])
             user.save(update_fields=["password"])
             act.log("set password", user)
-            return f"{user} has a new password."
+            return _("%(name)s has a new password.") % {"name": user}
 
         return action_page(
             request,
             permission=self.change_permission,
-            title=f"Set the password of {user}",
-            intro="They are signed out everywhere.",
+            title=_("Set the password of %(name)s") % {"name": user},
+            intro=_("They are signed out everywhere."),
             form=PasswordForm,
             perform=perform,
             back=_page_of(user),
-            button="Set password",
+            button=_("Set password"),
         )
 
     def reset_second_factor(self, request: HttpRequest, user: User) -> HttpResponse:
-        def perform(act: Act, _: dict[str, Any]) -> str:
+        def perform(act: Act, values: dict[str, Any]) -> str:
             second_factors.reset(user, act=act)
-            return f"{user} has no second factor now."
+            return _("%(name)s has no second factor now.") % {"name": user}
 
         return action_page(
             request,
             permission=self.change_permission,
-            title=f"Reset the second factor of {user}",
-            intro=(
+            title=_("Reset the second factor of %(name)s") % {"name": user},
+            intro=_(
                 "They are signed out everywhere. Whoever next gives their password sets up a new one, "
                 "so be sure who is asking."
             ),
             perform=perform,
             back=_page_of(user),
-            button="Reset",
+            button=_("Reset"),
             danger=True,
         )
 
     def unlock(self, request: HttpRequest, user: User) -> HttpResponse:
-        def perform(act: Act, _: dict[str, Any]) -> str:
+        def perform(act: Act, values: dict[str, Any]) -> str:
             second_factors.unlock(user, act=act)
-            return f"{user} can try again now."
+            return _("%(name)s can try again now.") % {"name": user}
 
         return action_page(
             request,
             permission=self.change_permission,
-            title=f"Unlock {user}",
-            intro="This forgets their wrong passwords and codes.",
+            title=_("Unlock %(name)s") % {"name": user},
+            intro=_("This forgets their wrong passwords and codes."),
             perform=perform,
             back=_page_of(user),
-            button="Unlock",
+            button=_("Unlock"),
         )
 
 
@@ -145,11 +150,19 @@ def has_app(user_field: str) -> Exists:
 
 
 def name_cell(request: HttpRequest, row: Model, user: User) -> str:
-    return format_html("{} {}", link_for(request, row), "" if user.is_active else badge("disabled", "bad"))
+    return format_html(
+        "{} {}",
+        link_for(request, row),
+        "" if user.is_active else badge(pgettext("account", "disabled"), "bad"),
+    )
 
 
 def second_factor_cell(row: Any) -> str:
-    return badge("set up", "good") if row.enrolled else badge("not yet", "warn")
+    return (
+        badge(pgettext("second factor", "set up"), "good")
+        if row.enrolled
+        else badge(pgettext("second factor", "not yet"), "warn")
+    )
 
 
 def access_of(user: User) -> dict[str, object]:

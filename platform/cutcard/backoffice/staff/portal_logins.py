@@ -9,6 +9,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.lists import column
@@ -32,7 +34,10 @@ ADD = "settlement.add_portallogin"
 class NewLoginForm(PasswordForm, PersonForm):
     operator = forms.ModelChoiceField(
         Operator.objects.order_by("name"),
-        help_text="They can read all of its players, bets and money. This cannot be changed later.",
+        label=gettext_lazy("Operator"),
+        help_text=gettext_lazy(
+            "They can read all of its players, bets and money. This cannot be changed later."
+        ),
     )
     field_order = ["operator", "username", "password"]
 
@@ -44,13 +49,17 @@ class NewLoginForm(PasswordForm, PersonForm):
 class PortalLoginAdmin(AccountAdmin):
     change_permission = "settlement.change_portallogin"
 
-    title = "Portal logins"
-    lede = "Operators' own people. Each reads one operator's portal, and nothing here."
-    button = Button("Add a login", "admin:settlement_portallogin_add", ADD)
-    empty = Empty("passkey", "No logins yet", "Add one for each person at an operator who needs its portal.")
+    title = gettext_lazy("Portal logins")
+    lede = gettext_lazy("Operators' own people. Each reads one operator's portal, and nothing here.")
+    button = Button(gettext_lazy("Add a login"), "admin:settlement_portallogin_add", ADD)
+    empty = Empty(
+        "passkey",
+        gettext_lazy("No logins yet"),
+        gettext_lazy("Add one for each person at an operator who needs its portal."),
+    )
     ordering = ("-user__is_active", "operator__name", "user__username")
     search_fields = ("user__username", "user__first_name", "user__last_name", "user__email")
-    search_help_text = "Name or email address"
+    search_help_text = gettext_lazy("Name or email address")
     list_filter = ("operator", "user__is_active")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[PortalLogin]:
@@ -63,12 +72,19 @@ class PortalLoginAdmin(AccountAdmin):
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         return [
             column(
-                "User name", lambda row: name_cell(request, row, row.user), "user__username", style="wide"
+                _("User name"), lambda row: name_cell(request, row, row.user), "user__username", style="wide"
             ),
-            column("Operator", lambda row: link_for(request, row.operator), "operator__name", style="wide"),
-            column("Name", lambda row: row.user.get_full_name() or NOTHING, "user__first_name", style="wide"),
-            column("Second factor", second_factor_cell, "enrolled"),
-            column("Last sign-in", lambda row: ago(row.user.last_login), "user__last_login"),
+            column(
+                _("Operator"), lambda row: link_for(request, row.operator), "operator__name", style="wide"
+            ),
+            column(
+                pgettext("person", "Name"),
+                lambda row: row.user.get_full_name() or NOTHING,
+                "user__first_name",
+                style="wide",
+            ),
+            column(_("Second factor"), second_factor_cell, "enrolled"),
+            column(_("Last sign-in"), lambda row: ago(row.user.last_login), "user__last_login"),
         ]
 
     def detail(self, request: HttpRequest, user: User) -> HttpResponse:
@@ -96,15 +112,16 @@ class PortalLoginAdmin(AccountAdmin):
                 "email": values["email"],
             }
             act.log("add portal login", login.user, after=after)
-            messages.success(request, f"{login} can now sign in to the portal of {login.operator}.")
+            added = _("%(name)s can now sign in to the portal of %(operator)s.")
+            messages.success(request, added % {"name": login, "operator": login.operator})
             return HttpResponseRedirect(url_of(login))
 
         return action_page(
             request,
             permission=ADD,
-            title="Add a portal login",
+            title=_("Add a portal login"),
             form=lambda data: form,
             perform=perform,
             back=reverse("admin:settlement_portallogin_changelist"),
-            button="Add",
+            button=_("Add"),
         )

@@ -4,6 +4,7 @@ from django.apps import apps
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 from django.db.models import Q
+from django.utils.translation import gettext_noop
 
 APPS = ("tables", "rounds", "settlement")
 
@@ -14,11 +15,12 @@ STAFF_LOG = Q(content_type__model="staffaction")  # it quotes both roles' work, 
 ACCOUNTS = Q(content_type__model__in=["currency", "operator", "operatorkey", "limitset", "portallogin"])
 BOARD = (ROUNDS & READ) | Q(codename="view_table")
 
+#: A role is stored under its English name, and translated where it is shown.
 ROLES = {
-    "Table admin": (TABLES & ~STAFF_LOG) | (ROUNDS & READ),
-    "Finance": (SETTLEMENT & (READ | ~ACCOUNTS)) | BOARD,
-    "Account manager": ACCOUNTS | BOARD | Q(codename="view_monthlystatement"),
-    "Auditor": READ & (TABLES | ROUNDS | SETTLEMENT | Q(codename="view_user")),
+    gettext_noop("Table admin"): (TABLES & ~STAFF_LOG) | (ROUNDS & READ),
+    gettext_noop("Finance"): (SETTLEMENT & (READ | ~ACCOUNTS)) | BOARD,
+    gettext_noop("Account manager"): ACCOUNTS | BOARD | Q(codename="view_monthlystatement"),
+    gettext_noop("Auditor"): READ & (TABLES | ROUNDS | SETTLEMENT | Q(codename="view_user")),
 }
 #: One person should not hold both.
 KEPT_APART = {"Finance", "Account manager"}

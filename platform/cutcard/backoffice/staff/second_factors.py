@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext
 from django_otp.models import Device
 from django_otp.plugins.otp_static.models import StaticDevice, StaticToken
 from django_otp.plugins.otp_totp.models import TOTPDevice
@@ -88,5 +89,5 @@ def _verify(kind: type[Device], code: str, **which: object) -> Device:
             reason = f"{device.throttling_failure_count} wrong second-factor codes."
             Act(None, timezone.now(), reason).log("lock out", device.user)
     if throttled:
-        raise Refusal("THROTTLED", "Too many wrong codes. Wait a little, then try again.")
-    raise Refusal("WRONG_CODE", "That code is wrong, or has been used already.")
+        raise Refusal("THROTTLED", gettext("Too many wrong codes. Wait a little, then try again."))
+    raise Refusal("WRONG_CODE", gettext("That code is wrong, or has been used already."))

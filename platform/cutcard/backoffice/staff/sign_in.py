@@ -14,6 +14,8 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 from django.views.decorators.cache import never_cache
 from django_otp.models import Device
 from django_otp.plugins.otp_totp.models import TOTPDevice
@@ -32,7 +34,9 @@ ENROLLING = "enrolling_device"
 
 class LoginForm(AuthenticationForm):  # type: ignore[misc]
     error_messages = AuthenticationForm.error_messages | {
-        "invalid_login": "That user name and password do not open this site. Capital letters count in both."
+        "invalid_login": gettext_lazy(
+            "That user name and password do not open this site. Capital letters count in both."
+        )
     }
 
     def clean_username(self) -> str:
@@ -51,7 +55,9 @@ class LoginForm(AuthenticationForm):  # type: ignore[misc]
 
 class CodeForm(forms.Form):
     code = forms.CharField(
-        max_length=32, widget=forms.TextInput({"autocomplete": "one-time-code", "autofocus": True})
+        label=pgettext_lazy("second factor", "Code"),
+        max_length=32,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "autofocus": True}),
     )
 
 
@@ -92,7 +98,7 @@ def second_factor(request: HttpRequest, user: User) -> HttpResponse:
             by_app = isinstance(device, TOTPDevice)
             act_of(request).log("pass second factor" if by_app else "use recovery code", user)
             return HttpResponseRedirect(_destination(request) if by_app else reverse("admin:security"))
-    return page(request, "backoffice/staff/code.html", title="Enter your code", form=form)
+    return page(request, "backoffice/staff/code.html", title=_("Enter your code"), form=form)
 
 
 def security(request: HttpRequest) -> HttpResponse:
@@ -100,7 +106,7 @@ def security(request: HttpRequest) -> HttpResponse:
     enrolled = second_factors.is_enrolled(request.user)
     left = second_factors.recovery_codes_left(request.user)
     return page(
-        request, "backoffice/staff/security.html", title="Your sign-in", enrolled=enrolled, codes_left=left
+        request, "backoffice/staff/security.html", title=_("Your sign-in"), enrolled=enrolled, codes_left=left
     )
 
 
@@ -113,7 +119,7 @@ def new_recovery_codes(request: HttpRequest) -> HttpResponse:
     user, back = request.user, reverse("admin:security")
     assert isinstance(user, User)
 
-    def perform(act: Act, _: object) -> HttpResponse:
+    def perform(act: Act, values: object) -> HttpResponse:
         return _show_codes(request, second_factors.renew_recovery_codes(user, act=act), back=back)
 
     done = second_factors.is_enrolled(user) and submit(request, forms.Form(request.POST), perform, back=back)
@@ -142,7 +148,7 @@ def _enrol(request: HttpRequest, user: User) -> HttpResponse:
     return page(
         request,
         "backoffice/staff/enrol.html",
-        title="Set up your second factor",
+        title=_("Set up your second factor"),
         form=form,
         qr=segno.make(device.config_url).svg_data_uri(scale=4, light="#fff"),
         key=base64.b32encode(device.bin_key).decode(),
@@ -153,9 +159,9 @@ def _show_codes(request: HttpRequest, codes: list[str], *, back: str) -> HttpRes
     return page(
         request,
         "backoffice/kit/secret.html",
-        title="Your recovery codes",
+        title=_("Your recovery codes"),
         secret="\n".join(codes),
-        usage="Each one signs you in once if you lose your app. Keep them away from your phone.",
+        usage=_("Each one signs you in once if you lose your app. Keep them away from your phone."),
         back=back,
     )
 

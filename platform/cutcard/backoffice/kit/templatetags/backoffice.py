@@ -1,6 +1,7 @@
 """Template tags for money, times, badges and links. Each is also a plain function, for a list's columns."""
 
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Protocol
 from uuid import uuid4
 
@@ -10,7 +11,8 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
-from django.utils.translation import pgettext
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from common import formats
 from tables import external_urls
@@ -18,7 +20,12 @@ from tables import external_urls
 register = template.Library()
 
 NOTHING = "—"
-UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
+UNITS = (
+    (gettext_lazy("%(count)s d"), 86_400),
+    (gettext_lazy("%(count)s h"), 3600),
+    (gettext_lazy("%(count)s min"), 60),
+    (gettext_lazy("%(count)s s"), 1),
+)
 
 
 class Currency(Protocol):
@@ -36,21 +43,27 @@ def signed_money(minor_units: int | None, currency: Currency) -> str:
 
 
 @register.filter
+def number(value: int | Decimal) -> str:
+    """Group a number's digits. Django's `floatformat` would not group them in Chinese."""
+    return formats.number(value)
+
+
+@register.filter
 def moment(at: datetime | None) -> str:
     """Format the date and time to the millisecond, in the business time zone."""
-    return _time(at, slice(0, 23))
+    return _time(at, "milliseconds")
 
 
 @register.filter
 def clock(at: datetime | None) -> str:
     """Format the time of day alone, to the millisecond."""
-    return _time(at, slice(11, 23))
+    return _time(at, "milliseconds", with_day=False)
 
 
 @register.filter
 def when(at: datetime | None) -> str:
     """Format the date and time to the second."""
-    return _time(at, slice(0, 19))
+    return _time(at, "seconds")
 
 
 @register.simple_tag
@@ -94,13 +107,13 @@ def outside_link(address: str) -> str:
 def span(length: timedelta) -> str:
     """Format a duration in its largest whole unit."""
     seconds = max(0, int(length.total_seconds()))
-    unit, size = next(((unit, size) for unit, size in UNITS if seconds >= size), ("s", 1))
-    return f"{seconds // size} {unit}"
+    unit, size = next(((unit, size) for unit, size in UNITS if seconds >= size), UNITS[-1])
+    return unit % {"count": seconds // size}
 
 
 @register.filter
 def ago(at: datetime | None) -> str:
-    return f"{span(timezone.now() - at)} ago" if at else NOTHING
+    return _("%(span)s ago") % {"span": span(timezone.now() - at)} if at else NOTHING
 
 
 @register.filter
@@ -124,15 +137,19 @@ def words(code: str) -> str:
 def logged(value: object) -> str:
     """Put a value from the staff log into words."""
     if isinstance(value, bool):
-        return "yes" if value else "no"
+        return _("yes") if value else _("no")
     if value in (None, "", []):
-        return "none"
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        return _("none")
+    return formats.listed(value) if isinstance(value, list) else str(value)
 
 
-def _time(at: datetime | None, part: slice) -> str:
+def _time(at: datetime | None, precision: str, *, with_day: bool = True) -> str:
     if not at:
         return NOTHING
     local = timezone.localtime(at)
-    text = local.isoformat(" ", "milliseconds")
-    return format_html('<time datetime="{0}" title="{0}">{1}</time>', text, text[part])
+    time = local.time().isoformat(precision)
+    return format_html(
+        '<time datetime="{0}" title="{0}">{1}</time>',
+        local.isoformat(" ", "milliseconds"),
+        f"{formats.day(local)} {time}" if with_day else time,
+    )

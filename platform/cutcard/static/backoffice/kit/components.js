@@ -30,6 +30,6 @@ document.addEventListener("click", async ({ target }) => {
     getSelection().selectAllChildren(source);
     if (!navigator.clipboard) return; // plain HTTP has none, so the text is only selected
     await navigator.clipboard.writeText(source.innerText);
-    target.textContent = "Copied";
+    target.textContent = target.dataset.copied;
   }
 });
