@@ -30,7 +30,10 @@ class StaffAction(models.Model):
         indexes = [models.Index(fields=["target_type", "target_id"], name="staff_action_by_target")]
 
     def __str__(self) -> str:
-        return f"{self.action}: {self.target}"
+        return _("%(label)s: %(text)s") % {
+            "label": self.get_action_display(),
+            "text": self.get_target_display(),
+        }
 
     def get_action_display(self) -> str:
         """Return the action's label. A script may have logged an action that has none."""
@@ -44,7 +47,7 @@ class StaffAction(models.Model):
 
     @property
     def actor(self) -> str:
-        return str(self.by or ("Command line" if self.reason == COMMAND_LINE else "Cutcard"))
+        return str(self.by or (_("Command line") if self.reason == COMMAND_LINE else "Cutcard"))
 
     @property
     def changes(self) -> list[tuple[str, object, object]]:

@@ -1,22 +1,40 @@
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
+from tables import staff_actions
 from tables.models import StaffAction
 
 
 class Filter(forms.Form):
     """The list's filters. Each field's name is its queryset lookup."""
 
-    by = forms.ModelChoiceField(User.objects.order_by("username"), required=False, empty_label="Anybody")
-    action__icontains = forms.CharField(label="Action", required=False, max_length=64)
-    target__icontains = forms.CharField(label="On", required=False, max_length=255)
-    at__date__lte = forms.DateField(label="Up to", required=False, widget=forms.DateInput({"type": "date"}))
+    by = forms.ModelChoiceField(
+        User.objects.order_by("username"),
+        label=pgettext_lazy("log", "By"),
+        required=False,
+        empty_label=gettext_lazy("Anybody"),
+    )
+    action__icontains = forms.CharField(label=pgettext_lazy("log", "Action"), required=False, max_length=64)
+    target__icontains = forms.CharField(label=pgettext_lazy("log", "On"), required=False, max_length=255)
+    at__date__lte = forms.DateField(
+        label=gettext_lazy("Up to"), required=False, widget=forms.DateInput({"type": "date"})
+    )
+
+    def narrow(self, rows: QuerySet[StaffAction]) -> QuerySet[StaffAction]:
+        lookups = {name: value for name, value in self.cleaned_data.items() if value}
+        # An action is stored in English, and a person looks for the words that they read.
+        if typed := lookups.pop("action__icontains", "").casefold():
+            labelled = [name for name, label in staff_actions.LABELS.items() if typed in label.casefold()]
+            rows = rows.filter(Q(action__icontains=typed) | Q(action__in=labelled))
+        return rows.filter(**lookups)
 
 
 @admin.register(StaffAction)
@@ -26,10 +44,8 @@ class StaffActionAdmin(BackOfficeAdmin):
 
     def listing(self, request: HttpRequest) -> HttpResponse:
         form, rows = Filter(request.GET), self.get_queryset(request)
-        if form.is_valid():
-            rows = rows.filter(**{name: value for name, value in form.cleaned_data.items() if value})
-        found = newest_first(request, rows if form.is_valid() else rows.none())
-        return page(request, "backoffice/staff/log.html", title="Staff log", page=found, form=form)
+        found = newest_first(request, form.narrow(rows) if form.is_valid() else rows.none())
+        return page(request, "backoffice/staff/log.html", title=_("Staff log"), page=found, form=form)
 
     def detail(self, request: HttpRequest, entry: StaffAction) -> HttpResponse:
         return page(request, "backoffice/staff/log_entry.html", title=str(entry), original=entry)
