@@ -102,7 +102,12 @@ def check_text_stays_text_no_address_can_run_script_and_every_form_has_its_key(r
                 has_key[form.attributes.get("action") or page.url] = "key" in form.values
     assert showing > 30
     assert sum(has_key.values()) > 35
-    djangos_own = {"/admin/logout/", "/admin/password_change/", "/admin/second-factor/leave/"}
+    djangos_own = {
+        "/admin/logout/",
+        "/admin/password_change/",
+        "/admin/second-factor/leave/",
+        "/admin/language/",
+    }
     assert {url for url in has_key if not has_key[url]} == djangos_own
 
 

@@ -175,7 +175,7 @@ def test_a_lockout_is_logged_once_and_only_for_a_real_account(locked_out):
         Client().post("/admin/login/", {"username": PASSWORD, "password": "mei"})
 
     entry = StaffAction.objects.get()
-    assert (entry.actor, str(entry), entry.reason) == ("Cutcard", "lock out: mei", "5 wrong passwords.")
+    assert (entry.actor, str(entry), entry.reason) == ("Cutcard", "Lock out: mei", "5 wrong passwords.")
 
 
 def test_a_superuser_can_unlock_it_sooner(locked_out, mei, staff_client):
