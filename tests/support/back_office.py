@@ -35,7 +35,7 @@ MARKUP = "<i id=x>'\"&"
 SCRIPT_URL = "javascript:alert(1)"
 #: Signing in and out, and routes of Django's and the theme's that are no page.
 NOT_PAGES = {None, "login", "logout", "leave", "second_factor", "app_list"}
-NOT_PAGES |= {"search", "autocomplete", "jsi18n", "view_on_site"}
+NOT_PAGES |= {"search", "autocomplete", "jsi18n", "set_language", "view_on_site"}
 ABOUT_A_FINDING = {f"settlement_dispute_{name}" for name in ("confirm", "dismiss", "fix")}
 
 
