@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from common.errors import Refusal
 from settlement import allowances, ledger, proposals
@@ -21,16 +22,17 @@ def adjust(player: Player, *, amount: int, key: UUID, act: Act) -> Adjustment:
     """
     assert act.by
     if not act.reason.strip():
-        raise Refusal("REASON_REQUIRED", "An adjustment needs a reason.", 400)
+        raise Refusal("REASON_REQUIRED", _("An adjustment needs a reason."), 400)
     if not 0 < abs(amount) <= ledger.MAX_BALANCE:
         most = player.currency.format(ledger.MAX_BALANCE)
-        raise Refusal("INVALID_REQUEST", f"The amount must be above zero, and at most {most}.", 400)
+        detail = _("The amount must be above zero, and at most %(most)s.") % {"most": most}
+        raise Refusal("INVALID_REQUEST", detail, 400)
     allowances.lock_proposer(act.by)
     wallet = ledger.lock_wallet(player)
     if first := Adjustment.objects.filter(player=player, key=key).first():
         if first.amount != amount:
-            detail = f"This form has already made adjustment {first.pk}. Open a new one for another amount."
-            raise Refusal("IDEMPOTENCY_CONFLICT", detail)
+            detail = _("This form has already made adjustment %(id)s. Open a new one for another amount.")
+            raise Refusal("IDEMPOTENCY_CONFLICT", detail % {"id": first.pk})
         return first
     _require_possible(wallet, amount)
     adjustment = Adjustment.objects.create(
@@ -47,7 +49,7 @@ def adjust(player: Player, *, amount: int, key: UUID, act: Act) -> Adjustment:
 def approve(adjustment: Adjustment, *, act: Act) -> None:
     wallet = _lock_pending(adjustment)
     if act.by == adjustment.by:
-        raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your adjustment.", 403)
+        raise Refusal("SECOND_PERSON_REQUIRED", _("Somebody else must approve your adjustment."), 403)
     _require_possible(wallet, adjustment.amount)
     proposals.record_answer(adjustment, act)
     _post(wallet, adjustment, "approve adjustment", act)
@@ -68,21 +70,26 @@ def _lock_pending(adjustment: Adjustment) -> Wallet:
     """
     wallet = ledger.lock_wallet(adjustment.player)
     adjustment.refresh_from_db()
+    if adjustment.state == State.POSTED:
+        raise Refusal("ALREADY_DECIDED", _("This adjustment is already posted."))
     if adjustment.state != State.PENDING:
-        raise Refusal("ALREADY_DECIDED", f"This adjustment is already {adjustment.state}.")
+        raise Refusal("ALREADY_DECIDED", _("This adjustment is already rejected."))
     return wallet
 
 
 def _require_possible(wallet: Wallet, amount: int) -> None:
     if wallet.player.operator.is_seamless:
         if wallet.player.erased_at:
-            raise Refusal("PLAYER_ERASED", "This player is erased, so the operator cannot be told who it is.")
+            raise Refusal(
+                "PLAYER_ERASED", _("This player is erased, so the operator cannot be told who it is.")
+            )
         return
     if amount > 0 and wallet.balance + amount > 0 and wallet.player.erased_at:
-        raise Refusal("PLAYER_ERASED", "This player is erased, so nobody could withdraw that money.")
+        raise Refusal("PLAYER_ERASED", _("This player is erased, so nobody could withdraw that money."))
     if amount < 0 and wallet.balance + amount < 0:
         balance = wallet.player.currency.format(wallet.balance)
-        raise Refusal("INSUFFICIENT_FUNDS", f"The wallet has {balance}, and a debit cannot overdraw it.", 422)
+        detail = _("The wallet has %(balance)s, and a debit cannot overdraw it.") % {"balance": balance}
+        raise Refusal("INSUFFICIENT_FUNDS", detail, 422)
 
 
 def _post(wallet: Wallet, adjustment: Adjustment, action: str, act: Act) -> None:

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from common import push
 from common.errors import Refusal
@@ -31,7 +32,7 @@ def post(
 ) -> Entry:
     """Move money between a locked wallet and another account. A positive amount goes to the wallet."""
     if amount > 0 and wallet.balance + amount > MAX_BALANCE:
-        raise Refusal("ABOVE_MAXIMUM", f"A balance may be at most {MAX_BALANCE}.", 422)
+        raise Refusal("ABOVE_MAXIMUM", _("A balance may be at most %(most)s.") % {"most": MAX_BALANCE}, 422)
     wallet.balance += amount
     wallet.save(update_fields=["balance"])
     if not wallet.player.operator.is_seamless:

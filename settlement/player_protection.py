@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Sum
+from django.utils.translation import gettext
 
 from common.errors import Refusal
 from common.times import iso_time
@@ -114,7 +115,9 @@ def set_blocked(player: Player, blocked: bool) -> None:
 def set_blocked_by_staff(player: Player, blocked: bool, *, act: Act) -> None:
     lock_wallet(player)
     if not Player.objects.filter(pk=player.pk, blocked_by_staff=not blocked).update(blocked_by_staff=blocked):
-        raise Refusal("ALREADY_DONE", f"This player is {'already' if blocked else 'not'} blocked by staff.")
+        if blocked:
+            raise Refusal("ALREADY_DONE", gettext("This player is already blocked by staff."))
+        raise Refusal("ALREADY_DONE", gettext("This player is not blocked by staff."))
     player.blocked_by_staff = blocked
     # The log can never be erased, so it does not get the operator's id for the player.
     act.log("block player" if blocked else "unblock player", player, name=f"Player {player.pk}")

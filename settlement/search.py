@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from django.db.models import Q
+from django.utils.translation import pgettext
 
 from rounds.models import Round
 from settlement import table_access
@@ -50,7 +51,8 @@ def as_id(text: str) -> int | None:
 def find(text: str, operator: Operator | None = None) -> Matches:
     """Search by a player's id at their operator, a round's key, a bet's or call's id, or an idempotency key.
 
-    A round's id is written as `round 22`, because a number alone is a bet's.
+    A round's id is written as `round 22`, because a number alone is a bet's. The word may be in the page's
+    language.
 
     With an operator, only its players' rows are found, and the rounds that it may read.
     """
@@ -64,7 +66,8 @@ def find(text: str, operator: Operator | None = None) -> Matches:
         wanted |= Q(round=slip.round_id, player=slip.player_id, slip=slip)
     bets = Bet.objects.filter(own, wanted).select_related("player", "currency", "round__shoe")
     players = Player.objects.filter(own, external_id__in=spellings)
-    by_id = re.fullmatch(r"(?i)round *#?([0-9]+)", text.strip())
+    word = re.escape(pgettext("typed before an id to search for it", "round"))
+    by_id = re.fullmatch(rf"(?i)(?:round|{word}) *#?([0-9]+)", text.strip())
     named = Q(key__in=spellings) | Q(pk=as_id(by_id[1]) if by_id else None)
     rounds = Round.objects.filter(named).select_related("source_table__source", "table")
     readable = (

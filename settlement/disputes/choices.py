@@ -8,7 +8,10 @@ from datetime import datetime
 import msgspec
 from django.conf import settings
 from django.db.models import Q, Sum
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
+from common import formats
 from common.errors import Refusal
 from common.parsing import BadShape
 from rounds import betting_window, revisions
@@ -63,7 +66,8 @@ def by_hand(round_: Round, raw: object, now: datetime) -> Option:
         round_, result, complete=game.has_all_cards(result), origin=Origin.BY_HAND, created_at=now
     )
     if effect.problem:
-        raise Refusal("RESULT_INCONSISTENT", f"That result cannot be true: {effect.problem}.", 422)
+        detail = _("That result cannot be true: %(problem)s.")
+        raise Refusal("RESULT_INCONSISTENT", detail % {"problem": formats.translated(effect.problem)}, 422)
     return Option(Choice.ENTER, effect)
 
 
@@ -72,7 +76,8 @@ def result_of(round_: Round, cards: Mapping[str, str]) -> object:
     game = round_.rulebook
     result = game.result_of(cards, betting_window.terms_of(round_).rules)
     if result is None:
-        raise Refusal("RESULT_INCONSISTENT", f"Those cards are not a whole, legal deal of {game.label}.", 422)
+        detail = _("Those cards are not a whole, legal deal of %(game)s.")
+        raise Refusal("RESULT_INCONSISTENT", detail % {"game": pgettext("game", game.label)}, 422)
     return msgspec.to_builtins(result)
 
 
@@ -106,7 +111,7 @@ def over_allowance(
         everybody = sum(total.players for total in preview.totals)
         return all(
             abs(amount - held[player.pk]) / player.currency.scale <= allowance.left_for(player.pk)
-            for player, amount, *_ in settle.preview_players(
+            for player, amount, *_rest in settle.preview_players(
                 option.effect.round, option.effect, limit=everybody
             )
             if player.pk in held

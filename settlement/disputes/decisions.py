@@ -6,6 +6,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
+from django.utils.translation import gettext as _
 
 from common import locks
 from common.errors import Refusal
@@ -40,14 +41,14 @@ def decide(
     """
     assert act.by
     if not act.reason.strip():
-        raise Refusal("REASON_REQUIRED", "A decision needs a reason.", 400)
+        raise Refusal("REASON_REQUIRED", _("A decision needs a reason."), 400)
     allowances.lock_proposer(act.by)
     with _lock_dispute(dispute, act.now) as (locked, round_):
         _require_current(locked, round_, basis)
         pending = dispute.decisions.filter(state=State.PENDING)
         pending.exclude(basis=basis).update(state=State.LAPSED)
         if pending.exists():
-            raise Refusal("DECISION_PENDING", "A decision is already waiting for its second person.")
+            raise Refusal("DECISION_PENDING", _("A decision is already waiting for its second person."))
         decision = Decision(
             dispute=dispute,
             choice=choice,
@@ -73,7 +74,7 @@ def approve(decision: Decision, *, act: Act) -> None:
     with _lock_dispute(decision.dispute, act.now) as (locked, round_):
         _require_pending(decision)
         if act.by == decision.by:
-            raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your decision.", 403)
+            raise Refusal("SECOND_PERSON_REQUIRED", _("Somebody else must approve your decision."), 403)
         _require_current(locked, round_, decision.basis)
         proposals.record_answer(decision, act)
         _apply(locked, round_, decision, option_of(round_, decision, act.now), act)
@@ -104,20 +105,23 @@ def option_of(round_: Round, decision: Decision, now: datetime) -> Option:
     for option in choices.options(round_, now):
         if (option.choice, option.revision and option.revision.pk) == (decision.choice, decision.revision_id):
             return option
-    raise Refusal("INVALID_CHOICE", "That is not one of this dispute's choices.", 400)
+    raise Refusal("INVALID_CHOICE", _("That is not one of this dispute's choices."), 400)
 
 
 def require_decidable(dispute: Dispute, round_: Round) -> None:
     if dispute.closed_at:
-        raise Refusal("ALREADY_DECIDED", f"This dispute is closed. {dispute.resolution}")
+        detail = _("This dispute is closed. %(resolution)s") % {
+            "resolution": dispute.get_resolution_display()
+        }
+        raise Refusal("ALREADY_DECIDED", detail)
     if dispute.player_id and (round_.disputed or not round_.is_finished):
-        raise Refusal("ROUND_UNDECIDED", "A contest is answered once the round itself has an outcome.")
+        raise Refusal("ROUND_UNDECIDED", _("A contest is answered once the round itself has an outcome."))
 
 
 @contextmanager
 def _lock_dispute(dispute: Dispute, now: datetime) -> Iterator[tuple[LockedStream, Round]]:
     if dispute.round_id is None:
-        raise Refusal("INVALID_CHOICE", "This dispute is about no round that took bets here.", 400)
+        raise Refusal("INVALID_CHOICE", _("This dispute is about no round that took bets here."), 400)
     with lock_stream(dispute.source_table_id, now=now) as locked:
         [round_] = locked.rounds(pk=dispute.round_id)
         locks.rounds([round_.pk])
@@ -139,15 +143,21 @@ def _require_current(locked: LockedStream, round_: Round, basis: str) -> None:
     waiting = locked.source_table.events.filter(position__gt=locked.stream.applied, round_key=round_.key)
     # A stream may stay parked for days, and its players should not wait that long for a decision.
     if waiting.exists() and not locked.stream.parked_at:
-        raise Refusal("STALE_PREVIEW", "News of this round is waiting for a worker. Look again in a moment.")
+        detail = _("News of this round is waiting for a worker. Look again in a moment.")
+        raise Refusal("STALE_PREVIEW", detail)
     if basis != choices.basis(round_):
-        raise Refusal("STALE_PREVIEW", "The round has changed since that preview. Look at it again.")
+        raise Refusal("STALE_PREVIEW", _("The round has changed since that preview. Look at it again."))
 
 
 def _require_pending(decision: Decision) -> None:
     decision.refresh_from_db(fields=["state", "answer"])  # the answer goes if its player is erased
     if decision.state != State.PENDING:
-        raise Refusal("ALREADY_DECIDED", f"This decision is {decision.state}.")
+        details: dict[str, str] = {
+            State.APPLIED: _("This decision is applied."),
+            State.REJECTED: _("This decision is rejected."),
+            State.LAPSED: _("This decision is lapsed."),
+        }
+        raise Refusal("ALREADY_DECIDED", details[decision.state])
 
 
 def _apply(locked: LockedStream, round_: Round, decision: Decision, option: Option, act: Act) -> None:

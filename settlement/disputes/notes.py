@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from common.errors import Refusal
 from settlement.models import Dispute, Note
@@ -21,7 +22,7 @@ def assign(dispute: Dispute, owner: User | None, *, act: Act) -> None:
 def add_note(dispute: Dispute, text: str, *, act: Act) -> Note:
     assert act.by
     if not text.strip():
-        raise Refusal("INVALID_REQUEST", "A note needs some text.", 400)
+        raise Refusal("INVALID_REQUEST", _("A note needs some text."), 400)
     note = Note.objects.create(dispute=dispute, text=text, by=act.by, at=act.now)
     act.log("add note", note, after={"text": text})
     return note

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
 
 from common.errors import Refusal
 from settlement import allowances, ledger, proposals
@@ -49,8 +50,10 @@ def send_all_again(operator: Operator, *, act: Act) -> int:
     free = resting.select_for_update(no_key=True, skip_locked=True)
     count = WalletCall.objects.filter(pk__in=free.values("pk")).update(due_at=act.now)
     if not count:
-        detail = f"No stuck call of {operator} is waiting for its next try. Send a debt from its own page."
-        raise Refusal("NO_CHANGE", detail)
+        detail = _(
+            "No stuck call of %(operator)s is waiting for its next try. Send a debt from its own page."
+        )
+        raise Refusal("NO_CHANGE", detail % {"operator": operator})
     act.log("send wallet calls again", operator, after={"calls": count})
     return count
 
@@ -60,7 +63,7 @@ def close(call: WalletCall, *, act: Act) -> Closing:
     """Close a call for good, or hold it for a second person. Either way it is no longer sent."""
     assert act.by
     if not act.reason.strip():
-        raise Refusal("REASON_REQUIRED", "Closing a call needs a reason.", 400)
+        raise Refusal("REASON_REQUIRED", _("Closing a call needs a reason."), 400)
     allowances.lock_proposer(act.by)
     ledger.lock_wallet(call.player)
     _lock_idle(call, act.now)
@@ -82,7 +85,7 @@ def close(call: WalletCall, *, act: Act) -> Closing:
 def approve(closing: Closing, *, act: Act) -> None:
     _lock_pending(closing)
     if act.by == closing.by:
-        raise Refusal("SECOND_PERSON_REQUIRED", "Somebody else must approve your closing.", 403)
+        raise Refusal("SECOND_PERSON_REQUIRED", _("Somebody else must approve your closing."), 403)
     proposals.record_answer(closing, act)
     _apply(closing, "approve closing wallet call", act)
 
@@ -102,7 +105,7 @@ def check_free(call: WalletCall) -> None:
     """Refuse a call that finance can neither send nor close: a debit, or one that is ended or on hold."""
     _check_open(call)
     if call.closings.filter(state=Closing.State.PENDING).exists():
-        raise Refusal("CLOSING_PENDING", "This call is on hold until a second person answers its closing.")
+        raise Refusal("CLOSING_PENDING", _("This call is on hold until a second person answers its closing."))
 
 
 def _lock(call: WalletCall) -> None:
@@ -111,11 +114,11 @@ def _lock(call: WalletCall) -> None:
 
 def _check_open(call: WalletCall) -> None:
     if call.name == WalletCall.Name.DEBIT:
-        raise Refusal("CALL_IS_DEBIT", "A debit is sent once. If it made no bet, its rollback undoes it.")
+        raise Refusal("CALL_IS_DEBIT", _("A debit is sent once. If it made no bet, its rollback undoes it."))
     if call.state == State.CLOSED:
-        raise Refusal("CALL_ENDED", "This call is already closed, and is never sent again.")
+        raise Refusal("CALL_ENDED", _("This call is already closed, and is never sent again."))
     if call.ended_at:
-        raise Refusal("CALL_ENDED", "The wallet has done this call. Do not settle it by hand as well.")
+        raise Refusal("CALL_ENDED", _("The wallet has done this call. Do not settle it by hand as well."))
 
 
 def _lock_idle(call: WalletCall, now: datetime) -> None:
@@ -124,7 +127,7 @@ def _lock_idle(call: WalletCall, now: datetime) -> None:
     check_free(call)
     if call.is_in_flight(now):
         raise Refusal(
-            "CALL_IN_FLIGHT", "This call is being sent right now. Wait a few seconds for its answer."
+            "CALL_IN_FLIGHT", _("This call is being sent right now. Wait a few seconds for its answer.")
         )
 
 
@@ -134,8 +137,8 @@ def _lock_pending(closing: Closing) -> WalletCall:
     _lock(call)
     _check_open(call)
     closing.refresh_from_db(fields=["state"])
-    if closing.state != Closing.State.PENDING:
-        raise Refusal("ALREADY_DECIDED", f"This closing is already {closing.state}.")
+    if closing.state != Closing.State.PENDING:  # were it applied, the call would be closed
+        raise Refusal("ALREADY_DECIDED", _("This closing is already rejected."))
     return call
 
 

@@ -10,6 +10,8 @@ from django.db.models import Case, QuerySet, When
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from cutcard.backoffice.kit.actions import Perform, ReasonForm, action_page
 from cutcard.backoffice.kit.fields import AmountField
@@ -27,8 +29,11 @@ PENDING = Adjustment.State.PENDING
 
 class AdjustmentForm(ReasonForm):
     sign = forms.TypedChoiceField(
-        label="Direction",
-        choices=[(1, "Credit: the house pays the player"), (-1, "Debit: the player pays the house")],
+        label=gettext_lazy("Direction"),
+        choices=[
+            (1, gettext_lazy("Credit: the house pays the player")),
+            (-1, gettext_lazy("Debit: the player pays the house")),
+        ],
         coerce=int,
         widget=forms.RadioSelect,
     )
@@ -36,12 +41,13 @@ class AdjustmentForm(ReasonForm):
     def __init__(self, currency: Currency, *, alone: Fraction | None = None, **options: Any) -> None:
         """`alone` is the most that needs no second person, in base units."""
         super().__init__(**options)
-        self.fields["amount"] = AmountField(currency, label=f"Amount in {currency}")
+        label = _("Amount in %(currency)s") % {"currency": currency}
+        self.fields["amount"] = AmountField(currency, label=label)
         if alone is not None:
-            self.fields["amount"].help_text = (
-                f"Above {currency.format(int(alone * currency.scale))}, a second person approves it. "
+            self.fields["amount"].help_text = _(
+                "Above %(amount)s, a second person approves it. "
                 "That allows for what was moved alone in the last 24 hours, by you or for this player."
-            )
+            ) % {"amount": currency.format(int(alone * currency.scale))}
         self.order_fields(["sign", "amount"])
 
 
@@ -51,47 +57,61 @@ def adjust(request: HttpRequest, player: Player) -> HttpResponse:
         key = forms.UUIDField().clean(request.POST.get("key"))
         made = adjustments.adjust(player, amount=data["sign"] * data["amount"], key=key, act=act)
         if made.state == PENDING:
-            return f"{made} is waiting for a second person. No money has moved yet."
+            return _("%(adjustment)s is waiting for a second person. No money has moved yet.") % {
+                "adjustment": made
+            }
         return _outcome(made)
 
     allowance = allowances.read(request.user.pk, timezone.now())
-    intro = "The money comes from the house or goes to it, and shows on the player's statement."
-    balance = "Balance"
+    intro = _("The money comes from the house or goes to it, and shows on the player's statement.")
+    balance = _("Balance")
     if player.operator.is_seamless:
-        intro += " The operator's wallet gets it as a call. If it refuses a debit, that is a debt."
-        balance = "Balance, as last reported"
+        intro = _(
+            "The money comes from the house or goes to it, and shows on the player's statement. "
+            "The operator's wallet gets it as a call. If it refuses a debit, that is a debt."
+        )
+        balance = _("Balance, as last reported")
     elif player.erased_at:
-        intro = "This player is erased, so nobody can withdraw from the wallet. Only bring it back to zero."
+        intro = _(
+            "This player is erased, so nobody can withdraw from the wallet. Only bring it back to zero."
+        )
     return action_page(
         request,
         permission="settlement.add_adjustment",
-        title=f"Adjust the wallet of {player}",
+        title=_("Adjust the wallet of %(player)s") % {"player": player},
         intro=intro,
         original=player,
-        facts={"Operator": player.operator, balance: money(known_balance(player), player.currency)},
+        facts={_("Operator"): player.operator, balance: money(known_balance(player), player.currency)},
         form=partial(AdjustmentForm, player.currency, alone=allowance.left_for(player.pk)),
         perform=perform,
         back=url_of(player),
-        button="Adjust",
+        button=_("Adjust"),
     )
 
 
 def _outcome(adjustment: Adjustment) -> str:
-    is_passed_on = adjustment.state == Adjustment.State.POSTED and adjustment.player.operator.is_seamless
-    return f"{adjustment} is {adjustment.state}{', and on its way to the operator' if is_passed_on else ''}."
+    if adjustment.state != Adjustment.State.POSTED:
+        outcome = _("%(adjustment)s is rejected.")
+    elif adjustment.player.operator.is_seamless:
+        outcome = _("%(adjustment)s is posted, and on its way to the operator.")
+    else:
+        outcome = _("%(adjustment)s is posted.")
+    return outcome % {"adjustment": adjustment}
 
 
 @admin.register(Adjustment)
 class AdjustmentAdmin(BackOfficeAdmin):
     row_views = ("approve", "reject")
 
-    title = "Adjustments"
-    lede = "Money moved by hand between the house and a wallet. Start one from the player's page."
-    button = Button("Find a player", "admin:finance_search", "settlement.view_player")
-    empty = Empty("inbox", "None yet")
+    title = gettext_lazy("Adjustments")
+    lede = gettext_lazy(
+        "Money moved by hand between the house and a wallet. Start one from the player's page."
+    )
+    button = Button(gettext_lazy("Find a player"), "admin:finance_search", "settlement.view_player")
+    empty = Empty("inbox", gettext_lazy("None yet"))
     ordering = (Case(When(state=PENDING, then=0), default=1), "-pk")
     search_fields = ("player__external_id", "reason", "by__username")
-    search_help_text = "Player, reason or who made it"
+    search_help_text = gettext_lazy("Player, reason or who made it")
     list_filter = ("state",)
     list_per_page = 50
 
@@ -100,15 +120,17 @@ class AdjustmentAdmin(BackOfficeAdmin):
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         return [
-            column("Adjustment", lambda row: with_note(link_for(request, row), when(row.at)), "pk"),
-            column("Player", lambda row: link_for(request, row.player), "player__external_id", style="wide"),
+            column(_("Adjustment"), lambda row: with_note(link_for(request, row), when(row.at)), "pk"),
             column(
-                "Amount", lambda row: strong(signed_money(row.amount, row.player.currency)), style="number"
+                _("Player"), lambda row: link_for(request, row.player), "player__external_id", style="wide"
             ),
-            column("Reason", lambda row: Truncator(row.reason).chars(140), style="wide"),
-            column("By", lambda row: row.by, "by__username"),
             column(
-                "State",
+                _("Amount"), lambda row: strong(signed_money(row.amount, row.player.currency)), style="number"
+            ),
+            column(_("Reason"), lambda row: Truncator(row.reason).chars(140), style="wide"),
+            column(_("By"), lambda row: row.by, "by__username"),
+            column(
+                _("State"),
                 lambda row: with_note(state(row, "state"), second_answer(row)),
                 "state",
                 style="wide",
@@ -137,7 +159,7 @@ class AdjustmentAdmin(BackOfficeAdmin):
     def reject(self, request: HttpRequest, row: Adjustment) -> HttpResponse:
         def perform(act: Act, data: dict[str, Any]) -> str:
             adjustments.reject(row, act=act)
-            return f"{row} is rejected. No money has moved."
+            return _("%(adjustment)s is rejected. No money has moved.") % {"adjustment": row}
 
         return self._review(request, row, perform)
 

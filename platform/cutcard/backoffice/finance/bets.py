@@ -7,6 +7,8 @@ from django.contrib import admin
 from django.db.models import F, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from cutcard.backoffice.finance.row_filters import BetFilter
 from cutcard.backoffice.finance.row_lists import FilteredListAdmin, RowListAdmin
@@ -17,8 +19,11 @@ from settlement.reports.cells import as_csv_value
 
 @admin.register(Bet)
 class BetAdmin(FilteredListAdmin):
-    title = "Bets"
-    lede = "Every accepted bet as it stands now, newest first. A bet's day is the one on which it was placed."
+    title = gettext_lazy("Bets")
+    csv_name = "bets"
+    lede = gettext_lazy(
+        "Every accepted bet as it stands now, newest first. A bet's day is the one on which it was placed."
+    )
     rows_template = "backoffice/finance/rows/bets.html"
     filter_form = BetFilter
     operator_path = "operator"
@@ -31,7 +36,11 @@ class BetAdmin(FilteredListAdmin):
         return self.own_rows(request).prefetch_related("player", "currency", "round")
 
     def sums(self, of_player: Player | None) -> dict[str, Any]:
-        return {"Stakes": Sum("stake"), "Left wallets": Sum("held"), "Returned": Sum("returned", default=0)}
+        return {
+            _("Stakes"): Sum("stake"),
+            _("Left wallets"): Sum("held"),
+            _("Returned"): Sum("returned", default=0),
+        }
 
     def csv_rows(self, rows: QuerySet[Bet]) -> Iterator[Sequence[object]]:
         currencies, zone = Currency.objects.in_bulk(), timezone.get_current_timezone_name()
@@ -58,7 +67,7 @@ class BetAdmin(FilteredListAdmin):
         return page(
             request,
             "backoffice/finance/bet.html",
-            title=f"Bet {row.pk}",
+            title=_("Bet %(id)s") % {"id": row.pk},
             original=row,
             bet=row,
             entries=sorted(entries, key=lambda entry: entry.pk),
@@ -67,8 +76,8 @@ class BetAdmin(FilteredListAdmin):
 
 @admin.register(RefusedBet)
 class RefusedBetAdmin(RowListAdmin):
-    title = "Refused bets"
-    lede = "Slips that were turned away, and what the player was told. They cost nothing."
+    title = gettext_lazy("Refused bets")
+    lede = gettext_lazy("Slips that were turned away, and what the player was told. They cost nothing.")
     rows_template = "backoffice/finance/rows/refusals.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[RefusedBet]:

@@ -10,6 +10,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from cutcard.backoffice.kit.pages import operator_of
 from settlement.models import Currency, Operator
@@ -24,8 +26,13 @@ class DayField(forms.DateField):
 class BooksFilter(forms.Form):
     """Chooses an operator and a currency. The portal fixes the operator, and offers only its currencies."""
 
-    operator = forms.ChoiceField(required=False)
-    currency = forms.ModelChoiceField(Currency.objects.order_by("pk"), required=False, empty_label="All")
+    operator = forms.ChoiceField(label=gettext_lazy("Operator"), required=False)
+    currency = forms.ModelChoiceField(
+        Currency.objects.order_by("pk"),
+        label=gettext_lazy("Currency"),
+        required=False,
+        empty_label=gettext_lazy("All"),
+    )
 
     def __init__(self, request: HttpRequest) -> None:
         self.asked: dict[str, Any] = {name: value for name, value in request.GET.dict().items() if value}
@@ -41,7 +48,8 @@ class BooksFilter(forms.Form):
             self.operators = list(Operator.objects.order_by("name"))
             by_id = {str(each.pk): each for each in self.operators}
             self.chosen = by_id.get(self.asked.get("operator", ""))
-            fields["operator"].choices = [("", "All"), *((pk, _label(each)) for pk, each in by_id.items())]
+            named = [(pk, _label(each)) for pk, each in by_id.items()]
+            fields["operator"].choices = [("", _("All")), *named]
 
     @property
     def zone(self) -> tzinfo:
@@ -59,7 +67,7 @@ class BooksFilter(forms.Form):
     def clean(self) -> None:
         first, last = self.cleaned_data.get("first"), self.cleaned_data.get("last")
         if first and last and first > last:
-            raise forms.ValidationError("The period ends before it begins.")
+            raise forms.ValidationError(_("The period ends before it begins."))
 
 
 def currencies_of(operator: Operator) -> QuerySet[Currency]:
@@ -67,4 +75,4 @@ def currencies_of(operator: Operator) -> QuerySet[Currency]:
 
 
 def _label(operator: Operator) -> str:
-    return f"{operator} (sandbox)" if operator.sandbox else str(operator)
+    return _("%(operator)s (sandbox)") % {"operator": operator} if operator.sandbox else str(operator)

@@ -7,6 +7,8 @@ from django.contrib import admin
 from django.db.models import F, Q, QuerySet, Sum
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from cutcard.backoffice.finance.row_filters import LedgerFilter
 from cutcard.backoffice.finance.row_lists import FilteredListAdmin
@@ -16,8 +18,9 @@ from settlement.reports.cells import as_csv_value
 
 @admin.register(Entry)
 class EntryAdmin(FilteredListAdmin):
-    title = "Ledger"
-    lede = "Every movement of money, newest first. No row is ever changed or deleted."
+    title = gettext_lazy("Ledger")
+    csv_name = "ledger"
+    lede = gettext_lazy("Every movement of money, newest first. No row is ever changed or deleted.")
     rows_template = "backoffice/finance/rows/ledger.html"
     filter_form = LedgerFilter
     csv_header = (
@@ -35,11 +38,11 @@ class EntryAdmin(FilteredListAdmin):
 
     def sums(self, of_player: Player | None) -> dict[str, Any]:
         if of_player:
-            return {"Net to the wallet": _net_to(Account.WALLET)}
+            return {_("Net to the wallet"): _net_to(Account.WALLET)}
         return {
-            "Net to wallets": _net_to(Account.WALLET),
-            "Net to open bets": _net_to(Account.IN_PLAY),
-            "Net to the house": _net_to(Account.HOUSE),
+            _("Net to wallets"): _net_to(Account.WALLET),
+            _("Net to open bets"): _net_to(Account.IN_PLAY),
+            _("Net to the house"): _net_to(Account.HOUSE),
         }
 
     def csv_rows(self, rows: QuerySet[Entry]) -> Iterator[Sequence[object]]:

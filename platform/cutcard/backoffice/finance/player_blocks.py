@@ -3,7 +3,10 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.formats import date_format
 from django.utils.timezone import localtime
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.model_admin import logged_about, url_of
@@ -14,16 +17,32 @@ from tables.staff_log import Act
 
 
 def block(request: HttpRequest, player: Player) -> HttpResponse:
-    intro = "They cannot bet, and their operator cannot lift it. Open bets settle, and transfers go on."
-    return _page(request, player, blocked=True, button="Block", intro=intro, danger=True)
+    intro = _("They cannot bet, and their operator cannot lift it. Open bets settle, and transfers go on.")
+    title = _("Block %(player)s") % {"player": player}
+    return _page(request, player, blocked=True, title=title, button=_("Block"), intro=intro, danger=True)
 
 
 def unblock(request: HttpRequest, player: Player) -> HttpResponse:
-    intro = "Their operator's own block, and an exclusion, stay as they are."
-    # The reason is there so that an old tab cannot lift a later block.
-    entry = block_of(player)
-    facts = {"Blocked": f"Since {localtime(entry.at):%d %b %H:%M:%S}: {entry.reason}" if entry else "No"}
-    return _page(request, player, blocked=False, button="Unblock", intro=intro, facts=facts, depends_on=facts)
+    intro = _("Their operator's own block, and an exclusion, stay as they are.")
+    blocked = _("No")
+    if entry := block_of(player):
+        # The reason is there so that an old tab cannot lift a later block.
+        since = date_format(
+            localtime(entry.at), pgettext("a recent time, in the letters of the date filter", "d M H:i:s")
+        )
+        blocked = _("Since %(time)s: %(reason)s") % {"time": since, "reason": entry.reason}
+    facts = {_("Blocked"): blocked}
+    title = _("Unblock %(player)s") % {"player": player}
+    return _page(
+        request,
+        player,
+        blocked=False,
+        title=title,
+        button=_("Unblock"),
+        intro=intro,
+        facts=facts,
+        depends_on=facts,
+    )
 
 
 def block_of(player: Player) -> StaffAction | None:
@@ -31,20 +50,16 @@ def block_of(player: Player) -> StaffAction | None:
     return logged_about(player).filter(action="block player").first() if player.blocked_by_staff else None
 
 
-def _page(
-    request: HttpRequest, player: Player, *, blocked: bool, button: str, **details: Any
-) -> HttpResponse:
-    def perform(act: Act, _: dict[str, Any]) -> str:
+def _page(request: HttpRequest, player: Player, *, blocked: bool, **details: Any) -> HttpResponse:
+    def perform(act: Act, data: dict[str, Any]) -> str:
         player_protection.set_blocked_by_staff(player, blocked, act=act)
-        return "The player is blocked." if blocked else "The block is lifted."
+        return _("The player is blocked.") if blocked else _("The block is lifted.")
 
     return action_page(
         request,
         permission="settlement.change_player",
-        title=f"{button} {player}",
         original=player,
         perform=perform,
         back=url_of(player),
-        button=button,
         **details,
     )

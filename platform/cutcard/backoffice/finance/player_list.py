@@ -8,8 +8,11 @@ from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from cutcard.backoffice.finance.filters import BooksFilter
+from cutcard.backoffice.finance.row_lists import too_many_rows
 from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
@@ -27,27 +30,29 @@ CSV_HEADER = (
 
 def standings(now: datetime) -> dict[str, tuple[str, Q]]:
     return {
-        "": ("All", Q()),
-        "funded": ("With money", Q(shown_balance__gt=0) | Q(wallet__in_play__gt=0)),
+        "": (_("All"), Q()),
+        "funded": (_("With money"), Q(shown_balance__gt=0) | Q(wallet__in_play__gt=0)),
         "debt": (
-            "In debt",
+            _("In debt"),
             Q(shown_balance__lt=0) | Q(pk__in=WalletCall.objects.filter(IS_DEBT).values("player")),
         ),
-        "blocked": ("Blocked", Q(blocked=True) | Q(blocked_by_staff=True)),
-        "excluded": ("Self-excluded", Q(excluded_until__gt=now)),
-        "erased": ("Erased", Q(erased_at__isnull=False)),
+        "blocked": (_("Blocked"), Q(blocked=True) | Q(blocked_by_staff=True)),
+        "excluded": (_("Self-excluded"), Q(excluded_until__gt=now)),
+        "erased": (_("Erased"), Q(erased_at__isnull=False)),
     }
 
 
 class PlayerFilter(BooksFilter):
-    id = forms.CharField(label="Id contains", required=False, max_length=128)
+    id = forms.CharField(label=gettext_lazy("Id contains"), required=False, max_length=128)
     field_order = ["id"]
 
     def __init__(self, request: HttpRequest, now: datetime) -> None:
         super().__init__(request)
         self.standings = standings(now)
-        choices = [(name, label) for name, (label, _) in self.standings.items()]
-        self.fields["standing"] = forms.ChoiceField(choices=choices, required=False)
+        choices = [(name, label) for name, (label, _which) in self.standings.items()]
+        self.fields["standing"] = forms.ChoiceField(
+            label=pgettext("player", "Standing"), choices=choices, required=False
+        )
 
     def condition(self) -> Q:
         asked = self.cleaned_data
@@ -72,9 +77,11 @@ def show(request: HttpRequest, players: QuerySet[Player]) -> HttpResponse:
     if form.is_valid() and request.GET.get("format") == "csv":
         if not rows[csv_export.MAX_ROWS :].exists():
             return csv_export.download(form.file_name("players"), CSV_HEADER, _csv_rows(rows))
-        messages.error(request, f"A file holds {csv_export.MAX_ROWS:,} rows. Narrow the filters.")
+        messages.error(request, too_many_rows())
     shown = newest_first(request, rows)
-    return page(request, "backoffice/finance/players.html", title="Players", form=form, page=shown, now=now)
+    return page(
+        request, "backoffice/finance/players.html", title=_("Players"), form=form, page=shown, now=now
+    )
 
 
 def _csv_rows(players: QuerySet[Player]) -> Iterator[Sequence[object]]:

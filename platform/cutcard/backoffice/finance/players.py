@@ -4,6 +4,8 @@ from django.contrib import admin
 from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from cutcard.backoffice.finance import adjustments, player_blocks, player_list
 from cutcard.backoffice.finance.row_lists import newest_of
@@ -13,7 +15,12 @@ from settlement import statements
 from settlement.models import Adjustment, Player
 from settlement.models.wallet_calls import IS_DEBT
 
-TABS = {"statement": "Statement", "bets": "Bets", "refusals": "Refused bets", "adjustments": "Adjustments"}
+TABS = {
+    "statement": pgettext_lazy("player", "Statement"),
+    "bets": _("Bets"),
+    "refusals": _("Refused bets"),
+    "adjustments": _("Adjustments"),
+}
 CONTESTS_SHOWN = 10
 
 

@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 from django import forms
 from django.db.models import Q
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from cutcard.backoffice.finance.filters import BooksFilter, DayField
 from rounds.games import GAMES
@@ -18,9 +20,12 @@ from settlement.models import Bet, Cause
 LIVE = "live"
 #: The figures of the day's close that add up more than one cause.
 CAUSE_GROUPS = {
-    "returns": ("Payouts and refunds", [Cause.PAYOUT, Cause.REFUND]),
-    "corrections": ("Corrections and goodwill", [Cause.CORRECTION, Cause.GOODWILL]),
-    "revenue": ("All that makes revenue", [Cause.COLLECTION, Cause.PAYOUT, Cause.CORRECTION, Cause.GOODWILL]),
+    "returns": (_("Payouts and refunds"), [Cause.PAYOUT, Cause.REFUND]),
+    "corrections": (_("Corrections and goodwill"), [Cause.CORRECTION, Cause.GOODWILL]),
+    "revenue": (
+        _("All that makes revenue"),
+        [Cause.COLLECTION, Cause.PAYOUT, Cause.CORRECTION, Cause.GOODWILL],
+    ),
 }
 
 
@@ -30,8 +35,8 @@ class RowFilter(BooksFilter):
     time_column: ClassVar[str]
     operator_path: ClassVar[str]
 
-    first = DayField(label="Day", required=False)
-    last = DayField(label="Up to", required=False)
+    first = DayField(label=pgettext_lazy("filter", "Day"), required=False)
+    last = DayField(label=_("Up to"), required=False)
     field_order = ["first", "last"]
 
     def __init__(self, request: HttpRequest) -> None:
@@ -40,7 +45,7 @@ class RowFilter(BooksFilter):
         self.is_live = bool(field) and self.asked.get("operator") == LIVE
         if field:
             everyone, *each = field.choices
-            field.choices = [everyone, (LIVE, "All but sandboxes"), *each]
+            field.choices = [everyone, (LIVE, _("All but sandboxes")), *each]
 
     @property
     def days(self) -> tuple[date, date] | None:
@@ -78,7 +83,12 @@ class LedgerFilter(RowFilter):
     operator_path = "player__operator"
 
     cause = forms.ChoiceField(
-        choices=[("", "All"), *Cause.choices, *((name, label) for name, (label, _) in CAUSE_GROUPS.items())],
+        label=pgettext_lazy("ledger", "Cause"),
+        choices=[
+            ("", _("All")),
+            *Cause.choices,
+            *((name, label) for name, (label, _causes) in CAUSE_GROUPS.items()),
+        ],
         required=False,
     )
 
@@ -92,9 +102,16 @@ class BetFilter(RowFilter):
     time_column = "placed_at"
     operator_path = "operator"
 
-    status = forms.ChoiceField(choices=[("", "All"), *Bet.Status.choices], required=False)
+    status = forms.ChoiceField(
+        label=_("Status"), choices=[("", _("All")), *Bet.Status.choices], required=False
+    )
     game = forms.ChoiceField(
-        choices=[("", "All"), *((name, game.label) for name, game in GAMES.items())], required=False
+        label=_("Game"),
+        choices=[
+            ("", _("All")),
+            *((name, pgettext_lazy("game", game.label)) for name, game in GAMES.items()),
+        ],
+        required=False,
     )
 
     @property

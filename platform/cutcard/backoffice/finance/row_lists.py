@@ -9,8 +9,9 @@ from django.db.models import Count, Exists, F, Max, Min, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
-from django.utils.text import slugify
+from django.utils.translation import gettext as _
 
+from common import formats
 from cutcard.backoffice.finance.row_filters import RowFilter
 from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
@@ -31,6 +32,13 @@ def newest_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
     database may scan the whole table backwards, expecting to find enough matches early.
     """
     return newest_first(request, rows.annotate(place=F("pk") + 0), key="place")
+
+
+def too_many_rows() -> str:
+    """Say that a list is too long for a CSV file."""
+    return _("A file holds %(most)s rows. Narrow the filters.") % {
+        "most": formats.number(csv_export.MAX_ROWS)
+    }
 
 
 class RowListAdmin(BackOfficeAdmin):
@@ -90,6 +98,7 @@ class FilteredListAdmin(RowListAdmin):
     """A list with filters, the totals of what they choose, and a CSV file of it."""
 
     filter_form: type[RowFilter]
+    csv_name: str
     csv_header: Sequence[str]
     list_template = "filtered_list.html"
 
@@ -119,7 +128,7 @@ class FilteredListAdmin(RowListAdmin):
         if request.GET.get("format") == "csv":
             if not rows[csv_export.MAX_ROWS :].exists():
                 return self._download(form, rows)
-            messages.error(request, f"A file holds {csv_export.MAX_ROWS:,} rows. Narrow the filters.")
+            messages.error(request, too_many_rows())
             query = request.GET.copy()
             del query["format"]
             return HttpResponseRedirect(f"{request.path}?{query.urlencode()}")
@@ -154,7 +163,7 @@ class FilteredListAdmin(RowListAdmin):
         return {
             "page": newest_first(request, rows) if is_dense else newest_of(request, rows),
             "headings": list(sums),
-            "totals": [(currencies[code], count, amounts) for code, _, _, count, *amounts in found],
+            "totals": [(currencies[code], count, amounts) for code, _low, _high, count, *amounts in found],
         }
 
     def _within_span(self, request: HttpRequest, rows: QuerySet[Any]) -> dict[str, Any]:
@@ -171,7 +180,7 @@ class FilteredListAdmin(RowListAdmin):
 
     def _download(self, form: RowFilter, rows: QuerySet[Any]) -> HttpResponse:
         days = [form.days[0], "to", form.days[1]] if form.days else []
-        name = form.file_name(slugify(self.title), form.cleaned_data["currency"], *days)
+        name = form.file_name(self.csv_name, form.cleaned_data["currency"], *days)
         # Sorted by an expression, for the reason that `newest_of` gives.
         oldest_first = rows.prefetch_related(None).order_by(F("pk") + 0)
         with timezone.override(form.zone):

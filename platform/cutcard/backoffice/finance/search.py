@@ -2,6 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from cutcard.backoffice.kit.model_admin import url_of
 from cutcard.backoffice.kit.pages import operator_of, page, require
@@ -15,5 +16,10 @@ def find(request: HttpRequest) -> HttpResponse:
     if only := matches.only:
         return HttpResponseRedirect(url_of(only))
     return page(
-        request, "backoffice/finance/search.html", title="Search", q=text, matches=matches, now=timezone.now()
+        request,
+        "backoffice/finance/search.html",
+        title=_("Search"),
+        q=text,
+        matches=matches,
+        now=timezone.now(),
     )

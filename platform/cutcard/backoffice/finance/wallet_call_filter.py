@@ -7,6 +7,9 @@ from django import forms
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from cutcard.backoffice.finance.row_filters import RowFilter
 from cutcard.backoffice.kit.pages import operator_of
@@ -20,11 +23,11 @@ State = WalletCall.State
 
 ALL = "all"
 #: Each tab's title and its calls. All but the last have only open calls.
-TABS: dict[str, tuple[str, Callable[[datetime], QuerySet[WalletCall]]]] = {
-    "attention": ("Needs attention", remedies.needing_attention),
-    "approval": ("Awaiting approval", lambda _: remedies.awaiting_approval()),
-    "open": ("Open", lambda _: WalletCall.objects.filter(ended_at=None)),
-    ALL: ("All", lambda _: WalletCall.objects.all()),
+TABS: dict[str, tuple[StrOrPromise, Callable[[datetime], QuerySet[WalletCall]]]] = {
+    "attention": (_("Needs attention"), remedies.needing_attention),
+    "approval": (_("Awaiting approval"), lambda _now: remedies.awaiting_approval()),
+    "open": (pgettext_lazy("wallet call", "Open"), lambda _now: WalletCall.objects.filter(ended_at=None)),
+    ALL: (_("All"), lambda _now: WalletCall.objects.all()),
 }
 #: The states that can be found without reading every call.
 INDEXED_STATES = {
@@ -40,11 +43,17 @@ class CallFilter(RowFilter):
     time_column = "created_at"
     operator_path = "operator"
 
-    name = forms.ChoiceField(choices=[("", "All"), *WalletCall.Name.choices], required=False)
-    state = forms.ChoiceField(choices=[("", "All"), *State.choices, ("debt", "Debt")], required=False)
-    external_id = forms.CharField(label="Player", required=False, max_length=128)
-    key = forms.CharField(label="Round key", required=False, max_length=255)
-    call = forms.CharField(label="Call id", required=False, max_length=255)
+    name = forms.ChoiceField(
+        label=pgettext_lazy("wallet call", "Name"),
+        choices=[("", _("All")), *WalletCall.Name.choices],
+        required=False,
+    )
+    state = forms.ChoiceField(
+        label=_("State"), choices=[("", _("All")), *State.choices, ("debt", _("Debt"))], required=False
+    )
+    external_id = forms.CharField(label=_("Player"), required=False, max_length=128)
+    key = forms.CharField(label=_("Round key"), required=False, max_length=255)
+    call = forms.CharField(label=_("Call id"), required=False, max_length=255)
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request)

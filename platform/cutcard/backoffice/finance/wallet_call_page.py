@@ -9,10 +9,12 @@ from django.contrib import messages
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext, pgettext
 
+from common import formats
 from common.errors import Refusal
 from cutcard.backoffice.finance.row_lists import newest_of
 from cutcard.backoffice.kit.actions import ReasonForm, action_page, submit
@@ -33,7 +35,7 @@ class AnswerForm(ReasonForm):
 
 
 class OperatorForm(ReasonForm):
-    operator = forms.ModelChoiceField(Operator.seamless().order_by("name"))
+    operator = forms.ModelChoiceField(Operator.seamless().order_by("name"), label=gettext_lazy("Operator"))
 
 
 def show(request: HttpRequest, call: WalletCall, *, typed: AnswerForm | None = None) -> HttpResponse:
@@ -77,25 +79,25 @@ def send(request: HttpRequest, call: WalletCall) -> HttpResponse:
     def perform(act: Act, data: dict[str, Any]) -> str:
         remedies.send_again(call, act=act)
         if earlier := outbox.waits_behind(call):
-            return f"This call is due, but it waits until {earlier} is done or closed."
-        return "This call is being sent again. Reload the page to see the wallet's answer."
+            return _("This call is due, but it waits until %(call)s is done or closed.") % {"call": earlier}
+        return _("This call is being sent again. Reload the page to see the wallet's answer.")
 
     return _action_page(
         request,
         call,
         permission=SEND,
-        title=f"Send this {call.name} again",
-        intro="It goes now, with the same id and body, so the wallet applies it only once.",
+        title=_("Send this %(call)s again") % {"call": call.get_name_display().lower()},
+        intro=_("It goes now, with the same id and body, so the wallet applies it only once."),
         perform=perform,
-        button="Send again",
+        button=_("Send again"),
     )
 
 
 def close(request: HttpRequest, call: WalletCall) -> HttpResponse:
     def perform(act: Act, data: dict[str, Any]) -> str:
         if remedies.close(call, act=act).state == Closing.State.PENDING:
-            return "Your closing is waiting for a second person. The call is not sent meanwhile."
-        return "This call is closed, and is never sent again."
+            return _("Your closing is waiting for a second person. The call is not sent meanwhile.")
+        return _("This call is closed, and is never sent again.")
 
     currency = call.player.currency
     alone = allowances.read(request.user.pk, timezone.now()).left_for(call.player_id)
@@ -104,42 +106,57 @@ def close(request: HttpRequest, call: WalletCall) -> HttpResponse:
         request,
         call,
         permission="settlement.add_closing",
-        title=f"Close this {call.name} as settled outside Cutcard",
-        intro="Cutcard never sends it again, and this cannot be undone. The ledger does not change.",
+        title=_("Close this %(call)s as settled outside Cutcard") % {"call": call.get_name_display().lower()},
+        intro=_("Cutcard never sends it again, and this cannot be undone. The ledger does not change."),
         alone=int(alone * currency.scale),
         is_closing=True,
         held_up=outbox.held_up_by(call),
-        depends_on={"State": call.get_state_display(), "Second person": "needed" if needs_second else "none"},
+        depends_on={
+            _("State"): call.get_state_display(),
+            _("Second person"): pgettext("second person", "needed")
+            if needs_second
+            else pgettext("second person", "none"),
+        },
         perform=perform,
-        button="Send for approval" if needs_second else "Close call",
+        button=_("Send for approval") if needs_second else _("Close call"),
         danger=True,
     )
 
 
 def approve(request: HttpRequest, call: WalletCall) -> HttpResponse:
-    return _answer(request, call, remedies.approve, "This call is closed, and is never sent again.")
+    return _answer(request, call, remedies.approve, _("This call is closed, and is never sent again."))
 
 
 def reject(request: HttpRequest, call: WalletCall) -> HttpResponse:
-    outcome = "The debt stays open." if call.is_debt else "The call is being sent again."
-    return _answer(request, call, remedies.reject, f"The closing is set aside. {outcome}")
+    if call.is_debt:
+        done = _("The closing is set aside. The debt stays open.")
+    else:
+        done = _("The closing is set aside. The call is being sent again.")
+    return _answer(request, call, remedies.reject, done)
 
 
 def send_all(request: HttpRequest) -> HttpResponse:
     def perform(act: Act, data: dict[str, Any]) -> str:
         count = remedies.send_all_again(data["operator"], act=act)
-        return f"Sending {count:,} call{pluralize(count)} to {data['operator']} again."
+        done = ngettext(
+            "Sending %(number)s call to %(operator)s again.",
+            "Sending %(number)s calls to %(operator)s again.",
+            count,
+        )
+        return done % {"number": formats.number(count), "operator": data["operator"]}
 
     return action_page(
         request,
         permission=SEND,
-        title="Send an operator's stuck calls again",
-        intro="They go now, and do not wait for their next try. The wallet applies each only once. "
-        "Debts, and calls whose closing awaits approval, are left as they are.",
+        title=_("Send an operator's stuck calls again"),
+        intro=_(
+            "They go now, and do not wait for their next try. The wallet applies each only once. "
+            "Debts, and calls whose closing awaits approval, are left as they are."
+        ),
         form=partial(OperatorForm, initial={"operator": request.GET.get("operator")}),
         perform=perform,
         back=reverse("admin:settlement_walletcall_changelist"),
-        button="Send again",
+        button=_("Send again"),
     )
 
 

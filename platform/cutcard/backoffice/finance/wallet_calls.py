@@ -7,6 +7,8 @@ from django.contrib import admin
 from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet, Subquery, Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from cutcard.backoffice.finance import wallet_call_page
 from cutcard.backoffice.finance.row_lists import FilteredListAdmin
@@ -41,8 +43,9 @@ class WalletCallAdmin(FilteredListAdmin):
     approve = staticmethod(wallet_call_page.approve)
     reject = staticmethod(wallet_call_page.reject)
 
-    title = "Wallet calls"
-    lede = (
+    title = gettext_lazy("Wallet calls")
+    csv_name = "wallet-calls"
+    lede = gettext_lazy(
         "Every call that moves money in a seamless wallet, newest first. "
         "One needs attention once it is refused, or has had no answer for ten minutes."
     )
@@ -67,10 +70,10 @@ class WalletCallAdmin(FilteredListAdmin):
 
     def sums(self, of_player: Player | None) -> dict[str, Any]:
         added_up = {
-            "Debits that made bets": Q(name=Name.DEBIT, state=WalletCall.State.DONE),
-            "Credits": Q(name=Name.CREDIT),
-            "Adjusts": Q(name=Name.ADJUST),
-            "Rollbacks": Q(name=Name.ROLLBACK),
+            _("Debits that made bets"): Q(name=Name.DEBIT, state=WalletCall.State.DONE),
+            _("Credits"): Q(name=Name.CREDIT),
+            _("Adjusts"): Q(name=Name.ADJUST),
+            _("Rollbacks"): Q(name=Name.ROLLBACK),
         }
         return {heading: Sum("amount", filter=which, default=0) for heading, which in added_up.items()}
 

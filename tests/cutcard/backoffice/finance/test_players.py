@@ -63,7 +63,7 @@ def test_a_players_page_is_their_statement(studio, alice, bob, played, fay):
     assert "-10.00 FUN 990.00 FUN" in statement
     assert "Deposit — +1,000.00 FUN 1,000.00 FUN" in statement
     assert "Player 5.00 FUN 0.00 FUN Lost" in text_of(fay.get(page_of(bob), {"tab": "bets"}))
-    assert "9,000.00 FUN on banker" in text_of(fay.get(page_of(bob), {"tab": "refusals"}))
+    assert "9,000.00 FUN on Banker" in text_of(fay.get(page_of(bob), {"tab": "refusals"}))
 
 
 def test_a_long_statement_is_paged_without_a_gap(studio, alice, fay):

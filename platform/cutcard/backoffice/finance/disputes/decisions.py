@@ -9,7 +9,10 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
+from common import formats
 from common.errors import Refusal
 from cutcard.backoffice.finance.disputes.hand_form import HandForm
 from cutcard.backoffice.finance.disputes.page import DECIDE, dispute_page, submit_on_page
@@ -31,17 +34,19 @@ RELATED_SHOWN = 10
 
 
 class DecisionForm(ReasonForm):
-    choice = forms.CharField(error_messages={"required": "Choose what should happen to the round."})
+    choice = forms.CharField(
+        error_messages={"required": gettext_lazy("Choose what should happen to the round.")}
+    )
     basis = forms.CharField()
     #: The choices for which the page said that a second person must approve.
     proposals = forms.CharField(required=False)
-    no_clawback = forms.BooleanField(required=False, label="Without clawback")
+    no_clawback = forms.BooleanField(required=False, label=gettext_lazy("Without clawback"))
     answer = forms.CharField(
-        label="Answer to the player",
+        label=gettext_lazy("Answer to the player"),
         required=False,
         max_length=1000,
         widget=forms.Textarea({"rows": 2}),
-        help_text="The player reads this. Left empty, they are told the round's outcome.",
+        help_text=gettext_lazy("The player reads this. Left empty, they are told the round's outcome."),
     )
 
 
@@ -72,10 +77,10 @@ def detail(request: HttpRequest, dispute: Dispute, *, typed: forms.Form | None =
 def decide(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     def perform(act: Act, data: dict[str, Any]) -> str:
         assert dispute.round
-        choice, _, revision = data["choice"].partition("-")
+        choice, _dash, revision = data["choice"].partition("-")
         hand = HandForm(request, dispute.round)
         if choice == Choice.ENTER and not hand.is_previewed:
-            detail = "You changed a card after the preview, so nothing was decided. Check the new preview."
+            detail = _("You changed a card after the preview, so nothing was decided. Check the new preview.")
             raise Refusal("STALE_PREVIEW", detail)
         decision = decisions.decide(
             dispute,
@@ -89,8 +94,8 @@ def decide(request: HttpRequest, dispute: Dispute) -> HttpResponse:
             act=act,
         )
         if decision.state == Decision.State.PENDING:
-            return "Your decision is waiting for a second person. No money has moved yet."
-        return f"{dispute} is decided."
+            return _("Your decision is waiting for a second person. No money has moved yet.")
+        return _("%(dispute)s is decided.") % {"dispute": dispute}
 
     if "by_hand" in request.POST and dispute.round:  # only a preview, which keeps what has been typed
         require(request, DECIDE)
@@ -106,7 +111,7 @@ class ApprovalForm(ReasonForm):
 def approve(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     def perform(act: Act, data: dict[str, Any]) -> str:
         decisions.approve(_decision(dispute, data["decision"]), act=act)
-        return f"{dispute} is decided."
+        return _("%(dispute)s is decided.") % {"dispute": dispute}
 
     return _submit(request, dispute, ApprovalForm, perform)
 
@@ -114,7 +119,7 @@ def approve(request: HttpRequest, dispute: Dispute) -> HttpResponse:
 def reject(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     def perform(act: Act, data: dict[str, Any]) -> str:
         decisions.reject(_decision(dispute, data["decision"]), act=act)
-        return "The decision is set aside, and the dispute stays open."
+        return _("The decision is set aside, and the dispute stays open.")
 
     return _submit(request, dispute, ApprovalForm, perform)
 
@@ -125,11 +130,12 @@ def movements(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     options = _options(round_, HandForm(request, round_), _pending(dispute)) if round_ else []
     option = next((each for each in options if each.key == request.GET.get("choice")), None)
     if not (round_ and option) or dispute.closed_at:
-        messages.error(request, "That is not one of this dispute's choices any more.")
+        messages.error(request, _("That is not one of this dispute's choices any more."))
         return HttpResponseRedirect(url_of(dispute))
     seen = previews.for_choice(round_, option, players=csv_export.MAX_ROWS)
     if seen.player_count > csv_export.MAX_ROWS:
-        messages.error(request, f"A file holds {csv_export.MAX_ROWS:,} players, and this choice has more.")
+        too_many = _("A file holds %(most)s players, and this choice has more.")
+        messages.error(request, too_many % {"most": formats.number(csv_export.MAX_ROWS)})
         return HttpResponseRedirect(url_of(dispute))
     header = ["Player", "Operator", "Currency", "Change", "Balance after"]
     header += ["Change without clawback", "Goodwill without clawback"]
@@ -140,7 +146,7 @@ def movements(request: HttpRequest, dispute: Dispute) -> HttpResponse:
             None if player.operator.is_seamless else player.currency.to_major_units(balance_after),
             *map(player.currency.to_major_units, (lenient.amount, lenient.goodwill)),
         ]
-        for (player, amount, _, balance_after), lenient in zip(
+        for (player, amount, _goodwill, balance_after), lenient in zip(
             seen.players, seen.without_clawback().players, strict=True
         )
     )
@@ -155,7 +161,7 @@ def _submit(request: HttpRequest, dispute: Dispute, kind: type[forms.Form], perf
     if done := submit_on_page(request, dispute, form, perform):
         return done
     if form.errors:
-        messages.error(request, "Nothing was decided, because the form is not complete.")
+        messages.error(request, _("Nothing was decided, because the form is not complete."))
     return detail(request, Dispute.objects.get(pk=dispute.pk), typed=form)
 
 
@@ -224,7 +230,7 @@ def _pending(dispute: Dispute) -> Decision | None:
 def _decision(dispute: Dispute, pk: int) -> Decision:
     if decision := dispute.decisions.filter(pk=pk).first():
         return decision
-    raise Refusal("NOT_FOUND", "This dispute has no such decision.", 404)
+    raise Refusal("NOT_FOUND", _("This dispute has no such decision."), 404)
 
 
 def _last_cards(round_: Round) -> Mapping[str, str | None]:

@@ -7,6 +7,8 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from cutcard.backoffice.finance.disputes.page import DECIDE, dispute_page
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
@@ -23,28 +25,30 @@ Ruling = BlackjackFinding.Ruling
 
 
 class FixForm(ReasonForm):
-    rev = forms.IntegerField(label="Revision", widget=forms.HiddenInput)
-    address = forms.ChoiceField(label="The card that was misread")
+    rev = forms.IntegerField(label=gettext_lazy("Revision"), widget=forms.HiddenInput)
+    address = forms.ChoiceField(label=gettext_lazy("The card that was misread"))
     label = forms.CharField(
-        label="What it really was",
+        label=gettext_lazy("What it really was"),
         max_length=3,
-        help_text="Rank and suit, such as 10H or KS. Give a doubtful card its own name to vouch for it.",
+        help_text=gettext_lazy(
+            "Rank and suit, such as 10H or KS. Give a doubtful card its own name to vouch for it."
+        ),
     )
 
     def __init__(self, round_: BlackjackRound, data: Any) -> None:
         super().__init__(data, initial={"rev": round_.outcome.rev if round_.outcome else 0})
-        choices = [("", "Choose a card")]
+        choices = [("", _("Choose a card"))]
         min_certainty = table_settings.for_blackjack(round_.terms_id).min_certainty
         for address, seat, card in placed_cards(round_.as_fixed):
-            whose = f"Seat {seat}" if seat else "Dealer"
-            doubt = " (doubtful)" if card.is_doubtful(min_certainty) else ""
-            choices.append((address, f"{whose}: {face(card.label)}{doubt}"))
+            is_doubtful = card.is_doubtful(min_certainty)
+            label = _("%(hand)s: %(card)s (doubtful)") if is_doubtful else _("%(hand)s: %(card)s")
+            choices.append((address, label % {"hand": _whose(seat), "card": face(card.label)}))
         self.fields["address"].choices = choices  # type: ignore[attr-defined]
 
 
 class RulingForm(ReasonForm):
-    finding = forms.ModelChoiceField[BlackjackFinding](None, empty_label=None)
-    ruling = forms.ChoiceField(choices=Ruling.choices, widget=forms.RadioSelect)
+    finding = forms.ModelChoiceField[BlackjackFinding](None, label=gettext_lazy("Finding"), empty_label=None)
+    ruling = forms.ChoiceField(label=gettext_lazy("Ruling"), choices=Ruling.choices, widget=forms.RadioSelect)
 
     def __init__(self, round_: BlackjackRound, data: Any) -> None:
         super().__init__(data)
@@ -64,13 +68,15 @@ def detail(request: HttpRequest, dispute: Dispute) -> HttpResponse:
 
 
 def confirm(request: HttpRequest, dispute: Dispute) -> HttpResponse:
-    intro = "It happened as the camera saw it. A mispay stays in the report. No wallet is touched."
-    return _rule(request, dispute, Ruling.CONFIRMED, verb="Confirm", intro=intro)
+    intro = _("It happened as the camera saw it. A mispay stays in the report. No wallet is touched.")
+    title, button = _("Confirm the finding"), pgettext("finding", "Confirm")
+    return _rule(request, dispute, Ruling.CONFIRMED, title=title, intro=intro, button=button)
 
 
 def dismiss(request: HttpRequest, dispute: Dispute) -> HttpResponse:
-    intro = "Nothing was wrong. A mispay is taken out of the report, and the published outcome stays."
-    return _rule(request, dispute, Ruling.DISMISSED, verb="Dismiss", intro=intro)
+    intro = _("Nothing was wrong. A mispay is taken out of the report, and the published outcome stays.")
+    title, button = _("Dismiss the finding"), pgettext("finding", "Dismiss")
+    return _rule(request, dispute, Ruling.DISMISSED, title=title, intro=intro, button=button)
 
 
 def fix(request: HttpRequest, dispute: Dispute) -> HttpResponse:
@@ -81,20 +87,24 @@ def fix_card(request: HttpRequest, round_: BlackjackRound, *, back: str) -> Http
     def perform(act: Act, values: dict[str, Any]) -> str:
         fix = {name: values[name] for name in ("address", "label", "rev")}
         revised = findings.fix_card(round_, **fix, act=act)
-        changes = f"Findings cleared: {len(revised.cleared)}. New findings: {len(revised.raised)}."
-        return f"The outcome is now {revised.outcome}. {changes}"
+        done = _("The outcome is now %(revision)s. Findings cleared: %(cleared)s. New findings: %(new)s.")
+        return done % {
+            "revision": revised.outcome,
+            "cleared": len(revised.cleared),
+            "new": len(revised.raised),
+        }
 
     return action_page(
         request,
         permission=DECIDE,
-        title="Fix a misread card",
-        intro="The round is checked again, and its outcome is published as the next revision.",
+        title=_("Fix a misread card"),
+        intro=_("The round is checked again, and its outcome is published as the next revision."),
         template="backoffice/finance/disputes/fix_card.html",
         form=partial(FixForm, round_),
         depends_on=_cards(round_),
         perform=perform,
         back=back,
-        button="Fix the card",
+        button=_("Fix the card"),
         round=round_,
     )
 
@@ -102,44 +112,54 @@ def fix_card(request: HttpRequest, round_: BlackjackRound, *, back: str) -> Http
 def rule_without_dispute(request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
     def perform(act: Act, values: dict[str, Any]) -> str:
         findings.rule(values["finding"], Ruling(values["ruling"]), act=act)
-        return f"The finding is {values['ruling']}."
+        return _ruled(values["ruling"])
 
     return action_page(
         request,
         permission=DECIDE,
-        title="Confirm or dismiss a finding",
-        intro="A mispay that is dismissed is taken out of the report. The published outcome stays.",
-        facts={"Round": round_},
+        title=_("Confirm or dismiss a finding"),
+        intro=_("A mispay that is dismissed is taken out of the report. The published outcome stays."),
+        facts={_("Round"): round_},
         form=partial(RulingForm, round_),
         perform=perform,
         back=url_of(round_),
-        button="Save the ruling",
+        button=_("Save the ruling"),
     )
 
 
 def _cards(round_: BlackjackRound) -> dict[str, str]:
     hands: dict[str, list[str]] = defaultdict(list)
-    for _, seat, card in placed_cards(round_.as_fixed):
-        hands[f"Seat {seat}" if seat else "Dealer"].append(face(card.label))
+    for _address, seat, card in placed_cards(round_.as_fixed):
+        hands[_whose(seat)].append(face(card.label))
     return {whose: " ".join(cards) for whose, cards in hands.items()}
 
 
-def _rule(request: HttpRequest, dispute: Dispute, ruling: Ruling, *, verb: str, intro: str) -> HttpResponse:
+def _whose(seat: int | None) -> str:
+    return _("Seat %(seat)s") % {"seat": seat} if seat else _("Dealer")
+
+
+def _ruled(ruling: str) -> str:
+    return _("The finding is confirmed.") if ruling == Ruling.CONFIRMED else _("The finding is dismissed.")
+
+
+def _rule(
+    request: HttpRequest, dispute: Dispute, ruling: Ruling, *, title: str, intro: str, button: str
+) -> HttpResponse:
     finding = _finding(dispute)
 
     def perform(act: Act, values: object) -> str:
         findings.rule(finding, ruling, act=act)
-        return f"The finding is {ruling}."
+        return _ruled(ruling)
 
     return action_page(
         request,
         permission=DECIDE,
-        title=f"{verb} the finding",
+        title=title,
         intro=intro,
-        facts={"Round": finding.round, "Finding": finding.message},
+        facts={_("Round"): finding.round, _("Finding"): finding.get_message_display()},
         perform=perform,
         back=url_of(dispute),
-        button=verb,
+        button=button,
     )
 
 

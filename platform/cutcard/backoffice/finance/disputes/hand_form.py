@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from django import forms
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from common.errors import Refusal
 from cutcard.backoffice.kit.templatetags.cards import SUITS
@@ -34,16 +35,17 @@ class HandForm(forms.Form):
         self.round = round_
         self.option: Option | None = None
         for position in positions:
+            label = _("Card %(position)s") % {"position": position}
             self.fields[position] = forms.ChoiceField(
                 choices=CARDS,
                 required=False,
-                widget=forms.Select({"aria-label": f"Card {position}", "form": "decision"}),
+                widget=forms.Select({"aria-label": label, "form": "decision"}),
             )
         self.is_valid()
 
     def clean(self) -> None:
         if self.errors:
-            raise forms.ValidationError("Choose each card from its list.")
+            raise forms.ValidationError(_("Choose each card from its list."))
         cards = {position: card for position, card in self.cleaned_data.items() if card}
         try:
             self.option = choices.by_hand(self.round, choices.result_of(self.round, cards), timezone.now())

@@ -7,6 +7,8 @@ from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from cutcard.backoffice.kit import stale_forms
 from cutcard.backoffice.kit.actions import Perform, submit
@@ -30,18 +32,18 @@ class OwnerForm(forms.Form):
     owner = forms.ModelChoiceField(
         deciders(),
         required=False,
-        empty_label="Nobody",
-        widget=forms.Select({"aria-label": "Owner"}),
-        error_messages={"invalid_choice": "Only somebody who can decide disputes can own one."},
+        empty_label=gettext_lazy("Nobody"),
+        widget=forms.Select({"aria-label": gettext_lazy("Owner")}),
+        error_messages={"invalid_choice": gettext_lazy("Only somebody who can decide disputes can own one.")},
     )
 
 
 class NoteForm(forms.Form):
     text = forms.CharField(
-        label="Add a note",
+        label=gettext_lazy("Add a note"),
         max_length=2000,
-        widget=forms.Textarea({"rows": 2, "placeholder": "No player sees this."}),
-        error_messages={"required": "A note needs some text."},
+        widget=forms.Textarea({"rows": 2, "placeholder": gettext_lazy("No player sees this.")}),
+        error_messages={"required": gettext_lazy("A note needs some text.")},
     )
 
 
@@ -67,7 +69,9 @@ def dispute_page(request: HttpRequest, dispute: Dispute, template: str, **contex
 def assign(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     def perform(act: Act, values: dict[str, Any]) -> str:
         notes.assign(dispute, values["owner"], act=act)
-        return f"{dispute} is now with {values['owner'] or 'nobody'}."
+        if owner := values["owner"]:
+            return _("%(dispute)s is now with %(owner)s.") % {"dispute": dispute, "owner": owner}
+        return _("%(dispute)s is now with nobody.") % {"dispute": dispute}
 
     form = OwnerForm(request.POST, initial={"owner": dispute.owner_id})
     if done := submit_on_page(request, dispute, form, perform):
@@ -80,7 +84,7 @@ def assign(request: HttpRequest, dispute: Dispute) -> HttpResponse:
 def add_note(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     def perform(act: Act, values: dict[str, Any]) -> str:
         notes.add_note(dispute, values["text"], act=act)
-        return "Your note is saved."
+        return _("Your note is saved.")
 
     done = submit_on_page(request, dispute, NoteForm(request.POST), perform)
     return done or admin.site.get_model_admin(Dispute).detail(request, dispute)  # type: ignore[attr-defined]

@@ -6,6 +6,8 @@ from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import Count, Min, OuterRef, Q, QuerySet, Subquery, Sum
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from cutcard.backoffice.finance.disputes import decisions, findings
 from cutcard.backoffice.finance.disputes.page import add_note, assign
@@ -51,17 +53,17 @@ class DisputeAdmin(BackOfficeAdmin):
         newest_note = Note.objects.filter(dispute=OuterRef("pk")).order_by("-pk").values("text")[:1]
         disputes = self.get_queryset(request).annotate(note=Subquery(newest_note))
         views = {
-            "open": ("Open", Q()),
-            "mine": ("Mine", Q(owner=request.user.pk)),
-            "unowned": ("Unowned", Q(owner=None)),
-            "approval": ("Awaiting approval", Q(pk__in=awaiting)),
+            "open": (pgettext("dispute", "Open"), Q()),
+            "mine": (_("Mine"), Q(owner=request.user.pk)),
+            "unowned": (_("Unowned"), Q(owner=None)),
+            "approval": (_("Awaiting approval"), Q(pk__in=awaiting)),
         }
         figures = Dispute.objects.filter(closed_at=None).aggregate(
             total=Sum("at_stake", default=0),
             oldest=Min("opened_at"),
-            **{name: Count("pk", filter=which or None) for name, (_, which) in views.items()},
+            **{name: Count("pk", filter=which or None) for name, (_title, which) in views.items()},
         )
-        tabs = [(name, title, figures[name]) for name, (title, _) in views.items()]
+        tabs = [(name, title, figures[name]) for name, (title, _which) in views.items()]
 
         show = request.GET["show"] if request.GET.get("show") in (*views, "closed") else "open"
         order = request.GET["order"] if request.GET.get("order") in ORDERS else "money"
@@ -74,9 +76,9 @@ class DisputeAdmin(BackOfficeAdmin):
         return page(
             request,
             "backoffice/finance/disputes/queue.html",
-            title="Disputes",
+            title=_("Disputes"),
             figures=figures,
-            tabs=[*tabs, ("closed", "Closed", None)],
+            tabs=[*tabs, ("closed", pgettext("dispute", "Closed"), None)],
             awaiting=awaiting,
             show=show,
             order=order,
