@@ -15,7 +15,7 @@ from common.errors import Refusal
 from common.times import Clock, iso_time
 from rounds import table_settings
 from rounds.games import GAMES
-from settlement import player_protection, players, sql, table_access
+from settlement import play_sessions, player_protection, players, sql, table_access
 from settlement.models import Bet, Operator, RefusedBet, Slip
 from settlement.players import Session
 from settlement.public_bets import BetView, bet_view
@@ -124,7 +124,8 @@ def _place(slip: SlipRequest, paid: debits.Paid | None) -> Receipt | debits.Begu
     # Read the clock this late, so that a slow request body or a stalled first attempt gains no betting time.
     now = clock()
     found = sql.run_prepared("read_bettor", **ids, key=key, now=now, silent_since=now - SILENT_AFTER)
-    slip_id, suspended, sandbox, seamless, excluded, has_limits, *about_round = found[0][2:]
+    slip_id, suspended, sandbox, seamless, excluded, has_limits = found[0][2:8]
+    checked_at, operator_minutes, own_minutes, *about_round = found[0][8:]
     digest, number, round_key, cutoff, table, private, *columns = about_round
     access = table_access.from_row(session.scale, *columns)
     if slip_id:
@@ -141,6 +142,9 @@ def _place(slip: SlipRequest, paid: debits.Paid | None) -> Receipt | debits.Begu
         raise Refusal("PLAYER_EXCLUDED", "This player is blocked or has excluded themselves.", 403)
     if not (round_is_free and digest):
         raise betting_closed()
+    if (operator_minutes or own_minutes) and not paid:
+        minutes = play_sessions.interval(operator_minutes, own_minutes)
+        play_sessions.require_checked(checked_at and checked_at.replace(tzinfo=UTC), minutes, now)
     terms = table_settings.for_betting(digest)
 
     stakes: Counter[str] = Counter()
@@ -161,12 +165,28 @@ def _place(slip: SlipRequest, paid: debits.Paid | None) -> Receipt | debits.Begu
         round_ = debits.OpenRound(round_id, round_key, table, terms.game, cutoff.replace(tzinfo=UTC))
         to_take = [calls.Stake(*wager, held) for wager, held in zip(wagers, holds, strict=True)]
         return debits.begin(payer, round_, to_take, key=key, fingerprint=fingerprint, now=now)
+    return _write(slip, holds, paid, fingerprint=fingerprint, balance=balance, now=now)
+
+
+def _write(
+    slip: SlipRequest,
+    holds: list[int],
+    paid: debits.Paid | None,
+    *,
+    fingerprint: str,
+    balance: int,
+    now: datetime,
+) -> Receipt:
+    """Write a slip that has passed its checks: its bets, their rows in the ledger and the operator's feed."""
+    session, round_id, wagers, key, _ = slip
     if paid:
         balance += sum(holds)
         debits.take(paid, session, amount=sum(holds), round_id=round_id, wallet_after=balance, now=now)
     balance_after = paid.balance if paid else balance - sum(holds)
-    bet_ids = _write_slip(
-        **ids,
+    written = sql.run_combined(
+        "write_slip",
+        player=session.player_id,
+        round=round_id,
         operator=session.operator_id,
         currency=session.currency,
         key=key,
@@ -180,7 +200,7 @@ def _place(slip: SlipRequest, paid: debits.Paid | None) -> Receipt | debits.Begu
     counters.count("bets", len(wagers))
     bets = [
         BetView(bet_id, round_id, *wager, held, "open", None, None, iso_time(now))
-        for bet_id, wager, held in zip(bet_ids, wagers, holds, strict=True)
+        for (bet_id, *_), wager, held in zip(sorted(written), wagers, holds, strict=True)
     ]
     return Receipt(bets, balance_after)
 
@@ -197,14 +217,6 @@ def _lock(player_id: int, round_id: int) -> tuple[int, int | None, bool]:
         return balance, stream_id, is_free
     [(balance, stream_id)] = sql.run_prepared("lock_wallet_for_bet", **ids)
     return balance, stream_id, stream_id is not None and locks.for_bet(round_id, stream_id)
-
-
-def _write_slip(**params: object) -> list[int]:
-    """Write the slip, its bets, their rows in the ledger and in the operator's feed, and the debit.
-
-    Return the bets' ids, in the wagers' order.
-    """
-    return sorted(bet_id for bet_id, *_ in sql.run_combined("write_slip", **params))
 
 
 def _first_receipt(slip_id: int, fingerprint: str) -> Receipt:

@@ -14,6 +14,7 @@ from settlement.models import (
     Dispute,
     Player,
     PlayerToken,
+    PlaySession,
     ReportedBalance,
     Wallet,
     WalletTry,
@@ -34,6 +35,7 @@ def erase(player: Player, *, act: Act) -> None:
 
     PlayerToken.objects.filter(player=player).delete()
     player.corrections.all().delete()
+    PlaySession.objects.filter(player=player).delete()
     ReportedBalance.objects.filter(player=player).delete()
     WalletTry.objects.filter(call__player=player).update(text=ERASED_TEXT)  # an answer may quote the id
     contests.update(cause=ERASED_TEXT)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from common import locks, names
 from rounds.games import GAMES
-from settlement import limit_sets, operators, setting_values
+from settlement import limit_sets, operators, play_sessions, setting_values
 from settlement.models import Currency, Operator
 from settlement.setting_values import optional, tidy
 from tables.models import Table
@@ -159,6 +159,13 @@ def _timeout_ms(text: str) -> int:
     return int(seconds * 1000)
 
 
+def _minutes(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,4}", text) or not 1 <= int(text) <= play_sessions.MAX_MINUTES:
+        values = {"most": play_sessions.MAX_MINUTES, "text": text}
+        raise ValidationError(_("Write whole minutes from 1 to %(most)s, or none, not “%(text)s”.") % values)
+    return int(text)
+
+
 PARSERS: dict[str, setting_values.Parser] = {
     "status": _status,
     "tables": _tables,
@@ -168,6 +175,7 @@ PARSERS: dict[str, setting_values.Parser] = {
     "credit_limit": optional(partial(setting_values.number, places=2, most=MAX_CREDIT_LIMIT)),
     "revenue_share": optional(_share),
     "billing_currency": optional(setting_values.currency),
+    "reality_check_minutes": optional(_minutes),
     "wallet_url": setting_values.wallet_url,
     "wallet_timeout": _timeout_ms,
 }

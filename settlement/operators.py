@@ -83,6 +83,7 @@ def _settings(operator: Operator) -> dict[str, object]:
         "credit_limit": plain(operator.credit_limit) or None,
         "revenue_share": plain(operator.revenue_share) or None,
         "billing_currency": operator.billing_currency_id,
+        "reality_check_minutes": operator.reality_check_minutes,
         "wallet_url": operator.wallet_url or None,
         "wallet_timeout": operator.wallet_timeout_ms / 1000,
     }

@@ -10,7 +10,7 @@ from functools import lru_cache
 from django.db import transaction
 
 from common.errors import Refusal
-from settlement import sql
+from settlement import play_sessions, sql
 from settlement.models import Currency, LimitSet, Operator, OperatorKey, Player, PlayerToken, Wallet
 from tables.staff_log import Act
 
@@ -60,6 +60,8 @@ def issue_token(
     life: timedelta = TOKEN_LIFE,
     overlap: timedelta | None = None,
     session: str = "",
+    return_url: str = "",
+    cashier_url: str = "",
 ) -> tuple[str, datetime]:
     """Create a token, and return it with its expiry time.
 
@@ -69,7 +71,10 @@ def issue_token(
         raise suspension()
     if overlap is not None:
         PlayerToken.end(at=now + overlap, player=player)
-    return PlayerToken.issue(player=player, now=now, ends_at=now + life, session=session), now + life
+    links = {"return_url": return_url, "cashier_url": cashier_url}
+    token = PlayerToken.issue(player=player, now=now, ends_at=now + life, session=session, **links)
+    play_sessions.resume(player.pk, now)
+    return token, now + life
 
 
 def suspension() -> Refusal:

@@ -106,9 +106,9 @@ def number(text: str, *, places: int, most: Decimal | int) -> Decimal:
     return Decimal(digits)
 
 
-def plain(value: Decimal | None) -> str:
+def plain(value: Decimal | int | None) -> str:
     """Return a number as one would type it, with no zeros after its last decimal."""
-    return "" if value is None else f"{value.normalize():f}"
+    return "" if value is None else f"{Decimal(value).normalize():f}"
 
 
 def currency(text: str) -> Currency:

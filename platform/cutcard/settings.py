@@ -211,6 +211,9 @@ ALLOWED_HOSTS = listed("ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
 for host in ALLOWED_HOSTS:
     if re.search(r"/|:[0-9]+$", host):
         raise ImproperlyConfigured(f"ALLOWED_HOSTS takes names with no scheme or port, not {host!r}.")
+PUBLIC_URL = matching(
+    "PUBLIC_URL", "", r"(https?://[a-z0-9.:\[\]-]+/?)?", "an origin such as https://cutcard.example.com"
+).removesuffix("/")
 CSRF_TRUSTED_ORIGINS = listed("CSRF_TRUSTED_ORIGINS")
 SECURE_COOKIES = matching("SECURE_COOKIES", str(not DEMO), "true|false|1|0", "true or false")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_COOKIES in ("true", "1")

@@ -1,4 +1,4 @@
-from settlement.models.accounts import Limit, Player, PlayerToken, Wallet
+from settlement.models.accounts import Limit, Player, PlayerToken, PlaySession, Wallet
 from settlement.models.adjustments import Adjustment
 from settlement.models.bets import Bet, BetChange, Exposure, RefusedBet, Slip
 from settlement.models.closings import Closing
@@ -31,6 +31,7 @@ __all__ = [
     "Operator",
     "OperatorKey",
     "Outcome",
+    "PlaySession",
     "Player",
     "PlayerCorrection",
     "PlayerToken",

@@ -57,6 +57,28 @@ class PlayerToken(Credential):
     session = models.CharField(
         max_length=255, blank=True, db_default="", help_text="The operator's own text."
     )
+    #: Where a launch's Back and Cashier buttons lead. They are stored so that no link can change them.
+    return_url = models.TextField(blank=True, db_default="")
+    cashier_url = models.TextField(blank=True, db_default="")
+
+
+class PlaySession(models.Model):
+    """A player's latest stretch of play. All of their tokens and tabs share it, so no new one resets it."""
+
+    player = models.OneToOneField(Player, models.CASCADE, primary_key=True, related_name="play_session")
+    started_at = models.DateTimeField()
+    seen_at = models.DateTimeField()
+    #: The last reality check that was acknowledged, or else the start.
+    checked_at = models.DateTimeField()
+    #: The intervals of the reality check outlast a session. The first replaces the operator's setting.
+    launch_minutes = models.PositiveSmallIntegerField(null=True)
+    own_minutes = models.PositiveSmallIntegerField(null=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Session of {self.player}"
 
 
 class Wallet(models.Model):

@@ -38,6 +38,7 @@ class Operator(models.Model):
     billing_currency = models.ForeignKey(
         Currency, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
     )
+    reality_check_minutes = models.PositiveSmallIntegerField(null=True, blank=True)
     wallet_url = models.CharField(max_length=500, blank=True, help_text="Empty if Cutcard holds the money.")
     wallet_timeout_ms = models.PositiveIntegerField(default=3000)
     #: Unlike a key, these sign what Cutcard sends, so they cannot be stored as hashes.

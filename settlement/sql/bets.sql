@@ -20,11 +20,13 @@ SELECT
     o.status <> 'active', o.sandbox, o.wallet_url <> '',
     p.blocked OR p.blocked_by_staff OR COALESCE(p.excluded_until > %(now)s, FALSE),
     EXISTS (SELECT 1 FROM settlement_limit WHERE player_id = p.id AND amount IS NOT NULL),
+    play.checked_at, COALESCE(play.launch_minutes, o.reality_check_minutes), play.own_minutes,
     open_round.terms_id, open_round.number, open_round.key, open_round.cutoff,
     t.code, t.private,
     {access_columns}
 FROM settlement_player p
 {access_joins}
+LEFT JOIN settlement_playsession play ON play.player_id = p.id
 LEFT JOIN tables_table t ON t.id = (SELECT table_id FROM rounds_round WHERE id = %(round)s)
 LEFT JOIN ({open_round}) open_round ON TRUE
 LEFT JOIN ({staked}) staked ON TRUE

@@ -1,6 +1,6 @@
 """A player's routes to their own account."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.http import HttpResponse
@@ -8,13 +8,14 @@ from django.utils import timezone
 from msgspec.structs import asdict, replace
 from rest_framework.request import Request
 
+from common.errors import Refusal
 from common.threads import InThread
 from cutcard.api import paging, parsing, requests, responses
 from cutcard.api.base_views import PlayerAPIView, json_response
 from cutcard.api.openapi.document import PAGED, describe
 from cutcard.api.responses import Page
-from settlement import player_protection, statements
-from settlement.models import Dispute, PlayerToken
+from settlement import play_sessions, player_protection, statements
+from settlement.models import Dispute, PlayerToken, PlaySession
 from settlement.wallets import balances
 
 
@@ -112,3 +113,53 @@ class Exclusion(PlayerAPIView):
         player, now = self.player(), timezone.now()
         player_protection.exclude(player, until=now + timedelta(days=days), now=now)
         return json_response(responses.protection_of(player, now), 201)
+
+
+class SessionAPIView(PlayerAPIView):
+    def resume(self, now: datetime) -> PlaySession:
+        session = play_sessions.resume(self.session.player_id, now)
+        session.player = self.player()
+        return session
+
+    def answer(self, session: PlaySession, now: datetime) -> HttpResponse:
+        token = PlayerToken.objects.filter(pk=self.session.token_id).first()
+        if token is None:  # the player has just been erased
+            raise Refusal("UNAUTHENTICATED", "This token has ended.", 401)
+        return json_response(responses.session_view(session, token, now))
+
+
+class Session(SessionAPIView):
+    @describe("get_my_session", {200: responses.SessionView})
+    def get(self, request: Request) -> HttpResponse:
+        """Read the player's session.
+
+        All of their tokens share it. It is over after 30 minutes with no bet, no new token and no read, and
+        the next token or read then starts another.
+        """
+        now = timezone.now()
+        return self.answer(self.resume(now), now)
+
+
+class RealityCheck(SessionAPIView):
+    @describe("acknowledge_reality_check", {200: responses.SessionView})
+    def post(self, request: Request) -> HttpResponse:
+        """Acknowledge a reality check.
+
+        Call it once the player has seen their time and result, and has chosen to go on. Before `due_at` it
+        changes nothing.
+        """
+        now = timezone.now()
+        session = self.resume(now)
+        play_sessions.acknowledge(session, now)
+        return self.answer(session, now)
+
+    @describe("set_my_reality_check", {200: responses.SessionView}, body=requests.OwnRealityCheck)
+    def put(self, request: Request) -> HttpResponse:
+        """Set the player's own interval between reality checks.
+
+        The shorter of theirs and the operator's applies.
+        """
+        minutes, now = parsing.body(request, requests.OwnRealityCheck).minutes, timezone.now()
+        session = self.resume(now)
+        play_sessions.set_own_minutes(session, minutes)
+        return self.answer(session, now)

@@ -36,6 +36,7 @@ class Bets(PlayerAPIView):
             "PLAYER_EXCLUDED",
             "OPERATOR_SUSPENDED",
             "BETTING_CLOSED",
+            "REALITY_CHECK_DUE",
             "IDEMPOTENCY_CONFLICT",
             "CURRENCY_MISMATCH",
             "DIRECTION_MISMATCH",

@@ -18,6 +18,7 @@ ERRORS = {
     "METHOD_NOT_ALLOWED": Error(405, "The route does not take this method."),
     "TIMEOUT": Error(408, "The body took too long to arrive."),
     "BETTING_CLOSED": Error(409, "The round is not taking bets."),
+    "REALITY_CHECK_DUE": Error(409, "The player must acknowledge a reality check before they bet again."),
     "IDEMPOTENCY_CONFLICT": Error(409, "The Idempotency-Key was used with another body."),
     "CURRENCY_MISMATCH": Error(409, "The body names another currency than the player's."),
     "ROUND_IN_PLAY": Error(409, "A round cannot be contested while it takes bets."),

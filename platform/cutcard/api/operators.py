@@ -11,11 +11,11 @@ from rest_framework.request import Request
 
 from common.errors import Refusal
 from common.times import iso_time
-from cutcard.api import money_fields, paging, parsing, requests, responses
+from cutcard.api import launch_urls, money_fields, paging, parsing, requests, responses
 from cutcard.api.base_views import WITH_BALANCE, OperatorAPIView, json_response, not_found
 from cutcard.api.openapi.document import IDEMPOTENCY_KEY, LIMIT, PAGED, describe, query
 from cutcard.api.responses import Page, PlayerView
-from settlement import erasure, ledger, operators, player_protection, players, statements
+from settlement import erasure, launches, ledger, operators, player_protection, players, statements
 from settlement.models import OperatorKey, PlayerToken
 from tables.staff_log import Act
 
@@ -186,6 +186,36 @@ class Tokens(OperatorAPIView):
         """End all of a player's tokens, which also closes their sockets."""
         PlayerToken.end(at=timezone.now(), player=self.player(external_id))
         return HttpResponse(status=204)
+
+
+class Launch(OperatorAPIView):
+    @describe(
+        "launch",
+        {201: responses.Launch},
+        body=requests.NewLaunch,
+        errors=["NOT_FOUND", "CURRENCY_MISMATCH", "OPERATOR_SUSPENDED"],
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """Get the URL of the table page for a player.
+
+        It adds the player if they are new. Open the URL in a tab, or in a frame on one of your origins.
+        """
+        new = parsing.body(request, requests.NewLaunch)
+        token, expires_at = launches.launch(
+            self.key.operator,
+            external_id=new.external_id,
+            currency=parsing.currency(new.currency),
+            now=timezone.now(),
+            table=new.table,
+            session=new.session or "",
+            return_url=new.return_url or "",
+            cashier_url=new.cashier_url or "",
+            reality_check_minutes=new.reality_check_minutes,
+        )
+        url = launch_urls.page_url(
+            request, self.key.operator_id, token=token, table=new.table, language=new.language
+        )
+        return json_response(responses.Launch(token, iso_time(expires_at), url), 201)
 
 
 class Transactions(OperatorAPIView):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from settlement import bets, ledger, player_protection, players
+from settlement import bets, ledger, play_sessions, player_protection, players
 
 DAY_S = 24 * 60 * 60
 MAX_MESSAGE = 2000
@@ -35,6 +35,16 @@ LimitSetName = Annotated[
 OperatorSession = Annotated[
     str, text(r"[^\x00-\x1f]+", 255, "text of 1 to 255 characters, with no control character")
 ]
+CurrencyCode = Annotated[str, text("[A-Z0-9]{2,8}", 8, "a currency's code in capitals, such as FUN")]
+WebUrl = Annotated[
+    str,
+    text(
+        r"[Hh][Tt][Tt][Pp][Ss]?://[^\x00-\x20\x7f/\\?#:@][^\x00-\x20\x7f]*",
+        2000,
+        "an http or https URL of at most 2000 characters, with no space",
+    ),
+]
+Minutes = Annotated[int, Meta(ge=1, le=play_sessions.MAX_MINUTES)]
 Kind = Literal["stake", "loss"]
 Period = Literal["day", "week", "month"]
 Overlap = Annotated[int, Meta(ge=0, le=30 * DAY_S)]
@@ -92,9 +102,15 @@ class Exclusion(Struct):
     days: Annotated[int, Meta(ge=1, le=player_protection.MAX_EXCLUSION.days)]
 
 
+class OwnRealityCheck(Struct):
+    """The player's own interval. Null removes it."""
+
+    minutes: Minutes | None
+
+
 class NewPlayer(Struct):
     external_id: ExternalId
-    currency: Annotated[str, text("[A-Z0-9]{2,8}", 8, "a currency's code in capitals, such as FUN")]
+    currency: CurrencyCode
     limit_set: LimitSetName | UnsetType = UNSET
 
 
@@ -125,6 +141,19 @@ class NewToken(Strict):
     life_seconds: Annotated[int, Meta(ge=1, le=30 * DAY_S)] = int(players.TOKEN_LIFE.total_seconds())
     overlap_seconds: Overlap | None = None
     session: OperatorSession | None = None
+
+
+class NewLaunch(Strict):
+    """Who is to play, and what their table page shows."""
+
+    external_id: ExternalId
+    currency: CurrencyCode
+    table: Annotated[str, text(r"[^\x00-\x1f]+", 128, "the code of one of your tables")] | None = None
+    language: Annotated[str, Meta(max_length=255)] | None = None
+    return_url: WebUrl | None = None
+    cashier_url: WebUrl | None = None
+    session: OperatorSession | None = None
+    reality_check_minutes: Minutes | None = None
 
 
 class NewKey(Strict):

@@ -7,8 +7,18 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from common.times import iso_time
-from settlement import player_protection
-from settlement.models import Cause, Dispute, Entry, Limit, LimitSet, OperatorKey, Player
+from settlement import launches, play_sessions, player_protection
+from settlement.models import (
+    Cause,
+    Dispute,
+    Entry,
+    Limit,
+    LimitSet,
+    OperatorKey,
+    Player,
+    PlayerToken,
+    PlaySession,
+)
 
 T = TypeVar("T")
 
@@ -45,6 +55,28 @@ class Protection(Struct):
     limits: list[LimitView]
     excluded_until: str | None
     blocked: bool
+
+
+class RealityCheck(Struct):
+    minutes: int | None
+    operator_minutes: int | None
+    own_minutes: int | None
+    due_at: str | None
+
+
+class SessionView(Struct):
+    """A player's present stretch of play, and all else that a page must keep showing."""
+
+    started_at: str
+    server_time: str
+    net: int
+    balance: int
+    reality_check: RealityCheck
+    excluded_until: str | None
+    blocked: bool
+    site: str
+    return_url: str | None
+    cashier_url: str | None
 
 
 class PlayerView(Me):
@@ -123,6 +155,10 @@ class Token(Struct):
     expires_at: str
 
 
+class Launch(Token):
+    url: str
+
+
 class IssuedKey(Struct):
     key: str
 
@@ -161,6 +197,25 @@ def _exclusion(player: Player, now: datetime) -> str | None:
 
 def _pending(limit: Limit) -> PendingLimit | None:
     return PendingLimit(limit.pending_amount, iso_time(limit.pending_from)) if limit.pending_from else None
+
+
+def session_view(session: PlaySession, token: PlayerToken, now: datetime) -> SessionView:
+    player, due_at = session.player, play_sessions.check_due_at(session)
+    intervals = play_sessions.operators_minutes(session), session.own_minutes
+    return SessionView(
+        started_at=iso_time(session.started_at),
+        server_time=iso_time(now),
+        net=play_sessions.net(session),
+        balance=player.balance,
+        reality_check=RealityCheck(
+            play_sessions.interval(*intervals), *intervals, iso_time(due_at) if due_at else None
+        ),
+        excluded_until=_exclusion(player, now),
+        blocked=player.is_blocked,
+        site=launches.site_of(player.operator_id),
+        return_url=token.return_url or None,
+        cashier_url=token.cashier_url or None,
+    )
 
 
 def player_view(player: Player, now: datetime) -> PlayerView:

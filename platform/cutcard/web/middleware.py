@@ -68,6 +68,8 @@ class LanguageMiddleware:
         if request.path_info.startswith(("/api/", "/ingest/")):
             return self.get_response(request)
         asked = request.POST.get("language") or request.GET.get("language")
+        if request.path_info.startswith("/play/"):  # the cookie holds a choice made in the back office
+            request.COOKIES.pop(settings.LANGUAGE_COOKIE_NAME, None)
         language = asked if asked in dict(settings.LANGUAGES) else None
         request.LANGUAGE_CODE = language or translation.get_language_from_request(request).lower()
         with translation.override(request.LANGUAGE_CODE):

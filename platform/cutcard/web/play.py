@@ -1,19 +1,41 @@
-"""Serves the table page. The page is an ordinary API client, so the server does nothing else for it."""
+"""Serves the table page. It is an ordinary API client, so the server only says who may frame it."""
 
+from csp.decorators import csp_replace
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_POST, require_safe
 
 from common.errors import Refusal
 from cutcard.simulator import demo_accounts
+from settlement import launches
+from settlement.setting_values import ORIGIN
 
 
 @require_safe
-def page(request: HttpRequest) -> HttpResponse:
-    return render(request, "play/index.html", {"demo": settings.DEMO})
+def page(request: HttpRequest) -> HttpResponseBase:
+    """Render the page, which only the operator that `site` names may frame.
+
+    The token is in the fragment, which no server sees. So the page itself refuses another operator's.
+    """
+    operator = launches.operator_at(request.GET.get("site", ""))
+    origins = list(filter(ORIGIN.fullmatch, operator.origins)) if operator else []
+    context = {
+        "demo": settings.DEMO and not operator,
+        "site": launches.site_of(operator.pk) if operator else "",
+        "origins": origins,
+        "languages": settings.LANGUAGES,
+    }
+
+    def view(request: HttpRequest) -> HttpResponseBase:
+        return render(request, "play/index.html", context)
+
+    if origins:
+        return xframe_options_exempt(csp_replace({"frame-ancestors": origins})(view))(request)
+    return view(request)
 
 
 @require_POST
@@ -23,4 +45,4 @@ def guest(request: HttpRequest) -> HttpResponse:
         token = demo_accounts.create_guest(timezone.now())
     except Refusal as refusal:  # staff have suspended the guests' operator, or limited its credit
         return HttpResponse(refusal.detail, status=refusal.status, content_type="text/plain; charset=utf-8")
-    return redirect(f"{reverse('play')}#token={token}")
+    return redirect(f"{reverse('play')}?language={request.LANGUAGE_CODE}#token={token}")

@@ -32,6 +32,7 @@ IGNORED = {
 SMALL_INTEGERS = {
     *("status", "decimals", "hold_multiple", "number", "rev", "Retry-After"),
     *("round_number", "side_bets_close_at"),
+    *("minutes", "operator_minutes", "own_minutes"),
     *("col", "row", "ties", "counts", "Bead", "RoundRecord"),
 }
 BALANCE = {
@@ -186,5 +187,31 @@ FIELDS: dict[str, dict[str, Json]] = {
         "key": means("The Idempotency-Key of your deposit or withdrawal. Null on other rows."),
     },
     "Token": {"expires_at": time("Calls and sockets stop working then.")},
+    "NewLaunch": {
+        "table": means("The code of the table to open. Without it, the page opens at the lobby."),
+        "language": means("A BCP 47 tag. An unknown one gives English, and none gives the browser's."),
+        "return_url": means("Where the Back button leads: an http or https URL."),
+        "cashier_url": means("What the Cashier button opens in a new tab: an http or https URL."),
+        "session": means("Your own text, which comes back in your wallet's `balance` and `debit` calls."),
+        "reality_check_minutes": means("It replaces your setting for this player, until their next launch."),
+    },
+    "Launch": {
+        "url": means("It holds the token, so give it to this player alone."),
+        "expires_at": time("The page closes then."),
+    },
+    "Session": PROTECTION
+    | {
+        "started_at": time("When this stretch of play began."),
+        "server_time": time("The clock that `started_at` and `due_at` are on."),
+        "net": means("What its finished bets won, less what they lost, with corrections and goodwill."),
+        "balance": means("As Cutcard last knew it. Unlike `GET me`, this asks no operator's wallet."),
+        "site": means("The `site` in the launch URLs of this player's operator."),
+        "return_url": means("That of this token's launch."),
+        "cashier_url": means("That of this token's launch."),
+    },
+    "RealityCheck": {
+        "minutes": means("The shorter of the other two. Null if there are no checks."),
+        "due_at": time("From then on, a bet gets `REALITY_CHECK_DUE` until the check is acknowledged."),
+    },
     "Key": {"hint": means("The key's first characters."), "ends_at": time("Set by a rotation.")},
 }

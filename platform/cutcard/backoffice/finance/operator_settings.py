@@ -35,7 +35,7 @@ class OperatorForm(ReasonForm):
         required=False,
         max_length=5000,
         widget=forms.Textarea({"rows": 3, "placeholder": "https://casino.example"}),
-        help_text=gettext_lazy("Where its pages call the API from, one to a line."),
+        help_text=gettext_lazy("Where its pages frame the table page or call the API from, one to a line."),
     )
 
     def __init__(self, operator: Operator, **options: Any) -> None:
@@ -96,6 +96,15 @@ class SettingsForm(ReasonForm):
         empty_label=gettext_lazy("None"),
         help_text=gettext_lazy("Its statements are due in this currency. A share needs one."),
     )
+    reality_check_minutes = forms.CharField(
+        label=gettext_lazy("Reality check, in minutes"),
+        required=False,
+        max_length=32,
+        help_text=gettext_lazy(
+            "How often its players must acknowledge their time and result before they bet again, unless a "
+            "launch gives another interval. Leave it empty for none."
+        ),
+    )
 
     def __init__(self, operator: Operator, **options: Any) -> None:
         initial = {
@@ -104,6 +113,7 @@ class SettingsForm(ReasonForm):
             "credit_limit": setting_values.plain(operator.credit_limit),
             "revenue_share": setting_values.plain(operator.revenue_share),
             "billing_currency": operator.billing_currency_id,
+            "reality_check_minutes": setting_values.plain(operator.reality_check_minutes),
         }
         super().__init__(initial=initial, **options)
         self.fields["credit_limit"].help_text = (

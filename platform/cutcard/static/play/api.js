@@ -1,5 +1,7 @@
 // The REST API. See docs/api.md.
 
+import { tellOtherTabs } from "./tabs.js";
+
 const TIMEOUT_MS = 8000;
 const LONGEST_WAIT_MS = 4000;
 
@@ -14,9 +16,10 @@ export class Refusal extends Error {
 
 /**
  * Call the API, and retry until the server accepts or refuses. Each try carries the same
- * Idempotency-Key, so a bet whose response was lost is not placed twice.
+ * Idempotency-Key, so a bet whose response was lost is not placed twice. After `tries` of them with
+ * no answer, the refusal is `NO_ANSWER`, and the call may or may not have taken effect.
  */
-export async function call(method, route, body) {
+export async function call(method, route, body, { tries = Infinity } = {}) {
   const headers = {
     Authorization: `Bearer ${session.token}`,
     "Content-Type": "application/json",
@@ -24,11 +27,13 @@ export async function call(method, route, body) {
   };
   for (let waitMs = 250; ; waitMs = Math.min(waitMs * 2, LONGEST_WAIT_MS)) {
     const answer = await attempt(route, { method, headers, body: JSON.stringify(body) });
+    if (answer?.ok && method !== "GET") tellOtherTabs();
     if (answer?.ok) return answer.json;
     if (answer) {
       if (answer.json.code === "UNAUTHENTICATED") session.onEnded();
       throw new Refusal(answer.json);
     }
+    if (--tries === 0) throw new Refusal({ code: "NO_ANSWER" });
     await new Promise((resolve) => setTimeout(resolve, waitMs));
   }
 }

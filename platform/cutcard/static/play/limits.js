@@ -1,113 +1,221 @@
-// The player's own limits, and taking a break.
+// The player's own limits, their reality check, and taking a break.
 
-import { call, get } from "./api.js";
-import { fill, h, sheet, when } from "./dom.js";
+import { call } from "./api.js";
+import { fill, h, setText, sheet, when } from "./dom.js";
+import { explain } from "./refusals.js";
+import { answers, askSession, refreshSession, standing, whyBarred } from "./session.js";
 import { me, money, parseMoney } from "./wallet.js";
+import { _, language, pgettext } from "./words.js";
 
-const KINDS = { loss: "Loss", stake: "Stake" };
-const PERIODS = { day: "24 hours", week: "7 days", month: "30 days" };
-const BREAKS = { 1: "1 day", 7: "7 days", 30: "30 days", 183: "6 months", 365: "1 year" };
+const KINDS = { loss: pgettext("limit", "Loss"), stake: pgettext("limit", "Stake") };
+const span = (count, unit) => count.toLocaleString(language, { style: "unit", unit, unitDisplay: "long" });
+const PERIODS = { day: span(24, "hour"), week: span(7, "day"), month: span(30, "day") };
+const BREAKS = {
+  1: span(1, "day"),
+  7: span(7, "day"),
+  30: span(30, "day"),
+  183: span(6, "month"),
+  365: span(1, "year"),
+};
+const CHECK_MINUTES = [5, 10, 15, 30, 60, 120];
+/** A person is waiting, so these calls fail in the end, and say so. */
+const SOON = { tries: 3 };
 
-export async function showLimits() {
-  const body = sheet("My limits");
+export function showLimits() {
+  const body = sheet(_("My limits"));
+  const parts = [limitsPart(), checkPart(), breakPart()];
+  const show = () => parts.forEach((part) => part.show());
+  fill(
+    body,
+    parts.map((part) => part.elements),
+  );
+  show();
+  answers.addEventListener("change", show);
+  body.closest("dialog").addEventListener("close", () => answers.removeEventListener("change", show));
+}
+
+const select = (options) => offer(h("select"), Object.entries(options));
+const offer = (element, options) =>
+  fill(
+    element,
+    options.map(([value, text]) => h("option", { value }, text)),
+  );
+const field = (label, input) => h("label", {}, h("small", {}, label), input);
+
+function form(onSubmit, ...children) {
+  function onsubmit(event) {
+    event.preventDefault();
+    onSubmit(event.submitter);
+  }
+  return h("form.fields", { onsubmit }, children);
+}
+
+/** Return a line that says why a change failed, and the function that makes a change. Each part has its own. */
+function changes() {
   const problem = h("p.flag", { role: "alert" });
 
-  async function change(method, route, request) {
+  async function change(button, work) {
+    button.disabled = true;
+    fill(problem);
     try {
-      draw(await call(method, route, request));
-      fill(problem);
+      await work();
     } catch (refusal) {
-      fill(problem, refusal.message);
+      fill(problem, explain(refusal)).scrollIntoView({ block: "nearest" });
     }
+    button.disabled = false;
   }
 
-  function draw({ limits, excluded_until: until, blocked }) {
+  return [problem, change];
+}
+
+function limitsPart() {
+  const [problem, change] = changes();
+  const rows = h("div.limits");
+  const [kind, period] = [select(KINDS), select(PERIODS)];
+  const input = h("input", { inputMode: "decimal", required: true });
+  let [reads, drawn] = [0, ""];
+
+  async function read(method, route, request) {
+    const number = ++reads;
+    const { limits } = await call(method, route, request, SOON);
+    if (number !== reads || drawn === JSON.stringify(limits)) return;
+    drawn = JSON.stringify(limits);
     fill(
-      body,
-      h(
-        "p.hint",
-        {},
-        "A stricter limit holds at once. A looser one waits 24 hours, and you then confirm it.",
-      ),
-      limits.map((limit) => limitRow(limit, change)),
-      limitForm(change, problem),
-      problem,
-      h("h3", {}, "Take a break"),
-      blocked && h("p.flag", {}, "Your account is blocked. Ask the site where you have it."),
-      until && h("p.flag", {}, `You cannot bet until ${when(until)}.`),
-      breakForm(change),
+      rows,
+      limits.map((limit) => limitRow(limit, send)),
     );
   }
 
-  draw(await get("me/limits"));
+  const send = (button, ...request) => change(button, () => read(...request));
+
+  function onSubmit(button) {
+    const amount = parseMoney(input.value);
+    const example = money(50 * 10 ** me.decimals);
+    if (Number.isNaN(amount)) fill(problem, _("Write the amount in plain digits, such as %(example)s.", { example }));
+    else send(button, "PUT", "me/limits", { limits: [{ kind: kind.value, period: period.value, amount }] });
+  }
+
+  return {
+    elements: [
+      h("p.hint", {}, _("A stricter limit holds at once. A looser one waits 24 hours, and you then confirm it.")),
+      rows,
+      form(
+        onSubmit,
+        field(pgettext("kind of limit", "Limit"), kind),
+        field(_("In any"), period),
+        field(_("Amount, %(currency)s", me), input),
+        h("button.primary", {}, _("Set limit")),
+      ),
+      problem,
+    ],
+    show: () => read("GET", "me/limits").catch(() => drawn || fill(rows, _("Your limits could not be read."))),
+  };
 }
 
-function limitRow({ kind, period, amount, used, pending }, change) {
-  const remove = () => change("PUT", "me/limits", { limits: [{ kind, period, amount: null }] });
-  const confirm = () => change("POST", "me/limits/confirm", { kind, period });
-  const asked = pending && (pending.amount === null ? "Removal" : money(pending.amount));
+function limitRow({ kind, period, amount, used, pending }, send) {
+  const remove = ({ target }) => send(target, "PUT", "me/limits", { limits: [{ kind, period, amount: null }] });
+  const confirm = ({ target }) => send(target, "POST", "me/limits/confirm", { kind, period });
   return h(
     "div.entry",
     {},
     h(
       "p.line",
       {},
-      h("b", {}, `${KINDS[kind]} in ${PERIODS[period]}`),
-      `${money(used)} of ${money(amount)} used`,
+      h("b", {}, _("%(kind)s in %(period)s", { kind: KINDS[kind], period: PERIODS[period] })),
+      h("span", {}, _("%(used)s of %(amount)s used", { used: money(used), amount: money(amount) })),
     ),
     h("progress", { max: amount || 1, value: amount ? used : 1, ariaHidden: "true" }),
     pending
-      ? h(
-          "p.line",
-          {},
-          `${asked} can be confirmed from ${when(pending.confirm_from)}.`,
-          h("button.quiet", { onclick: confirm }, "Confirm"),
-        )
-      : h("p", {}, h("button.quiet", { onclick: remove }, "Ask to remove")),
+      ? h("p.line", {}, pendingInWords(pending), h("button.quiet", { onclick: confirm }, _("Confirm")))
+      : h("p", {}, h("button.quiet", { onclick: remove }, _("Ask to remove"))),
   );
 }
 
-const select = (options) =>
-  h(
-    "select",
-    {},
-    Object.entries(options).map(([value, text]) => h("option", { value }, text)),
-  );
-const field = (label, input) => h("label", {}, h("small", {}, label), input);
+function pendingInWords({ amount, confirm_from: from }) {
+  return amount === null
+    ? _("Removal can be confirmed from %(time)s.", { time: when(from) })
+    : _("%(amount)s can be confirmed from %(time)s.", { amount: money(amount), time: when(from) });
+}
 
-function limitForm(change, problem) {
-  const [kind, period, input] = [
-    select(KINDS),
-    select(PERIODS),
-    h("input", { inputMode: "decimal", required: true }),
-  ];
+function checkPart() {
+  const [problem, change] = changes();
+  const [status, minutes] = [h("p.hint", { role: "status" }), h("select")];
+  const every = (count) => _("Every %(interval)s", { interval: span(count, "minute") });
+  let drawn;
 
-  function onsubmit(event) {
-    event.preventDefault();
-    const amount = parseMoney(input.value.trim());
-    if (Number.isNaN(amount))
-      fill(problem, `Write the amount in plain digits, such as ${money(50 * 10 ** me.decimals)}.`);
-    else change("PUT", "me/limits", { limits: [{ kind: kind.value, period: period.value, amount }] });
+  function show() {
+    const { operator_minutes: most, own_minutes: own, minutes: inForce } = standing.reality_check;
+    if (drawn === `${most} ${own}`) return;
+    drawn = `${most} ${own}`;
+    const shorter = [...new Set([...CHECK_MINUTES, own])].filter((count) => count && count < (most ?? Infinity));
+    offer(minutes, [
+      ["", most ? _("Every %(interval)s, as your casino requires", { interval: span(most, "minute") }) : pgettext("reminder", "Never")],
+      ...shorter.sort((a, b) => a - b).map((count) => [count, every(count)]),
+    ]);
+    minutes.value = shorter.includes(own) ? own : "";
+    setText(
+      status,
+      inForce
+        ? _("Every %(interval)s, you are shown your time and result before you bet again.", {
+            interval: span(inForce, "minute"),
+          })
+        : _("A reality check shows your time and result before you bet again. You have none."),
+    );
   }
 
-  const fields = [field("Limit", kind), field("In any", period), field(`Amount, ${me.currency}`, input)];
-  return h("form.fields", { onsubmit }, fields, h("button.primary", {}, "Set limit"));
+  const save = () => askSession("PUT", "me/reality-check", { minutes: Number(minutes.value) || null }, SOON);
+  return {
+    elements: [
+      h("h3", {}, _("Reality check")),
+      status,
+      form((button) => change(button, save), field(_("Remind me"), minutes), h("button.quiet", {}, _("Set reminder"))),
+      problem,
+    ],
+    show,
+  };
 }
 
-function breakForm(change) {
-  const days = select(BREAKS);
+function breakPart() {
+  const [problem, change] = changes();
+  const [status, question, days] = [h("p.flag", { role: "status" }), h("p", { tabIndex: -1 }), select(BREAKS)];
+  const choose = form(ask, field(_("No betting for"), days), h("button.quiet", {}, _("Start the break")));
+  // The browser's own `confirm()` may be blocked in a frame, and then answers no without a word.
+  const confirm = h(
+    "div.entry",
+    { hidden: true },
+    question,
+    h(
+      "div.choices",
+      {},
+      h("button.quiet", { onclick: () => showQuestion(false) }, _("Cancel")),
+      h("button.primary", { onclick: ({ target }) => change(target, start) }, _("Yes, start it now")),
+    ),
+  );
 
-  function onsubmit(event) {
-    event.preventDefault();
-    if (confirm(`You will not be able to bet for ${BREAKS[days.value]}, and nobody can undo that. Go on?`)) {
-      change("POST", "me/exclusion", { days: Number(days.value) });
+  function showQuestion(isAsked) {
+    [choose.hidden, confirm.hidden] = [isAsked, !isAsked];
+    (isAsked ? question : days).focus();
+    (isAsked ? confirm : choose).scrollIntoView({ block: "nearest" });
+  }
+
+  function ask() {
+    const length = BREAKS[days.value];
+    fill(problem);
+    setText(question, _("You will not be able to bet for %(length)s, and nobody can undo that. Go on?", { length }));
+    showQuestion(true);
+  }
+
+  async function start() {
+    try {
+      const { excluded_until } = await call("POST", "me/exclusion", { days: Number(days.value) }, SOON);
+      Object.assign(standing, { excluded_until });
+      show();
+      showQuestion(false);
+    } finally {
+      refreshSession(); // a break whose answer was lost has still begun
     }
   }
 
-  return h(
-    "form.fields",
-    { onsubmit },
-    field("No betting for", days),
-    h("button.quiet", {}, "Start the break"),
-  );
+  const show = () => setText(status, whyBarred());
+  return { elements: [h("h3", {}, _("Take a break")), status, choose, confirm, problem], show };
 }

@@ -12,6 +12,7 @@ export class Live {
   #socket;
   #failures = 0;
   #watchdog;
+  #retry;
   #offsetMs = 0;
   #bestOffsetMs;
   connected = false;
@@ -31,6 +32,11 @@ export class Live {
   /** Return the milliseconds until a time, by the server's clock. This device's clock may be wrong. */
   msUntil(time) {
     return Date.parse(time) - (performance.now() + this.#offsetMs);
+  }
+
+  close() {
+    clearTimeout(this.#retry);
+    this.#hangUp();
   }
 
   #connect() {
@@ -53,7 +59,7 @@ export class Live {
     this.listener.onConnection(false);
     // With jitter, so that clients do not all reconnect to a restarted server at once.
     const waitMs = Math.min(500 * 2 ** this.#failures++, LONGEST_WAIT_MS) * (0.5 + Math.random() / 2);
-    setTimeout(() => this.#connect(), waitMs);
+    this.#retry = setTimeout(() => this.#connect(), waitMs);
   }
 
   #unlessHeardWithin(ms, action) {

@@ -1,5 +1,6 @@
 // Takes the token from the launch URL, and shows the lobby or the table that the fragment names.
 
+import { followLinks, forgetToken, fragment, offerLanguages, takeToken } from "./address.js";
 import { session } from "./api.js";
 import { cardElement } from "./cards.js";
 import { byId, fill, toast } from "./dom.js";
@@ -7,30 +8,41 @@ import { showHistory } from "./history.js";
 import { showLimits } from "./limits.js";
 import { Live } from "./live.js";
 import { lobbyView } from "./lobby.js";
+import { tellParent } from "./parent.js";
+import { realityCheck } from "./reality-check.js";
+import { askSession, refreshSession, showSession, standing } from "./session.js";
 import { tableView } from "./table.js";
+import { onOtherTab } from "./tabs.js";
 import { me, money, refreshBalance, sum } from "./wallet.js";
+import { _ } from "./words.js";
 
 const TICK_MS = 100;
-const fragment = () => new URLSearchParams(location.hash.slice(1));
+const REFRESH_MS = 15_000;
 
-/** Move the token from the URL to this tab's storage, so that a copied link lacks it, and return it. */
-function takeToken() {
-  const launch = fragment();
-  if (launch.has("token")) {
-    sessionStorage.setItem("token", launch.get("token"));
-    launch.delete("token");
-    history.replaceState(null, "", `#${launch}`);
-  }
-  return /^[\w-]+$/.exec(sessionStorage.getItem("token") ?? "")?.[0];
-}
+const playing = new AbortController();
+const { signal } = playing;
 
-function showGate({ ended }) {
-  sessionStorage.removeItem("token");
-  document.querySelector("dialog")?.close();
+/** Stop for good, and show the gate. */
+function close({ ended }) {
+  playing.abort();
+  forgetToken();
+  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
   fill(document.querySelector(".fan"), ["9D", "KS", "AH"].map(cardElement));
-  for (const id of ["view", "account", "offline"]) byId(id).hidden = true;
+  for (const id of ["view", "figures", "account", "offline", "barred"]) byId(id).hidden = true;
+  fill(byId("view"));
   byId("gate").hidden = false;
   byId("ended").hidden = !ended;
+}
+
+function leave() {
+  if (standing.return_url) byId("back").click();
+  else tellParent("exit");
+  close({ ended: true });
+}
+
+function every(ms, action) {
+  const timer = setInterval(action, ms);
+  signal.addEventListener("abort", () => clearInterval(timer));
 }
 
 function play() {
@@ -40,22 +52,25 @@ function play() {
     onConnection(isUp) {
       byId("offline").hidden = isUp;
       view.onConnection?.(isUp);
-      if (isUp) refreshBalance();
+      if (isUp) refresh();
     },
     onMessage({ type, data, code, table }) {
-      if (type === "bets.settled" || type === "balance") refreshBalance();
+      if (type === "bets.settled") refresh();
+      if (type === "balance") refreshBalance();
       if (type === "bets.settled" && !view.onSettled?.(data.round)) {
         toast(`Your bets on an earlier round now return ${money(sum(data.bets, "returned"))}. See History.`);
       }
       if (code === "NOT_FOUND") view.onGone?.(table);
       if (code === "NOT_FOUND" && table && table === fragment().get("table")) {
-        toast("That table is not open.", "bad");
+        toast(_("That table is not open."), "bad");
         location.replace("#");
       }
     },
   });
+  const showCheck = realityCheck({ showHistory, leave });
 
   function route() {
+    if (signal.aborted) return;
     const code = fragment().get("table");
     view = code ? tableView(live) : lobbyView(live);
     fill(byId("view"), view.element).focus({ preventScroll: true });
@@ -63,24 +78,65 @@ function play() {
     live.follow(code);
   }
 
-  route();
-  setInterval(() => view.tick(), TICK_MS);
-  addEventListener("hashchange", route);
-  // The player may have spent or added money at their casino meanwhile.
-  addEventListener("focus", () => byId("gate").hidden && refreshBalance());
-  addEventListener("keydown", (event) => {
+  function refresh() {
+    if (signal.aborted) return;
+    refreshBalance();
+    refreshSession();
+  }
+
+  function onKey(event) {
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
     if (isPlain && !document.querySelector("dialog")) view.onKey?.(event.key);
+  }
+
+  route();
+  followLinks(route);
+  every(TICK_MS, () => {
+    view.tick();
+    showSession();
+    showCheck();
   });
-  byId("history").onclick = showHistory;
+  // A hidden tab reads nothing, so that it does not keep the session going.
+  every(REFRESH_MS, () => document.hidden || refreshSession());
+  onOtherTab(() => document.hidden || signal.aborted || refreshSession());
+  // The player may have spent or added money at their casino meanwhile.
+  addEventListener("focus", refresh);
+  document.addEventListener("visibilitychange", () => document.hidden || refresh());
+  addEventListener("keydown", onKey, { signal });
+  signal.addEventListener("abort", () => live.close());
+}
+
+function showBar() {
+  for (const [id, url] of Object.entries({ back: standing.return_url, cashier: standing.cashier_url })) {
+    if (url) Object.assign(byId(id), { href: url, hidden: false });
+  }
+  byId("back").onclick = () => tellParent("exit");
+  byId("history").onclick = () => showHistory();
   byId("limits").onclick = showLimits;
-  byId("account").hidden = false;
+  showSession();
+  byId("account").hidden = byId("figures").hidden = false;
+}
+
+async function start() {
+  session.token = takeToken();
+  if (offerLanguages()) return;
+  if (!session.token) return close({ ended: false });
+  await askSession("GET", "me/session").catch(session.onEnded);
+  if (signal.aborted) return;
+  // Anyone can edit a fragment. Only the token's own operator may frame its player, or hear of their balance.
+  const { site } = document.body.dataset;
+  if (site && site !== standing.site) return close({ ended: false });
+  await refreshBalance();
+  if (!me.currency) return;
+  showBar();
+  play();
 }
 
 // A launch into a tab that already shows this page changes only the fragment.
 addEventListener("hashchange", () => fragment().has("token") && location.reload());
-session.onEnded = () => showGate({ ended: true });
-session.token = takeToken();
-if (!session.token) showGate({ ended: false });
-else await refreshBalance();
-if (me.currency) play();
+session.onEnded = () => {
+  if (signal.aborted) return;
+  tellParent("token_ended");
+  close({ ended: true });
+};
+await start();

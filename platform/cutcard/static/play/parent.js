@@ -1,0 +1,14 @@
+// Messages to the operator's page that frames this one. See docs/operators.md.
+
+const origins = document.body.dataset.origins.split(" ").filter(Boolean);
+
+export const isFramed = parent !== window;
+
+export function tellParent(type, fields) {
+  if (!isFramed) return;
+  // Not every browser says who the parent is. Each delivers a message only if it names the parent's origin.
+  const known = location.ancestorOrigins?.[0];
+  for (const origin of origins.includes(known) ? [known] : origins) {
+    parent.postMessage({ type: `cutcard.${type}`, ...fields }, origin);
+  }
+}
