@@ -63,7 +63,7 @@ class OperatorAdmin(BackOfficeAdmin):
     ordering = ("name",)
     search_fields = ("name", "origins")
     search_help_text = gettext_lazy("Name or origin")
-    list_filter = ("status", gettext_lazy("sandbox"))
+    list_filter = ("status", "sandbox")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Operator]:
         live = Q(keys__ends_at=None) | Q(keys__ends_at__gt=timezone.now())
