@@ -11,7 +11,7 @@ PYTEST := $(BIN)/pytest -q
 # Without cached bytecode, every process that a test starts would compile Cutcard again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install run test test-system test-lowest bench chaos lint format messages wheel-check ci
+.PHONY: help install run test test-system test-databases test-lowest bench chaos lint format messages wheel-check ci
 
 help: ## List these tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -25,6 +25,9 @@ test: $(INSTALLED) ## Run the tests on throwaway PostgreSQL, then on SQLite thos
 
 test-system: $(INSTALLED) ## Run the tests that start real processes: commands, servers and a browser
 	$(PYTEST) -n $(SYSTEM_TEST_PROCESSES) --dist loadgroup tests/system
+
+test-databases: $(INSTALLED)
+	$(BIN)/python -m tests.support.migrated
 
 test-lowest: ## Run the tests in a throwaway environment, with the oldest dependencies allowed
 	@folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && bin="$$folder/bin" && \
@@ -60,7 +63,7 @@ wheel-check: $(INSTALLED) ## Run the demo from a wheel and from a git URL, in a 
 	$(BIN)/python -m tests.system.wheel_check
 
 ci: $(INSTALLED) ## Run everything that CI runs
-	$(MAKE) --jobs 2 lint wheel-check
+	$(MAKE) --jobs 3 lint wheel-check test-databases
 	$(MAKE) test
 	$(MAKE) test-system
 

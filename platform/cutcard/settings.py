@@ -113,6 +113,7 @@ if TIME_ZONE != "UTC" and TIME_ZONE not in available_timezones():
 PACKAGE = Path(__file__).resolve().parent
 
 # A language is offered as soon as it has a catalogue: see docs/languages.md.
+USE_I18N = True
 LANGUAGE_CODE = "en"
 LANGUAGES = [
     (code, LANG_INFO[code]["name_local"])

@@ -73,3 +73,8 @@ def _migrate_postgres(path):
             installation.cutcard("migrate")
         server.stop()
         subprocess.run(["cp", "-Rp", server.folder / "data", path], check=True)
+
+
+if __name__ == "__main__":  # `make ci` builds both while it lints
+    _once("postgres", _migrate_postgres)
+    _once("sqlite", _migrate_sqlite)

@@ -46,29 +46,30 @@ def check_contents(wheel):
     assert not missing, f"The wheel lacks {sorted(missing)}"
 
 
-def check_demo(program):
+def check_demo(program, env):
     class InstalledDemo(Web):
         def command(self):
             return [program, *self.arguments]
 
-    with Installation(PYTHONPATH="") as installation, InstalledDemo(installation.env, "demo") as demo:
+    with InstalledDemo(env, "demo") as demo:
         for page in ("/", "/admin/login/", "/api/v1/docs", "/play/"):
             html = demo.http.get(page, follow_redirects=True).raise_for_status().text
             assets = re.findall(r'"(/static/[^"]+)"', html)
             assert assets, f"{page} links to no static file"
             for asset in assets:
                 demo.http.get(asset).raise_for_status()
+        assert "\\u5927\\u8def" in demo.http.get("/play/words.js?language=zh-hans").text  # 大路, the big road
         wait_for(lambda: "Cutcard is dealing" in demo.log)
         assert demo.stop() == 0, demo.log
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(prefix="cutcard-wheel-") as name:
+    with tempfile.TemporaryDirectory(prefix="cutcard-wheel-") as name, Installation(PYTHONPATH="") as home:
         folder = Path(name)
         print("Building a wheel and installing it...", flush=True)
         check_contents(install_wheel(folder))
-        check_demo(folder / "venv/bin/cutcard")
+        check_demo(folder / "venv/bin/cutcard", home.env)
         print("Installing from the repository's git URL...", flush=True)
         install_from_git(folder)
-        check_demo(folder / "venv/bin/cutcard")
+        check_demo(folder / "venv/bin/cutcard", home.env)
     print("The demo runs from both.")

@@ -10,8 +10,9 @@ from random import Random
 import httpx
 import psycopg
 
+from tests.support import migrated
 from tests.support.installations import Cutcard, QuickInstallation, Web
-from tests.support.servers import Mosquitto, Postgres, Redis, wait_for
+from tests.support.servers import Mosquitto, Redis, wait_for
 from tests.system.chaos.books import zone_at_noon
 from tests.system.chaos.faulty_wallet import TIMEOUT_S
 from tests.system.chaos.wallet import Wallet
@@ -35,11 +36,11 @@ class Cluster(QuickInstallation):
         self.add_to_python_path(Path(__file__).parents[3])
 
     def start_up(self, seed):
-        self.postgres = self.enter_context(Postgres(fsync=True))
+        self.postgres = self.enter_context(migrated.postgres(fsync=True))
         self.redis = self.enter_context(Redis())
         self.mosquitto = self.enter_context(Mosquitto())
-        self.env |= {"DATABASE_URL": self.postgres.create_database("cutcard"), "REDIS_URL": self.redis.url()}
-        self.cutcard("migrate")
+        database = self.postgres.create_database("cutcard", template=migrated.TEMPLATE)
+        self.env |= {"DATABASE_URL": database, "REDIS_URL": self.redis.url()}
         self.wallet = Wallet(self.env, Random(f"{seed} wallet"))
         self.callback(self.wallet.close)
         sign_up = SIGN_UP.format(mqtt=self.mosquitto.url(), wallet=self.wallet.url, timeout_s=TIMEOUT_S)
@@ -54,6 +55,7 @@ class Cluster(QuickInstallation):
 
     def launch(self, kind, *arguments):
         process = kind(self.env, *arguments)
+        process.spawn = self.spawn
         process.popen_options["env"] = self.env | {"LIVENESS_FILE": str(process.folder / "alive")}
         if self.without:
             sabotaged = ["tests.system.chaos.sabotaged", ",".join(self.without)]
