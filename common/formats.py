@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
-from decimal import Decimal
+from decimal import MAX_PREC, Decimal, localcontext
 from typing import Any
 
 from babel.numbers import format_decimal
@@ -17,7 +17,8 @@ def number(value: int | Decimal) -> str:
     """Format a number with its digits grouped, and with every decimal place that it has."""
     places = max(0, -int(Decimal(value).as_tuple().exponent))
     pattern = f"#,##0.{'0' * places}".rstrip(".")
-    return format_decimal(value, pattern, locale=to_locale(get_language() or "en"))
+    with localcontext(prec=MAX_PREC):  # or Babel raises an error at 29 digits
+        return format_decimal(value, pattern, locale=to_locale(get_language() or "en"))
 
 
 def day(value: date) -> str:

@@ -6,7 +6,9 @@ import msgspec
 from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext
 
+from common import formats
 from settlement.models.currencies import Currency
 from settlement.models.operators import Operator
 
@@ -85,7 +87,8 @@ class MonthlyStatement(models.Model):
         constraints = [models.UniqueConstraint(fields=["operator", "month"], name="one_statement_per_month")]
 
     def __str__(self) -> str:
-        return f"{self.figures.operator}, {self.month:%B %Y}"
+        name = pgettext("statement", "%(operator)s, %(month)s")
+        return name % {"operator": self.figures.operator, "month": formats.month(self.month)}
 
     @staticmethod
     def number_of(operator: Operator, month: date) -> str:
