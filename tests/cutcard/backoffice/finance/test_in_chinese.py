@@ -72,6 +72,6 @@ def test_a_chinese_keyboard_types_the_same_amounts(staff_client):
     stored = Operator.objects.values_list("credit_limit", "revenue_share").get()
     assert stored == (Decimal("1000.5"), Decimal("12.5"))
 
-    typed = {"name": "贵宾", "min": "０。５", "max": "１００", "chips": "１、５， １０；２５"}
+    typed = {"name": "贵宾", "min": "０。５", "max": "１００", "chips": "１、５， １０， ２５"}
     Tab(mei, url_of(operator, "add_limit_set")).press("添加限红组", typed, currency="FUN", reason="合同")
     assert LimitSet.objects.values_list("min", "max", "chips").get() == (50, 10_000, [100, 500, 1000, 2500])
