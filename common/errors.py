@@ -4,6 +4,8 @@ from http import HTTPStatus
 
 from django.http import HttpResponse, JsonResponse
 
+from common.formats import translated
+
 CONTENT_TYPE = "application/problem+json"
 HEADERS: dict[int, dict[str, str]] = {
     HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
@@ -15,7 +17,9 @@ class Refusal(Exception):
     def __init__(self, code: str, detail: str, status: int = 409) -> None:
         super().__init__(detail)
         self.code = code
-        self.detail = detail
+        #: In the reader's language, if it was given as a Text. Store `text`, which is as it was given.
+        self.detail = translated(detail)
+        self.text = detail
         self.status = status
 
     def as_problem(self) -> dict[str, str | int]:

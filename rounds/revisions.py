@@ -8,6 +8,7 @@ import msgspec
 from django.db.models import QuerySet
 
 from common import prepared
+from common.phrases import columns
 from rounds import betting_window, public_state
 from rounds.feed import schema
 from rounds.locked_stream import LockedStream
@@ -42,7 +43,7 @@ def judge(round_: Round, result: Any, *, complete: bool, origin: Origin, **field
         complete=complete,
         result=msgspec.to_builtins(result),
         outcome=msgspec.to_builtins(verdict.outcome),
-        problem=verdict.problem or "",
+        **columns("problem", verdict.problem or ""),
         **fields,
     )
 

@@ -1,14 +1,20 @@
 """The feed's replies to a source: acks, notices and the status of its streams."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
+
+from common.phrases import HasMessage, columns
 
 
-class Fault(Struct, omit_defaults=True):
+class Fault(HasMessage, omit_defaults=True):
     code: str
     message: str
     path: str | None = None
+
+    def as_stored(self) -> dict[str, Any]:
+        """Return the JSON of a row's `error`: the fault as it is sent, and its message's code and values."""
+        return {**to_builtins(self), **columns("message", self.text)}
 
 
 class Ack(Struct, rename="camel", omit_defaults=True):

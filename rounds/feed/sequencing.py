@@ -57,7 +57,7 @@ class Batch:
         restarted = inbox.last_seq == 0 and inbox.epoch > 0
         event = self._append(inbox, incoming, link.seq, bridges=restarted or not in_order)
         if incoming.event is None:
-            event.status, event.error = Event.Ack.REJECTED, msgspec.to_builtins(incoming.fault)
+            event.status, event.error = Event.Ack.REJECTED, incoming.fault and incoming.fault.as_stored()
             doubtful_events.bar_opens(inbox, event, incoming.outline)
             self._weigh_stored(inbox, event, incoming.outline)
             return self._rejection(incoming, inbox, incoming.fault)
@@ -69,7 +69,7 @@ class Batch:
             return Ack(link.table, link.seq, "ignored", inbox.last_seq, None, incoming.warning)
 
         error = self._accept(inbox, event, incoming.event, incoming)
-        event.status, event.error = Event.Ack.ACCEPTED, msgspec.to_builtins(error)
+        event.status, event.error = Event.Ack.ACCEPTED, error and error.as_stored()
         return Ack(link.table, link.seq, "accepted", inbox.last_seq, error, incoming.warning)
 
     def take_unplaced(self, found: Iterable[Outline], inboxes: Mapping[str, Inbox], *, why: str) -> None:

@@ -12,9 +12,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
-from common.phrases import game_term
+from common.phrases import CLAUSES, EITHER, LIST, Text, game_term
 from rounds.games import baccarat_tableau as tableau
-from rounds.games import roads
+from rounds.games import phrases, roads
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
 from rounds.games.bet_fates import (
     LOSE,
@@ -144,11 +144,13 @@ class Baccarat(CardGame[BaccaratResult]):
             actual = replace(actual, card_count=len(cards))
         declared_fields = present(declared)
         differences = [
-            f"{field} is {json.dumps(declared_fields[field])} but the cards make it {json.dumps(truth)}"
+            phrases.FIELD_DIFFERS(
+                field=field, declared=json.dumps(declared_fields[field]), actual=json.dumps(truth)
+            )
             for field, truth in present(actual).items()
             if declared_fields[field] != truth
         ]
-        return Verdict(actual, "; ".join(differences) or None)
+        return Verdict(actual, CLAUSES.join(differences) if differences else None)
 
     def fates(self, outcome: BaccaratResult) -> Fates:
         cards = self.cards(outcome)
@@ -167,12 +169,12 @@ class Baccarat(CardGame[BaccaratResult]):
     def chances(self, rules: Rules) -> Chances:
         return _chances(self.decks)
 
-    def describe(self, result: BaccaratResult) -> str:
+    def describe(self, result: BaccaratResult) -> Text:
         if result.winner == "B":
-            return f"Banker wins, {result.banker} to {result.player}"
+            return phrases.BANKER_WINS(banker=result.banker, player=result.player)
         if result.winner == "P":
-            return f"Player wins, {result.player} to {result.banker}"
-        return f"Tie, {result.player} to {result.banker}"
+            return phrases.PLAYER_WINS(player=result.player, banker=result.banker)
+        return phrases.TIE_AT(first=result.player, second=result.banker)
 
     def roads(self, outcomes: Sequence[tuple[int, BaccaratResult]], *, ask: bool) -> dict[str, object]:
         shown = ("winner", "player", "banker", "player_pair", "banker_pair")
@@ -206,25 +208,27 @@ def _summarise(cards: Mapping[str, str]) -> BaccaratResult:
     )
 
 
-def _impossibility(result: BaccaratResult, cards: Mapping[str, str]) -> str | None:
+def _impossibility(result: BaccaratResult, cards: Mapping[str, str]) -> Text | None:
     """Return why no legal deal with these cards can have this summary, or None if one can."""
-    totals = f"player {result.player} and banker {result.banker}"
+    totals = {"player": result.player, "banker": result.banker}
     if result.winner != (winner := _winner(result.player, result.banker)):
-        return f'winner is "{result.winner}" but {totals} make it "{winner}"'
+        return phrases.WINNER_AGAINST_TOTALS(declared=result.winner, actual=winner, **totals)
     pairs = (("playerPair", "P", result.player_pair), ("bankerPair", "B", result.banker_pair))
     for field, side, pair in pairs:
         if not tableau.opening_totals(cards, side, pair=pair):
-            return f"{field} is {json.dumps(pair)} but {side}1 and {side}2 make it {json.dumps(not pair)}"
+            claims = {"declared": json.dumps(pair), "actual": json.dumps(not pair)}
+            return phrases.PAIR_DIFFERS(field=field, first=f"{side}1", second=f"{side}2", **claims)
 
     endings = tableau.possible_endings(cards, player_pair=result.player_pair, banker_pair=result.banker_pair)
     counts = sorted(count for *ended, count in endings if ended == [result.player, result.banker])
     given = [f"{pos} {card}" for pos, card in cards.items()] + [field for field, _, pair in pairs if pair]
-    deal = f"deal with {', '.join(given)}" if given else "deal"
     if not counts:
-        return f"no legal {deal} ends on {totals}"
+        return phrases.NO_DEAL_WITH(given=LIST.join(given), **totals) if given else phrases.NO_DEAL(**totals)
     if result.card_count not in (None, *counts):
-        possible = " or ".join(map(str, counts))
-        return f"cardCount is {result.card_count} but a {deal} that ends on {totals} has {possible} cards"
+        values = {"declared": result.card_count, "actual": EITHER.join(counts), **totals}
+        if given:
+            return phrases.WRONG_COUNT_WITH(given=LIST.join(given), **values)
+        return phrases.WRONG_COUNT(**values)
     return None
 
 

@@ -7,6 +7,8 @@ from itertools import combinations_with_replacement, product
 from math import perm
 from typing import NamedTuple
 
+from common.phrases import Text
+from rounds.games import phrases
 from rounds.games.cards import DECK, RANKS, rank, rank_number
 
 OPENING = ("P1", "B1", "P2", "B2")
@@ -62,28 +64,29 @@ def next_position(cards: Mapping[str, str]) -> str | None:
     return "B3" if banker_draws(player, banker, third) and "B3" not in cards else None
 
 
-def drawing_error(cards: Mapping[str, str], *, complete: bool) -> str | None:
+def drawing_error(cards: Mapping[str, str], *, complete: bool) -> Text | None:
     """Return how the third cards break the drawing rules, or None if they do not.
 
     A missing card is an error only if `complete` is true.
     """
     if any(pos not in cards for pos in OPENING):
-        return "a complete result needs P1, B1, P2 and B2" if complete else None
+        return phrases.OPENING_MISSING() if complete else None
     player, banker, third = _totals_and_third(cards)
     if max(player, banker) >= 8:
-        side, natural = ("player", player) if player >= 8 else ("banker", banker)
-        drew = "P3" in cards or "B3" in cards
-        return f"{side} has a natural {natural}, so neither side may draw" if drew else None
+        if "P3" not in cards and "B3" not in cards:
+            return None
+        return phrases.PLAYER_NATURAL(total=player) if player >= 8 else phrases.BANKER_NATURAL(total=banker)
 
     if not player_draws(player, banker) and third is not None:
-        return f"player has {player}, so player must stand"
+        return phrases.PLAYER_MUST_STAND(total=player)
     if player_draws(player, banker) and third is None:
-        return f"player has {player}, so player must draw" if complete else None
+        return phrases.PLAYER_MUST_DRAW(total=player) if complete else None
 
-    move = "stood" if third is None else f"drew {'an' if third in (1, 8) else 'a'} {rank(cards['P3'])}"
     draws = banker_draws(player, banker, third)
     if draws != ("B3" in cards) and (complete or not draws):
-        return f"banker has {banker} and player {move}, so banker must {'draw' if draws else 'stand'}"
+        drew = phrases.PLAYER_DREW_AN if third in (1, 8) else phrases.PLAYER_DREW_A
+        move = phrases.PLAYER_STOOD() if third is None else drew(rank=rank(cards["P3"]))
+        return (phrases.BANKER_MUST_DRAW if draws else phrases.BANKER_MUST_STAND)(total=banker, move=move)
     return None
 
 

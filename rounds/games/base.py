@@ -9,6 +9,8 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from common.phrases import Text
+
 R = TypeVar("R", bound=msgspec.Struct)
 
 #: Net odds per unit staked, by the name of each way that a spot wins. The first entry is the main one.
@@ -49,7 +51,7 @@ class Verdict(Generic[R]):
     """
 
     outcome: R | None
-    problem: str | None = None
+    problem: Text | None = None
 
 
 class Odds(NamedTuple):
@@ -145,7 +147,7 @@ class Game(ABC, Generic[R]):
         """Return the ways that a bet on the spot can end, for players. A whole deal fits exactly one."""
 
     @abstractmethod
-    def describe(self, result: R) -> str:
+    def describe(self, result: R) -> Text:
         """Return a short text for people, such as "Banker wins, 6 to 5"."""
 
     @abstractmethod

@@ -8,6 +8,8 @@ from typing import Any
 import msgspec
 
 from common.parsing import BadShape, convert
+from common.phrases import Text
+from rounds.games import phrases
 from rounds.games.base import Dealt, Ending, Game, Odds, R, Rules, Verdict
 from rounds.games.bet_fates import Cases, Chances, Fate, Fates, odds_of
 
@@ -37,13 +39,13 @@ class CardGame(Game[R]):
     def chances(self, rules: Rules) -> Chances:
         """Count the deals of a new shoe that end in each fate, using the same functions as `fates`."""
 
-    def misdeal(self, dealt: Sequence[Dealt]) -> str | None:
+    def misdeal(self, dealt: Sequence[Dealt]) -> Text | None:
         """Return what is wrong with the order of a round's `card` events, if the game has a rule for it."""
         return None
 
     def misdeal_around_gaps(
         self, dealt: Sequence[Dealt], gaps: Sequence[int], declared: Mapping[str, str]
-    ) -> str | None:
+    ) -> Text | None:
         """Like `misdeal`, for `card` events of which some were missed. `declared` are the result's cards."""
         return None
 
@@ -55,9 +57,9 @@ class CardGame(Game[R]):
         result = convert(raw, self.result_type)
         cards = self.cards(result)
         if complete and not cards:
-            raise BadShape("cards", "cards are required in a complete result")
+            raise BadShape("cards", phrases.CARDS_REQUIRED())
         if complete and (pos := next((pos for pos in self.always_dealt if pos not in cards), None)):
-            raise BadShape(f"cards.{pos}", f"{pos} is required in a complete result")
+            raise BadShape(f"cards.{pos}", phrases.CARD_REQUIRED(pos=pos))
         return result
 
     def has_all_cards(self, result: R) -> bool:
@@ -90,7 +92,7 @@ class CardGame(Game[R]):
             return together
         if correction:  # some card was misread, but it is not known which
             return alone
-        return Verdict(None, alone.problem or f"going by the card events, {together.problem}")
+        return Verdict(None, alone.problem or phrases.BY_CARD_EVENTS(problem=together.problem))
 
     def returns(self, outcome: R, rules: Rules) -> dict[str, Fraction | None]:
         returns: dict[str, Fraction | None] = dict.fromkeys(self.spots)
@@ -111,14 +113,14 @@ class CardGame(Game[R]):
         return {spot: odds_of(chances[spot], self.pay_table(spot, rules)) for spot in self.spots}
 
 
-def _contradiction(own: Mapping[str, str], seen: Mapping[str, str], complete: bool) -> str | None:
+def _contradiction(own: Mapping[str, str], seen: Mapping[str, str], complete: bool) -> Text | None:
     """Describe the first conflict between a result's cards and the `card` events, or return None.
 
     The text names only positions, because a card may have been dealt face down.
     """
     for pos, card in seen.items():
         if pos in own and own[pos] != card:
-            return f"the result's card at {pos} is not the one in that position's card event"
+            return phrases.CARD_DIFFERS(pos=pos)
         if pos not in own and complete:
-            return f"a card event dealt {pos}, but the complete result has no card there"
+            return phrases.CARD_LEFT_OUT(pos=pos)
     return None

@@ -9,8 +9,8 @@ from typing import Literal
 
 import msgspec
 
-from common.phrases import game_term
-from rounds.games import roads
+from common.phrases import Text, game_term
+from rounds.games import phrases, roads
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
 from rounds.games.bet_fates import (
     LOSE,
@@ -41,6 +41,11 @@ CARD_BETS = {
 LOSE_HALF = Fate(None, Fraction(-1, 2))
 #: The cut card is this many cards from the back of the shoe.
 CUT = 208
+DESCRIPTIONS = {
+    "D": (phrases.DRAGON_WINS, phrases.DRAGON_WINS_AT),
+    "T": (phrases.TIGER_WINS, phrases.TIGER_WINS_AT),
+    "TIE": (phrases.TIE, phrases.TIE_AT),
+}
 
 DRAGON_WINS, TIGER_WINS, TIE = game_term("Dragon wins"), game_term("Tiger wins"), game_term("Tie")
 CARD_BET_WINS = {
@@ -103,11 +108,16 @@ class DragonTiger(CardGame[DragonTigerResult]):
         self, result: DragonTigerResult, cards: Mapping[str, str], rules: Rules, *, complete: bool
     ) -> Verdict[DragonTigerResult]:
         if actual := self.result_of(cards, rules):
-            problem = f'winner is "{result.winner}" but {_matchup(cards)} makes it "{actual.winner}"'
-            return Verdict(actual, None if actual.winner == result.winner else problem)
+            if actual.winner == result.winner:
+                return Verdict(actual)
+            ranks = {side: rank(cards[pos]) for pos, side in SIDES.items()}
+            problem = phrases.WINNER_AGAINST_RANKS(declared=result.winner, actual=actual.winner, **ranks)
+            return Verdict(actual, problem)
         possible = (_winner(cards.get("D", other), cards.get("T", other)) for other in DECK)
         if cards and result.winner not in possible:
-            return Verdict(None, f'winner cannot be "{result.winner}" with {_matchup(cards)}')
+            [(pos, card)] = cards.items()
+            phrase = phrases.NOT_WITH_DRAGON if pos == "D" else phrases.NOT_WITH_TIGER
+            return Verdict(None, phrase(declared=result.winner, rank=rank(card)))
         known = msgspec.convert(cards, DragonTigerCards) if cards else None
         return Verdict(DragonTigerResult(cards=known, winner=result.winner))
 
@@ -120,13 +130,13 @@ class DragonTiger(CardGame[DragonTigerResult]):
     def chances(self, rules: Rules) -> Chances:
         return _chances(self.decks)
 
-    def describe(self, result: DragonTigerResult) -> str:
+    def describe(self, result: DragonTigerResult) -> Text:
         cards = self.cards(result)
-        verdict = "Tie" if result.winner == "TIE" else f"{SIDES[result.winner].title()} wins"
+        bare, with_ranks = DESCRIPTIONS[result.winner]
         if len(cards) < 2:
-            return verdict
+            return bare()
         first, second = ("T", "D") if result.winner == "T" else ("D", "T")
-        return f"{verdict}, {rank(cards[first])} to {rank(cards[second])}"
+        return with_ranks(first=rank(cards[first]), second=rank(cards[second]))
 
     def roads(self, outcomes: Sequence[tuple[int, DragonTigerResult]], *, ask: bool) -> dict[str, object]:
         beads = [{"round": number, "winner": outcome.winner} for number, outcome in outcomes]
@@ -148,10 +158,6 @@ def _winner(dragon: str, tiger: str) -> Winner:
 
 def _summarise(dragon: str, tiger: str) -> DragonTigerResult:
     return DragonTigerResult(cards=DragonTigerCards(dragon, tiger), winner=_winner(dragon, tiger))
-
-
-def _matchup(cards: Mapping[str, str]) -> str:
-    return " against ".join(f"{side}'s {rank(cards[pos])}" for pos, side in SIDES.items() if pos in cards)
 
 
 def _fates(winner: Winner, cards: Mapping[str, str]) -> Fates:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 
-from common.phrases import game_term
+from common.phrases import EITHER, LIST, Text, game_term
+from rounds.games import phrases
 from rounds.games.base import Deal, Dealt, Rules, Spot, Verdict
 from rounds.games.bet_fates import LOSE, WIN, Cases, Chances, Fate, Fates, count_fates, pays, wins_if
 from rounds.games.card_game import CardGame, Shape, present
@@ -130,22 +131,22 @@ class Niuniu(CardGame[NiuniuResult]):
         whole = len({cards[pos] for pos in POSITIONS if pos in cards}) == len(POSITIONS)
         return _summarise(cards, bool(rules.special_hands)) if whole else None
 
-    def misdeal(self, dealt: Sequence[Dealt]) -> str | None:
+    def misdeal(self, dealt: Sequence[Dealt]) -> Text | None:
         if not dealt:
             return None
         if dealt[0].pos != "F":
-            return f"F must be dealt first, but {dealt[0].pos} came before it"
+            return phrases.FIRST_CARD_LATE(pos=dealt[0].pos)
         order = deal_order(dealt[0].card)
         for n, (pos, _) in enumerate(dealt):
             if pos in order[:n]:
-                return f"{pos} was dealt twice"
+                return phrases.DEALT_TWICE(pos=pos)
             if pos not in order[n : n + 1]:
-                return f"F starts the deal at {order[1]}, so {pos} was dealt out of turn after {order[n - 1]}"
+                return phrases.WRONG_ORDER(start=order[1], pos=pos, before=order[n - 1])
         return None
 
     def misdeal_around_gaps(
         self, dealt: Sequence[Dealt], gaps: Sequence[int], declared: Mapping[str, str]
-    ) -> str | None:
+    ) -> Text | None:
         """Check the order within each unbroken run. After a gap, a source may send the same cards again."""
         first, *later = [dealt[start:end] for start, end in pairwise([0, *gaps, len(dealt)])]
         if problem := self.misdeal(first):
@@ -153,7 +154,7 @@ class Niuniu(CardGame[NiuniuResult]):
         seen: dict[str, str] = {}
         for pos, card in dealt:
             if seen.setdefault(pos, card) != card:
-                return f"{pos} was dealt twice"
+                return phrases.DEALT_TWICE(pos=pos)
         first_card = seen.get("F") or declared.get("F")
         # Four ranks in a row give all four orders.
         orders = map(deal_order, [first_card] if first_card else ["AS", "2S", "3S", "4S"])
@@ -181,7 +182,7 @@ class Niuniu(CardGame[NiuniuResult]):
         places: dict[str, str] = {}
         for pos, card in cards.items():
             if places.setdefault(card, pos) != pos:
-                return Verdict(None, f"{places[card]} and {pos} are the same card, but a round has one deck")
+                return Verdict(None, phrases.SAME_CARD(first=places[card], second=pos))
         verdicts = [_assess(result, cards, special) for special in _special_hands_options(rules)]
         return next((verdict for verdict in verdicts if verdict.problem is None), verdicts[0])
 
@@ -202,11 +203,11 @@ class Niuniu(CardGame[NiuniuResult]):
     def chances(self, rules: Rules) -> Chances:
         return _chances(bool(rules.special_hands))
 
-    def describe(self, result: NiuniuResult) -> str:
+    def describe(self, result: NiuniuResult) -> Text:
         won = [seat[1] for seat, winner in present(result.winners).items() if winner == "P"]
         if len(won) > 1:
-            return f"Seats {', '.join(won[:-1])} and {won[-1]} beat the banker"
-        return f"Seat {won[0]} beats the banker" if won else "Banker beats every seat"
+            return phrases.SEATS_WIN(others=LIST.join(won[:-1]), last=won[-1])
+        return phrases.ONE_SEAT_WINS(seat=won[0]) if won else phrases.NO_SEAT_WINS()
 
     def roads(self, outcomes: Sequence[tuple[int, NiuniuResult]], *, ask: bool) -> dict[str, object]:
         return {
@@ -223,10 +224,10 @@ class Niuniu(CardGame[NiuniuResult]):
             yield Deal(dealt, _summarise(dict(dealt), bool(rules.special_hands)))
 
 
-def _out_of_turn(runs: Sequence[Sequence[Dealt]], order: list[str]) -> str | None:
+def _out_of_turn(runs: Sequence[Sequence[Dealt]], order: list[str]) -> Text | None:
     for before, after in chain.from_iterable(map(pairwise, runs)):
         if order.index(after.pos) != order.index(before.pos) + 1:
-            return f"{after.pos} was dealt out of turn after {before.pos}"
+            return phrases.OUT_OF_TURN(pos=after.pos, before=before.pos)
     return None
 
 
@@ -262,28 +263,27 @@ def _assess(result: NiuniuResult, cards: Mapping[str, str], special_hands: bool)
 
 def _wrong_code(
     codes: Mapping[str, int], reaches: Mapping[str, Mapping[int, StrengthRange]], special_hands: bool
-) -> str | None:
+) -> Text | None:
     for hand, code in codes.items():
         if code > NIUNIU and not special_hands:
-            return f"hands.{hand} is {code} but special hands are off at this table"
+            return phrases.SPECIAL_HANDS_OFF(hand=hand, declared=code)
         if code not in reaches[hand]:
-            possible = " or ".join(map(str, sorted(reaches[hand])))
-            return f"hands.{hand} is {code} but its cards make it {possible}"
+            return phrases.HAND_DIFFERS(hand=hand, declared=code, actual=EITHER.join(sorted(reaches[hand])))
     return None
 
 
 def _wrong_winner(
     winners: Mapping[str, str], codes: Mapping[str, int], reaches: Mapping[str, Mapping[int, StrengthRange]]
-) -> str | None:
+) -> Text | None:
     for seat, winner in winners.items():
         won, lost = (seat, "B") if winner == "P" else ("B", seat)
         best = reaches[won][codes.get(won, max(reaches[won]))].strongest
         worst = reaches[lost][codes.get(lost, min(reaches[lost]))].weakest
         if best <= worst:
-            why = (
-                f"{worst.code} to {best.code}" if worst.code > best.code else f"on cards, at {best.code} each"
-            )
-            return f'winners.{seat} is "{winner}" but {lost} beats {won}, {why}'
+            hands = {"seat": seat, "declared": winner, "winner": lost, "loser": won}
+            if worst.code > best.code:
+                return phrases.BEATEN_ON_CODE(high=worst.code, low=best.code, **hands)
+            return phrases.BEATEN_ON_CARDS(code=best.code, **hands)
     return None
 
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from common import formats
+from common.phrases import restore
 from rounds.games import GAMES
 from rounds.games.base import Dealt, Game
 from tables.models import Source, SourceTable, Table, Terms
@@ -166,6 +167,11 @@ class Revision(models.Model):
 
     def get_problem_display(self) -> str:
         return formats.stored(self.problem, self.problem_phrase)
+
+    @property
+    def problem_text(self) -> str:
+        """Return the problem with its code and values, for another phrase to hold."""
+        return restore(self.problem, self.problem_phrase)
 
     @property
     def cancels(self) -> bool:
