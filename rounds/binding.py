@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from common import locks
 from common.errors import Refusal
@@ -34,16 +35,22 @@ def bind(
     source_table.refresh_from_db()
     game = source_table.game
     if not game:
-        raise Refusal("GAME_UNKNOWN", f"{source_table} has not said which game it deals yet.")
+        raise Refusal(
+            "GAME_UNKNOWN",
+            _("%(source_table)s has not said which game it deals yet.") % {"source_table": source_table},
+        )
     Table(code=code).clean_fields(exclude={field.name for field in Table._meta.fields} - {"code"})
     table = _lock(code, also=source_table.pk) or Table(code=code, game=game)
     if Source.objects.filter(pk=source_table.source_id).exclude(retired_at=None).exists():
-        raise Refusal("SOURCE_RETIRED", f"{source_table.source} is retired. Reinstate it first.")
+        raise Refusal(
+            "SOURCE_RETIRED",
+            _("%(source)s is retired. Reinstate it first.") % {"source": source_table.source},
+        )
     for other in (table, like):
         if other and other.game != game:
-            raise Refusal(
-                "GAME_MISMATCH", f"{other} is a {other.game} table, and {source_table} deals {game}."
-            )
+            detail = _("%(table)s is a %(game)s table, and %(source_table)s deals %(dealt)s.")
+            names = {"table": other, "game": other.game, "source_table": source_table, "dealt": game}
+            raise Refusal("GAME_MISMATCH", detail % names)
 
     if table.pk:
         configure(table, table_settings.flatten(table_settings.load(like.terms_id)) if like else {}, act=act)
@@ -149,5 +156,8 @@ def _lock(code: str, *, also: int | None = None) -> Table | None:
         locks.stream(each)
     table = Table.objects.select_for_update(no_key=True).filter(code=code).first()
     if (table.source_table_id if table else None) != stream_id:
-        raise Refusal("TABLE_CHANGED", f"Somebody else has just bound or unbound {code}. Look again.")
+        raise Refusal(
+            "TABLE_CHANGED",
+            _("Somebody else has just bound or unbound %(code)s. Look again.") % {"code": code},
+        )
     return table

@@ -4,6 +4,7 @@ Nothing is deleted, and neither raises incidents while it is away.
 """
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from common import locks
 from common.errors import Refusal
@@ -21,7 +22,11 @@ def dismiss(source_table: SourceTable, *, act: Act) -> None:
     """Take a discovered table off the lists. Events that it still sends are stored and acked as before."""
     locks.stream(source_table.pk)
     if table := Table.objects.filter(source_table=source_table).first():
-        raise Refusal("TABLE_BOUND", f"{source_table} is bound to {table}. Unbind it first.")
+        raise Refusal(
+            "TABLE_BOUND",
+            _("%(source_table)s is bound to %(table)s. Unbind it first.")
+            % {"source_table": source_table, "table": table},
+        )
     if SourceTable.objects.filter(pk=source_table.pk, dismissed_at=None).update(dismissed_at=act.now):
         act.log("dismiss source table", source_table, before={"dismissed": False}, after={"dismissed": True})
         for incident in Incident.objects.filter(source_table=source_table, resolved_at=None):
@@ -68,7 +73,10 @@ def reinstate(source: Source, *, act: Act) -> None:
     if stored.retired_at is None:
         return
     if rival := stored.topic_rival(Source.objects.all()):
-        raise Refusal("TOPIC_SHARED", f"{rival} now uses its broker and topics. Edit one's broker first.")
+        raise Refusal(
+            "TOPIC_SHARED",
+            _("%(rival)s now uses its broker and topics. Edit one's broker first.") % {"rival": rival},
+        )
     # What was known of its clock and its connection is too old to judge it by.
     Source.objects.filter(pk=source.pk).update(
         retired_at=None,

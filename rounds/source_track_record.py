@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import Count, Max, Q
+from django.utils.translation import gettext as _
 
 from rounds.models import Origin, Revision, Round
 from rounds.models.rounds import UNUSUAL
@@ -60,12 +61,12 @@ def for_source(source: Source, *, since: datetime) -> TrackRecord:
     )
     faults = {(stream, dealer): dict(zip(FAULTS, counts, strict=True)) for stream, dealer, *counts in faulty}
 
-    total = Line("All tables")
+    total = Line(_("All tables"))
     tables: dict[int, Line] = defaultdict(Line)
     dealers: dict[str, Line] = defaultdict(Line)
     for stream, dealer, count, table_name, dealer_name in played:
         tables[stream].name = table_name
-        dealers[dealer].name = f"{dealer_name} ({dealer})" if dealer else "Not named"
+        dealers[dealer].name = f"{dealer_name} ({dealer})" if dealer else _("Not named")
         for line in (total, tables[stream], dealers[dealer]):
             line.counts.update(faults.get((stream, dealer), {}), rounds=count)
     return TrackRecord(

@@ -8,10 +8,14 @@ from functools import cache, cached_property, lru_cache
 from typing import Annotated, Any
 
 import msgspec
+from django.utils.translation import gettext as _
 from msgspec import Meta, Struct
 
+from common import formats
 from common.errors import Refusal
+from common.formats import translated
 from common.parsing import BadShape, convert
+from common.phrases import Phrase
 from rounds.games import GAMES
 from rounds.games.base import Rules
 from rounds.games.blackjack import BlackjackRules
@@ -22,6 +26,11 @@ from tables.models import Terms
 MAX_ODDS, ODDS_PLACES = Decimal(1000), 3
 MAX_AMOUNT, AMOUNT_PLACES = Decimal(10**10), 2
 SWITCH_WORDS = {"on": True, "yes": True, "off": False, "no": False}
+
+MARGIN_TOO_LONG = Phrase("setting.margin_too_long", "uses up the longest betting time, %(seconds)s s")
+NO_SPOT_OFFERED = Phrase("setting.no_spot_offered", "is off, and so is every other spot")
+CAP_TOO_LOW = Phrase("setting.cap_too_low", "is less than the least stake could win on any spot")
+ONLY_SIDE_BETS = Phrase("setting.only_side_bets", "closes the only spots that can take a stake")
 
 
 class BadSetting(Refusal):
@@ -90,13 +99,13 @@ class TableTerms(Struct, frozen=True, dict=True, forbid_unknown_fields=True, tag
         """Return the setting that makes the table refuse every bet, whatever its source sends."""
         spots = GAMES[self.game].spots
         if self.margin_ms >= 1000 * self.max_bet_seconds:
-            return BadSetting("margin_ms", f"uses up the longest betting time, {self.max_bet_seconds} s")
+            return BadSetting("margin_ms", MARGIN_TOO_LONG(seconds=self.max_bet_seconds))
         if not any(spot.enabled for spot in self.spots.values()):
-            return BadSetting(f"{next(iter(spots))}.enabled", "is off, and so is every other spot")
+            return BadSetting(f"{next(iter(spots))}.enabled", NO_SPOT_OFFERED())
         if not self.stakes:
-            return BadSetting("max_exposure", "is less than the least stake could win on any spot")
+            return BadSetting("max_exposure", CAP_TOO_LOW())
         if side_bets_closed and not any(spots[name].main for name in self.stakes):
-            return BadSetting("side_bets_close_at", "closes the only spots that can take a stake")
+            return BadSetting("side_bets_close_at", ONLY_SIDE_BETS())
         return None
 
 
@@ -178,7 +187,7 @@ def parse_assignments(assignments: list[str]) -> dict[str, str]:
     for assignment in assignments:
         if "=" not in assignment:
             raise BadSetting(assignment, "write it as NAME=VALUE")
-    return {name.strip(): value.strip() for name, _, value in (a.partition("=") for a in assignments)}
+    return {name.strip(): value.strip() for name, value in (each.split("=", 1) for each in assignments)}
 
 
 def revise(settings: Settings, changes: Mapping[str, object]) -> Settings:
@@ -201,7 +210,8 @@ def revise(settings: Settings, changes: Mapping[str, object]) -> Settings:
             _check_edges(revised)
         # Stored settings that allow no bet stay editable, so that they can be mended a step at a time.
         if (bad := _why_never_a_bet(revised)) and not _why_never_a_bet(settings):
-            raise BadSetting(bad.name, f"{bad.rule}, so no bet could be placed")
+            rule = _("%(rule)s, so no bet could be placed") % {"rule": translated(bad.rule)}
+            raise BadSetting(bad.name, rule)
     return revised
 
 
@@ -219,7 +229,7 @@ def _with_setting(settings: Settings, name: str, value: object) -> Settings:
     try:
         return convert(tree, type(settings), strict=False)
     except BadShape as bad:
-        _, must, rule = bad.message.partition("must be ")
+        _name, must, rule = bad.message.partition("must be ")
         raise BadSetting(name, must + rule or bad.message) from None
 
 
@@ -228,10 +238,11 @@ def _check_amounts(terms: TableTerms) -> None:
         if isinstance(value, Decimal):
             most, places = (MAX_ODDS, ODDS_PLACES) if ".pays" in name else (MAX_AMOUNT, AMOUNT_PLACES)
             if not (value.is_finite() and 0 < value <= most and value == round(value, places)):
-                raise BadSetting(name, f"must be above 0 and at most {most:,}, with up to {places} decimals")
+                rule = _("must be above 0 and at most %(most)s, with up to %(places)s decimals")
+                raise BadSetting(name, rule % {"most": formats.number(most), "places": places})
     for name, spot in terms.spots.items():
         if spot.min > spot.max:
-            raise BadSetting(f"{name}.min", f"is above the maximum of {spot.max}")
+            raise BadSetting(f"{name}.min", _("is above the maximum of %(most)s") % {"most": spot.max})
 
 
 def _why_never_a_bet(terms: TableTerms) -> BadSetting | None:
@@ -245,4 +256,5 @@ def _check_edges(terms: TableTerms) -> None:
     for name, odds in game.odds(terms.rules).items():
         if odds.edge < 0:
             setting = next(setting for setting in flatten(terms) if setting.startswith(f"{name}.pays"))
-            raise BadSetting(setting, f"this pay table gives players an edge of {float(-odds.edge):.4%}")
+            rule = _("this pay table gives players an edge of %(edge)s")
+            raise BadSetting(setting, rule % {"edge": f"{float(-odds.edge):.4%}"})

@@ -13,9 +13,14 @@ from typing import Any
 import msgspec
 from django.db.models import Q, Subquery
 from django.db.models.functions import Coalesce
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
+from common import formats
 from common.parsing import BadShape
 from rounds.feed import framing, schema
+from rounds.labels import CANCEL_REASONS, TABLE_STATUSES
 from rounds.models import Event, Place, Round, Status
 from rounds.models.rounds import IN_PLAY
 
@@ -74,7 +79,9 @@ class Line:
         error = self.event.error or {}
         if not (self.readable or self.event.status == Event.Ack.REJECTED):
             return str(error.get("code", ""))
-        return ": ".join(filter(None, map(error.get, ("code", "path", "message"))))
+        message = formats.stored(error.get("message", ""), error.get("message_phrase"))
+        parts = filter(None, [error.get("code"), error.get("path"), message])
+        return pgettext("between a label and its text", ": ").join(parts)
 
     @property
     def card(self) -> tuple[str, str | None] | None:
@@ -89,13 +96,14 @@ class Line:
     def summary(self) -> str:
         match self._parsed:
             case schema.RoundResult(data=data) | schema.RoundCorrect(data=data) as parsed if self.readable:
-                return f"Rev {data.rev}: {parsed.rulebook.describe(data.result)}"
+                result = formats.translated(parsed.rulebook.describe(data.result))
+                return _("Rev %(rev)s: %(result)s") % {"rev": data.rev, "result": result}
             case schema.RoundCancel(data=cancel):
-                return cancel.reason.replace("_", " ").capitalize()
+                return str(CANCEL_REASONS[cancel.reason])
             case schema.Reveal(data=reveal):
-                return ", ".join(reveal.hands)
+                return formats.listed(reveal.hands)
             case schema.StatusChange(data=change):
-                return change.status.capitalize()
+                return capfirst(str(TABLE_STATUSES[change.status]))
             case schema.DealerChange(data=change):
                 return change.dealer.name
         return ""

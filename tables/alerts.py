@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.mail import send_mail
 from django.db import transaction
 from django.db.models import F
+from django.utils.translation import gettext as _
 
 from common.errors import Refusal
 from common.times import iso_time
@@ -34,7 +35,10 @@ def add_channel(channel: AlertChannel, *, act: Act) -> None:
     if twin := next(
         (other for other in AlertChannel.objects.all() if other.recipient == channel.recipient), None
     ):
-        raise Refusal("CHANNEL_EXISTS", f"{twin} is already a channel. To change it, remove it first.")
+        raise Refusal(
+            "CHANNEL_EXISTS",
+            _("%(twin)s is already a channel. To change it, remove it first.") % {"twin": twin},
+        )
     channel.next_try_at = act.now
     channel.save()
     act.log("add alert channel", channel, after=_topics(channel))

@@ -14,10 +14,12 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 TABLE = "{table}"
 PORTS = {"mqtt": 1883, "mqtts": 8883}
-NOT_A_URL = "Write it as mqtt://host:1883, or mqtts://host:8883 for TLS."
+NOT_A_URL = gettext_lazy("Write it as mqtt://host:1883, or mqtts://host:8883 for TLS.")
 
 
 class Address(NamedTuple):
@@ -38,7 +40,7 @@ def address(url: str) -> Address:
     except ValueError:
         raise ValidationError(NOT_A_URL) from None
     if "@" in parts.netloc:
-        raise ValidationError("Give the user name and the password in their own fields, not in the URL.")
+        raise ValidationError(_("Give the user name and the password in their own fields, not in the URL."))
     extras = parts.path.strip("/") or parts.query or parts.fragment
     if parts.scheme not in PORTS or not re.fullmatch(r"[\w.:-]+", host) or port == 0 or extras:
         raise ValidationError(NOT_A_URL)
@@ -95,11 +97,15 @@ def validate_url(url: str) -> None:
 
 def validate_authority(authority: str) -> None:
     if "PRIVATE KEY" in authority:
-        raise ValidationError("This holds a private key. Give only certificates here: staff can read them.")
+        raise ValidationError(
+            _("This holds a private key. Give only certificates here: staff can read them.")
+        )
     try:
         tls_context(authority)
     except (ssl.SSLError, TypeError):
-        raise ValidationError("Give a certificate in PEM form, from -----BEGIN CERTIFICATE-----.") from None
+        raise ValidationError(
+            _("Give a certificate in PEM form, from -----BEGIN CERTIFICATE-----.")
+        ) from None
 
 
 def validate_certificate(certificate: str) -> None:
@@ -109,20 +115,20 @@ def validate_certificate(certificate: str) -> None:
 def validate_identity(certificate: str, key: str) -> None:
     """Check that a client certificate and its key are a pair, or that neither is given."""
     if key and not certificate:
-        raise ValidationError({"mqtt_certificate": "A client key needs its certificate."})
+        raise ValidationError({"mqtt_certificate": _("A client key needs its certificate.")})
     if certificate:
         try:
             tls_context("", certificate, key)
         except ssl.SSLError:
-            message = "Give the certificate's own private key, in PEM form and with no passphrase."
+            message = _("Give the certificate's own private key, in PEM form and with no passphrase.")
             raise ValidationError({"mqtt_key": message}) from None
 
 
 def validate_pattern(pattern: str) -> None:
     if pattern.split("/").count(TABLE) != 1:
-        raise ValidationError("{table} must stand once, as a whole level: blackjack/{table}/round/final.")
+        raise ValidationError(_("{table} must stand once, as a whole level: blackjack/{table}/round/final."))
     if re.search(r"[+#{}]|^\$", pattern.replace(TABLE, "table", 1)) or not pattern.isprintable():
-        raise ValidationError("A pattern has no + or #, no other braces, and does not begin with $.")
+        raise ValidationError(_("A pattern has no + or #, no other braces, and does not begin with $."))
 
 
 def topic(pattern: str, table: str) -> str:

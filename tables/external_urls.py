@@ -3,6 +3,9 @@
 import re
 
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from common.formats import listed
 
 REPLAY_FIELDS = ("{table}", "{shoe}", "{round}", "{roundKey}")
 
@@ -13,6 +16,8 @@ def is_http_url(address: str) -> bool:
 
 def validate_replay_url(template: str) -> None:
     if not is_http_url(template):
-        raise ValidationError("Give an http:// or https:// address, with no spaces.")
+        raise ValidationError(_("Give an http:// or https:// address, with no spaces."))
     if re.search("[{}]", re.sub("|".join(map(re.escape, REPLAY_FIELDS)), "", template)):
-        raise ValidationError(f"Only these can be filled in: {', '.join(REPLAY_FIELDS)}.")
+        raise ValidationError(
+            _("Only these can be filled in: %(fields)s.") % {"fields": listed(REPLAY_FIELDS)}
+        )

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from common.errors import Refusal
 from common.prepared import compiled
@@ -53,7 +54,7 @@ def issue_token(source: Source, *, act: Act, overlap: timedelta | None = None) -
     With an `overlap` this is a rotation: the older tokens expire after that long.
     """
     if Source.objects.select_for_update(no_key=True).get(pk=source.pk).retired_at:
-        raise Refusal("SOURCE_RETIRED", f"{source} is retired. Reinstate it first.")
+        raise Refusal("SOURCE_RETIRED", _("%(source)s is retired. Reinstate it first.") % {"source": source})
     if overlap is None:
         act.log("issue token", source)
     else:

@@ -12,6 +12,7 @@ import msgspec
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, OuterRef
+from django.utils.translation import gettext as _
 
 from common.errors import Refusal
 from rounds import table_settings
@@ -102,9 +103,11 @@ def fix_card(
     round_.refresh_from_db()
     last = round_.outcome
     if not (last and round_.table and round_.terms_id):
-        raise Refusal("ROUND_UNDECIDED", "This round has not been checked yet.")
+        raise Refusal("ROUND_UNDECIDED", _("This round has not been checked yet."))
     if last.rev != rev:
-        raise Refusal("STALE_PREVIEW", f"The round is now at rev {last.rev}. Look at it again.")
+        raise Refusal(
+            "STALE_PREVIEW", _("The round is now at rev %(rev)s. Look at it again.") % {"rev": last.rev}
+        )
     try:
         fixed = with_fixes(round_.as_fixed, {address: label})
     except BadFix as bad:
@@ -115,7 +118,7 @@ def fix_card(
     )
     rules = table_settings.for_blackjack(round_.terms_id)
     if before.label == after.label and not before.is_doubtful(rules.min_certainty):
-        raise Refusal("INVALID_REQUEST", f"That card is {after.label} already.", 400)
+        raise Refusal("INVALID_REQUEST", _("That card is %(card)s already.") % {"card": after.label}, 400)
 
     act.log("fix card", round_, before={address: before.label}, after={address: after.label})
     outcome = calculate_outcome(fixed, table=round_.table.code, rules=rules, rev=rev + 1)

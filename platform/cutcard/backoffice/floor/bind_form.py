@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from django import forms
 from django.db import transaction
 from django.forms import BoundField
+from django.utils.translation import gettext as _
 
 from common.names import folded
 from cutcard.backoffice.kit.actions import ReasonForm
@@ -29,9 +30,11 @@ class BindForm(ReasonForm):
         super().__init__(data)
         self.fields["reason"].required = False
         self.fields["private"] = forms.BooleanField(
-            label="Make them private" if len(source_tables) > 1 else "Make it private",
-            help_text="Only operators that list it have it. A table that is private already, or that copies "
-            "or replaces a private one, needs no tick.",
+            label=_("Make them private") if len(source_tables) > 1 else _("Make it private"),
+            help_text=_(
+                "Only operators that list it have it. A table that is private already, or that copies "
+                "or replaces a private one, needs no tick."
+            ),
             required=False,
         )
         self.source_tables = source_tables
@@ -46,21 +49,24 @@ class BindForm(ReasonForm):
             taken.add(folded(code))
             self.fields |= {
                 f"table-{source_table.pk}": forms.ChoiceField(
-                    label="Bind to",
-                    choices=[("", "A new table"), *((table.code, _with_binding(table)) for table in alike)],
+                    label=_("Bind to"),
+                    choices=[
+                        ("", _("A new table")),
+                        *((table.code, _with_binding(table)) for table in alike),
+                    ],
                     required=False,
                 ),
                 f"code-{source_table.pk}": forms.CharField(
-                    label="New table's code",
-                    help_text="Players know it by this, for good.",
+                    label=_("New table's code"),
+                    help_text=_("Players know it by this, for good."),
                     initial=code,
                     max_length=64,
                     validators=Table._meta.get_field("code").validators[:1],
                     required=False,
                 ),
                 f"like-{source_table.pk}": forms.ChoiceField(
-                    label="Copy settings from",
-                    choices=[("", "No other table"), *((table.code, table.code) for table in alike)],
+                    label=_("Copy settings from"),
+                    choices=[("", _("No other table")), *((table.code, table.code) for table in alike)],
                     required=False,
                 ),
             }
@@ -75,11 +81,8 @@ class BindForm(ReasonForm):
     def bindings(self) -> dict[str, str]:
         """Return the bindings that the page shows, since binding undoes those that are in its way."""
         games = {each.game for each in self.source_tables}
-        return {
-            str(each): f"bound to {each.table}" if hasattr(each, "table") else "unbound"
-            for each in self.source_tables
-        } | {
-            f"Table {table}": f"bound to {table.source_table}" if table.source_table else "unbound"
+        return {str(each): _bound_to(getattr(each, "table", None)) for each in self.source_tables} | {
+            _("Table %(table)s") % {"table": table}: _bound_to(table.source_table)
             for table in self.tables.values()
             if table.game in games
         }
@@ -92,11 +95,14 @@ class BindForm(ReasonForm):
             field = part.table if self.cleaned_data[part.table.name] else part.code
             code = self.cleaned_data[field.name]
             if not code:
-                self.add_error(field.name, "A new table needs a code.")
+                self.add_error(field.name, _("A new table needs a code."))
             elif code in chosen or (field is part.code and folded(code) in map(folded, chosen)):
-                self.add_error(field.name, f"{code} can show only one source table.")
+                self.add_error(field.name, _("%(code)s can show only one source table.") % {"code": code})
             elif field is part.code and (twin := self.codes.get(folded(code))):
-                self.add_error(field.name, f"There is already a table {twin}. Give this one another code.")
+                self.add_error(
+                    field.name,
+                    _("There is already a table %(code)s. Give this one another code.") % {"code": twin},
+                )
             chosen.add(code)
 
     def choices(self) -> Iterator[tuple[SourceTable, str, Table | None]]:
@@ -120,5 +126,14 @@ def _free_code(name: str, taken: set[str]) -> str:
     )
 
 
+def _bound_to(other: Table | SourceTable | None) -> str:
+    return _("bound to %(name)s") % {"name": other} if other else _("unbound")
+
+
 def _with_binding(table: Table) -> str:
-    return f"{table} (in place of {table.source_table})" if table.source_table else f"{table} (unbound)"
+    if table.source_table:
+        return _("%(table)s (in place of %(source_table)s)") % {
+            "table": table,
+            "source_table": table.source_table,
+        }
+    return _("%(table)s (unbound)") % {"table": table}

@@ -3,9 +3,12 @@
 from django.contrib import admin
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
 from cutcard.backoffice.finance.disputes import findings
 from cutcard.backoffice.finance.disputes.page import DECIDE
+from cutcard.backoffice.floor.table_settings_form import labelled_values
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, url_of
 from cutcard.backoffice.kit.pages import page
@@ -17,7 +20,12 @@ from tables.staff_log import Act
 
 Status = BlackjackRound.Status
 
-TABS = {"": "All", Status.REVIEW: "With findings", Status.WAITING: "Waiting", Status.FAILED: "Failed"}
+TABS = {
+    "": gettext_lazy("All"),
+    Status.REVIEW: gettext_lazy("With findings"),
+    Status.WAITING: pgettext_lazy("blackjack status", "Waiting"),
+    Status.FAILED: pgettext_lazy("blackjack status", "Failed"),
+}
 BODY_SHOWN = 64 * 1024
 
 
@@ -37,7 +45,7 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
         return page(
             request,
             "backoffice/floor/blackjack/rounds.html",
-            title="Blackjack",
+            title=pgettext("game", "Blackjack"),
             page=found,
             tabs=TABS,
             status=status,
@@ -52,7 +60,7 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
             round=round_,
             findings=round_.findings.select_related("dispute").order_by("pk"),
             revisions=round_.outcomes.select_related("by").order_by("rev"),
-            rules=table_settings.flatten(table_settings.load(round_.terms_id)) if round_.terms_id else {},
+            rules=labelled_values(table_settings.load(round_.terms_id)) if round_.terms_id else {},
             awaiting_ruling=findings.awaiting_ruling(round_),
             may_decide=request.user.has_perm(DECIDE),
         )
@@ -66,16 +74,16 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
     def retry(self, request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
         def perform(act: Act, values: object) -> str:
             revisions.retry(round_, act=act)
-            return "A worker will try the round again."
+            return _("A worker will try the round again.")
 
         return action_page(
             request,
             permission="tables.change_table",
-            title="Check the round again",
-            intro="Do this once the fault that the worker logged has been fixed.",
+            title=_("Check the round again"),
+            intro=_("Do this once the fault that the worker logged has been fixed."),
             perform=perform,
             back=url_of(round_),
-            button="Retry",
+            button=_("Retry"),
         )
 
 
@@ -90,7 +98,7 @@ class VisionMessageAdmin(BackOfficeAdmin):
         return page(
             request,
             "backoffice/floor/blackjack/messages.html",
-            title="Camera messages",
+            title=_("Camera messages"),
             page=newest_first(request, messages.filter(kind=VisionMessage.Kind.REJECTED)),
             noise=noise.annotate(count=Count("pk")).order_by("-count")[:20],
         )

@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from cutcard.backoffice.floor import board_state
 from cutcard.backoffice.kit.pages import page, require
@@ -17,8 +18,8 @@ LIVE_PART = "backoffice/floor/board_live.html"
 
 def home(request: HttpRequest) -> HttpResponse:
     if not request.user.has_perm("tables.view_table"):
-        return page(request, "backoffice/staff/no_role.html", title="Welcome")
-    return page(request, "backoffice/floor/board.html", title="Board", **_context(), **_revenue(request))
+        return page(request, "backoffice/staff/no_role.html", title=_("Welcome"))
+    return page(request, "backoffice/floor/board.html", title=_("Board"), **_context(), **_revenue(request))
 
 
 def live(request: HttpRequest) -> HttpResponse:

@@ -10,8 +10,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Subquery, Sum
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, pgettext_lazy
 
-from rounds import table_health
+from common.formats import listed
+from rounds import labels, table_health
 from rounds.betting_window import BettingState
 from rounds.models import BlackjackRound, Round, Status, Stream
 from rounds.models.rounds import IN_PLAY
@@ -27,6 +30,13 @@ from tables.models import Incident, Pause, Source, Table
 WARNINGS = (Kind.NO_ROUNDS, Kind.TABLE_QUIET)
 #: The conditions that say nothing about a table that takes bets.
 OF_CAMERAS = (Kind.BROKER_UNAVAILABLE, Kind.MQTT_CONSUMER_DOWN, Kind.TOPIC_SHARED)
+
+PHASES = {
+    **dict(Status.choices),
+    **dict(BlackjackRound.Status.choices),
+    "idle": pgettext_lazy("table", "idle"),
+    "dealing": pgettext_lazy("round", "dealing"),
+}
 
 
 class Severity(IntEnum):
@@ -108,6 +118,10 @@ class Row:
             return "betting" if self.closes_at else "dealing" if round_.dealt else "closed"
         return str(round_.status)
 
+    @property
+    def phase_label(self) -> str:
+        return str(PHASES[self.phase]).lower()
+
     @cached_property
     def conditions(self) -> list[Condition]:
         """Return what stands in the way of this stream, its source's conditions included."""
@@ -131,25 +145,30 @@ class Row:
         stream, last_event_at = self.stream, self.last_event_at
         yield from map(trouble_of, self.conditions)
         if any(pause.by_id or not pause.table_id for pause in self.pauses):
-            yield Trouble(Severity.RESTING, "Paused")
+            yield Trouble(Severity.RESTING, _("Paused"))
         if stream.status != "open":
-            yield Trouble(Severity.RESTING, f"Studio: {stream.status}")
+            yield Trouble(
+                Severity.RESTING, _("Studio: %(status)s") % {"status": labels.TABLE_STATUSES[stream.status]}
+            )
         if self.incidents:
-            yield Trouble(Severity.WARNING, f"{self.incidents} incident{'s' * (self.incidents > 1)}")
+            words = ngettext("%(count)s incident", "%(count)s incidents", self.incidents)
+            yield Trouble(Severity.WARNING, words % {"count": self.incidents})
         if self.table is None:
-            yield Trouble(Severity.WARNING, "Unbound")
+            yield Trouble(Severity.WARNING, _("Unbound"))
         elif TableKind.of(self.table.game) is TableKind.ONLINE_BETS:
             terms = self.table.terms_id
             if codes := [each.code for each in self.currencies if not any_stake_fits(terms, each.scale)]:
-                yield Trouble(Severity.WARNING, f"No stake fits in {', '.join(codes)}")
+                yield Trouble(
+                    Severity.WARNING, _("No stake fits in %(currencies)s") % {"currencies": listed(codes)}
+                )
         elif last_event_at and self.now - last_event_at >= QUIET_AFTER:
-            yield Trouble(Severity.WARNING, "No events")
+            yield Trouble(Severity.WARNING, _("No events"))
 
 
 def trouble_of(condition: Condition) -> Trouble:
     if condition.kind == Kind.BROKER_UNAVAILABLE and not condition.has_lasted:
-        return Trouble(Severity.WARNING, "Broker connecting")
-    return Trouble(Severity.WARNING if condition.kind in WARNINGS else Severity.FAULT, condition.kind.value)
+        return Trouble(Severity.WARNING, _("Broker connecting"))
+    return Trouble(Severity.WARNING if condition.kind in WARNINGS else Severity.FAULT, condition.kind.label)
 
 
 class Board(NamedTuple):

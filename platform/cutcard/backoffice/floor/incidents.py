@@ -5,7 +5,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext, pgettext, pgettext_lazy
 
+from common.names import folded
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.lists import Tabs, column, with_note
 from cutcard.backoffice.kit.model_admin import (
@@ -16,7 +19,8 @@ from cutcard.backoffice.kit.model_admin import (
     selected_ids,
 )
 from cutcard.backoffice.kit.pages import page, require
-from cutcard.backoffice.kit.templatetags.backoffice import ago, link_for, words
+from cutcard.backoffice.kit.templatetags.backoffice import ago, link_for
+from cutcard.backoffice.kit.templatetags.faults import TITLES, fault_title
 from cutcard.backoffice.kit.templatetags.finance import count
 from settlement.wallets import outbox, watch
 from tables import incidents
@@ -27,21 +31,23 @@ RESOLVE = "tables.change_incident"
 
 
 class ResolvedTabs(Tabs):
-    title = "state"
+    title = gettext_lazy("state")
     parameter_name = "resolved"
     field = "resolved_at"
-    labels = ("Open", "Resolved")
+    labels = (pgettext_lazy("incidents", "Open"), gettext_lazy("Resolved"))
 
 
 @admin.register(Incident)
 class IncidentAdmin(BackOfficeAdmin):
     views = ("resolve",)
 
-    title = "Incidents"
-    lede = "Faults in a feed, a wallet or the books. Repeats of one fault are counted on one incident."
+    title = gettext_lazy("Incidents")
+    lede = gettext_lazy(
+        "Faults in a feed, a wallet or the books. Repeats of one fault are counted on one incident."
+    )
     ordering = ("-pk",)
     search_fields = ("code", "message", "source__name", "source_table__name")
-    search_help_text = "Fault, source or table"
+    search_help_text = gettext_lazy("Fault, source or table")
     list_filter = (ResolvedTabs, "source")
     list_per_page = 50
     actions = ("resolve_selected",)
@@ -51,35 +57,44 @@ class IncidentAdmin(BackOfficeAdmin):
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         def fault(row: Incident) -> str:
-            return with_note(link_for(request, row, words(row.code)), Truncator(row.message).chars(160))
+            message = Truncator(row.get_message_display()).chars(160)
+            return with_note(link_for(request, row, fault_title(row.code)), message)
 
         columns = [
-            column("Incident", fault, "code", style="wide"),
+            column(_("Incident"), fault, "code", style="wide"),
             column(
-                "Where",
+                pgettext("incident", "Where"),
                 lambda row: link_for(request, row.source_table or row.source),
                 "source__name",
                 style="wide",
             ),
-            column("Times", lambda row: count(row.count), "count", style="number"),
-            column("Last seen", lambda row: ago(row.last_at), "last_at"),
+            column(pgettext("incident", "Times"), lambda row: count(row.count), "count", style="number"),
+            column(_("Last seen"), lambda row: ago(row.last_at), "last_at"),
         ]
         resolved = column(
-            "Resolved",
-            lambda row: with_note(ago(row.resolved_at), row.resolved_by or "Cleared by Cutcard"),
+            pgettext("time", "Resolved"),
+            lambda row: with_note(ago(row.resolved_at), row.resolved_by or _("Cleared by Cutcard")),
             "resolved_at",
         )
         return [*columns, resolved] if "resolved" in request.GET else columns
 
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Incident], search_term: str) -> Any:
+        """Find incidents by their titles too, which are in the reader's language and so are not stored."""
+        found, may_repeat = super().get_search_results(request, queryset, search_term)
+        wanted = folded(search_term)
+        codes = [code for code in TITLES if wanted and wanted in folded(fault_title(code))]
+        return found | queryset.filter(code__in=codes), may_repeat
+
     def get_empty(self, request: HttpRequest) -> Empty:
         return Empty(
-            "check_circle", "None has been resolved" if "resolved" in request.GET else "No open incidents"
+            "check_circle",
+            _("None has been resolved") if "resolved" in request.GET else _("No open incidents"),
         )
 
     def has_resolve_permission(self, request: HttpRequest) -> bool:
         return "resolved" not in request.GET and request.user.has_perm(RESOLVE)
 
-    @admin.action(description="Resolve selected", permissions=["resolve"])
+    @admin.action(description=_("Resolve selected"), permissions=["resolve"])
     def resolve_selected(self, request: HttpRequest, rows: QuerySet[Incident]) -> HttpResponse:
         return redirect_with_ids("admin:tables_incident_resolve", "incident", rows)
 
@@ -87,7 +102,7 @@ class IncidentAdmin(BackOfficeAdmin):
         return page(
             request,
             "backoffice/floor/incident.html",
-            title=str(incident),
+            title=_title(incident),
             original=incident,
             history=history_of(incident),
             calls_url=_calls_url(incident),
@@ -98,29 +113,40 @@ class IncidentAdmin(BackOfficeAdmin):
         back = reverse("admin:tables_incident_changelist")
         chosen = self.get_queryset(request).filter(pk__in=selected_ids(request, "incident"), resolved_at=None)
         if not chosen:
-            messages.error(request, "Select the open incidents to resolve.")
+            messages.error(request, _("Select the open incidents to resolve."))
             return HttpResponseRedirect(back)
 
-        def perform(act: Act, _: dict[str, Any]) -> str:
+        def perform(act: Act, values: dict[str, Any]) -> str:
             for incident in chosen:
                 incidents.resolve(incident, act=act)
             if any(incident.stands for incident in chosen):
-                return "Resolved, though the fault is still there. The board shows it until it ends."
-            return "Resolved. If a fault comes back, it opens a new incident."
+                return _("Resolved, though the fault is still there. The board shows it until it ends.")
+            return _("Resolved. If a fault comes back, it opens a new incident.")
 
         return action_page(
             request,
             permission=RESOLVE,
-            title="Resolve the incident" if len(chosen) == 1 else f"Resolve {len(chosen)} incidents",
+            title=_("Resolve the incident")
+            if len(chosen) == 1
+            else ngettext("Resolve %(count)s incident", "Resolve %(count)s incidents", len(chosen))
+            % {"count": len(chosen)},
             intro=(
-                "This mends nothing: a paused table stays paused, and a parked event parked. "
-                "An incident about a fault that lasts, such as silence, clears itself when the fault ends."
+                _(
+                    "This mends nothing: a paused table stays paused, and a parked event parked. "
+                    "An incident about a fault that lasts, such as silence, clears itself "
+                    "when the fault ends."
+                )
             ),
-            facts={incident: incident.message for incident in chosen},
+            facts={_title(incident): incident.get_message_display() for incident in chosen},
             perform=perform,
             back=back,
-            button="Resolve",
+            button=pgettext("incident", "Resolve"),
         )
+
+
+def _title(incident: Incident) -> str:
+    place = incident.source_table or incident.source or "Cutcard"
+    return _("%(fault)s at %(place)s") % {"fault": fault_title(incident.code), "place": place}
 
 
 def _calls_url(incident: Incident) -> str | None:

@@ -5,6 +5,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.timezone import localtime
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.model_admin import url_of
@@ -12,7 +14,7 @@ from rounds import pausing
 from tables.models import Pause, Source, Table
 from tables.staff_log import Act
 
-EVERYTHING = "every table"
+EVERYTHING = gettext_lazy("every table")
 
 
 def pauses_on(table: Table | None) -> list[Pause]:
@@ -27,18 +29,18 @@ def pauses_on(table: Table | None) -> list[Pause]:
 def pause(request: HttpRequest, *, table: Table | None = None, source: Source | None = None) -> HttpResponse:
     what = table or source
 
-    def perform(act: Act, _: dict[str, Any]) -> str:
+    def perform(act: Act, values: dict[str, Any]) -> str:
         pausing.pause(act=act, table=table, source=source)
-        return f"Paused {what or EVERYTHING}."
+        return _("Paused %(name)s.") % {"name": what or EVERYTHING}
 
     return action_page(
         request,
         permission="tables.add_pause",
-        title=f"Pause {what or EVERYTHING}",
-        intro="Bets stop at once. Rounds in progress still settle, and a studio cannot undo it.",
+        title=_("Pause %(name)s") % {"name": what or EVERYTHING},
+        intro=_("Bets stop at once. Rounds in progress still settle, and a studio cannot undo it."),
         perform=perform,
         back=url_of(what) if what else reverse("admin:index"),
-        button="Pause",
+        button=_("Pause"),
         danger=True,
     )
 
@@ -46,22 +48,24 @@ def pause(request: HttpRequest, *, table: Table | None = None, source: Source | 
 def resume(request: HttpRequest, *, table: Table | None = None, source: Source | None = None) -> HttpResponse:
     what = table or source
 
-    def perform(act: Act, _: dict[str, Any]) -> str:
+    def perform(act: Act, values: dict[str, Any]) -> str:
         pausing.resume(act=act, table=table, source=source)
-        return f"Resumed {what or EVERYTHING}."
+        return _("Resumed %(name)s.") % {"name": what or EVERYTHING}
 
     pauses = Pause.objects.filter(table=table, source=source).order_by("pk")
     why = {
-        "Paused because": " ".join(f"{each.reason} ({localtime(each.at):%d %b %H:%M:%S})" for each in pauses)
+        _("Paused because"): " ".join(
+            f"{each.get_reason_display()} ({localtime(each.at):%Y-%m-%d %H:%M:%S})" for each in pauses
+        )
     }
     return action_page(
         request,
         permission="tables.delete_pause",
-        title=f"Resume {what or EVERYTHING}",
-        intro="Bets start with the next round, wherever no other pause is in force.",
+        title=_("Resume %(name)s") % {"name": what or EVERYTHING},
+        intro=_("Bets start with the next round, wherever no other pause is in force."),
         facts=why if pauses else {},
         depends_on=why,
         perform=perform,
         back=url_of(what) if what else reverse("admin:index"),
-        button="Resume",
+        button=_("Resume"),
     )

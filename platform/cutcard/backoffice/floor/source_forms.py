@@ -1,37 +1,41 @@
 """The forms that add and edit a source. Those that edit give values for `tables.sources.change_source`."""
 
+from decimal import Decimal
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
+from common import formats
 from cutcard.backoffice.kit.actions import ReasonForm
 from cutcard.backoffice.kit.fields import SecretTextarea
 from settlement import correction_guardrails
 from tables.models import Source, Trust
 
 GUARDRAIL_LABELS = {
-    "correction_window_seconds": "Time since the round settled (s)",
-    "correction_money": "Money moved, in base units",
-    "corrections_per_round": "Corrections to one round",
-    "corrections_per_hour": "Corrections in an hour",
-    "correction_may_overdraw": "A wallet may go below zero",
+    "correction_window_seconds": gettext_lazy("Time since the round settled (s)"),
+    "correction_money": gettext_lazy("Money moved, in base units"),
+    "corrections_per_round": gettext_lazy("Corrections to one round"),
+    "corrections_per_hour": gettext_lazy("Corrections in an hour"),
+    "correction_may_overdraw": gettext_lazy("A wallet may go below zero"),
 }
 LEVELS = {
-    Trust.MANUAL: "Manual: finance decides every correction",
-    Trust.GUARDED: "Guarded: small, prompt corrections apply by themselves",
-    Trust.TRUSTED: "Trusted: wider guardrails, and the cards outrank a wrong summary",
+    Trust.MANUAL: gettext_lazy("Manual: finance decides every correction"),
+    Trust.GUARDED: gettext_lazy("Guarded: small, prompt corrections apply by themselves"),
+    Trust.TRUSTED: gettext_lazy("Trusted: wider guardrails, and the cards outrank a wrong summary"),
 }
 
 
-def format_guardrail(value: object) -> str:
-    return ("Yes" if value else "No") if isinstance(value, bool) else f"{value:,}"
+def format_guardrail(value: int | Decimal) -> str:
+    return (_("Yes") if value else _("No")) if isinstance(value, bool) else formats.number(value)
 
 
 class NewSourceForm(forms.ModelForm[Source]):
     class Meta:
         model = Source
         fields = ("name",)
-        help_texts = {"name": "The studio's name. It starts at the manual level of trust."}
+        help_texts = {"name": gettext_lazy("The studio's name. It starts at the manual level of trust.")}
 
 
 class DetailsForm(ReasonForm, forms.ModelForm[Source]):
@@ -41,24 +45,31 @@ class DetailsForm(ReasonForm, forms.ModelForm[Source]):
 
 
 class TrustForm(ReasonForm, forms.ModelForm[Source]):
-    trust = forms.ChoiceField(label="Level", choices=list(LEVELS.items()), widget=forms.RadioSelect)
+    trust = forms.ChoiceField(
+        label=pgettext_lazy("of trust", "Level"), choices=list(LEVELS.items()), widget=forms.RadioSelect
+    )
 
     class Meta:
         model = Source
         fields = ("trust", *GUARDRAIL_LABELS)
         labels = GUARDRAIL_LABELS
         widgets = {
-            "correction_may_overdraw": forms.Select(choices=[("", ""), ("True", "Yes"), ("False", "No")])
+            "correction_may_overdraw": forms.Select(
+                choices=[("", ""), ("True", gettext_lazy("Yes")), ("False", gettext_lazy("No"))]
+            )
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for name in GUARDRAIL_LABELS:
             usual = (
-                f"{format_guardrail(getattr(g, name))} if {level}"
+                _("%(value)s if %(level)s")
+                % {"value": format_guardrail(getattr(g, name)), "level": Trust(level).label.lower()}
                 for level, g in correction_guardrails.DEFAULTS.items()
             )
-            self.fields[name].help_text = f"Left empty: {'; '.join(usual)}."
+            self.fields[name].help_text = _("Left empty: %(defaults)s.") % {
+                "defaults": pgettext("between clauses", "; ").join(usual)
+            }
 
 
 class BrokerForm(ReasonForm, forms.ModelForm[Source]):
@@ -78,8 +89,12 @@ class BrokerForm(ReasonForm, forms.ModelForm[Source]):
             "mqtt_key": SecretTextarea({"rows": 3, "autocomplete": "off", "spellcheck": "false"}),
         }
         help_texts = {
-            "mqtt_password": "Left empty it stays as it is, unless the URL or the user name changes.",
-            "mqtt_key": "In PEM form. It is never shown. Left empty it stays, while there is a certificate.",
+            "mqtt_password": gettext_lazy(
+                "Left empty it stays as it is, unless the URL or the user name changes."
+            ),
+            "mqtt_key": gettext_lazy(
+                "In PEM form. It is never shown. Left empty it stays, while there is a certificate."
+            ),
         }
 
     def clean_mqtt_password(self) -> str:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, pgettext
+
 from cutcard.backoffice.floor.board_state import Row, Severity, Trouble, trouble_of
 from tables import source_health
 from tables.conditions import Condition
@@ -33,26 +36,27 @@ class SourceStatus:
     @property
     def broker(self) -> Trouble:
         if self.source.retired_at:
-            return Trouble(Severity.RESTING, "Not read")
+            return Trouble(Severity.RESTING, _("Not read"))
         condition = source_health.broker(self.source, self.now)
-        return trouble_of(condition) if condition else Trouble(Severity.FINE, "Broker connected")
+        return trouble_of(condition) if condition else Trouble(Severity.FINE, _("Broker connected"))
 
     @property
     def badges(self) -> list[Trouble]:
         """Return what is wrong with it, or else how it is known to be well."""
         source = self.source
         if source.retired_at:
-            return [Trouble(Severity.RESTING, "Retired")]
+            return [Trouble(Severity.RESTING, pgettext("source", "Retired"))]
         found = [trouble_of(each) for each in self.conditions]
         bound = [row for row in self.rows if row.table]
         if stopped := sum(any(each.about != source for each in row.conditions) for row in bound):
-            found.append(Trouble(Severity.FAULT, f"{stopped} table{'s' * (stopped > 1)} stopped"))
+            words = ngettext("%(count)s table stopped", "%(count)s tables stopped", stopped)
+            found.append(Trouble(Severity.FAULT, words % {"count": stopped}))
         if hasattr(source, "pause") or any(p.table_id is None for row in bound for p in row.pauses):
-            found.append(Trouble(Severity.RESTING, "Paused"))
+            found.append(Trouble(Severity.RESTING, _("Paused")))
         if found:
             return found
         if source.is_silent(self.now):
-            return [Trouble(Severity.RESTING, "Silent")]
+            return [Trouble(Severity.RESTING, _("Silent"))]
         if source.heard_at:
-            return [Trouble(Severity.FINE, "Connected")]
-        return [self.broker if source.mqtt_url else Trouble(Severity.RESTING, "No heartbeats")]
+            return [Trouble(Severity.FINE, _("Connected"))]
+        return [self.broker if source.mqtt_url else Trouble(Severity.RESTING, _("No heartbeats"))]

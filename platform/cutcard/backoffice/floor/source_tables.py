@@ -8,7 +8,10 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext, pgettext
 
+from common.formats import listed
 from cutcard.backoffice.floor import board_state, pausing
 from cutcard.backoffice.floor.bind_form import MOST_AT_ONCE, BindForm
 from cutcard.backoffice.floor.game_filter import GameFilter
@@ -39,10 +42,10 @@ CHANGE = "tables.change_sourcetable"
 
 
 class BoundTabs(Tabs):
-    title = "state"
+    title = gettext_lazy("state")
     parameter_name = "bound"
     field = "table"
-    labels = ("Discovered", "Bound")
+    labels = (gettext_lazy("Discovered"), gettext_lazy("Bound"))
 
     def queryset(self, request: Any, queryset: Any) -> Any:
         put_away = Q(dismissed_at__isnull=False) | Q(source__retired_at__isnull=False)
@@ -55,7 +58,7 @@ class BoundTabs(Tabs):
         for tab in super().choices(changelist):
             yield tab | {"selected": tab["selected"] and not is_here}
         query = changelist.get_query_string({self.parameter_name: PUT_AWAY, "o": None})
-        yield {"display": "Dismissed", "query_string": query, "selected": is_here}
+        yield {"display": pgettext("source table", "Dismissed"), "query_string": query, "selected": is_here}
 
 
 @admin.register(SourceTable)
@@ -64,11 +67,11 @@ class SourceTableAdmin(BackOfficeAdmin):
     row_views = ("restart", "retry", "dismiss", "bring_back")
     edit_views = ("bind",)
 
-    title = "Source tables"
-    lede = "Tables as their sources name them. One takes no bets until it is bound."
+    title = gettext_lazy("Source tables")
+    lede = gettext_lazy("Tables as their sources name them. One takes no bets until it is bound.")
     ordering = ("-pk",)
     search_fields = ("name", "stream__name", "source__name")
-    search_help_text = "Name or source"
+    search_help_text = gettext_lazy("Name or source")
     list_filter = (BoundTabs, GameFilter, "source")
     list_per_page = MOST_AT_ONCE
     actions = ("bind_selected",)
@@ -84,40 +87,49 @@ class SourceTableAdmin(BackOfficeAdmin):
 
         columns = [
             column(
-                "Source table",
+                _("Source table"),
                 lambda row: with_note(link_for(request, row), row.stream.name),
                 "name",
                 style="wide",
             ),
-            column("Game", lambda row: game_label(row.game), "game"),
-            column("Capabilities", capabilities),
+            column(_("Game"), lambda row: game_label(row.game), "game"),
+            column(_("Capabilities"), capabilities),
             column(
-                "Video", lambda row: ", ".join(v["protocol"].upper() for v in row.stream.video) or NOTHING
+                _("Video"), lambda row: listed(v["protocol"].upper() for v in row.stream.video) or NOTHING
             ),
-            column("Last event", lambda row: ago(row.inbox.last_event_at), "inbox__last_event_at"),
+            column(_("Last event"), lambda row: ago(row.inbox.last_event_at), "inbox__last_event_at"),
         ]
         if request.GET.get("bound") == PUT_AWAY:
             columns.append(
-                column("Why", lambda row: "Source retired" if row.source.retired_at else "Dismissed")
+                column(
+                    _("Why"),
+                    lambda row: (
+                        _("Source retired")
+                        if row.source.retired_at
+                        else pgettext("source table", "Dismissed")
+                    ),
+                )
             )
         elif "bound" in request.GET:
-            columns.append(column("Table", lambda row: link_for(request, row.table), "table__code"))
+            columns.append(column(_("Table"), lambda row: link_for(request, row.table), "table__code"))
         elif self.has_bind_permission(request):
-            button = '<a class="cc-button cc-small" href="{}?source_table={}">Bind</a>'
-            columns.append(column("", lambda row: format_html(button, reverse(BIND), row.pk), style="number"))
+            button = '<a class="cc-button cc-small" href="{}?source_table={}">{}</a>'
+            columns.append(
+                column("", lambda row: format_html(button, reverse(BIND), row.pk, _("Bind")), style="number")
+            )
         return columns
 
     def get_empty(self, request: HttpRequest) -> Empty:
         if request.GET.get("bound") == PUT_AWAY:
-            return Empty("cable", "Nothing has been dismissed")
+            return Empty("cable", _("Nothing has been dismissed"))
         return Empty(
-            "cable", "Nothing is bound" if "bound" in request.GET else "Nothing is waiting to be bound"
+            "cable", _("Nothing is bound") if "bound" in request.GET else _("Nothing is waiting to be bound")
         )
 
     def has_bind_permission(self, request: HttpRequest) -> bool:
         return "bound" not in request.GET and request.user.has_perm("tables.change_table")
 
-    @admin.action(description="Bind selected", permissions=["bind"])
+    @admin.action(description=_("Bind selected"), permissions=["bind"])
     def bind_selected(self, request: HttpRequest, rows: QuerySet[SourceTable]) -> HttpResponse:
         return redirect_with_ids(BIND, "source_table", rows)
 
@@ -150,21 +162,26 @@ class SourceTableAdmin(BackOfficeAdmin):
         ids = selected_ids(request, "source_table")
         chosen = list(self.get_queryset(request).filter(pk__in=ids).order_by("pk"))
         if not 0 < len(chosen) <= MOST_AT_ONCE:
-            messages.error(request, f"Select from 1 to {MOST_AT_ONCE} source tables to bind.")
+            messages.error(
+                request, _("Select from 1 to %(most)s source tables to bind.") % {"most": MOST_AT_ONCE}
+            )
             return HttpResponseRedirect(back)
         form = BindForm(chosen, request.POST if request.method == "POST" else None)
 
-        def perform(act: Act, _: dict[str, Any]) -> HttpResponse:
+        def perform(act: Act, values: dict[str, Any]) -> HttpResponse:
             tables = form.bind(act)
             messages.success(
-                request, f"Bound {', '.join(map(str, tables))}. Play starts with the next round."
+                request, _("Bound %(tables)s. Play starts with the next round.") % {"tables": listed(tables)}
             )
             return HttpResponseRedirect(url_of(tables[0]) if len(tables) == 1 else reverse("admin:index"))
 
         return action_page(
             request,
             permission="tables.change_table",
-            title=f"Bind {chosen[0]}" if len(chosen) == 1 else f"Bind {len(chosen)} source tables",
+            title=_("Bind %(source_table)s") % {"source_table": chosen[0]}
+            if len(chosen) == 1
+            else ngettext("Bind %(count)s source table", "Bind %(count)s source tables", len(chosen))
+            % {"count": len(chosen)},
             template="backoffice/floor/bind.html",
             form=lambda data: form,
             depends_on=form.bindings(),
@@ -173,69 +190,73 @@ class SourceTableAdmin(BackOfficeAdmin):
         )
 
     def restart(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
-        def perform(act: Act, _: dict[str, Any]) -> str:
+        def perform(act: Act, values: dict[str, Any]) -> str:
             inbox.restart(source_table.pk, act=act)
-            return "The stream is restarted. Its next event may have any seq."
+            return _("The stream is restarted. Its next event may have any seq.")
 
         return action_page(
             request,
             permission=CHANGE,
-            title=f"Restart the stream of {source_table}",
+            title=_("Restart the stream of %(source_table)s") % {"source_table": source_table},
             intro=(
-                "For a source that has lost its counter, or whose rounds keep opening out of order. "
-                "Stored events stay. The open round stops betting, and any bets on it wait for finance."
+                _(
+                    "For a source that has lost its counter, or whose rounds keep opening out of order. "
+                    "Stored events stay. The open round stops betting, and any bets on it wait for finance."
+                )
             ),
-            facts={"Last seq": source_table.inbox.last_seq},
+            facts={_("Last seq"): source_table.inbox.last_seq},
             perform=perform,
             back=url_of(source_table),
-            button="Restart",
+            button=_("Restart"),
             danger=True,
         )
 
     def retry(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
-        def perform(act: Act, _: dict[str, Any]) -> str:
+        def perform(act: Act, values: dict[str, Any]) -> str:
             crashing_events.retry(source_table.pk, act=act)
-            return "The stream is running again. If the event still fails, it is parked again."
+            return _("The stream is running again. If the event still fails, it is parked again.")
 
         return action_page(
             request,
             permission=CHANGE,
-            title=f"Retry the parked event of {source_table}",
-            intro="The events behind it follow in order. Nothing is skipped.",
+            title=_("Retry the parked event of %(source_table)s") % {"source_table": source_table},
+            intro=_("The events behind it follow in order. Nothing is skipped."),
             perform=perform,
             back=url_of(source_table),
-            button="Retry",
+            button=_("Retry"),
         )
 
     def dismiss(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
-        def perform(act: Act, _: dict[str, Any]) -> str:
+        def perform(act: Act, values: dict[str, Any]) -> str:
             retirement.dismiss(source_table, act=act)
-            return f"{source_table} is dismissed."
+            return _("%(source_table)s is dismissed.") % {"source_table": source_table}
 
         return action_page(
             request,
             permission=CHANGE,
-            title=f"Dismiss {source_table}",
+            title=_("Dismiss %(source_table)s") % {"source_table": source_table},
             intro=(
-                "It leaves the board and raises no incidents, even if it goes on sending. "
-                "Its events are still stored, and you can bring it back."
+                _(
+                    "It leaves the board and raises no incidents, even if it goes on sending. "
+                    "Its events are still stored, and you can bring it back."
+                )
             ),
             perform=perform,
             back=url_of(source_table),
-            button="Dismiss",
+            button=pgettext("source table", "Dismiss"),
         )
 
     def bring_back(self, request: HttpRequest, source_table: SourceTable) -> HttpResponse:
-        def perform(act: Act, _: dict[str, Any]) -> str:
+        def perform(act: Act, values: dict[str, Any]) -> str:
             retirement.bring_back(source_table, act=act)
-            return f"{source_table} is no longer dismissed."
+            return _("%(source_table)s is no longer dismissed.") % {"source_table": source_table}
 
         return action_page(
             request,
             permission=CHANGE,
-            title=f"Bring back {source_table}",
-            intro="It is listed as discovered again, with all that it has sent meanwhile.",
+            title=_("Bring back %(source_table)s") % {"source_table": source_table},
+            intro=_("It is listed as discovered again, with all that it has sent meanwhile."),
             perform=perform,
             back=url_of(source_table),
-            button="Bring back",
+            button=_("Bring back"),
         )

@@ -10,7 +10,10 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
+from common.formats import listed
 from cutcard.backoffice.floor import board_state, pausing, source_forms
 from cutcard.backoffice.floor.source_status import SourceStatus
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
@@ -18,27 +21,33 @@ from cutcard.backoffice.kit.lists import Tabs, column
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, history_of, url_of
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, ago, link_for
+from cutcard.backoffice.kit.templatetags.round_parts import milliseconds
 from rounds import retirement, source_track_record
 from settlement import correction_guardrails
 from tables import sources
 from tables.models import Incident, Source, SourceToken, Table, Trust
 from tables.staff_log import Act
 
-PERIODS = {"1": "24 hours", "7": "7 days", "30": "30 days"}
-OVERLAPS = {"": "Keep working", "86400": "End in 24 hours", "3600": "End in an hour", "0": "End now"}
+PERIODS = {"1": gettext_lazy("24 hours"), "7": gettext_lazy("7 days"), "30": gettext_lazy("30 days")}
+OVERLAPS = {
+    "": gettext_lazy("Keep working"),
+    "86400": gettext_lazy("End in 24 hours"),
+    "3600": gettext_lazy("End in an hour"),
+    "0": gettext_lazy("End now"),
+}
 CHANGE = "tables.change_source"
 
 
 class TokenForm(ReasonForm):
     overlap = forms.TypedChoiceField(
-        label="Older tokens",
+        label=gettext_lazy("Older tokens"),
         choices=OVERLAPS,
         coerce=lambda seconds: timedelta(seconds=int(seconds)),
         empty_value=None,
         required=False,
         initial="86400",
         widget=forms.RadioSelect,
-        help_text="An overlap gives the studio time to switch without losing an event.",
+        help_text=gettext_lazy("An overlap gives the studio time to switch without losing an event."),
     )
 
 
@@ -46,15 +55,15 @@ class RevokeForm(ReasonForm):
     def __init__(self, source: Source, data: Any, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
         live = SourceToken.live(timezone.now()).filter(source=source)
-        self.fields["token"] = forms.ModelChoiceField(live, widget=forms.RadioSelect)
+        self.fields["token"] = forms.ModelChoiceField(live, label=_("Token"), widget=forms.RadioSelect)
         self.order_fields(["token"])
 
 
 class RetiredTabs(Tabs):
-    title = "state"
+    title = gettext_lazy("state")
     parameter_name = "retired"
     field = "retired_at"
-    labels = ("In use", "Retired")
+    labels = (gettext_lazy("In use"), pgettext_lazy("source", "Retired"))
 
 
 @admin.register(Source)
@@ -73,13 +82,17 @@ class SourceAdmin(BackOfficeAdmin):
     )
     edit_views = ("add", "details", "trust", "broker", "issue_token", "retire", "reinstate")
 
-    title = "Sources"
-    lede = "The studios that send events."
-    button = Button("Add a source", "admin:tables_source_add", "tables.add_source")
-    empty = Empty("videocam", "No sources yet", "Add one to get the token that its studio sends events with.")
+    title = gettext_lazy("Sources")
+    lede = gettext_lazy("The studios that send events.")
+    button = Button(gettext_lazy("Add a source"), "admin:tables_source_add", "tables.add_source")
+    empty = Empty(
+        "videocam",
+        gettext_lazy("No sources yet"),
+        gettext_lazy("Add one to get the token that its studio sends events with."),
+    )
     ordering = ("name",)
     search_fields = ("name",)
-    search_help_text = "Name"
+    search_help_text = gettext_lazy("Name")
     list_filter = (RetiredTabs, "trust")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Source]:
@@ -96,27 +109,36 @@ class SourceAdmin(BackOfficeAdmin):
         def status(source: Source) -> str:
             return render_to_string("backoffice/floor/sources/status.html", {"status": status_of(source)})
 
-        def milliseconds(heading: str, field: str) -> Any:
+        def of_clock(heading: str, field: str) -> Any:
             return column(
                 heading,
-                lambda row: f"{getattr(row, field)} ms" if row.heard_at else NOTHING,
+                lambda row: milliseconds(getattr(row, field)) if row.heard_at else NOTHING,
                 field,
                 style="number",
             )
 
         return [
-            column("Source", lambda row: link_for(request, row), "name", style="wide"),
-            column("Status", status),
-            column("Last heard", lambda row: ago(status_of(row).last_heard_at)),
-            column("Trust", lambda row: row.get_trust_display(), "trust"),
-            column("Tables bound", lambda row: f"{row.bound} of {row.discovered}", "bound", style="number"),
-            milliseconds("Skew", "skew_ms"),
-            milliseconds("Latency", "latency_ms"),
-            column("Open incidents", lambda row: row.open_incidents or 0, "open_incidents", style="number"),
+            column(_("Source"), lambda row: link_for(request, row), "name", style="wide"),
+            column(_("Status"), status),
+            column(_("Last heard"), lambda row: ago(status_of(row).last_heard_at)),
+            column(_("Trust"), lambda row: row.get_trust_display(), "trust"),
+            column(
+                _("Tables bound"),
+                lambda row: (
+                    _("%(bound)s of %(discovered)s") % {"bound": row.bound, "discovered": row.discovered}
+                ),
+                "bound",
+                style="number",
+            ),
+            of_clock(_("Skew"), "skew_ms"),
+            of_clock(_("Latency"), "latency_ms"),
+            column(
+                _("Open incidents"), lambda row: row.open_incidents or 0, "open_incidents", style="number"
+            ),
         ]
 
     def get_empty(self, request: HttpRequest) -> Empty:
-        return Empty("videocam", "No source is retired") if "retired" in request.GET else self.empty
+        return Empty("videocam", _("No source is retired")) if "retired" in request.GET else self.empty
 
     def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
         now = timezone.now()
@@ -146,27 +168,41 @@ class SourceAdmin(BackOfficeAdmin):
         return action_page(
             request,
             permission="tables.add_source",
-            title="Add a source",
-            intro="You get its token next. Its tables appear on the board as soon as it sends an event.",
+            title=_("Add a source"),
+            intro=_("You get its token next. Its tables appear on the board as soon as it sends an event."),
             form=source_forms.NewSourceForm,
             perform=perform,
             back=reverse("admin:tables_source_changelist"),
-            button="Add source",
+            button=_("Add source"),
         )
 
     def details(self, request: HttpRequest, source: Source) -> HttpResponse:
-        return _edit(request, source, source_forms.DetailsForm, title=f"Edit {source}")
+        return _edit(
+            request, source, source_forms.DetailsForm, title=_("Edit %(source)s") % {"source": source}
+        )
 
     def trust(self, request: HttpRequest, source: Source) -> HttpResponse:
         context = {
             "template": "backoffice/floor/sources/trust.html",
             **_track_record_context(request, source),
         }
-        return _edit(request, source, source_forms.TrustForm, title=f"Trust in {source}", **context)
+        return _edit(
+            request,
+            source,
+            source_forms.TrustForm,
+            title=_("Trust in %(source)s") % {"source": source},
+            **context,
+        )
 
     def broker(self, request: HttpRequest, source: Source) -> HttpResponse:
-        intro = "Where its blackjack cameras publish. Empty the URL to disconnect."
-        return _edit(request, source, source_forms.BrokerForm, title=f"MQTT broker of {source}", intro=intro)
+        intro = _("Where its blackjack cameras publish. Empty the URL to disconnect.")
+        return _edit(
+            request,
+            source,
+            source_forms.BrokerForm,
+            title=_("MQTT broker of %(source)s") % {"source": source},
+            intro=intro,
+        )
 
     def issue_token(self, request: HttpRequest, source: Source) -> HttpResponse:
         def perform(act: Act, values: dict[str, Any]) -> HttpResponse:
@@ -177,28 +213,28 @@ class SourceAdmin(BackOfficeAdmin):
         return action_page(
             request,
             permission="tables.add_sourcetoken",
-            title=f"New token for {source}",
+            title=_("New token for %(source)s") % {"source": source},
             form=TokenForm,
-            depends_on={"Live tokens": SourceToken.hints(timezone.now(), source=source)},
+            depends_on={_("Live tokens"): SourceToken.hints(timezone.now(), source=source)},
             perform=perform,
             back=url_of(source),
-            button="Make token",
+            button=_("Make token"),
         )
 
     def revoke_token(self, request: HttpRequest, source: Source) -> HttpResponse:
         def perform(act: Act, values: dict[str, Any]) -> str:
             sources.revoke_token(values["token"], act=act)
-            return f"The token {values['token']} is revoked."
+            return _("The token %(token)s is revoked.") % {"token": values["token"]}
 
         return action_page(
             request,
             permission="tables.delete_sourcetoken",
-            title=f"Revoke a token of {source}",
-            intro="It stops working at once. If the studio is still using it, its tables stop too.",
+            title=_("Revoke a token of %(source)s") % {"source": source},
+            intro=_("It stops working at once. If the studio is still using it, its tables stop too."),
             form=lambda data: RevokeForm(source, data, request.GET.dict()),
             perform=perform,
             back=url_of(source),
-            button="Revoke",
+            button=_("Revoke"),
             danger=True,
         )
 
@@ -209,47 +245,52 @@ class SourceAdmin(BackOfficeAdmin):
         return pausing.resume(request, source=source)
 
     def retire(self, request: HttpRequest, source: Source) -> HttpResponse:
-        def perform(act: Act, _: dict[str, Any]) -> str:
+        def perform(act: Act, values: dict[str, Any]) -> str:
             retirement.retire(source, act=act)
-            return f"{source} is retired."
+            return _("%(source)s is retired.") % {"source": source}
 
         bound = Table.objects.filter(source_table__source=source).order_by("code")
-        to_unbind = {"Tables to unbind": ", ".join(map(str, bound)) or "None"}
+        to_unbind = {_("Tables to unbind"): listed(bound) or _("None")}
         with_bets = [
             row for row in board_state.read(timezone.now()).rows if row.source == source and row.in_play
         ]
         return action_page(
             request,
             permission=CHANGE,
-            title=f"Retire {source}",
+            title=_("Retire %(source)s") % {"source": source},
             intro=(
-                "Its tokens end, its broker is no longer read, and its tables are unbound. History stays. "
-                "Bets still in play go to finance: to avoid that, pause it first and let its rounds end."
+                _(
+                    "Its tokens end, its broker is no longer read, and its tables are unbound. "
+                    "History stays. Bets still in play go to finance: to avoid that, pause it first "
+                    "and let its rounds end."
+                )
             ),
             facts={
                 **to_unbind,
-                "Bets in play at": ", ".join(str(row.table or row.stream) for row in with_bets) or "No table",
+                _("Bets in play at"): listed(row.table or row.stream for row in with_bets) or _("No table"),
             },
             depends_on=to_unbind,
             perform=perform,
             back=url_of(source),
-            button="Retire",
+            button=pgettext("source", "Retire"),
             danger=True,
         )
 
     def reinstate(self, request: HttpRequest, source: Source) -> HttpResponse:
-        def perform(act: Act, _: dict[str, Any]) -> str:
+        def perform(act: Act, values: dict[str, Any]) -> str:
             retirement.reinstate(source, act=act)
-            return f"{source} is in use again. Give it a new token, and bind its tables."
+            return _("%(source)s is in use again. Give it a new token, and bind its tables.") % {
+                "source": source
+            }
 
         return action_page(
             request,
             permission=CHANGE,
-            title=f"Reinstate {source}",
-            intro="Its broker is read again. Its old tokens stay ended, and its tables stay unbound.",
+            title=_("Reinstate %(source)s") % {"source": source},
+            intro=_("Its broker is read again. Its old tokens stay ended, and its tables stay unbound."),
             perform=perform,
             back=url_of(source),
-            button="Reinstate",
+            button=pgettext("source", "Reinstate"),
         )
 
 
@@ -265,7 +306,7 @@ def _statuses(**streams: object) -> Callable[[Source], SourceStatus]:
 def _edit(request: HttpRequest, source: Source, form: type[ReasonForm], **context: Any) -> HttpResponse:
     def perform(act: Act, values: dict[str, Any]) -> str:
         sources.change_source(source, {name: values[name] for name in values if name != "reason"}, act=act)
-        return "Saved."
+        return _("Saved.")
 
     return action_page(
         request,
@@ -274,7 +315,7 @@ def _edit(request: HttpRequest, source: Source, form: type[ReasonForm], **contex
         form=lambda data: form(data, instance=Source.objects.get(pk=source.pk)),
         perform=perform,
         back=url_of(source),
-        button="Save",
+        button=_("Save"),
         **context,
     )
 
@@ -290,8 +331,11 @@ def _show_token(request: HttpRequest, source: Source, token: str) -> HttpRespons
     return page(
         request,
         "backoffice/kit/secret.html",
-        title=f"Token for {source}",
+        title=_("Token for %(source)s") % {"source": source},
         secret=token,
-        usage=f"The studio posts its events to {url} with the header Authorization: Bearer and this token.",
+        usage=_(
+            "The studio posts its events to %(url)s with the header Authorization: Bearer and this token."
+        )
+        % {"url": url},
         back=url_of(source),
     )

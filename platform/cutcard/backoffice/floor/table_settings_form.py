@@ -7,7 +7,11 @@ from typing import Any, NamedTuple
 
 from django import forms
 from django.forms import BoundField
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
+from common.formats import listed, translated
 from cutcard.backoffice.kit.actions import ReasonForm
 from rounds import table_settings
 from rounds.games import GAMES
@@ -16,29 +20,59 @@ from settlement import playable_stakes
 from tables.models import Table
 
 LABELS = {
-    "margin_ms": ("Safety margin (ms)", "Betting stops this long before the source says that it does."),
-    "bet_seconds": ("Betting time (s)", "For a source that sends no countdown."),
-    "max_bet_seconds": ("Longest betting time (s)", "Whatever the source says."),
-    "result_timeout_seconds": ("Wait for a result (s)", "After this long the round is held."),
-    "side_bets_close_at": ("Side bets close at round", "Of each shoe. Leave empty to keep them open."),
-    "max_exposure": (
-        "Cap on one spot",
-        "The most that it may cost the house in a round, in base units. Empty for no cap.",
+    "margin_ms": (
+        gettext_lazy("Safety margin (ms)"),
+        gettext_lazy("Betting stops this long before the source says that it does."),
     ),
-    "special_hands": ("Special hands", "The studio must read hands the same way."),
-    "ask_road": ("Ask roads", "Show players what the next result would add."),
-    "soft_17": ("Dealer's soft 17", ""),
-    "blackjack_pays": ("Blackjack pays", ""),
-    "dealer_blackjack_takes": ("Dealer's blackjack takes", ""),
+    "bet_seconds": (gettext_lazy("Betting time (s)"), gettext_lazy("For a source that sends no countdown.")),
+    "max_bet_seconds": (gettext_lazy("Longest betting time (s)"), gettext_lazy("Whatever the source says.")),
+    "result_timeout_seconds": (
+        gettext_lazy("Wait for a result (s)"),
+        gettext_lazy("After this long the round is held."),
+    ),
+    "side_bets_close_at": (
+        gettext_lazy("Side bets close at round"),
+        gettext_lazy("Of each shoe. Leave empty to keep them open."),
+    ),
+    "max_exposure": (
+        gettext_lazy("Cap on one spot"),
+        gettext_lazy("The most that it may cost the house in a round, in base units. Empty for no cap."),
+    ),
+    "special_hands": (
+        gettext_lazy("Special hands"),
+        gettext_lazy("The studio must read hands the same way."),
+    ),
+    "ask_road": (gettext_lazy("Ask roads"), gettext_lazy("Show players what the next result would add.")),
+    "soft_17": (gettext_lazy("Dealer's soft 17"), ""),
+    "blackjack_pays": (gettext_lazy("Blackjack pays"), ""),
+    "dealer_blackjack_takes": (gettext_lazy("Dealer's blackjack takes"), ""),
     "min_certainty": (
-        "Least certainty",
-        "From 0 to 1. A person looks at a card read with less.",
+        gettext_lazy("Least certainty"),
+        gettext_lazy("From 0 to 1. A person looks at a card read with less."),
     ),
 }
 CHOICES = {
-    "soft_17": {"stand": "Stands", "hit": "Hits"},
-    "blackjack_pays": {"3:2": "3 to 2", "6:5": "6 to 5"},
-    "dealer_blackjack_takes": {"all": "All bets", "original": "The original bet only"},
+    "soft_17": {"stand": pgettext_lazy("dealer", "Stands"), "hit": pgettext_lazy("dealer", "Hits")},
+    "blackjack_pays": {"3:2": gettext_lazy("3 to 2"), "6:5": gettext_lazy("6 to 5")},
+    "dealer_blackjack_takes": {
+        "all": pgettext_lazy("that a dealer's blackjack takes", "All bets"),
+        "original": gettext_lazy("The original bet only"),
+    },
+}
+#: The lines of the pay tables that have several.
+PAY_LINES = {
+    "win": pgettext_lazy("line of a pay table", "win"),
+    "with_six": pgettext_lazy("line of a pay table", "with six"),
+    "two_cards": pgettext_lazy("line of a pay table", "two cards"),
+    "three_cards": pgettext_lazy("line of a pay table", "three cards"),
+    "natural": pgettext_lazy("line of a pay table", "natural"),
+}
+#: What a screen reader calls a spot's fields, which have only their columns' headings on the page.
+SPOT_PARTS = {
+    "enabled": gettext_lazy("%(spot)s enabled"),
+    "min": gettext_lazy("%(spot)s min"),
+    "max": gettext_lazy("%(spot)s max"),
+    "pays": gettext_lazy("%(spot)s pays"),
 }
 OPTIONAL = ("side_bets_close_at", "max_exposure")
 
@@ -48,6 +82,14 @@ class SpotLine(NamedTuple):
     label: str
     terms: SpotTerms
     edge_percent: float
+
+    @property
+    def limits(self) -> list[Decimal]:
+        return [round(each, table_settings.AMOUNT_PLACES) for each in (self.terms.min, self.terms.max)]
+
+    @property
+    def pays(self) -> list[tuple[str, Decimal]]:
+        return [(_pay_line(line), odds) for line, odds in self.terms.pays.items()]
 
 
 @dataclass
@@ -76,10 +118,10 @@ def general(settings: Settings) -> dict[str, Any]:
 def labelled_values(settings: Settings) -> dict[str, object]:
     def text(name: str, value: Any) -> object:
         if value is None or isinstance(value, bool):
-            return "On" if value else "Off"
+            return pgettext("switch", "On") if value else pgettext("switch", "Off")
         return CHOICES.get(name, {}).get(value, value)
 
-    return {LABELS[name][0]: text(name, value) for name, value in general(settings).items()}
+    return {str(LABELS[name][0]): text(name, value) for name, value in general(settings).items()}
 
 
 def spot_lines(settings: Settings) -> list[SpotLine]:
@@ -96,7 +138,12 @@ def spot_lines(settings: Settings) -> list[SpotLine]:
 class SettingsForm(ReasonForm):
     """Edits a table's settings. `changes` in its cleaned data has those that differ from the stored ones."""
 
-    name = forms.CharField(max_length=128, required=False, help_text="Leave empty for the source's own name.")
+    name = forms.CharField(
+        label=gettext_lazy("Name"),
+        max_length=128,
+        required=False,
+        help_text=gettext_lazy("Leave empty for the source's own name."),
+    )
 
     def __init__(self, table: Table, data: Any) -> None:
         super().__init__(data)
@@ -104,8 +151,9 @@ class SettingsForm(ReasonForm):
         self.fields["name"].initial = table.name
         if isinstance(self.settings, TableTerms):
             self.fields["private"] = forms.BooleanField(
+                label=_("Private"),
                 initial=table.private,
-                help_text="Only operators that list it have it. This takes effect at once.",
+                help_text=_("Only operators that list it have it. This takes effect at once."),
                 required=False,
             )
         of_spots = {
@@ -113,6 +161,16 @@ class SettingsForm(ReasonForm):
         }
         for name, value in (general(self.settings) | of_spots).items():
             self.fields[name] = _field(name, value)
+        for name in of_spots:
+            self._label_spot_field(name)
+
+    def _label_spot_field(self, name: str) -> None:
+        assert isinstance(self.settings, TableTerms)
+        spot, part, *line = name.split(".")
+        field = self.fields[name]
+        field.label = _pay_line(*line) if line else ""
+        label = SPOT_PARTS[part] % {"spot": pgettext("game", GAMES[self.settings.game].spots[spot].label)}
+        field.widget.attrs["aria-label"] = listed(filter(None, [label, field.label]))
 
     def clean(self) -> None:
         changed = set(self.changed_data) - {"name", "private", "reason"}
@@ -121,7 +179,7 @@ class SettingsForm(ReasonForm):
         try:
             playable_stakes.check_settings(self.settings, table_settings.revise(self.settings, changes))
         except table_settings.BadSetting as bad:
-            self.add_error(bad.name, f"{bad.rule[0].upper()}{bad.rule[1:]}.")
+            self.add_error(bad.name, _("%(clause)s.") % {"clause": capfirst(translated(bad.rule))})
 
     @property
     def general(self) -> list[BoundField]:
@@ -148,9 +206,14 @@ class SettingsForm(ReasonForm):
         return next(each.edge_percent for each in spot_lines(typed) if each.name == line.name)
 
 
+def _pay_line(line: str) -> str:
+    if line.startswith("by_"):
+        return pgettext("line of a pay table", "by %(points)s") % {"points": line.removeprefix("by_")}
+    return str(PAY_LINES.get(line, line))
+
+
 def _field(name: str, value: object) -> forms.Field:
-    line = name.partition(".pays.")[2].replace("_", " ")
-    label, help_text = LABELS.get(name, (line, ""))
+    label, help_text = LABELS.get(name, ("", ""))
     options: dict[str, Any] = {"label": label, "help_text": help_text, "initial": value}
     options["required"] = name not in OPTIONAL and not isinstance(value, bool)
     field: forms.Field
@@ -164,6 +227,4 @@ def _field(name: str, value: object) -> forms.Field:
         field = forms.DecimalField(max_digits=20, **options)
     else:
         field = forms.IntegerField(**options)
-    if name not in LABELS:
-        field.widget.attrs["aria-label"] = name.replace(".", " ").replace("_", " ")
     return field

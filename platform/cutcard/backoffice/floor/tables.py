@@ -7,6 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from cutcard.backoffice.floor import board_state, pausing, table_settings_form
 from cutcard.backoffice.floor.game_filter import GameFilter
@@ -30,7 +32,9 @@ class RebindForm(ReasonForm):
             game=table.game, table=None, dismissed_at=None, source__retired_at=None
         ).select_related("source")
         self.fields["source_table"] = forms.ModelChoiceField(
-            free.order_by("source__name", "name"), help_text="Any unbound source table of the same game."
+            free.order_by("source__name", "name"),
+            label=_("Source table"),
+            help_text=_("Any unbound source table of the same game."),
         )
         self.order_fields(["source_table"])
 
@@ -41,10 +45,16 @@ class TableAdmin(BackOfficeAdmin):
     row_views = ("settings", "pause", "resume", "rebind", "unbind")
     edit_views = ("settings", "rebind", "unbind")
 
-    title = "Tables"
-    lede = "What players see. Each shows one source table at a time."
-    button = Button("Bind a table", "admin:tables_sourcetable_changelist", "tables.change_table")
-    empty = Empty("table_restaurant", "No tables yet", "Binding a discovered source table makes one.")
+    title = gettext_lazy("Tables")
+    lede = gettext_lazy("What players see. Each shows one source table at a time.")
+    button = Button(
+        gettext_lazy("Bind a table"), "admin:tables_sourcetable_changelist", "tables.change_table"
+    )
+    empty = Empty(
+        "table_restaurant",
+        gettext_lazy("No tables yet"),
+        gettext_lazy("Binding a discovered source table makes one."),
+    )
     ordering = ("code",)
     search_fields = (
         "code",
@@ -53,7 +63,7 @@ class TableAdmin(BackOfficeAdmin):
         "source_table__name",
         "source_table__source__name",
     )
-    search_help_text = "Code, name or source"
+    search_help_text = gettext_lazy("Code, name or source")
     list_filter = (GameFilter,)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Table]:
@@ -64,7 +74,7 @@ class TableAdmin(BackOfficeAdmin):
 
         def code(table: Table) -> str:
             return format_html(
-                "{} {}", link_for(request, table), badge("private", "info") if table.private else ""
+                "{} {}", link_for(request, table), badge(_("private"), "info") if table.private else ""
             )
 
         def name(table: Table) -> str:
@@ -75,17 +85,17 @@ class TableAdmin(BackOfficeAdmin):
             return render_to_string("backoffice/floor/table_status.html", {"row": row})
 
         return [
-            column("Code", code, "code"),
-            column("Name", name, style="wide"),
-            column("Game", lambda row: game_label(row.game), "game"),
-            column("Status", status),
+            column(pgettext("table", "Code"), code, "code"),
+            column(_("Name"), name, style="wide"),
+            column(_("Game"), lambda row: game_label(row.game), "game"),
+            column(_("Status"), status),
             column(
-                "Bound to",
+                _("Bound to"),
                 lambda row: link_for(request, row.source_table),
                 "source_table__source__name",
                 style="wide",
             ),
-            column("Since", lambda row: when(row.bound_at), "bound_at"),
+            column(pgettext("bound", "Since"), lambda row: when(row.bound_at), "bound_at"),
         ]
 
     def detail(self, request: HttpRequest, table: Table) -> HttpResponse:
@@ -110,15 +120,18 @@ class TableAdmin(BackOfficeAdmin):
             binding.configure(
                 table, values["changes"], name=values["name"], private=values.get("private"), act=act
             )
-            if table.private != was_private:
-                standing = "private" if table.private else "public"
-                return f"Saved. {table} is {standing} now. Other settings take effect from the next round."
-            return "Saved. The settings take effect from the next round."
+            if table.private == was_private:
+                return _("Saved. The settings take effect from the next round.")
+            if table.private:
+                saved = _("Saved. %(table)s is private now. Other settings take effect from the next round.")
+            else:
+                saved = _("Saved. %(table)s is public now. Other settings take effect from the next round.")
+            return saved % {"table": table}
 
         return action_page(
             request,
             permission="tables.change_table",
-            title=f"Settings of {table}",
+            title=_("Settings of %(table)s") % {"table": table},
             template="backoffice/floor/settings.html",
             original=table,
             form=lambda data: SettingsForm(table, data),
@@ -129,36 +142,39 @@ class TableAdmin(BackOfficeAdmin):
     def rebind(self, request: HttpRequest, table: Table) -> HttpResponse:
         def perform(act: Act, values: dict[str, Any]) -> str:
             binding.bind(values["source_table"], code=table.code, act=act)
-            return f"{table} now shows {values['source_table']}."
+            return _("%(table)s now shows %(source_table)s.") % {
+                "table": table,
+                "source_table": values["source_table"],
+            }
 
         return action_page(
             request,
             permission="tables.change_table",
-            title=f"Bind {table} to another source table",
-            intro="The table keeps its settings and history. A round with bets still runs to its end.",
+            title=_("Bind %(table)s to another source table") % {"table": table},
+            intro=_("The table keeps its settings and history. A round with bets still runs to its end."),
             facts=_binding(table),
             depends_on=_binding(table),
             form=lambda data: RebindForm(table, data),
             perform=perform,
             back=url_of(table),
-            button="Bind",
+            button=_("Bind"),
         )
 
     def unbind(self, request: HttpRequest, table: Table) -> HttpResponse:
-        def perform(act: Act, _: dict[str, Any]) -> str:
+        def perform(act: Act, values: dict[str, Any]) -> str:
             binding.unbind(table, act=act)
-            return f"{table} is unbound."
+            return _("%(table)s is unbound.") % {"table": table}
 
         return action_page(
             request,
             permission="tables.change_table",
-            title=f"Unbind {table}",
-            intro="It leaves the lobby and takes no more bets. A round with bets still settles.",
+            title=_("Unbind %(table)s") % {"table": table},
+            intro=_("It leaves the lobby and takes no more bets. A round with bets still settles."),
             facts=_binding(table),
             depends_on=_binding(table),
             perform=perform,
             back=url_of(table),
-            button="Unbind",
+            button=_("Unbind"),
             danger=True,
         )
 
@@ -176,4 +192,4 @@ class TableAdmin(BackOfficeAdmin):
 
 
 def _binding(table: Table) -> dict[str, object]:
-    return {"Bound to": table.source_table or "Nothing"}
+    return {_("Bound to"): table.source_table or pgettext("bound to", "Nothing")}

@@ -5,6 +5,11 @@ from dataclasses import dataclass, field
 from itertools import chain
 from statistics import median
 
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
+from common.formats import listed
+from cutcard.backoffice.kit.blackjack_labels import side_bet_name
 from rounds.blackjack.cards import in_order_seen, placed_cards
 from rounds.blackjack.chips import worth
 from rounds.blackjack.message import Card, ChipStack, Corners, Message, Player, Point, Reading, Stack
@@ -67,12 +72,12 @@ def draw(
     canvas.fixed = {id(each.card) for each in placed_cards(message) if each.address in fixed}
 
     dealer = canvas.add_hand(message.dealer.stack)
-    canvas.add_name("Dealer", dealer, away_from=None)
+    canvas.add_name(_("Dealer"), dealer, away_from=None)
     centre = _centre([mark.at for mark in dealer]) if dealer else complex(WIDTH / 2, -WIDTH)
     for seat, player in enumerate(message.players, start=1):
         marks = [mark for stack in player.stacks for mark in canvas.add_hand(stack)]
         marks += canvas.add_chips(_chip_stacks(player), wrong=seat in mispaid)
-        canvas.add_name(f"Seat {seat}", marks, away_from=centre, wrong=seat in mispaid)
+        canvas.add_name(_("Seat %(seat)s") % {"seat": seat}, marks, away_from=centre, wrong=seat in mispaid)
     canvas.add_chips(_layout_chip_stacks(message))
     canvas.add_cash(message)
     return canvas.picture
@@ -119,7 +124,7 @@ class _Canvas:
                     f"{amount.major_units.normalize():f}" if amount else "",
                     (corner + opposite) / 2,
                     max(abs(opposite - corner) * 0.36, SMALLEST_CHIP),
-                    _tooltip(f"{name}, {amount or 'value unread'}", stack),
+                    _tooltip(listed([name, amount or _("value unread")]), stack),
                     doubtful=stack.is_doubtful(self.min_certainty),
                     wrong=wrong and kind == "payout",
                 )
@@ -131,7 +136,9 @@ class _Canvas:
         for bill in message.cash:
             if outline := [self.place(corner) for corner in bill.keypoints or ()]:
                 label = bill.label
-                text = f"{label.denomination:g} {label.currency}" if label and label.denomination else "cash"
+                text = (
+                    f"{label.denomination:g} {label.currency}" if label and label.denomination else _("cash")
+                )
                 size, doubtful = 0.3 * min(_sides(outline)), bill.is_doubtful(self.min_certainty)
                 mark = Mark("cash", text, _centre(outline), size, _tooltip(text, bill), outline, doubtful)
                 self.picture.cash.append(mark)
@@ -151,21 +158,27 @@ class _Canvas:
 
 def _chip_stacks(player: Player) -> Iterator[tuple[str, str, ChipStack]]:
     """Yield (kind, name, stack) for a player's chips. Initial bets come first: others may lie on them."""
-    yield from (("initial", "Initial bet", chips) for chips in player.initial_bets)
+    yield from (("initial", _("Initial bet"), chips) for chips in player.initial_bets)
     for stack in player.stacks:
-        yield from (("bet", "Bet", chips) for chips in stack.main_bet_stacks)
-        yield from (("bet", "Back bet", chips) for chips in stack.back_bet_stacks)
+        yield from (("bet", pgettext("blackjack", "Bet"), chips) for chips in stack.main_bet_stacks)
+        yield from (("bet", _("Back bet"), chips) for chips in stack.back_bet_stacks)
     for name, stacks in player.side_bets.items():
-        yield from (("side", name, chips) for chips in stacks)
-    yield from (("payout", "Payout", chips) for chips in player.payout_stacks)
+        yield from (("side", side_bet_name(name), chips) for chips in stacks)
+    yield from (("payout", _("Payout"), chips) for chips in player.payout_stacks)
 
 
 def _layout_chip_stacks(message: Message) -> Iterator[tuple[str, str, ChipStack]]:
-    return (("side", name, chips) for name, stacks in message.layout_side_bets.items() for chips in stacks)
+    return (
+        ("side", side_bet_name(name), chips)
+        for name, stacks in message.layout_side_bets.items()
+        for chips in stacks
+    )
 
 
 def _tooltip(what: str, reading: Reading) -> str:
-    return what if reading.certainty is None else f"{what}, certainty {reading.certainty:g}"
+    if reading.certainty is None:
+        return what
+    return _("%(reading)s, certainty %(certainty)g") % {"reading": what, "certainty": reading.certainty}
 
 
 def _centre(places: Sequence[complex]) -> complex:

@@ -3,14 +3,17 @@
 from typing import Any
 
 from django import template
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
 
-from cutcard.backoffice.kit import blackjack_picture
-from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge, words
+from cutcard.backoffice.kit import blackjack_labels, blackjack_picture
+from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge
 from cutcard.backoffice.kit.templatetags.cards import SUITS
 from rounds import table_settings
 from rounds.blackjack import phases
 from rounds.blackjack.chips import Amount
 from rounds.blackjack.findings import WRONG_PAYOUTS
+from rounds.blackjack.outcome import DealerOutcome, HandOutcome, SideBet
 from rounds.blackjack.payout_check import currency_of
 from rounds.games.cards import rank, suit
 from rounds.models import BlackjackFinding, BlackjackRound
@@ -56,7 +59,25 @@ def phase_timeline(round_: BlackjackRound) -> dict[str, Any]:
 @register.filter
 def verdict(word: str) -> str:
     """Return a badge for a round's status, a hand's outcome, a payout's verdict or a ruling."""
-    return badge(words(word), TONES.get(word, "neutral"))
+    return badge(capfirst(blackjack_labels.VERDICTS[word]), TONES.get(word, "neutral"))
+
+
+@register.filter
+def phase_label(phase: str) -> str:
+    return str(blackjack_labels.PHASES.get(phase, phase))
+
+
+@register.filter
+def side_bet_label(bet: SideBet) -> str:
+    name = blackjack_labels.side_bet_name(bet.name)
+    if not bet.combination:
+        return name
+    return _("%(label)s: %(text)s") % {"label": name, "text": blackjack_labels.COMBINATIONS[bet.combination]}
+
+
+@register.filter
+def points(hand: HandOutcome | DealerOutcome) -> str:
+    return _("soft %(total)s") % {"total": hand.total} if hand.soft else str(hand.total)
 
 
 @register.filter

@@ -3,10 +3,13 @@
 from typing import Any, NamedTuple
 
 from django import template
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
+from common.formats import translated
 from cutcard.backoffice.kit.pages import operator_of
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge
-from rounds import footage, public_state, revisions, timeline
+from rounds import footage, labels, public_state, revisions, timeline
 from rounds.games import GAMES
 from rounds.models import Revision, Round, Status
 from rounds.table_kinds import TableKind
@@ -28,18 +31,33 @@ class RevisionCards(NamedTuple):
 @register.filter
 def game_label(game: str) -> str:
     if TableKind.of(game) is TableKind.ONLINE_BETS:
-        return GAMES[game].label
-    return game.capitalize() or "Not known yet"
+        return pgettext("game", GAMES[game].label)
+    return pgettext("game", "Blackjack") if game else _("Not known yet")
+
+
+@register.filter
+def spot_label(round_: Round, spot: str) -> str:
+    return pgettext("game", round_.rulebook.spots[spot].label)
+
+
+@register.filter
+def studio_status(status: str) -> str:
+    return str(labels.TABLE_STATUSES[status])
+
+
+@register.filter
+def milliseconds(count: int) -> str:
+    return _("%(count)s ms") % {"count": count}
 
 
 @register.filter
 def numbered(round_: Round) -> str:
-    return f"Round {round_.number}"
+    return _("Round %(number)s") % {"number": round_.number}
 
 
 @register.filter
 def result_words(round_: Round) -> str:
-    return round_.rulebook.describe(round_.read(round_.outcome)) if round_.outcome else ""
+    return translated(round_.rulebook.describe(round_.read(round_.outcome))) if round_.outcome else ""
 
 
 @register.filter
@@ -68,7 +86,7 @@ def footage_url(round_: Round) -> str:
 
 @register.simple_tag
 def round_status(round_: Round) -> str:
-    return badge(round_.status, TONES.get(Status(round_.status), "neutral"))
+    return badge(round_.get_status_display().lower(), TONES.get(Status(round_.status), "neutral"))
 
 
 @register.inclusion_tag("backoffice/floor/rounds/events.html")
@@ -86,7 +104,7 @@ def revision_cards(round_: Round) -> dict[str, Any]:
     for revision in revisions.for_round(round_) if timeline.is_over(round_) else []:
         result = None if revision.cancels else round_.read(revision.result)
         cards = game.cards(result) if result else {}
-        words = game.describe(result) if result else "All stakes are refunded"
+        words = translated(game.describe(result)) if result else _("All stakes are refunded")
         shown.append(RevisionCards(revision, revision.pk == round_.revision_id, words, cards, first))
         first = first or cards or None
     return {"game": game, "revisions": shown}

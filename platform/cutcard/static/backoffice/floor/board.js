@@ -17,7 +17,7 @@ function patchChildren(shown, fresh) {
 }
 
 function showState(live) {
-  state.textContent = live ? "Live" : "Out of date: reconnecting";
+  state.textContent = live ? state.dataset.live : state.dataset.stale;
   state.className = `cc-badge ${live ? "cc-good" : "cc-bad"}`;
   board.classList.toggle("cc-stale", !live);
 }
