@@ -5,7 +5,7 @@ from django.views.generic import RedirectView
 from django.views.i18n import JavaScriptCatalog
 
 from cutcard.ops.metrics import exposition
-from cutcard.web import error_views, health, play
+from cutcard.web import error_views, health, play, sample_casino
 
 urlpatterns = [
     path("api/v1/", include("cutcard.api.urls")),
@@ -21,7 +21,11 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]
 if settings.DEMO:
-    urlpatterns.append(path("play/guest", play.guest, name="guest"))
+    urlpatterns += [
+        path("play/guest", play.guest, name="guest"),
+        path("casino/", sample_casino.lobby, name="sample_casino"),
+        re_path(r"^casino/cashier/(transfer|seamless)$", sample_casino.cashier, name="sample_cashier"),
+    ]
 
 handler400 = error_views.bad_request
 handler500 = error_views.server_error

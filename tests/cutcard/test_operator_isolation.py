@@ -258,6 +258,15 @@ def test_every_portal_url_and_operator_route_shows_a_rival_nothing(make_studio, 
         faults += portal_faults(route, owner, portal_client(rival), own_reader)
     assert not faults, faults
 
+    # A launch names its rows in the body. The owner's id for a player is only a new player of the rival's.
+    who = {"external_id": owner.sharer.player.external_id, "currency": "FUN"}
+    assert owner.api.post("operator/launch", who | {"table": "ZEBRA1"}).status_code == 201
+    refused = rival_api.post("operator/launch", who | {"table": "ZEBRA1"})
+    assert (refused.status_code, leaks(refused)) == (404, False)
+    with undone():
+        namesake = Api(rival_api.post("operator/launch", who).json()["token"])
+        assert (namesake.read("bets")["results"], namesake.read("me/session")["net"]) == ([], 0)
+
     shared_round = f"/operator/rounds/round/{shared.round.pk}/change/"
     rivals = portal_client(rival).get(shared_round)
     assert "heron" in rivals.text

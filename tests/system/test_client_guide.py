@@ -43,6 +43,7 @@ def test_the_guides_commands_run_as_written(embedded):
     assert [printed.count(f'"cause":"{cause}"') for cause in ("deposit", "stake", "withdrawal")] == [1, 2, 1]
     assert as_the_operator.count('"settled_at":') == 4, as_the_operator
     assert '"key":"cash-out-1"' in as_the_operator
+    assert re.search(rf"{embedded.web.url}/play/\?site=\S+#token=pl_\S+&table=B1", as_the_operator)
     assert "agrees with the summary" in as_the_operator
     assert "0 failed, 0 not run.\nThe balance is 5000, as it was found." in as_the_operator
     assert '{"external_id":"tess","balance":5000}' in as_the_operator

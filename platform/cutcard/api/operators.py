@@ -212,8 +212,9 @@ class Launch(OperatorAPIView):
             cashier_url=new.cashier_url or "",
             reality_check_minutes=new.reality_check_minutes,
         )
+        origin = launch_urls.public_origin(request)
         url = launch_urls.page_url(
-            request, self.key.operator_id, token=token, table=new.table, language=new.language
+            origin, self.key.operator_id, token=token, table=new.table, language=new.language
         )
         return json_response(responses.Launch(token, iso_time(expires_at), url), 201)
 

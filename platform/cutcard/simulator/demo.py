@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import httpx
 from django.db.models import Q
@@ -54,6 +55,8 @@ class Demo:
     #: The server's URL, and the seamless operator's wallet. `start` sets them, before the jobs run.
     url: str
     wallet: DemoWallet
+    #: The one that this process has started, for the sample casino's pages.
+    running: ClassVar["Demo"]
 
     def __init__(self) -> None:
         self.started_at = timezone.now()
@@ -65,6 +68,8 @@ class Demo:
 
     def start(self, url: str) -> None:
         self.url, self.wallet = url, DemoWallet(timezone.now())
+        demo_operators.allow_framing(demo_operators.casino_origin(url), timezone.now())
+        Demo.running = self
 
     def scripts(self) -> list[Script]:
         baccarat = GAMES["baccarat"]

@@ -6,9 +6,10 @@ from decimal import Decimal
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from settlement import monthly_statements, players
+from settlement import monthly_statements, operators, players
 from settlement.models import Currency, ExchangeRate, LimitSet, Operator, PortalLogin
 from settlement.wallets import switching
+from tables.staff_log import Act
 
 CASINO_LOGIN, CLUB_LOGIN, HARBOUR_LOGIN = "casino-support", "lotus-support", "harbour-support"
 HIGH_ROLLER = "high-roller"
@@ -37,6 +38,18 @@ def fun() -> Currency:
 
 def gems() -> Currency:
     return Currency.objects.get_or_create(code="GEM", defaults={"decimals": 0, "multiplier": 100})[0]
+
+
+def casino_origin(url: str) -> str:
+    """Return the sample casino's origin. It is the same server's, by its other name."""
+    return url.replace("127.0.0.1", "localhost")
+
+
+def allow_framing(origin: str, now: datetime) -> None:
+    for operator in (casino(), harbour()):
+        if origin not in operator.origins:
+            act = Act(None, now, "Set up by the demo.")
+            operators.change(operator, {"origins": [*operator.origins, origin]}, act=act)
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django.core.management import BaseCommand, CommandError
 from django.utils import timezone
 
 from common.errors import Refusal
-from cutcard.simulator import demo_accounts
+from cutcard.simulator import demo_accounts, demo_operators
 from cutcard.simulator.demo import UNBOUND_TABLE, Demo
 from cutcard.web.server import serve
 
@@ -17,6 +17,7 @@ WELCOME = """
 Cutcard is dealing, with play money.
 
   Play          {url}/play/
+  In a casino   {casino}/casino/
   Back office   {url}/admin/
   Portal        {url}/operator/
   API           {url}/api/v1/docs
@@ -60,6 +61,7 @@ class Command(BaseCommand):
             home = str(settings.CUTCARD_HOME)
             places = {"url": url, "home": home, "quoted_home": shlex.quote(home)}
             places["cutcard"] = shlex.join([sys.executable, "-m", "cutcard"])  # it may not be on the PATH
+            places["casino"] = demo_operators.casino_origin(url)
             places["seamless_link"] = _seamless_link(demo)
             self.stdout.write(WELCOME.format(unbound=UNBOUND_TABLE, **logins, **places))
             self.stdout.flush()

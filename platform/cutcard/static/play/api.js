@@ -5,7 +5,7 @@ import { tellOtherTabs } from "./tabs.js";
 const TIMEOUT_MS = 8000;
 const LONGEST_WAIT_MS = 4000;
 
-export const session = { token: null, onEnded() {} };
+export const session = { token: null, onEnded() {}, onBarred() {} };
 
 export class Refusal extends Error {
   constructor({ code, detail }) {
@@ -31,6 +31,7 @@ export async function call(method, route, body, { tries = Infinity } = {}) {
     if (answer?.ok) return answer.json;
     if (answer) {
       if (answer.json.code === "UNAUTHENTICATED") session.onEnded();
+      if (["REALITY_CHECK_DUE", "PLAYER_EXCLUDED"].includes(answer.json.code)) session.onBarred();
       throw new Refusal(answer.json);
     }
     if (--tries === 0) throw new Refusal({ code: "NO_ANSWER" });

@@ -99,6 +99,7 @@ function play() {
   // A hidden tab reads nothing, so that it does not keep the session going.
   every(REFRESH_MS, () => document.hidden || refreshSession());
   onOtherTab(() => document.hidden || signal.aborted || refreshSession());
+  session.onBarred = refreshSession;
   // The player may have spent or added money at their casino meanwhile.
   addEventListener("focus", refresh);
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
