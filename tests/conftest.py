@@ -16,6 +16,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.casino",
     "tests.support.rendering",
+    "tests.support.video",
     "tests.support.wallet",
 ]
 

@@ -6,6 +6,7 @@ from functools import wraps
 
 import msgspec
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
@@ -14,6 +15,7 @@ from common import errors, throttling
 from common.errors import Refusal
 from common.parsing import BadShape, convert
 from common.times import iso_time
+from rounds import video_tokens
 from rounds.feed import framing, inbox, json_schema, outlines, schema, spelling
 from rounds.feed.stream_status import streams
 from tables import sources
@@ -87,6 +89,19 @@ def post_heartbeat(request: HttpRequest, source: Source, now: datetime) -> objec
 def get_streams(request: HttpRequest, source: Source, now: datetime) -> object:
     inbox.note_heard(source, now=now)
     return {"streams": streams(source)}
+
+
+@source_view("GET")
+def get_video(request: HttpRequest, source: Source, now: datetime) -> object:
+    return {"jwksPath": reverse("video-keys", args=[source.pk])}
+
+
+@csrf_exempt
+@require_safe
+def get_video_keys(request: HttpRequest, source_id: int) -> HttpResponse:
+    """Serve a source's public keys. It takes no token, because a media server sends none."""
+    body = msgspec.json.encode(video_tokens.key_set(source_id))
+    return HttpResponse(body, content_type="application/jwk-set+json")
 
 
 @csrf_exempt

@@ -13,6 +13,8 @@ from settlement.models import PortalLogin
 PATIENCE_MS = 30_000
 #: The headless shell is Chromium without its own windows, and opens a page in a quarter of the time.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+#: Without it, WebRTC would announce the machine's addresses to the local network.
+FLAGS = ["--force-webrtc-ip-handling-policy=default_public_interface_only"]
 
 
 @pytest.fixture
@@ -60,7 +62,10 @@ def browser():
     if not path:
         pytest.skip("Chromium not found. To install: sudo apt-get install chromium-headless-shell")
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as browser:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=path, args=FLAGS) as browser,
+    ):
         yield browser
 
 

@@ -86,8 +86,12 @@ class Casino(ExitStack):
     def bind(self, table, game="baccarat", **info):
         """Bind a table with no margin, so that a test need not wait between a bet and the first card."""
         self.games[table] = game
-        self.send("table.info", {"name": table, "game": game, "capabilities": CAPABILITIES} | info, table)
+        self.announce(table, **info)
         self.installation.cutcard("bindtable", "Studio", table, "--set", "margin_ms=0")
+
+    def announce(self, table="B1", **info):
+        info = {"name": table, "game": self.games[table], "capabilities": CAPABILITIES} | info
+        self.send("table.info", info, table)
 
     def send(self, type, data, table="B1", **envelope):
         seq = self.seqs[table] = self.seqs.get(table, 0) + 1

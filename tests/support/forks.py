@@ -22,7 +22,7 @@ LIBRARIES = """
     celery.app.amqp celery.apps.worker celery.beat celery.concurrency.prefork celery.worker.consumer
     channels.generic.websocket cryptography.fernet django.contrib.admin django.core.handlers.asgi
     django.core.management.commands.migrate django.db.backends.postgresql.base django.test django_stubs_ext
-    environ httpx iso4217 kombu.transport.redis msgspec paho.mqtt.client prometheus_client
+    environ httpx iso4217 jwt kombu.transport.redis msgspec paho.mqtt.client prometheus_client
     psycopg_pool redis.asyncio rest_framework.serializers segno servestatic.middleware uvicorn
     uvicorn.protocols.http.h11_impl uvicorn.protocols.websockets.auto
 """

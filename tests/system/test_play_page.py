@@ -16,7 +16,7 @@ from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, cards_of
 
 pytestmark = pytest.mark.xdist_group("play_page")  # in one process, so that `house` is built once
 
-VIDEO = "https://video.example.com/D1.m3u8"
+VIDEO = "https://video.example.com/D1.flv"
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 SEAMLESS = """
 from django.core.management import call_command
@@ -30,7 +30,7 @@ def house():
     embedded = Embedded()
     migrated.copy_sqlite(embedded.home)
     with embedded, Casino(embedded, trust="trusted") as casino:
-        casino.bind("D1", "dragontiger", video=[{"protocol": "hls", "auth": "none", "url": VIDEO}])
+        casino.bind("D1", "dragontiger", video=[{"protocol": "flv", "auth": "none", "url": VIDEO}])
         casino.bind("N1", "niuniu", name="<b>Bull</b>")
         yield casino
         assert embedded.cutcard("audit") == "The audit is clean."

@@ -75,6 +75,10 @@ class WhichCorrections(Struct):
     ids: Annotated[list[Annotated[int, Meta(ge=1, le=2**53)]], Meta(max_length=1000)]
 
 
+class NewVideoToken(Struct):
+    url: Annotated[str, text(r"[^\x00]+", 2048, "the `url` of one of the table's streams")]
+
+
 class WhichLimit(Struct):
     kind: Kind
     period: Period

@@ -9,7 +9,7 @@ from cutcard.api.base_views import PlayerAPIView, json_response, not_found
 from cutcard.api.openapi.document import PAGED, describe
 from cutcard.api.openapi.roads import Roads
 from cutcard.api.responses import Page
-from rounds import public_pays, public_state
+from rounds import public_pays, public_state, video_tokens
 from rounds.models import Round
 from settlement import table_access
 from settlement.disputes.cases import contest
@@ -73,6 +73,22 @@ class TableRounds(PlayerAPIView):
         """List a table's rounds."""
         rounds = Round.objects.filter(table=_table(self.session, code)).select_related("shoe")
         return json_response(paging.page(request, rounds, public_state.round_view))
+
+
+class VideoTokens(PlayerAPIView):
+    @describe(
+        "issue_video_token", {201: video_tokens.VideoToken}, body=requests.NewVideoToken, errors=["NOT_FOUND"]
+    )
+    def post(self, request: Request, code: str) -> HttpResponse:
+        """Get a token for one of a table's streams.
+
+        The stream's `auth` must be `token`. Send the token to its server as a bearer token with WHEP, and as
+        the query parameter `jwt` with HLS. Get a new one for each connection.
+        """
+        table, url = _table(self.session, code), parsing.body(request, requests.NewVideoToken).url
+        if token := video_tokens.issue(table, url, player_id=self.session.player_id, now=timezone.now()):
+            return json_response(token, 201)
+        raise not_found("stream")
 
 
 class OneRound(PlayerAPIView):

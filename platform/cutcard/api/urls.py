@@ -11,6 +11,7 @@ urlpatterns = [
     path("tables/<str:code>/roads", tables.TableRoads.as_view()),
     path("tables/<str:code>/pays", tables.TablePays.as_view()),
     path("tables/<str:code>/rounds", tables.TableRounds.as_view()),
+    path("tables/<str:code>/video-tokens", tables.VideoTokens.as_view()),
     path("rounds/<int:id>", tables.OneRound.as_view()),
     path("rounds/<int:id>/disputes", tables.RoundDisputes.as_view()),
     path("me", account.Me.as_view()),

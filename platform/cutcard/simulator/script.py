@@ -1,7 +1,7 @@
 """Everything that happens at one simulated table, in order. It has no I/O or clock, so a seed repeats it."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import count, cycle
@@ -35,6 +35,8 @@ class Script:
     faults: bool = False
     #: Faults for certain rounds, counted from 1 across shoes.
     forced: Mapping[int, Fault] = field(default_factory=dict)
+    #: The streams that `table.info` lists.
+    video: Sequence[Mapping[str, str]] = ()
     _queued_faults: deque[Fault] = field(default_factory=deque, init=False, repr=False)
 
     def queue_fault(self, fault: Fault) -> None:
@@ -89,6 +91,7 @@ class Script:
             "game": self.game.name,
             "decks": self.game.decks,
             "capabilities": {"cardByCard": True, "countdown": True, "snapshot": True},
+            **({"video": list(self.video)} if self.video else {}),
         }
 
     def _faults(self, rng: Random) -> Iterator[Fault | None]:

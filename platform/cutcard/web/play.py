@@ -1,6 +1,7 @@
-"""Serves the table page. It is an ordinary API client, so the server only says who may frame it."""
+"""Serves the table page. It is an ordinary API client, so the server only sets its security policy."""
 
-from csp.decorators import csp_replace
+from csp.constants import SELF
+from csp.decorators import csp_replace, csp_update
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -11,6 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from common.errors import Refusal
 from cutcard.simulator import demo_accounts
+from cutcard.web import media_policy
 from settlement import launches
 from settlement.setting_values import ORIGIN
 
@@ -23,15 +25,20 @@ def page(request: HttpRequest) -> HttpResponseBase:
     """
     operator = launches.operator_at(request.GET.get("site", ""))
     origins = list(filter(ORIGIN.fullmatch, operator.origins)) if operator else []
+    media = media_policy.origins(operator, first=request.GET.get("media", ""))
     context = {
         "demo": settings.DEMO and not operator,
         "site": launches.site_of(operator.pk) if operator else "",
         "origins": origins,
+        "media": media,
         "languages": settings.LANGUAGES,
     }
 
+    @csp_update({directive: [SELF, *allowed] for directive, allowed in media.items()})
     def view(request: HttpRequest) -> HttpResponseBase:
-        return render(request, "play/index.html", context)
+        response = render(request, "play/index.html", context)
+        response["Referrer-Policy"] = "strict-origin"  # for the streams whose `auth` is `referer`
+        return response
 
     if origins:
         return xframe_options_exempt(csp_replace({"frame-ancestors": origins})(view))(request)

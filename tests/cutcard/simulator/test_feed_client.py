@@ -214,6 +214,13 @@ def test_the_command_deals_the_tables_asked_for(monkeypatch, capsys, feed, args,
     assert f"Done: {2 * len(tables)} rounds" in printed.err
 
 
+def test_the_command_lists_the_streams_that_it_is_given(monkeypatch, feed):
+    urls = {"whep": "https://video.example/B1/whep", "hls": "https://video.example/B1/index.m3u8"}
+    command(monkeypatch, feed, "--tables=1", *(f"--video={url}" for url in urls.values()))
+    listed = feed.stored["SIM-B001"][1]["data"]["video"]
+    assert listed == [{"protocol": protocol, "auth": "token", "url": url} for protocol, url in urls.items()]
+
+
 def refuse(request):
     raise httpx.ConnectError("Connection refused")
 

@@ -160,6 +160,7 @@ EXAMPLES: dict[str, Any] = {
         "return_url": "https://casino.example/live",
     },
     "OwnRealityCheck": {"minutes": 15},
+    "NewVideoToken": {"url": "https://video.example.com/B001/whep"},
     "Table": TABLE,
     "TablePage": page(TABLE),
     "Round": ROUND,
@@ -224,6 +225,7 @@ EXAMPLES: dict[str, Any] = {
         "return_url": "https://casino.example/live",
         "cashier_url": None,
     },
+    "VideoToken": {"token": "eyJ…", "expires_at": OPENED, "life_seconds": 60},
     "IssuedKey": {"key": "op_…"},
     "KeyPage": page({"id": 1, "hint": "op_Zk3v9Qa", "created_at": OPENED, "ends_at": None}),
 }

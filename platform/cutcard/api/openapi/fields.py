@@ -213,5 +213,9 @@ FIELDS: dict[str, dict[str, Json]] = {
         "minutes": means("The shorter of the other two. Null if there are no checks."),
         "due_at": time("From then on, a bet gets `REALITY_CHECK_DUE` until the check is acknowledged."),
     },
+    "VideoToken": {
+        "token": means("A JWT for the stream's server."),
+        "expires_at": time("An HLS stream stops then. A WHEP connection that is already made goes on."),
+    },
     "Key": {"hint": means("The key's first characters."), "ends_at": time("Set by a rotation.")},
 }

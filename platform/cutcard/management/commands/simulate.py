@@ -18,6 +18,7 @@ from cutcard.simulator.stream import Ack, FeedError
 from rounds.games import GAMES
 from rounds.games.base import Rules
 from rounds.table_kinds import TableKind
+from tables.external_urls import origin_of
 
 PROGRESS_SECONDS = 5
 
@@ -35,6 +36,12 @@ def table_prefix(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_.:-]{0,50}", text):
         raise ArgumentTypeError("must be at most 50 letters, digits and _ . : -")
     return text
+
+
+def video_stream(url: str) -> dict[str, str]:
+    if not origin_of(url):
+        raise ArgumentTypeError("must be an http:// or https:// URL")
+    return {"protocol": "hls" if ".m3u8" in url else "whep", "auth": "token", "url": url}
 
 
 class Command(BaseCommand):
@@ -68,6 +75,13 @@ class Command(BaseCommand):
         )
         add("--prefix", type=table_prefix, default="SIM-", help="begins each table's name (default: SIM-)")
         add("--special-hands", action="store_true", help="deal niuniu for tables with special_hands on")
+        add(
+            "--video",
+            type=video_stream,
+            action="append",
+            metavar="URL",
+            help="list this WHEP or HLS stream, which takes tokens, at every table; may be repeated",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         self.acks: Counter[str] = Counter()
@@ -102,6 +116,7 @@ class Command(BaseCommand):
                 table=f"{options['prefix']}{game.name[0].upper()}{number:03}",
                 name=f"{game.label} {number}",
                 rules=Rules(special_hands=options["special_hands"]),
+                video=options["video"] or (),
                 **{name: options[name] for name in ("seed", "rounds", "bet_seconds", "pace", "faults")},
             )
             for game, number in islice(tables, options["tables"] or len(games))

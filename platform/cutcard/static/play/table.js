@@ -36,7 +36,7 @@ function takeSeat(element, table, live) {
   const slip = new Slip(draw);
   const heading = headingView(() => table);
   const clock = clockView();
-  const video = videoView();
+  const video = videoView(() => !slip.staged.length && !slip.sending);
   const tray = trayView(slip);
   const roads = roadsView(table);
   const hands = game.hands.map(handView);
@@ -90,6 +90,7 @@ function takeSeat(element, table, live) {
   function tick() {
     const now = phase(table, live);
     clock.show(now, table.round?.closes_at);
+    video.tick();
     const wasOpen = isOpen;
     isOpen = now.msLeft > 0;
     if (isOpen === wasOpen) return;
