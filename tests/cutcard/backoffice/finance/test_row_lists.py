@@ -6,9 +6,10 @@ import pytest
 
 from cutcard.backoffice.finance import row_lists
 from cutcard.backoffice.kit import csv_export
+from cutcard.backoffice.kit.model_admin import url_of
 from settlement.models import Currency, Entry, Operator
 from tests.support.pages import rows_of, said, text_of
-from tests.support.studio import BANKER_SIX, Bettor
+from tests.support.studio import BANKER_SIX, PLAYER_NINE, Bettor
 
 pytestmark = pytest.mark.both_databases
 
@@ -102,3 +103,29 @@ def test_the_portal_offers_only_the_operators_own_currencies(studio, alice, port
         assert "FUN" not in page.text
     newcomer = portal_client(Operator.objects.create(name="New"))
     assert "No players yet" in text_of(newcomer.get("/operator/reports/revenue/"))
+
+
+def test_pages_follow_the_language_and_their_files_do_not(wallet, studio, alice, staff_client):
+    fay = staff_client("Finance")
+    studio.open()
+    for bettor in (alice, wallet.player("sam")):
+        bettor.bet(banker=1000)
+    assert alice.refusal(tie=10**9) == "ABOVE_MAXIMUM"
+    studio.result(BANKER_SIX)
+    studio.correct(PLAYER_NINE)
+
+    def get(url, language="zh-CN", **query):
+        return fay.get(url, query, headers={"Accept-Language": language})
+
+    query = {"format": "csv", "first": MONDAY, "show": "all", "choice": "void"}
+    lists = (LEDGER, BETS, "/admin/settlement/player/", "/admin/settlement/walletcall/")
+    for url in (*lists, url_of(studio.dispute, "movements")):
+        english, chinese = (get(url, language, **query) for language in ("en", "zh-CN"))
+        assert len(rows_of(english)) > 2, url
+        assert chinese.content == english.content, url
+        assert chinese["Content-Disposition"] == english["Content-Disposition"], url
+
+    assert "庄 10.00 FUN 19.50 FUN 赢" in text_of(get(BETS))
+    assert "高于最高限红" in text_of(get("/admin/settlement/refusedbet/"))
+    for word in ("牌局", "round"):
+        assert get("/admin/find/", q=f"{word} {studio.round.pk}").url == url_of(studio.round)
