@@ -87,7 +87,7 @@ class Bet(models.Model):
         ]
 
     def __str__(self) -> str:
-        return _("Bet %(id)s on %(spot)s") % {"id": self.pk, "spot": self.spot}
+        return _("Bet %(id)s") % {"id": self.pk}
 
 
 class BetChange(models.Model):

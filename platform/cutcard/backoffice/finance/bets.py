@@ -67,7 +67,7 @@ class BetAdmin(FilteredListAdmin):
         return page(
             request,
             "backoffice/finance/bet.html",
-            title=_("Bet %(id)s") % {"id": row.pk},
+            title=str(row),
             original=row,
             bet=row,
             entries=sorted(entries, key=lambda entry: entry.pk),
