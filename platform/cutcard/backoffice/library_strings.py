@@ -1,4 +1,4 @@
-"""Strings of libraries that our pages show, and that those libraries do not translate.
+"""Strings of libraries that our pages show, and that those libraries do not translate, or not well.
 
 Marking them here puts them in our catalogue, which Django reads before any other. Each must be spelt exactly
 as its library spells it.
@@ -23,6 +23,7 @@ UNFOLD = (
     ),
 )
 DJANGO = (
+    gettext_noop("Log out"),  # Django's Chinese for it can also mean closing the account
     ngettext_lazy(
         "This password is too short. It must contain at least %d character.",
         "This password is too short. It must contain at least %d characters.",
