@@ -2,11 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import F, Subquery, Sum
-from django.db.models.functions import Coalesce
-
 from common.errors import Refusal
-from settlement.models import Bet, Cause, Entry, PlaySession
+from settlement import player_history
+from settlement.models import Bet, PlaySession
 
 #: A session is over once the player has neither bet nor had it read for this long.
 ENDS_AFTER = timedelta(minutes=30)
@@ -32,14 +30,7 @@ def resume(player_id: int, now: datetime) -> PlaySession:
 def net(session: PlaySession) -> int:
     """Return what the session's finished bets have won, less what they have lost, with their goodwill."""
     bets = Bet.objects.filter(player=session.player_id, placed_at__gte=session.started_at)
-    won = bets.exclude(returned=None).aggregate(total=Sum(F("returned") - F("held"), default=0))["total"]
-    # The statement's index is by id, so this bound keeps the search to the session's own rows.
-    statement = Entry.objects.filter(player=session.player_id, balance_after__isnull=False)
-    last_before = statement.filter(created_at__lt=session.started_at).order_by("-pk").values("pk")[:1]
-    goodwill = statement.filter(
-        pk__gt=Coalesce(Subquery(last_before), 0), cause=Cause.GOODWILL, round__in=bets.values("round")
-    )
-    return int(won) + sum(entry.wallet_change for entry in goodwill)
+    return player_history.net(session.player_id, bets)
 
 
 def interval(operator_minutes: int | None, own_minutes: int | None) -> int | None:

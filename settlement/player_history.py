@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, Literal
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Sum
@@ -66,9 +65,8 @@ def played(player_id: int, round_ids: Sequence[int]) -> list[Played]:
     ]
 
 
-def net(player_id: int, *, since: datetime) -> int:
-    """Return what the finished bets that were placed after `since` have won, or lost, with their goodwill."""
-    bets = Bet.objects.filter(player=player_id, placed_at__gt=since)
+def net(player_id: int, bets: QuerySet[Bet]) -> int:
+    """Return what the finished ones among these bets of a player have won, or lost, with their goodwill."""
     won = bets.exclude(returned=None).aggregate(total=Sum(F("returned") - F("held"), default=0))["total"]
     made_up = PlayerCorrection.objects.filter(Exists(bets.filter(round=OuterRef("round"))), player=player_id)
     return int(won) + int(made_up.exclude(goodwill=0).aggregate(total=Sum("goodwill", default=0))["total"])

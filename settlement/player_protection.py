@@ -32,13 +32,10 @@ def used(limit: Limit, now: datetime) -> int:
     For a loss limit, an open bet of any age counts as losing all that it holds, and goodwill counts as
     returned. A refunded bet does not count.
     """
-    since = now - PERIODS[limit.period]
+    bets = Bet.objects.filter(player_id=limit.player_id, placed_at__gt=now - PERIODS[limit.period])
     if limit.kind == Limit.Kind.STAKE:
-        bets = Bet.objects.filter(player_id=limit.player_id, placed_at__gt=since)
         return int(bets.exclude(status=Bet.Status.REFUNDED).aggregate(total=Sum("stake", default=0))["total"])
-    return (
-        -player_history.net(limit.player_id, since=since) + Wallet.objects.get(player=limit.player_id).in_play
-    )
+    return Wallet.objects.get(player=limit.player_id).in_play - player_history.net(limit.player_id, bets)
 
 
 def check(player_id: int, *, stake: int, held: int, now: datetime) -> None:

@@ -23,6 +23,16 @@ from django.core.management import call_command
 call_command("addoperator", "Seamless")
 call_command("setoperator", "Seamless", "--set", "wallet_url={url}")
 """
+GOODWILL = """
+from django.contrib.auth.models import User
+from django.utils import timezone
+from rounds.models import Round
+from settlement.disputes import choices, decisions
+from tables.staff_log import Act
+round_ = Round.objects.get(pk={round_id})
+act = Act(by=User.objects.create(username="fay"), now=timezone.now(), reason="The footage.")
+decisions.decide(round_.disputes.get(), choice="void", clawback=False, basis=choices.basis(round_), act=act)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +105,8 @@ def test_baccarat_from_the_lobby_to_a_win_and_its_correction(house, launch):
     expect(page.get_by_text("Result corrected")).to_be_visible()
     expect(page.locator("#balance")).to_have_text("990.00 FUN")
     expect(page.locator(".bead").last).to_have_text("9")
-    button(page, "History").click()
+    expect(page.locator(".news")).to_contain_text("was corrected. 19.50 was taken back.")
+    button(page, "See History").click()
     expect(page.locator(".line", has_text="Correction")).to_contain_text("19.50")
     page.get_by_text("Contest this round").click()
     page.get_by_label("What went wrong?").fill("<i>I saw a six</i>")
@@ -103,7 +114,7 @@ def test_baccarat_from_the_lobby_to_a_win_and_its_correction(house, launch):
     expect(page.get_by_text("You wrote: <i>I saw a six</i>")).to_be_visible()
 
 
-def test_dragon_tiger_by_keyboard(house, launch):
+def test_dragon_tiger_by_keyboard(house, launch, new_page):
     page = launch("D1")
     house.open("D1")
     expect(page.get_by_text("Place your bets")).to_be_visible()
@@ -121,6 +132,14 @@ def test_dragon_tiger_by_keyboard(house, launch):
     expect(page.get_by_text("Your bet: 10.00")).to_be_visible()
     house.play("round.cancel", {"reason": "misdeal"}, "D1")
     expect(page.get_by_text("Your bet is refunded")).to_be_visible()
+
+    page.route("**/pays", lambda route: route.fulfill(status=404, json={"code": "NOT_FOUND"}), times=1)
+    button(page, "Pays").click()
+    button(page, "Try again").click()
+    assert "404" in new_page.errors.pop()
+    expect(page.locator(".entry").first.locator(".line")).to_have_text(
+        ["Dragon winsPays 1 to 1", "TieLoses half the stake", "Tiger winsLoses the stake"]
+    )
 
 
 def test_niuniu_on_a_phone_keeps_cards_down_until_they_are_revealed(house, launch):
@@ -172,6 +191,77 @@ def test_a_bet_whose_answer_is_lost_is_placed_once(house, launch, new_page):
     assert len(house.call(page.token, "GET", "bets")["results"]) == 1
     assert "ERR_FAILED" in new_page.errors.pop()
     house.result(BANKER_SIX)
+
+
+def test_an_unanswered_slip_outlives_the_lobby_and_its_round_and_another_tab_shows_it(house, launch):
+    page, held = launch("B1"), []
+    other = page.context.new_page()
+    other.goto(f"/play/#token={page.token}&table=B1")
+    house.open()
+    bet(page, "tie")
+    expect(other.locator(".payout")).to_have_text("Your bet: 10.00")
+    other.close()
+
+    page.route("**/api/v1/bets", lambda route: held.append((route, route.fetch())), times=1)
+    spot(page, "banker").click()
+    button(page, "Confirm 10.00").click()
+    page.get_by_role("link", name="Lobby").click()
+    page.get_by_text("Sending your bet…").click()
+    expect(button(page, "Sending…")).to_be_disabled()
+    expect(spot(page, "banker").locator(".staged")).to_have_text("10")
+
+    expect(page.locator(".payout")).to_have_text("Your bet: 20.00")  # so the server has it
+    house.result(BANKER_SIX)
+    number = house.numbers["B1"]
+    house.open()
+    expect(page.get_by_text(f"No answer yet to your bet on round {number}")).to_be_visible()
+    spot(page, "player").click()
+    [(route, response)] = held
+    route.fulfill(response=response)
+
+    expect(page.locator(".toast")).to_have_text(f"B1, round {number}: Bet accepted: 10.00")
+    expect(button(page, "Confirm 10.00")).to_be_enabled()
+    expect(page.locator(".spot .chip")).to_have_count(1)
+    house.result(BANKER_SIX)
+
+
+def test_goodwill_given_while_away_is_announced_once_and_is_no_loss_in_chinese_on_a_small_phone(
+    house, new_page
+):
+    token = house.add_player("wei")
+    for cards in (PLAYER_NINE, BANKER_SIX):
+        round_id = house.open()
+        house.call(token, "POST", "bets", {"round": round_id, "bets": [{"spot": "banker", "stake": 1000}]})
+        house.result(cards)
+    wait_for(lambda: house.read(f"rounds/{round_id}")["result"])
+    house.call(token, "POST", f"rounds/{round_id}/disputes", {"message": "?"})
+    house.installation.python(GOODWILL.format(round_id=round_id))
+    page = new_page(house.installation.web.url, locale="zh-CN", viewport={"width": 320, "height": 640})
+    page.route(
+        "**/me/rounds?limit=*",
+        lambda route: route.continue_(url=route.request.url.replace("limit=20", "limit=1")),
+    )
+
+    with page.expect_response("**/corrections/seen"):
+        page.goto(f"/play/#token={token}&table=B1")
+    expect(page.locator(".news")).to_contain_text(
+        re.compile(f"B1 第 {house.numbers['B1']} 局已修正.*9.50 作为善意补偿")
+    )
+    assert house.call(token, "GET", "me/corrections/unseen")["results"] == []
+    expect(page.locator(".payout")).to_have_text("您赢了 9.50")
+    expect(page.locator("figcaption")).to_have_text(["珠盘路", "大路", "大眼仔", "小路", "曱甴路"])
+    expect(page.locator(".bead").last).to_have_text("闲")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+    button(page, "知道了").click()
+    button(page, "记录").click()
+    expect(page.locator(".contest")).to_contain_text("本局结果已更改")
+    button(page, "更早的牌局").click()
+    expect(page.locator(".entry h3 b")).to_have_text(["+9.50", "\N{MINUS SIGN}10.00"])
+    expect(button(page, "更早的牌局")).to_have_count(0)
+    assert page.locator("dialog").evaluate("sheet => sheet.scrollWidth <= sheet.clientWidth")
+    button(page, "未结算").click()
+    expect(page.get_by_text("您没有未结算或挂起的注单")).to_be_visible()
 
 
 def test_a_seamless_player_tops_up_outlasts_an_outage_wins_and_is_corrected(house, new_page, tmp_path):

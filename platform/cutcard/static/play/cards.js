@@ -1,10 +1,21 @@
 // Cards on the felt. Each keeps its element, so that its deal and its turn are animated only once.
 
 import { fill, h, setText } from "./dom.js";
+import { _, pgettext } from "./words.js";
 
 // U+FE0E keeps a phone from drawing a suit as an emoji.
-const SUITS = { S: ["♠", "spades"], H: ["♥", "hearts"], D: ["♦", "diamonds"], C: ["♣", "clubs"] };
-const COURT = { A: "ace", J: "jack", Q: "queen", K: "king" };
+const SUITS = {
+  S: ["♠", "spades", (rank) => _("%(rank)s of spades", { rank })],
+  H: ["♥", "hearts", (rank) => _("%(rank)s of hearts", { rank })],
+  D: ["♦", "diamonds", (rank) => _("%(rank)s of diamonds", { rank })],
+  C: ["♣", "clubs", (rank) => _("%(rank)s of clubs", { rank })],
+};
+const COURT = {
+  A: pgettext("card", "ace"),
+  J: pgettext("card", "jack"),
+  Q: pgettext("card", "queen"),
+  K: pgettext("card", "king"),
+};
 
 /** Create the element for a card such as "10S", or for a face-down card if `card` is null. */
 export function cardElement(card) {
@@ -13,11 +24,11 @@ export function cardElement(card) {
 
 function turn(element, card) {
   element.classList.toggle("down", !card);
-  if (!card) return Object.assign(element, { ariaLabel: "face-down card" });
+  if (!card) return Object.assign(element, { ariaLabel: _("face-down card") });
   const rank = card.slice(0, -1);
-  const [symbol, suit] = SUITS[card.at(-1)];
+  const [symbol, suit, name] = SUITS[card.at(-1)];
   const pip = `${symbol}\ufe0e`;
-  element.ariaLabel = `${COURT[rank] ?? rank} of ${suit}`;
+  element.ariaLabel = name(COURT[rank] ?? rank);
   element.dataset.suit = suit;
   fill(element.firstChild, h("b", {}, rank), h("small", {}, pip), h("i", {}, pip));
   return element;

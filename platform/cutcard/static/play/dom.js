@@ -1,3 +1,5 @@
+import { _, language, pgettext } from "./words.js";
+
 /** Create an element: `h("p.note", {hidden: true}, "text", child)`. Text is never parsed as HTML. */
 export function h(selector, properties = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -21,14 +23,15 @@ export const byId = (id) => document.getElementById(id);
 
 export function toast(text, tone = "") {
   const note = h(`p.toast.${tone}`, {}, text);
-  byId("toasts").replaceChildren(note);
+  document.querySelector(".toast")?.remove();
+  byId("toasts").prepend(note);
   setTimeout(() => note.remove(), 5000);
 }
 
 /** Open a modal sheet, and return the element for its contents. */
 export function sheet(title) {
-  const body = h("div.sheet-body", {}, h("p.hint", {}, "Loading…"));
-  const close = h("button.quiet", { onclick: () => dialog.close() }, "Close");
+  const body = h("div.sheet-body", {}, h("p.hint", {}, _("Loading…")));
+  const close = h("button.quiet", { onclick: () => dialog.close() }, pgettext("a sheet", "Close"));
   const heading = h("header", {}, h("h2", {}, title), close);
   const dialog = h("dialog.sheet", { ariaLabel: title, onclose: () => dialog.remove() }, heading, body);
   document.body.append(dialog);
@@ -36,4 +39,8 @@ export function sheet(title) {
   return body;
 }
 
-export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const when = (time) =>
+  new Date(time).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
+
+/** Join items as the language does: "1, 2, and 3". */
+export const listed = (items) => new Intl.ListFormat(language).format(items.map(String));

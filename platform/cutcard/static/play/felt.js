@@ -1,7 +1,17 @@
 // The spots, and the chips that lie on them.
 
-import { fill, h, sheet } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { brief, money, sum } from "./wallet.js";
+import { _, pgettext } from "./words.js";
+
+/** Return the name of a spot, or of a bet's spot. The API gives it in English. */
+export const nameOf = ({ label }) => pgettext("game", label);
+
+/** Return the least and the most that a table's spots take, briefly. */
+export function rangeOf(spots) {
+  const [least, most] = [Math.min(...spots.map(({ min }) => min)), Math.max(...spots.map(({ max }) => max))];
+  return spots.length ? _("%(least)s to %(most)s", { least: brief(least), most: brief(most) }) : "";
+}
 
 /** Create a chip for an amount, in the colour of the largest chip value that is not above it. */
 export function chipElement(amount, values, kind = "") {
@@ -9,13 +19,15 @@ export function chipElement(amount, values, kind = "") {
     values.findLastIndex((value) => value <= amount),
     0,
   );
-  return h(`span.chip.chip-${colour}.${kind}`, {}, brief(amount));
+  const text = brief(amount);
+  return h(`span.chip.chip-${colour}.${kind}.${text.length > 3 ? "long" : ""}`, {}, text);
 }
 
 function odds({ pay_table: lines, hold_multiple: multiple }) {
   const all = Object.values(lines);
-  if (multiple > 1) return `${all[0]} : 1, up to ×${multiple}`;
-  return all.length > 1 ? `up to ${Math.max(...all)} : 1` : `${all[0]} : 1`;
+  if (multiple > 1) return _("%(odds)s : 1, up to ×%(multiple)s", { odds: all[0], multiple });
+  const most = { odds: Math.max(...all) };
+  return all.length > 1 ? _("up to %(odds)s : 1", most) : _("%(odds)s : 1", most);
 }
 
 export function feltView(game, { spots, chips: values }, onPress) {
@@ -42,14 +54,14 @@ function spotView(spot, game, values, onPress) {
   const element = h(
     `button.spot.${game.tone(spot.spot) ?? "plain"}`,
     { name: spot.spot, onclick: () => onPress(spot) },
-    h("span.spot-name", {}, game.caption?.(spot.label) ?? spot.label),
+    h("span.spot-name", {}, game.caption?.(spot.spot) || nameOf(spot)),
     h("span.odds", {}, odds(spot)),
     stack,
   );
   let shown;
 
   function show({ slip, canStage }, isWinner) {
-    const [bets, chips] = [slip.bets, slip.staged].map((all) =>
+    const [bets, chips] = [slip.bets, slip.unplaced].map((all) =>
       all.filter((each) => each.spot === spot.spot),
     );
     const [placed, staged] = [sum(bets, "stake"), sum(chips, "stake")];
@@ -61,9 +73,9 @@ function spotView(spot, game, values, onPress) {
       bets.some((bet) => bet.status === "lost"),
     );
     const label = [
-      `${spot.label}, pays ${odds(spot)}`,
-      placed && `${money(placed)} bet`,
-      staged && `${money(staged)} to confirm`,
+      _("%(spot)s, pays %(odds)s", { spot: nameOf(spot), odds: odds(spot) }),
+      placed && _("%(amount)s bet", { amount: money(placed) }),
+      staged && _("%(amount)s to confirm", { amount: money(staged) }),
     ]
       .filter(Boolean)
       .join(", ");
@@ -77,32 +89,4 @@ function spotView(spot, game, values, onPress) {
   }
 
   return { element, show };
-}
-
-export function showPays({ name, spots }) {
-  const pays = ({ pay_table: table, hold_multiple: multiple }) => [
-    Object.entries(table).map(([line, n], _, lines) =>
-      h("div", {}, lines.length > 1 && `${line.replaceAll("_", " ")}: `, `${n} to 1`),
-    ),
-    multiple > 1 && h("small", {}, `Wins or loses up to ${multiple} times that, by the winning hand.`),
-  ];
-  const rows = spots.map((spot) =>
-    h(
-      "tr",
-      {},
-      h("th", {}, spot.label),
-      h("td", {}, pays(spot)),
-      h("td", {}, `${money(spot.min)} to ${money(spot.max)}`),
-    ),
-  );
-  const head = h(
-    "thead",
-    {},
-    h(
-      "tr",
-      {},
-      ["Spot", "Pays", "Stake"].map((word) => h("th", {}, word)),
-    ),
-  );
-  fill(sheet(`${name}: pays and limits`), h("table", {}, head, h("tbody", {}, rows)));
 }

@@ -1,8 +1,10 @@
 import { fill, h, setText } from "./dom.js";
+import { rangeOf } from "./felt.js";
 import { GAMES } from "./games.js";
 import { phase } from "./phase.js";
 import { roadsView } from "./roads.js";
-import { brief } from "./wallet.js";
+import { slipAt } from "./slip.js";
+import { _ } from "./words.js";
 
 export function lobbyView(live) {
   const tiles = new Map();
@@ -10,11 +12,11 @@ export function lobbyView(live) {
   const element = h(
     "div.lobby",
     {},
-    h("h1", {}, "Live tables"),
+    h("h1", {}, _("Live tables")),
     list,
-    h("p.hint", {}, "No table is open yet."),
+    h("p.hint", {}, _("No table is open yet.")),
   );
-  document.title = "Live tables · Cutcard";
+  document.title = `${_("Live tables")} · Cutcard`;
 
   return {
     element,
@@ -55,20 +57,14 @@ function tile(table, live) {
 
   function tick() {
     const { msLeft, words } = phase(table, live);
-    setText(status, msLeft ? `Bets open · ${Math.ceil(msLeft / 1000)}` : words);
+    const now = msLeft ? _("Bets open · %(seconds)s", { seconds: Math.ceil(msLeft / 1000) }) : words;
+    setText(status, slipAt(table.code).unanswered.length ? _("Sending your bet…") : now);
     status.classList.toggle("open", msLeft > 0);
   }
 
   function show(latest, type) {
     table = latest;
-    const [least, most] = [
-      Math.min(...table.spots.map((s) => s.min)),
-      Math.max(...table.spots.map((s) => s.max)),
-    ];
-    const facts = [
-      table.dealer && `With ${table.dealer.name}`,
-      table.spots.length && `${brief(least)} to ${brief(most)}`,
-    ];
+    const facts = [table.dealer && _("With %(dealer)s", { dealer: table.dealer.name }), rangeOf(table.spots)];
     link.ariaLabel = table.name;
     setText(name, table.name);
     setText(details, facts.filter(Boolean).join(" · "));

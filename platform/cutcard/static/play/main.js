@@ -8,12 +8,13 @@ import { showHistory } from "./history.js";
 import { showLimits } from "./limits.js";
 import { Live } from "./live.js";
 import { lobbyView } from "./lobby.js";
+import { announceCorrections, announceResult } from "./news.js";
 import { tellParent } from "./parent.js";
 import { realityCheck } from "./reality-check.js";
 import { askSession, refreshSession, showSession, standing } from "./session.js";
 import { tableView } from "./table.js";
 import { onOtherTab } from "./tabs.js";
-import { me, money, refreshBalance, sum } from "./wallet.js";
+import { me, refreshBalance } from "./wallet.js";
 import { _ } from "./words.js";
 
 const TICK_MS = 100;
@@ -30,6 +31,7 @@ function close({ ended }) {
   fill(document.querySelector(".fan"), ["9D", "KS", "AH"].map(cardElement));
   for (const id of ["view", "figures", "account", "offline", "barred"]) byId(id).hidden = true;
   fill(byId("view"));
+  fill(byId("toasts"));
   byId("gate").hidden = false;
   byId("ended").hidden = !ended;
 }
@@ -57,9 +59,7 @@ function play() {
     onMessage({ type, data, code, table }) {
       if (type === "bets.settled") refresh();
       if (type === "balance") refreshBalance();
-      if (type === "bets.settled" && !view.onSettled?.(data.round)) {
-        toast(`Your bets on an earlier round now return ${money(sum(data.bets, "returned"))}. See History.`);
-      }
+      if (type === "bets.settled" && !view.onSettled?.(data.round)) announceResult(data.round);
       if (code === "NOT_FOUND") view.onGone?.(table);
       if (code === "NOT_FOUND" && table && table === fragment().get("table")) {
         toast(_("That table is not open."), "bad");
@@ -82,6 +82,7 @@ function play() {
     if (signal.aborted) return;
     refreshBalance();
     refreshSession();
+    announceCorrections();
   }
 
   function onKey(event) {

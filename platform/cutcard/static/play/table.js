@@ -3,14 +3,17 @@
 import { handView } from "./cards.js";
 import { dealerView } from "./dealer.js";
 import { fill, h, setText, toast } from "./dom.js";
-import { feltView, showPays } from "./felt.js";
+import { feltView, rangeOf } from "./felt.js";
 import { GAMES } from "./games.js";
+import { payoutOf } from "./news.js";
 import { phase } from "./phase.js";
 import { roadsView } from "./roads.js";
-import { Slip } from "./slip.js";
+import { showPays } from "./rules.js";
+import { slipAt } from "./slip.js";
 import { trayView } from "./tray.js";
 import { videoView } from "./video.js";
-import { money, refreshBalance, sum } from "./wallet.js";
+import { me, refreshBalance, sum } from "./wallet.js";
+import { _, pgettext } from "./words.js";
 
 const HURRY_MS = 5000;
 const ENDINGS = ["round.result", "round.correct", "round.cancel"];
@@ -33,7 +36,8 @@ export function tableView(live) {
 
 function takeSeat(element, table, live) {
   const game = GAMES[table.game];
-  const slip = new Slip(draw);
+  const slip = slipAt(table.code);
+  slip.screen = { element, draw };
   const heading = headingView(() => table);
   const clock = clockView();
   const video = videoView(() => !slip.staged.length && !slip.sending);
@@ -44,6 +48,7 @@ function takeSeat(element, table, live) {
   const notice = h("p.notice", { role: "status" });
   const payout = h("p.payout", { role: "status" });
   let felt, offered, isOpen;
+  let inPlay = me.in_play;
 
   const stage = h(
     "div.stage",
@@ -64,7 +69,7 @@ function takeSeat(element, table, live) {
 
   function show(latest, type) {
     table = latest;
-    slip.moveTo(table.round?.id);
+    slip.follow(table);
     // `bets.settled` can be lost, so a player with bets also reads them whenever a round ends.
     const mayBePaid = slip.bets.length > 0 && ENDINGS.includes(type);
     if (mayBePaid || type === "table.state") {
@@ -82,30 +87,38 @@ function takeSeat(element, table, live) {
     video.show(table);
     hands.forEach((hand) => hand.show(table.round));
     roads.hear(type);
-    setText(notice, table.spots.length ? noticeOf(table.round) : "No bet here is within your limits");
     tick();
     draw();
   }
 
+  /** Read the bets again if money has gone into play that is not on this felt, as from another tab. */
+  function noticeOtherBets() {
+    if (me.in_play === inPlay) return;
+    inPlay = me.in_play;
+    if (inPlay > 0 && inPlay !== sum(slip.bets, "held")) slip.refresh();
+  }
+
   function tick() {
+    noticeOtherBets();
     const now = phase(table, live);
     clock.show(now, table.round?.closes_at);
     video.tick();
     const wasOpen = isOpen;
     isOpen = now.msLeft > 0;
     if (isOpen === wasOpen) return;
-    if (!isOpen && live.connected && slip.staged.length && !slip.sending) {
-      toast("Betting closed before you confirmed. Those chips were not bet.");
+    if (!isOpen && live.connected && slip.staged.length) {
+      toast(_("Betting closed before you confirmed. Those chips were not bet."));
     }
     draw();
   }
 
   function draw() {
-    if (!isOpen && live.connected && !slip.sending) slip.staged = [];
+    if (!isOpen && live.connected) slip.staged = [];
     const state = { slip, canStage: canStage(), result: table.round?.result };
     felt.show(state);
     tray.show(state);
-    const [words, tone] = payoutOf(slip.bets);
+    setText(notice, noticeOf(table, slip));
+    const [words, tone] = payoutOf(slip.bets, slip.net);
     setText(payout, words);
     payout.dataset.tone = tone;
   }
@@ -118,22 +131,13 @@ function takeSeat(element, table, live) {
   return { show, tick, onSettled, onKey: tray.onKey };
 }
 
-function noticeOf(round) {
-  if (round?.disputed) return "This round is under review";
-  if (round?.result && round.rev > 1) return "Result corrected";
-  return round?.last_in_shoe ? "Last round of the shoe" : "";
-}
-
-function payoutOf(bets) {
-  if (!bets.length) return ["", ""];
-  if (bets.some((bet) => bet.status === "open")) return [`Your bet: ${money(sum(bets, "stake"))}`, "open"];
-  const net = sum(bets, "returned") - sum(bets, "held");
-  if (net > 0) return [`You win ${money(net)}`, "won"];
-  if (net < 0) return [`You lose ${money(-net)}`, "lost"];
-  return [
-    bets.every((bet) => bet.status === "refunded") ? "Your bet is refunded" : "Your stake is returned",
-    "even",
-  ];
+function noticeOf({ round, spots }, slip) {
+  const earlier = slip.unanswered.find((sent) => sent.round.id !== round?.id);
+  if (earlier) return _("No answer yet to your bet on round %(number)s", earlier.round);
+  if (!spots.length) return _("No bet here is within your limits");
+  if (round?.disputed) return _("This round is under review");
+  if (slip.isCorrected || (round?.result && round.rev > 1)) return _("Result corrected");
+  return round?.last_in_shoe ? _("Last round of the shoe") : "";
 }
 
 function headingView(current) {
@@ -141,17 +145,18 @@ function headingView(current) {
   const element = h(
     "div.heading",
     {},
-    h("a.quiet", { href: "#", ariaLabel: "Lobby" }, "‹ Lobby"),
+    h("a.quiet", { href: "#", ariaLabel: _("Lobby") }, `‹ ${_("Lobby")}`),
     h("div.title", {}, name, place),
     dealer.element,
-    h("button.quiet", { onclick: () => showPays(current()) }, "Pays"),
+    h("button.quiet", { onclick: () => showPays(current()) }, pgettext("the rules page", "Pays")),
   );
 
   function show() {
     const table = current();
     document.title = `${table.name} · Cutcard`;
     setText(name, table.name);
-    setText(place, table.round ? `Round ${table.round.number} of this shoe` : "");
+    const facts = [table.round && _("Round %(number)s of this shoe", table.round), rangeOf(table.spots)];
+    setText(place, facts.filter(Boolean).join(" · "));
     dealer.show(table);
   }
 
@@ -159,7 +164,7 @@ function headingView(current) {
 }
 
 function clockView() {
-  const seconds = h("span.dial", { role: "timer", ariaLabel: "Seconds left" });
+  const seconds = h("span.dial", { role: "timer", ariaLabel: _("Seconds left") });
   const words = h("p.words", { role: "status" });
   const element = h("div.clock", {}, seconds, words);
   let deadline, fullMs;

@@ -3,17 +3,18 @@
 import { fill, h, setText } from "./dom.js";
 import { chipElement } from "./felt.js";
 import { money, sum } from "./wallet.js";
+import { _, pgettext } from "./words.js";
 
 export function trayView(slip) {
   let spots = [];
-  const chips = h("div.chips", { role: "radiogroup", ariaLabel: "Chip" });
+  const chips = h("div.chips", { role: "radiogroup", ariaLabel: _("Chip") });
   const button = (selector, words, key, onclick) =>
-    h(selector, { onclick, ariaKeyShortcuts: key, title: `Key: ${key}` }, words);
+    h(selector, { onclick, ariaKeyShortcuts: key, title: _("Key: %(key)s", { key }) }, words);
   const buttons = {
-    U: button("button.quiet", "Undo", "U", () => slip.takeBack(1)),
-    X: button("button.quiet", "Clear", "X", () => slip.takeBack(Infinity)),
-    R: button("button.quiet", "Repeat", "R", repeat),
-    C: button("button.primary", "Confirm", "C", () => slip.confirm()),
+    U: button("button.quiet", pgettext("chips", "Undo"), "U", () => slip.takeBack(1)),
+    X: button("button.quiet", pgettext("chips", "Clear"), "X", () => slip.takeBack(Infinity)),
+    R: button("button.quiet", pgettext("chips", "Repeat"), "R", repeat),
+    C: button("button.primary", "", "C", () => slip.confirm()),
   };
   const chosen = () => Number(chips.querySelector(":checked")?.value);
 
@@ -42,11 +43,16 @@ export function trayView(slip) {
       const [stake, held] = [sum(slip.staged, "stake"), sum(slip.staged, "held")];
       for (const key of "UXC") buttons[key].disabled = !(canStage && stake);
       buttons.R.disabled = !(canStage && !stake && slip.previous.length);
-      const amount = held > stake ? `${money(stake)}, holds ${money(held)}` : money(stake);
-      setText(buttons.C, slip.sending ? "Sending…" : stake ? `Confirm ${amount}` : "Confirm");
+      setText(buttons.C, slip.sending ? _("Sending…") : confirmWords(stake, held));
     },
     onKey(key) {
       (buttons[key.toUpperCase()] ?? chips.querySelectorAll("input")[Number(key) - 1])?.click();
     },
   };
+}
+
+function confirmWords(stake, held) {
+  const amounts = { stake: money(stake), held: money(held) };
+  if (held > stake) return _("Confirm %(stake)s, holds %(held)s", amounts);
+  return stake ? _("Confirm %(stake)s", amounts) : pgettext("chips", "Confirm");
 }
