@@ -55,6 +55,8 @@ def _in_words(value: Any) -> str:
             return number(Decimal(digits))
         case phrases.MONTH, {"value": first_day}:
             return month(date.fromisoformat(first_day))
+        case phrases.TERM, {"value": label}:
+            return pgettext("game", label)
         case phrases.LINES, {"items": items}:
             return "\n".join(map(_in_words, items))
         case code, {"items": list(items)}:

@@ -7,9 +7,15 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
+from common import shape_phrases as phrases
+from common.phrases import EITHER, LIST, Phrase, Text, name_of
+
 
 class BadShape(ValueError):
-    """A value that does not have the expected type. `path` is dotted, from the value's root: `cards.P1`."""
+    """A value that does not have the expected type. `path` is dotted, from the value's root: `cards.P1`.
+
+    The message is usually a Text, so a page can show it with `translated`.
+    """
 
     def __init__(self, path: str, message: str) -> None:
         super().__init__(message)
@@ -35,15 +41,20 @@ _type_info = cache(inspect.type_info)
 def convert(raw: object, type: type[T], *, strict: bool = True) -> T:
     """Call `msgspec.convert`, and on an error raise BadShape with a path such as `video.0.auth`.
 
-    A field that has a pattern should have a `Meta(description=...)` too, worded to follow "must be".
+    A field that has a pattern should have a description too, worded to follow "must be": see `described`.
     Without `strict`, text is read as the number or the boolean that it spells.
     """
     try:
         return msgspec.convert(raw, type, strict=strict)
     except UnicodeEncodeError:
-        raise BadShape("", "text must be valid Unicode, with no lone surrogate") from None
+        raise BadShape("", phrases.NOT_UNICODE()) from None
     except msgspec.ValidationError as error:
         raise explain(error, type) from None
+
+
+def described(text: Text) -> dict[str, Any]:
+    """Return keywords for `msgspec.Meta` that say what a field must be, in schemas and in errors."""
+    return {"description": str(text), "extra": {"text": text}}
 
 
 def explain(error: msgspec.ValidationError, type: Any) -> BadShape:
@@ -54,19 +65,19 @@ def explain(error: msgspec.ValidationError, type: Any) -> BadShape:
     steps = _STEP.findall(location["path"]) if location else []
     named = [step for step in steps if step != _ANY_KEY]
     if missing := _MISSING.match(text):
-        return BadShape(".".join([*named, missing[1]]), f"{missing[1]} is required")
+        return BadShape(".".join([*named, missing[1]]), phrases.REQUIRED(name=missing[1]))
     path = ".".join(named)
     if _UNKNOWN.match(text):
         fields = getattr(reduce(_child_type, steps, root), "fields", ())
-        return BadShape(path, "the only fields are " + ", ".join(field.encode_name for field in fields))
+        return BadShape(path, phrases.ONLY_FIELDS(fields=LIST.join(field.encode_name for field in fields)))
     if error.__cause__ is not None:  # a struct's own __post_init__ has said what is wrong
-        return BadShape(path, str(error.__cause__))
+        return BadShape(path, name_of(next(iter(error.__cause__.args), "")))
     if location and location["key"]:
         steps.append(_THE_KEY)
-    name = next((step for step in reversed(named) if not step.isdigit()), "the value")
+    name = next((step for step in reversed(named) if not step.isdigit()), phrases.THE_VALUE())
     if steps and steps[-1] != name:
-        name = f"each {'key' if steps[-1] == _THE_KEY else 'entry'} of {name}"
-    return BadShape(path, f"{name} must be {_describe(reduce(_child_type, steps, root))}")
+        name = (phrases.EACH_KEY if steps[-1] == _THE_KEY else phrases.EACH_ENTRY)(name=name)
+    return BadShape(path, phrases.MUST_BE(name=name, expected=_describe(reduce(_child_type, steps, root))))
 
 
 def _child_type(outer: inspect.Type, step: str) -> inspect.Type:
@@ -86,45 +97,48 @@ def _child_type(outer: inspect.Type, step: str) -> inspect.Type:
 
 def _describe(expected: inspect.Type) -> str:
     match expected:
+        case inspect.Metadata(extra={"text": Text() as text}):
+            return text
         case inspect.Metadata(type=inspect.StrType(pattern=str()), extra_json_schema={"description": text}):
             return str(text)
         case inspect.Metadata(type=inner):
             return _describe(inner)
         case inspect.UnionType(types=types):
-            return " or ".join(_describe(each) for each in types if not isinstance(each, inspect.NoneType))
+            return EITHER.join(_describe(each) for each in types if not isinstance(each, inspect.NoneType))
         case inspect.LiteralType(values=(only,)):
             return str(only)
         case inspect.LiteralType(values=values):
-            return "one of " + ", ".join(map(str, values))
+            return phrases.ONE_OF(values=LIST.join(values))
         case inspect.EnumType(cls=choices):
-            return "one of " + ", ".join(str(choice.value) for choice in choices)
+            return phrases.ONE_OF(values=LIST.join(choice.value for choice in choices))
         case inspect.BoolType():
-            return "true or false"
+            return phrases.BOOLEAN()
         case inspect.IntType(ge=low, le=high):
-            return "an integer" + _bounds(low, high)
+            return _bounded(phrases.INTEGER(), phrases.OF_VALUE, low, high)
         case inspect.FloatType(ge=low, le=high):
-            return "a number" + _bounds(low, high)
+            return _bounded(phrases.NUMBER(), phrases.OF_VALUE, low, high)
         case inspect.DecimalType():
-            return "a number"
+            return phrases.NUMBER()
         case inspect.UUIDType():
-            return "a UUID"
+            return phrases.UUID()
         case inspect.TupleType(item_types=items):
-            return f"an array of {len(items)} entries"
+            return phrases.OF_ENTRIES(kind=phrases.ARRAY(), bounds=len(items))
         case inspect.DictType(min_length=low, max_length=high):
-            return "an object" + _bounds(low, high, " entries")
+            return _bounded(phrases.OBJECT(), phrases.OF_ENTRIES, low, high)
         case inspect.StrType(min_length=low, max_length=high, pattern=pattern):
-            return "text" + _bounds(low, high, " characters") + (f" matching {pattern}" if pattern else "")
+            kind = _bounded(phrases.STRING(), phrases.OF_CHARACTERS, low, high)
+            return phrases.MATCHING(kind=kind, pattern=pattern) if pattern else kind
         case inspect.CollectionType(min_length=low, max_length=high):
-            return "an array" + _bounds(low, high, " entries")
+            return _bounded(phrases.ARRAY(), phrases.OF_ENTRIES, low, high)
         case inspect.StructType() | inspect.TypedDictType():
-            return "an object"
+            return phrases.OBJECT()
         case inspect.DateTimeType(tz=needs_zone):
-            zone = ", with its zone" if needs_zone else ""
-            return f"a date and time that exists{zone}, such as 2026-09-24T03:00:30.000Z"
-    return "of the documented type"
+            return phrases.ZONED_TIME() if needs_zone else phrases.TIME()
+    return phrases.DOCUMENTED()
 
 
-def _bounds(low: float | None, high: float | None, unit: str = "") -> str:
+def _bounded(kind: Text, phrase: Phrase, low: float | None, high: float | None) -> Text:
     if low is None:
-        return "" if high is None else f" of at most {high}{unit}"
-    return f" of at least {low}{unit}" if high is None else f" of {low} to {high}{unit}"
+        return kind if high is None else phrase(kind=kind, bounds=phrases.AT_MOST(most=high))
+    bounds = phrases.AT_LEAST(least=low) if high is None else phrases.BETWEEN(least=low, most=high)
+    return phrase(kind=kind, bounds=bounds)

@@ -17,7 +17,7 @@ from msgspec.structs import force_setattr
 
 PHRASES: dict[str, "Phrase"] = {}
 #: The codes of the texts that have no template.
-LINES, MONTH, NUMBER = "lines", "month", "number"
+LINES, MONTH, NUMBER, TERM = "lines", "month", "number", "term"
 
 
 class Text(str):
@@ -99,6 +99,11 @@ def number(value: float | Decimal, spec: str = ",") -> Text:
 
 def month(value: date) -> Text:
     return _text(f"{value:%B %Y}", MONTH, {"value": value.isoformat()})
+
+
+def term(label: str, english: str) -> Text:
+    """Return a `game_term` that an English sentence calls something else, such as a spot by its name."""
+    return _text(english, TERM, {"value": label})
 
 
 def lines(items: Iterable[str]) -> Text:

@@ -8,7 +8,7 @@ from datetime import datetime
 from django.db import DatabaseError, transaction
 
 from common.outages import kind_of
-from rounds import betting
+from rounds import betting, phrases
 from rounds.feed import wakeups
 from rounds.locked_stream import lock_stream
 from tables.staff_log import Act
@@ -25,16 +25,14 @@ def park(stream_id: int, error: Exception, *, now: datetime) -> None:
         if locked.stream.parked_at:
             return
         locked.stream.parked_at = now
-        what = next((str(event) for event in locked.pending(1)), "The stream's upkeep")
+        what = next((event.as_text() for event in locked.pending(1)), phrases.UPKEEP())
         # The error's text stays out of the log and the incident, since it can quote a face-down card.
         kind = kind_of(error)
         where = "".join(traceback.format_tb(error.__traceback__))
         logger.error(
             "%s is parked after %s at\n%s", what, kind, where, extra={"table": locked.source_table.name}
         )
-        locked.reporter.incident(
-            "EVENT_PARKED", f"{what} keeps failing with {kind}. The stream waits until it is retried."
-        )
+        locked.reporter.incident("EVENT_PARKED", phrases.PARKED_BY(what=what, error=kind))
     # In a transaction of its own, because closing may be the very thing that fails. The cutoff holds anyway.
     with suppress(DatabaseError), lock_stream(stream_id, now=now) as locked:
         betting.close(locked, locked.stream.round)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from rounds import betting, betting_window, revisions, snapshot_events
+from rounds import betting, betting_window, phrases, revisions, snapshot_events
 from rounds.feed import framing, outlines, schema
 from rounds.locked_stream import LockedStream
 from rounds.lookup import Mislabelled, find_round, find_shoe, start_round
@@ -54,17 +54,16 @@ def apply(locked: LockedStream, event: Event) -> Effects:
 
     try:
         if locked.table and locked.table.game != parsed.game:
-            raise Mislabelled(
-                "GAME_MISMATCH", f"{locked.table} is a {locked.table.game} table, not {parsed.game}."
-            )
+            games = {"game": phrases.game(locked.table.game), "sent": phrases.game(parsed.game)}
+            raise Mislabelled("GAME_MISMATCH", phrases.TABLE_OF_OTHER_GAME(table=locked.table, **games))
         effects.claims = _apply(locked, event, parsed, effects)
     except Mislabelled as fault:
-        locked.reporter.fault(event.seq, fault.code, f"{fault.message} The {parsed.type} was not applied.")
+        locked.reporter.fault(event.seq, fault.code, phrases.NOT_APPLIED(why=fault.message, type=parsed.type))
         betting.close(locked, latest if event.place != Place.EARLIER else None)
 
     for claim in effects.claims:
         if claim.revision.problem:
-            message = f"{claim.round}: {claim.revision.problem}."
+            message = phrases.INCONSISTENT(round=claim.round, problem=claim.revision.problem_text)
             locked.reporter.incident("RESULT_INCONSISTENT", message)
             if not event.error:
                 locked.reporter.notice(event.seq, "RESULT_INCONSISTENT", message)
@@ -113,7 +112,7 @@ def _apply(locked: LockedStream, event: Event, parsed: schema.TableEvent, effect
             _set_dealer(locked, change.dealer)
             locked.messages.announce("dealer.change")
         case schema.ShoeStart() if event.place == Place.EARLIER:
-            raise Mislabelled("SHOE_REUSED", f"Shoe {parsed.shoe} has been started before.")
+            raise Mislabelled("SHOE_REUSED", phrases.SHOE_REUSED(shoe=parsed.shoe))
         case schema.ShoeStart(data=start):
             stream.decks = start.decks or stream.decks
         case schema.ShoeEnd():
@@ -141,7 +140,7 @@ def _apply_to_round(
             pass
         case schema.CardDealt() if len(round_.dealt) >= MAX_CARD_EVENTS:
             locked.reporter.fault(
-                event.seq, "TOO_MANY_CARDS", f"{round_} has had over {MAX_CARD_EVENTS} card events."
+                event.seq, "TOO_MANY_CARDS", phrases.TOO_MANY_CARDS(round=round_, most=MAX_CARD_EVENTS)
             )
         case schema.CardDealt(data=card) if card.face_down and event.place == Place.EARLIER and event.stops:
             _note_missed_cards(round_)  # it may be the latest round's, so this round must not turn it up
@@ -180,9 +179,7 @@ def _open(locked: LockedStream, event: Event, opening: schema.RoundOpen, round_:
     elif event.place == Place.LATER:
         betting.open_betting(locked, round_, event, opening)
     else:
-        locked.reporter.fault(
-            event.seq, "ROUND_OUT_OF_ORDER", f"{round_} opened after a later round, so it takes no bets."
-        )
+        locked.reporter.fault(event.seq, "ROUND_OUT_OF_ORDER", phrases.OUT_OF_ORDER(round=round_))
     locked.messages.announce("round.open", round_)
 
 
@@ -196,9 +193,7 @@ def _end_shoe(locked: LockedStream, event: Event, end: schema.ShoeEnd) -> None:
     played = len({round_.number for round_ in rounds})
     # Studios differ on whether a cancelled round counts.
     if end.data.rounds not in (played, len(rounds), sum(r.status != Status.CANCELLED for r in rounds)):
-        message = (
-            f"Shoe {end.shoe} ended with {end.data.rounds} rounds by the source's count and {played} by ours."
-        )
+        message = phrases.SHOE_COUNT_DIFFERS(shoe=end.shoe, theirs=end.data.rounds, ours=played)
         locked.reporter.fault(event.seq, "SHOE_COUNT_MISMATCH", message)
     if event.place != Place.EARLIER:
         locked.messages.announce("shoe.end")

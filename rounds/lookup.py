@@ -3,7 +3,8 @@
 from django.db.models import QuerySet
 
 from common import prepared
-from rounds import betting
+from common.phrases import Text
+from rounds import betting, phrases
 from rounds.locked_stream import LockedStream
 from rounds.models import Event, Place, Round, Shoe
 from tables.models import Table
@@ -15,7 +16,7 @@ SHOE_LOOKBACK = 200
 class Mislabelled(Exception):
     """An event whose labels contradict what we know. It must not move money."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: Text) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
@@ -29,7 +30,7 @@ def find_shoe(locked: LockedStream, key: str) -> Shoe:
     current = locked.stream.shoe
     shoe = current if current and current.key == key else locked.source_table.shoes.filter(key=key).first()
     if shoe is None:
-        raise Mislabelled("ROUND_KEY_REUSED", f"This round's key has come before, and not in shoe {key}.")
+        raise Mislabelled("ROUND_KEY_REUSED", phrases.KEY_OF_OTHER_SHOE(shoe=key))
     return shoe
 
 
@@ -43,10 +44,15 @@ def find_round(locked: LockedStream, game: str, shoe: str, number: int, key: str
             return None
         round_ = locked.track_round(found[0])
     if (round_.shoe.key, round_.number) != (shoe, number):
-        message = f"{key} is round {round_.number} of shoe {round_.shoe}, not round {number} of shoe {shoe}."
+        message = phrases.KEY_OF_OTHER_ROUND(
+            key=key, number=round_.number, shoe=round_.shoe, sent_number=number, sent_shoe=shoe
+        )
         raise Mislabelled("ROUND_KEY_REUSED", message)
     if round_.game != game:
-        raise Mislabelled("GAME_MISMATCH", f"{key} is a round of {round_.game}, not {game}.")
+        message = phrases.ROUND_OF_OTHER_GAME(
+            key=key, game=phrases.game(round_.game), sent=phrases.game(game)
+        )
+        raise Mislabelled("GAME_MISMATCH", message)
     if round_.key is None:
         round_.key = key
         locked.changes.save(round_)

@@ -4,7 +4,8 @@ from datetime import datetime
 
 from django.db import transaction
 
-from rounds import betting
+from common.phrases import columns
+from rounds import betting, phrases
 from rounds.feed import inbox
 from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import Inbox, Round
@@ -17,7 +18,7 @@ HELD_IN_A_ROW = 3
 def pause(*, act: Act, table: Table | None = None, source: Source | None = None) -> None:
     """Store a pause, which stops bets at once. The round in progress still settles."""
     with transaction.atomic():
-        defaults = {"reason": act.reason, "by": act.by, "at": act.now}
+        defaults = {**columns("reason", act.reason), "by": act.by, "at": act.now}
         # Two people can pause at once. No constraint prevents two global pauses, so `resume` deletes both.
         if not Pause.objects.filter(table=table, source=source).exists():
             row, is_new = Pause.objects.get_or_create(table=table, source=source, defaults=defaults)
@@ -50,12 +51,11 @@ def pause_if_often_held(locked: LockedStream, held: Round) -> None:
     ):
         in_a_row += [*neighbours[: HELD_IN_A_ROW - 1], None].index(None)
     if in_a_row >= HELD_IN_A_ROW:
-        reason = f"{HELD_IN_A_ROW} rounds in a row were held."
-        if Pause.objects.get_or_create(table=locked.table, defaults={"reason": reason, "at": locked.now})[1]:
+        reason = phrases.OFTEN_HELD(count=HELD_IN_A_ROW)
+        defaults = {**columns("reason", reason), "at": locked.now}
+        if Pause.objects.get_or_create(table=locked.table, defaults=defaults)[1]:
             locked.paused = True
-            locked.reporter.incident(
-                "TABLE_PAUSED", f"{reason} {locked.table} takes no bets until an admin resumes it."
-            )
+            locked.reporter.incident("TABLE_PAUSED", phrases.PAUSED(reason=reason, table=locked.table))
             locked.messages.announce("table.status")
 
 

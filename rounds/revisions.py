@@ -8,8 +8,8 @@ import msgspec
 from django.db.models import QuerySet
 
 from common import prepared
-from common.phrases import columns
-from rounds import betting_window, public_state
+from common.phrases import Text, columns
+from rounds import betting_window, phrases, public_state
 from rounds.feed import schema
 from rounds.locked_stream import LockedStream
 from rounds.models import Origin, Revision, Round, Status
@@ -80,9 +80,7 @@ def record_result(
     numbered = {other.rev: other for other in earlier if other.rev and not other.conflict}
     if first := numbered.get(data.rev):
         if not same_result(round_, first, revision):
-            record_conflict(
-                locked, revision, f"Rev {data.rev} of {round_} came again with a different result"
-            )
+            record_conflict(locked, revision, phrases.REV_CHANGED(rev=data.rev, round=round_))
         return []
     if (highest := max(numbered, default=0)) > data.rev:
         locked.reporter.notice(
@@ -108,13 +106,11 @@ def record_cancel(
     return [Claim(round_, revision, earlier, arrived_at)]
 
 
-def record_conflict(locked: LockedStream, revision: Revision, what: str) -> None:
+def record_conflict(locked: LockedStream, revision: Revision, what: Text) -> None:
     assert revision.seq
     revision.conflict = True
     revision.save()
-    locked.reporter.fault(
-        revision.seq, "REVISION_CONFLICT", f"{what}. Nothing was changed: send a round.correct."
-    )
+    locked.reporter.fault(revision.seq, "REVISION_CONFLICT", phrases.CONFLICT(what=what))
 
 
 def same_result(round_: Round, a: Revision, b: Revision) -> bool:

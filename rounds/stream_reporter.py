@@ -6,6 +6,7 @@ from datetime import datetime
 
 from django.db import transaction
 
+from common.phrases import Text
 from rounds.models import Notice, Round
 from tables import incidents
 from tables.models import SourceTable
@@ -18,17 +19,17 @@ class StreamReporter:
     source_table: SourceTable
     now: datetime
 
-    def incident(self, code: str, message: str) -> None:
+    def incident(self, code: str, message: Text) -> None:
         """Tell the admins."""
         incidents.report(code, message, about=self.source_table, now=self.now)
 
     def notice(self, seq: int, code: str, message: str) -> None:
-        """Tell the source, about its event `seq`."""
+        """Tell the source, about its event `seq`. No page shows a notice, so it is only in English."""
         Notice.objects.create(
             source_table=self.source_table, seq=seq, code=code, message=message, created_at=self.now
         )
 
-    def fault(self, seq: int, code: str, message: str) -> None:
+    def fault(self, seq: int, code: str, message: Text) -> None:
         """Tell both the admins and the source."""
         self.incident(code, message)
         self.notice(seq, code, message)

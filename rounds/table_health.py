@@ -10,7 +10,8 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from rounds import table_settings
+from common.phrases import restore
+from rounds import phrases, table_settings
 from rounds.models import BlackjackRound, Event, Status, Stream
 from rounds.table_kinds import TableKind
 from tables import source_health
@@ -49,15 +50,15 @@ def conditions(stream: Any, pauses: Iterable[Pause], now: datetime) -> Iterator[
     if table and stream.waiting_since and not stream.parked_at:
         since = max(stream.waiting_since, table.bound_at)
         if now - since >= BEHIND_AFTER:
-            message = "Events are waiting for a worker, so new rounds do not open. Nothing is lost."
+            message = phrases.WORKERS_BEHIND()
             yield Condition(Kind.WORKERS_BEHIND, message, None, has_lasted(since, now))
     yield from _obstacles(table, stream, now)
     if _takes_bets(table) and stream.status == "open" and not stream.has_token:
-        message = "None of its tokens works, so it cannot send events. Make a new one."
+        message = phrases.NO_TOKEN()
         yield Condition(Kind.NO_TOKEN, message, source_table.source)
     for pause in pauses:
         if pause.table_id and not pause.by_id:
-            message = f"{pause.reason} {table} takes no bets until an admin resumes it."
+            message = phrases.PAUSED(reason=restore(pause.reason, pause.reason_phrase), table=table)
             yield Condition(Kind.TABLE_PAUSED, message, source_table)
 
 
@@ -89,14 +90,13 @@ def _obstacles(table: Table | None, stream: Stream, now: datetime) -> Iterator[C
     """Yield what stops a stream's bets and can be told from the rows that its lock loads."""
     source_table, inbox = stream.source_table, stream.source_table.inbox
     if stream.parked_at:
-        message = "An event keeps failing. The stream waits, and takes no bets, until it is retried."
-        yield Condition(Kind.EVENT_PARKED, message, source_table)
+        yield Condition(Kind.EVENT_PARKED, phrases.PARKED(), source_table)
     if inbox.stuck_since:
         if inbox.stuck_code == "SEQUENCE_GAP":
-            kind, cure = Kind.SEQUENCE_GAP, "The studio must resend what came after it, or send a snapshot."
+            kind, phrase = Kind.SEQUENCE_GAP, phrases.SEQUENCE_GAP
         else:
-            kind, cure = Kind.SEQUENCE_STUCK, "If the studio has lost its counter, restart the stream."
-        message = f"No event has fitted since seq {inbox.last_seq}, so no bets are taken. {cure}"
+            kind, phrase = Kind.SEQUENCE_STUCK, phrases.SEQUENCE_STUCK
+        message = phrase(seq=inbox.last_seq)
         yield Condition(kind, message, source_table, has_lasted(inbox.stuck_since, now))
     if table and _takes_bets(table) and stream.status == "open":
         if silence := source_health.silence(source_table.source, now):
@@ -112,28 +112,27 @@ def _obstacles_to_next_round(
 ) -> Iterator[Condition]:
     source_table = stream.source_table
     if source_table.game != table.game:
-        message = f"{table} is a {table.game} table, and its source sends {source_table.game}. Rebind it."
+        message = phrases.WRONG_GAME(
+            table=table, game=phrases.game(table.game), sent=phrases.game(source_table.game)
+        )
         yield Condition(Kind.WRONG_GAME, message, source_table)
     if table.missed == Miss.MARGIN:
-        message = f"The last round took no bets: {Miss.MARGIN.label}. Shorten it in the settings of {table}."
+        message = phrases.MARGIN_TOO_LONG(why=phrases.MISSES[table.missed](), table=table)
         yield Condition(Kind.MARGIN_TOO_LONG, message, source_table)
     elif table.missed and table.missed_before:
-        why = Miss(table.missed).label
-        message = f"{table.missed_before + 1} rounds in a row took no bets. As for the last one, {why}."
+        message = phrases.ROUNDS_MISSED(count=table.missed_before + 1, why=phrases.MISSES[table.missed]())
         yield Condition(Kind.ROUNDS_MISSED, message, source_table)
     last_event_at = source_table.inbox.last_event_at
     if is_silent or source_table.inbox.stuck_since:
         return
     if last_event_at and now - last_event_at >= QUIET_AFTER:
-        message = f"The studio has {table} open, and has sent nothing for it in five minutes."
-        yield Condition(Kind.TABLE_QUIET, message, source_table)
+        yield Condition(Kind.TABLE_QUIET, phrases.QUIET(table=table), source_table)
     elif table.round_due_since and now - table.round_due_since >= 2 * QUIET_AFTER:
-        message = f"The studio has {table} open and sends events, but no round has begun in ten minutes."
-        yield Condition(Kind.NO_ROUNDS, message, source_table)
+        yield Condition(Kind.NO_ROUNDS, phrases.NO_ROUNDS(table=table), source_table)
 
 
 def _obstacles_in_settings(table: Table, stream: Stream) -> Iterator[Condition]:
     digest, side_bets_closed = offer(table, stream)
     if bad := table_settings.for_betting(digest).why_no_bet(side_bets_closed=side_bets_closed):
-        message = f"{table} can take no bet, because {bad.name} {bad.rule}."
+        message = phrases.SETTINGS_BLOCK_BETS(table=table, setting=bad.name, rule=bad.rule)
         yield Condition(Kind.SETTINGS_BLOCK_BETS, message, stream.source_table)

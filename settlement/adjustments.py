@@ -9,6 +9,7 @@ from common.errors import Refusal
 from settlement import allowances, ledger, proposals
 from settlement.models import Account, Adjustment, Cause, Player, Wallet
 from settlement.wallets import outbox
+from tables.staff_actions import Action
 from tables.staff_log import Act
 
 State = Adjustment.State
@@ -92,7 +93,7 @@ def _require_possible(wallet: Wallet, amount: int) -> None:
         raise Refusal("INSUFFICIENT_FUNDS", detail, 422)
 
 
-def _post(wallet: Wallet, adjustment: Adjustment, action: str, act: Act) -> None:
+def _post(wallet: Wallet, adjustment: Adjustment, action: Action, act: Act) -> None:
     money = adjustment.player.currency.format
     before = {"balance": money(wallet.balance)}
     ledger.post(

@@ -22,6 +22,7 @@ from settlement.models import Currency, LimitSet, Operator, Player
 from settlement.table_access import Access
 from settlement.table_limits import MOST_CHIPS, StakeLimits
 from tables.models import Table
+from tables.staff_actions import Action
 from tables.staff_log import Act
 
 Values = Mapping[str, object]
@@ -189,7 +190,7 @@ def _chips(currency: Currency, text: str) -> list[int]:
     return chips
 
 
-def _log(action: str, limit_set: LimitSet, before: Values, after: Values, act: Act) -> None:
+def _log(action: Action, limit_set: LimitSet, before: Values, after: Values, act: Act) -> None:
     """Log the values that differ, under the names that `cutcard setoperator` takes."""
 
     def differing(values: Values, others: Values) -> Values:

@@ -13,9 +13,10 @@ from settlement import credit, playable_stakes
 from settlement.models import Currency, LimitSet, MonthlyStatement, Operator, OperatorKey, Player
 from settlement.setting_values import plain
 from settlement.wallets import switching
+from tables.staff_actions import Action
 from tables.staff_log import Act
 
-STATUS_ACTIONS = {"active": "reactivate operator", "suspended": "suspend operator"}
+STATUS_ACTIONS: dict[str, Action] = {"active": "reactivate operator", "suspended": "suspend operator"}
 
 
 @transaction.atomic
@@ -107,7 +108,7 @@ def save_currency(currency: Currency, *, act: Act) -> None:
         raise Refusal("CURRENCY_IN_USE", why)
     playable_stakes.check_currency(currency)
     currency.save()
-    action = "change currency" if stored else "add currency"
+    action: Action = "change currency" if stored else "add currency"
     act.log(action, currency, before=_figures(stored) if stored else None, after=_figures(currency))
 
 

@@ -15,7 +15,9 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from common.errors import Refusal
+from common.phrases import columns
 from common.times import iso_time
+from tables import phrases
 from tables.models import Alert, AlertChannel
 from tables.staff_log import Act
 
@@ -27,7 +29,7 @@ SEND_FOR = timedelta(seconds=2)
 LEASE = timedelta(minutes=1)
 FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=10), timedelta(minutes=10)
 GIVE_UP_AFTER = timedelta(hours=24)
-NO_MAIL_SERVER = "No mail server is set: see EMAIL_URL."
+NO_MAIL_SERVER = phrases.NO_MAIL_SERVER()
 
 
 @transaction.atomic
@@ -58,10 +60,12 @@ def send_test(channel: AlertChannel, *, act: Act, path: str) -> None:
     try:
         _send(channel, alert)
     except Refusal as refusal:
-        AlertChannel.objects.filter(pk=channel.pk).update(failures=F("failures") + 1, error=refusal.detail)
+        AlertChannel.objects.filter(pk=channel.pk).update(
+            failures=F("failures") + 1, **columns("error", refusal.text)
+        )
         raise
     AlertChannel.objects.filter(pk=channel.pk).update(
-        sent_at=act.now, failures=0, error="", next_try_at=act.now
+        sent_at=act.now, failures=0, next_try_at=act.now, **columns("error", "")
     )
 
 
@@ -87,11 +91,11 @@ def _send_waiting(channel: AlertChannel, clock: Callable[[], datetime], *, until
             logger.warning("Alert channel %d failed. %s", channel.pk, refusal.detail)
             wait = min(FIRST_RETRY * 2 ** min(channel.failures, 10), LONGEST_RETRY)
             AlertChannel.objects.filter(pk=channel.pk).update(
-                failures=channel.failures + 1, error=refusal.detail, next_try_at=clock() + wait
+                failures=channel.failures + 1, next_try_at=clock() + wait, **columns("error", refusal.text)
             )
             return
         alert.delete()
-        AlertChannel.objects.filter(pk=channel.pk).update(sent_at=clock(), failures=0, error="")
+        AlertChannel.objects.filter(pk=channel.pk).update(sent_at=clock(), failures=0, **columns("error", ""))
         if clock() >= until:
             break
     AlertChannel.objects.filter(pk=channel.pk).update(next_try_at=clock())
@@ -102,7 +106,7 @@ def _send(channel: AlertChannel, alert: Alert) -> None:
     try:
         (_send_email if channel.kind == AlertChannel.Kind.EMAIL else _send_webhook)(channel, alert)
     except (OSError, ValueError, httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Refusal("NOT_SENT", f"It could not be sent: {type(error).__name__}.") from None
+        raise Refusal("NOT_SENT", phrases.NOT_SENT(error=type(error).__name__)) from None
 
 
 def _send_email(channel: AlertChannel, alert: Alert) -> None:
@@ -123,7 +127,7 @@ def _send_webhook(channel: AlertChannel, alert: Alert) -> None:
     timeout = settings.ALERT_TIMEOUT_SECONDS
     with httpx.stream("POST", channel.address, content=body, headers=headers, timeout=timeout) as response:
         if not response.is_success:
-            raise Refusal("NOT_SENT", f"The webhook answered {response.status_code}.")
+            raise Refusal("NOT_SENT", phrases.WEBHOOK_ANSWERED(status=response.status_code))
 
 
 def _topics(channel: AlertChannel) -> dict[str, object]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext, gettext_noop
 
+from common.phrases import Text
 from tables.models import Source, SourceTable
 
 
@@ -38,7 +39,7 @@ class Kind(Enum):
 class Condition(NamedTuple):
     kind: Kind
     #: What is wrong and what follows from it, in whole sentences. It names no card.
-    message: str
+    message: Text
     about: SourceTable | Source | None
     #: False while it is young enough to pass by itself. It is then shown, and is no incident yet.
     has_lasted: bool = True

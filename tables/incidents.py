@@ -4,6 +4,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import F
 
+from common.phrases import Text, columns
 from tables import staff_log
 from tables.models import Incident, Source, SourceTable
 
@@ -11,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 
 def report(
-    code: str, message: str, *, about: SourceTable | Source | None, now: datetime, subject: str = ""
+    code: str, message: Text, *, about: SourceTable | Source | None, now: datetime, subject: str = ""
 ) -> None:
     """Open an incident, or count a repeat on the one that is already open.
 
@@ -28,7 +29,7 @@ def report(
             "source": source,
             "source_table": source_table,
             "code": code,
-            "message": message,
+            **columns("message", message),
             "first_at": now,
             "last_at": now,
         },
@@ -37,7 +38,9 @@ def report(
         # The message stays out of the log, since it can name a card.
         logger.warning("Incident %s", code, extra={"table": source_table and source_table.name})
     else:
-        Incident.objects.filter(pk=incident.pk).update(count=F("count") + 1, last_at=now, message=message)
+        Incident.objects.filter(pk=incident.pk).update(
+            count=F("count") + 1, last_at=now, **columns("message", message)
+        )
 
 
 def source_of(about: SourceTable | Source | None) -> Source | None:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
+from common.phrases import number, restore
+from tables import phrases
 from tables.conditions import Condition, Kind
 from tables.models import Source
 from tables.models.sources import SILENT_AFTER, BrokerState
@@ -15,16 +17,15 @@ CONSUMER_GONE_AFTER = 3 * CHECK_IN_EVERY
 def silence(source: Source, now: datetime) -> Condition | None:
     if not source.is_silent(now):
         return None
-    message = f"Nothing has come from it for over {SILENT_AFTER.seconds} seconds. Its tables take no bets."
-    return Condition(Kind.SOURCE_SILENT, message, source)
+    return Condition(Kind.SOURCE_SILENT, phrases.SILENT(seconds=SILENT_AFTER.seconds), source)
 
 
 def skew(source: Source, now: datetime) -> Condition | None:
     """Return the condition of a clock that is too far off. A silent source's clock is not known."""
     if abs(source.skew_ms) <= source.max_skew_ms or source.is_silent(now):
         return None
-    effect = " Its tables take no bets." if source.skew_ms > 0 else ""
-    message = f"The clock is {source.skew_ms} ms off ours; the limit is {source.max_skew_ms} ms.{effect}"
+    phrase = phrases.CLOCK_BEHIND if source.skew_ms > 0 else phrases.CLOCK_AHEAD
+    message = phrase(skew=number(source.skew_ms, "d"), limit=number(source.max_skew_ms, "d"))
     return Condition(Kind.CLOCK_SKEW, message, source)
 
 
@@ -35,12 +36,12 @@ def broker(source: Source, now: datetime) -> Condition | None:
     state = source.mqtt_state
     is_gone = source.mqtt_checked_at is None or now - source.mqtt_checked_at >= CONSUMER_GONE_AFTER
     if is_gone or state == BrokerState.STOPPED:
-        message = f"No `cutcard mqtt` process is reading {source.mqtt_url}. Rounds are not being received."
+        message = phrases.BROKER_NOT_READ(url=source.mqtt_url)
         return Condition(Kind.MQTT_CONSUMER_DOWN, message, source, has_lasted=is_gone)
     if state == BrokerState.CONNECTED:
         return None
-    fault = source.mqtt_fault or "Cutcard is still connecting"
-    message = f"Blackjack rounds are not being received from {source.mqtt_url}: {fault}."
+    fault = restore(source.mqtt_fault, source.mqtt_fault_phrase) or phrases.STILL_CONNECTING()
+    message = phrases.BROKER_UNAVAILABLE(url=source.mqtt_url, fault=fault)
     return Condition(Kind.BROKER_UNAVAILABLE, message, source, has_lasted=state == BrokerState.UNAVAILABLE)
 
 
@@ -50,8 +51,4 @@ def conditions(source: Source, others: Iterable[Source], now: datetime) -> Itera
         return
     yield from filter(None, (skew(source, now), broker(source, now)))
     if rival := source.topic_rival(others):
-        message = (
-            f"{rival} uses the same broker, and their topics overlap, so rounds are counted twice or "
-            "rejected. Change one source's topics, or retire it."
-        )
-        yield Condition(Kind.TOPIC_SHARED, message, source)
+        yield Condition(Kind.TOPIC_SHARED, phrases.TOPIC_SHARED(rival=rival), source)

@@ -6,7 +6,9 @@ from django.contrib.auth.models import User
 from django.db.models import Model
 from django.utils import translation
 
+from common.phrases import columns, name_of
 from tables.models import StaffAction
+from tables.staff_actions import Action
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Act:
 
     def log(
         self,
-        action: str,
+        action: Action,
         target: Model,
         *,
         before: Mapping[str, object] | None = None,
@@ -28,15 +30,15 @@ class Act:
     ) -> None:
         """Write an entry. It names its target in English, whatever the language of the person who acts."""
         with translation.override(None):
-            name = name or str(target)
+            name = name or name_of(target)
         StaffAction.objects.create(
             by=self.by,
             at=self.now,
-            reason=self.reason,
+            **columns("reason", self.reason),
             action=action,
             target_type=target._meta.label_lower,
             target_id=str(target.pk),
-            target=name[:255],
+            **columns("target", name if len(name) <= 255 else name[:255]),
             before=before or {},
             after=after or {},
         )

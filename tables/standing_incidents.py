@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from django.db.models import F, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 
+from common.phrases import columns
 from tables import incidents
 from tables.conditions import Condition, Kind
 from tables.models import Incident
@@ -22,15 +23,15 @@ FLAPPING_FOR = timedelta(minutes=15)
 
 def track(conditions: Iterable[Condition], *, now: datetime) -> None:
     """Make the incidents agree with these conditions, which must be all that there are."""
-    known = list(_standing().values_list("pk", "fingerprint", "message"))
+    known = list(_standing().only("fingerprint", "message", "message_phrase"))
     found = {_fingerprint(each): each for each in conditions}
 
-    if ended := [pk for pk, fingerprint, _ in known if fingerprint not in found]:
+    if ended := [each.pk for each in known if each.fingerprint not in found]:
         resolved_at = Coalesce("resolved_at", Value(now))
         Incident.objects.filter(pk__in=ended).update(stands=False, resolved_at=resolved_at)
         logger.info("%d incidents have cleared.", len(ended))
 
-    if lasting := [pk for pk, fingerprint, _ in known if fingerprint in found]:
+    if lasting := [each.pk for each in known if each.fingerprint in found]:
         rows = Incident.objects.filter(pk__in=lasting)
         rows.update(stands=True, last_at=now)
         # Admins may have seen it cleared. Once it is too old to count as flapping, they are told again.
@@ -40,12 +41,14 @@ def track(conditions: Iterable[Condition], *, now: datetime) -> None:
             first_at__lte=now - FLAPPING_FOR,
             alerted_at__lt=F("first_at") + FLAPPING_FOR,
         ).update(alerted_at=None)
-    for pk, fingerprint, message in known:
+    for incident in known:
         # The message of a parked event stays as it was reported: only then was the error known.
-        if (fresh := found.get(fingerprint)) and fresh.message != message and fresh.kind != Kind.EVENT_PARKED:
-            Incident.objects.filter(pk=pk).update(message=fresh.message)
+        if (fresh := found.get(incident.fingerprint)) and fresh.kind != Kind.EVENT_PARKED:
+            message = columns("message", fresh.message)
+            if any(getattr(incident, name) != value for name, value in message.items()):
+                Incident.objects.filter(pk=incident.pk).update(**message)
 
-    for fingerprint in sorted(found.keys() - {fingerprint for _, fingerprint, _ in known}):
+    for fingerprint in sorted(found.keys() - {each.fingerprint for each in known}):
         if found[fingerprint].has_lasted:
             _open(found[fingerprint], now)
 
@@ -68,7 +71,11 @@ def _open(condition: Condition, now: datetime) -> None:
     latest = same.order_by("pk").last()
     if latest and latest.is_cleared and now - latest.first_at < FLAPPING_FOR:
         same.filter(pk=latest.pk).exclude(resolved_at=None).update(
-            stands=True, resolved_at=None, count=F("count") + 1, last_at=now, message=condition.message
+            stands=True,
+            resolved_at=None,
+            count=F("count") + 1,
+            last_at=now,
+            **columns("message", condition.message),
         )
     else:
         incidents.report(condition.kind.name, condition.message, about=condition.about, now=now)

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from iso4217 import Currency
 
+from common.phrases import Text, number
+from rounds.blackjack import phrases
 from rounds.blackjack.message import ChipStack, Money
 
 EXPONENTS: dict[str, int] = {each.code: each.exponent for each in Currency if each.exponent is not None}
@@ -29,7 +31,10 @@ class Amount(NamedTuple):
         return Decimal(self.minor_units).scaleb(-EXPONENTS[self.currency])
 
     def __str__(self) -> str:
-        return f"{self.major_units} {self.currency}"
+        return str(self.as_text())
+
+    def as_text(self) -> Text:
+        return phrases.AMOUNT(amount=number(self.major_units, ""), currency=self.currency)
 
 
 def worth(stacks: Sequence[ChipStack]) -> Amount | None:

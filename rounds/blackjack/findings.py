@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
-from msgspec import Struct
-
+from common.phrases import HasMessage, number
+from rounds.blackjack import phrases
 from rounds.blackjack.cards import placed_cards
 from rounds.blackjack.message import LEGACY_SURRENDER, Message
 
@@ -26,7 +26,7 @@ WRONG_AMOUNTS = frozenset({"overpaid", "underpaid"})
 WRONG_PAYOUTS = WRONG_AMOUNTS | {"payout_missing", "payout_unexpected"}
 
 
-class Finding(Struct, frozen=True, omit_defaults=True):
+class Finding(HasMessage, frozen=True, omit_defaults=True):
     code: Code
     message: str
     seat: int | None = None
@@ -48,15 +48,18 @@ def diagnostics(message: Message) -> Iterator[Finding]:
         # The legacy diagnostic names no hand, so it needs a person only if no hand is marked surrendered.
         del counts[LEGACY_SURRENDER]
     for name, count in counts.items():
-        times = f" {count} times" if count > 1 else ""
-        yield Finding("diagnostic", f"The vision system reported {name}{times}.")
+        text = phrases.DIAGNOSTICS(name=name, count=count) if count > 1 else phrases.DIAGNOSTIC(name=name)
+        yield Finding("diagnostic", text)
 
 
 def doubtful_cards(message: Message, min_certainty: float) -> Iterator[Finding]:
     for _, seat, card in placed_cards(message):
         if card.is_doubtful(min_certainty):
-            whose = f"Seat {seat}'s" if seat else "The dealer's"
-            text = (
-                f"{whose} {card.label} was read with certainty {card.certainty:g}, under {min_certainty:g}."
-            )
+            certainty, least = number(card.certainty or 0, "g"), number(min_certainty, "g")
+            if seat:
+                text = phrases.DOUBTFUL_SEAT_CARD(
+                    seat=seat, card=card.label, certainty=certainty, least=least
+                )
+            else:
+                text = phrases.DOUBTFUL_DEALER_CARD(card=card.label, certainty=certainty, least=least)
             yield Finding("doubtful_card", text, seat)

@@ -14,11 +14,13 @@ from django.db import transaction
 
 from common.errors import Refusal
 from common.parsing import BadShape, convert
+from rounds.blackjack import phrases
 from rounds.blackjack.message import MAX_BYTES, BadMessage, Message, decode, id_in
 from rounds.feed import discovery, framing, schema, wakeups
 from rounds.feed.acks import Fault
 from rounds.games.blackjack import GAME
 from rounds.models import BlackjackRound, Inbox, VisionMessage
+from rounds.phrases import game
 from rounds.table_kinds import TableKind
 from tables import incidents
 from tables.models import Source, SourceTable, Table
@@ -45,15 +47,15 @@ def receive(source: Source, table: str, body: bytes, *, now: datetime) -> Ack:
             discovery.discover(source, [table], now=now, game=GAME)
             source_table = source.source_tables.get(name=table)
     except BadShape:
-        fault = Fault("INVALID_EVENT", f"{table[:80]!a} is no table name: use 1 to 64 of A-Z a-z 0-9 _ . : -")
+        fault = Fault("INVALID_EVENT", phrases.NO_TABLE_NAME(name=ascii(table[:80])))
     except BadMessage as bad:
         fault = Fault("INVALID_EVENT", bad.message, bad.path or None)
     except Refusal as refusal:
-        fault = Fault(refusal.code, refusal.detail.rstrip("."))
+        fault = Fault(refusal.code, discovery.too_many_tables())
     else:
         if ack := _store(source_table, message, body, now):
             return ack
-        fault = Fault("ID_CONFLICT", "this id has come before with other content, which stands", "id")
+        fault = Fault("ID_CONFLICT", phrases.ID_CONFLICT(), "id")
     return _reject(source, source_table, _digest(table, body), body, fault, now)
 
 
@@ -85,7 +87,7 @@ def _store(source_table: SourceTable, message: Message, body: bytes, now: dateti
         .exclude(game__in=TableKind.CAMERA.games)
         .first()
     ):
-        text = f"{other} is a {other.game} table, and a blackjack round came for it."
+        text = phrases.WRONG_TABLE(table=other, game=game(other.game))
         incidents.report("GAME_MISMATCH", text, about=source_table, now=now)
     elif source_table.game != GAME:
         source_table.game = GAME
@@ -106,13 +108,15 @@ def _reject(
             "source_table": source_table,
             "uuid": id_in(body),
             "body": body[:MAX_BYTES],
-            "error": msgspec.to_builtins(fault),
+            "error": fault.as_stored(),
             "arrived_at": now,
         },
     )
     if is_new:
-        where = f" at {fault.path}" if fault.path else ""
-        text = f"{stored} was rejected{where}: {fault.message}."
+        if fault.path:
+            text = phrases.REJECTED_AT(message=stored, path=fault.path, fault=fault.text)
+        else:
+            text = phrases.REJECTED(message=stored, fault=fault.text)
         incidents.report(fault.code, text, about=source_table or source, now=now)
     return Ack(stored.uuid, "rejected", fault)
 

@@ -13,7 +13,9 @@ from uuid import UUID
 
 from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert, field
 
-from common.parsing import explain
+from common.parsing import described, explain
+from common.phrases import number
+from rounds.blackjack import phrases
 from rounds.games.cards import DECK
 
 MAX_BYTES = 1024 * 1024
@@ -51,7 +53,7 @@ Name = Annotated[
     Meta(
         max_length=100,
         pattern=r"\A[^\x00\ud800-\udfff]*\Z",
-        description="text of at most 100 characters, with no NUL or lone surrogate",
+        **described(phrases.SHORT_TEXT()),
     ),
 ]
 Measure = Annotated[float, Meta(ge=-(10**6), le=10**6)]
@@ -102,7 +104,7 @@ class Card(Reading):
     def __post_init__(self) -> None:
         self.label = self.label.upper().replace("T", "10")
         if self.label not in DECK:
-            raise ValueError("the label must be a card, such as 10H, TH or KS")
+            raise ValueError(phrases.NO_CARD())
 
 
 class Money(Struct):
@@ -224,9 +226,9 @@ def decode(raw: bytes) -> Message:
         place = _PLACE.search(str(error))
         raise BadMessage(place[1] if place else "", explain(error, Message).message) from None
     except UnicodeEncodeError:
-        raise BadMessage("", "a name or a value holds a lone surrogate") from None
+        raise BadMessage("", phrases.LONE_SURROGATE()) from None
     if message.phase not in FINAL_PHASES:
-        raise BadMessage("phase", f"{message.phase} is not final, so the round is not over")
+        raise BadMessage("phase", phrases.NOT_FINAL(phase=message.phase))
     return message
 
 
@@ -240,15 +242,15 @@ def id_in(raw: bytes) -> UUID | None:
 
 def _parse(raw: bytes) -> object:
     if len(raw) > MAX_BYTES:
-        raise BadMessage("", f"the message has {len(raw)} bytes, and the limit is {MAX_BYTES}")
-    too_deep = BadMessage("", f"the message is nested more than {MAX_DEPTH} deep")
+        raise BadMessage("", phrases.TOO_LARGE(bytes=number(len(raw), "d"), most=number(MAX_BYTES, "d")))
+    too_deep = BadMessage("", phrases.TOO_DEEP(most=MAX_DEPTH))
     try:
         # msgspec's parser would refuse a whole round over a NaN or a broken string in a field we never read.
         document: object = json.loads(raw)
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
-        raise BadMessage("", f"the message is not JSON: {error}") from None
+        raise BadMessage("", phrases.NOT_JSON(error=error)) from None
     if _is_too_deep(document):
         raise too_deep
     return document

@@ -23,7 +23,8 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from common import counters
 from common.outages import first_line, log_outage
-from rounds.blackjack import inbox
+from common.phrases import columns, name_of
+from rounds.blackjack import inbox, phrases
 from rounds.blackjack.mqtt_outbox import Outbox
 from rounds.models import VisionMessage
 from tables import brokers, incidents
@@ -43,7 +44,7 @@ RETRY_S = 1
 #: A shorter outage, such as a restart, is not an incident. A connection must last this long to end an outage.
 INCIDENT_AFTER_S = 10
 #: In TLS 1.3 a broker refuses a client certificate only after the handshake, and paho does not say why.
-HUNG_UP = "it hung up before Cutcard had subscribed, as it does if it wants TLS or a client certificate"
+HUNG_UP = phrases.HUNG_UP()
 
 
 class BrokerFault(Exception):
@@ -112,7 +113,7 @@ def _settings(source: Source) -> tuple[str, ...]:
 
 def _record(source: Source, state: BrokerState, fault: str = "") -> None:
     """Store the state of a source's connection, from which the board and the incidents learn it."""
-    Source.objects.filter(pk=source.pk).update(mqtt_state=state, mqtt_fault=fault)
+    Source.objects.filter(pk=source.pk).update(mqtt_state=state, **columns("mqtt_fault", fault))
 
 
 def _stay_connected(source: Source, stop: threading.Event) -> None:
@@ -135,11 +136,13 @@ def _run_until_fault(connection: "Connection", stop: threading.Event) -> str | N
         connection.run(stop)
     except OperationalError:
         raise
-    except (BrokerFault, OSError) as fault:
-        return str(fault) or "no answer"
+    except BrokerFault as fault:
+        return name_of(fault.args[0])
+    except OSError as error:
+        return str(error) or phrases.NO_ANSWER()
     except Exception:
         logger.exception("The MQTT session failed.", extra={"source": connection.source.name})
-        return "Cutcard's session keeps failing, and its log says why"
+        return phrases.SESSION_FAILS()
     return None
 
 
@@ -147,7 +150,7 @@ def _report_copy(source: Source, round_id: UUID) -> None:
     """Report a round that another source has too. Two names for one broker can be told only in this way."""
     copies = VisionMessage.objects.filter(uuid=round_id, kind=VisionMessage.Kind.ROUND).exclude(source=source)
     if other := copies.values_list("source__name", flat=True).first():
-        text = f"Round {round_id} also came from {other}, so it counts twice. Do the two share a broker?"
+        text = phrases.RECEIVED_TWICE(round=round_id, other=other)
         incidents.report("ROUND_RECEIVED_TWICE", text, about=source, now=timezone.now())
 
 
@@ -204,7 +207,7 @@ class Connection:
                 if not self.exchange():
                     self.note_acked()
                     self.outbox.note_disconnect(self.unacked.values(), now=timezone.now())
-                    raise BrokerFault("the connection was lost" if self.subscribed_at else HUNG_UP)
+                    raise BrokerFault(phrases.CONNECTION_LOST() if self.subscribed_at else HUNG_UP)
                 if self.subscribed_at and time.monotonic() >= outbox_due:
                     if time.monotonic() - self.subscribed_at >= INCIDENT_AFTER_S:
                         self.on_steady()
@@ -256,14 +259,10 @@ class Connection:
 
     def on_connect(self, client: Client, _: Any, flags: Any, reason: ReasonCode, properties: Any) -> None:
         if reason.is_failure:
-            raise BrokerFault(f"it refused the connection ({reason})")
+            raise BrokerFault(phrases.CONNECTION_REFUSED(reason=reason))
         source = self.source
         if not flags.session_present and brokers.same_broker(source.mqtt_url, source.mqtt_session_url):
-            text = (
-                f"{source.mqtt_url} has lost Cutcard's session, so rounds that were sent while Cutcard was "
-                "not connected may be missing. Compare with the cameras' own records, and check that the "
-                "broker saves sessions and lets none expire."
-            )
+            text = phrases.SESSION_LOST(url=source.mqtt_url)
             incidents.report("BROKER_SESSION_LOST", text, about=source, now=timezone.now())
         current = source.mqtt_round_topic
         client.subscribe(brokers.topic(current, "+"), AT_LEAST_ONCE)
@@ -274,14 +273,14 @@ class Connection:
         self, client: Client, _: Any, mid: int, granted: list[ReasonCode], properties: Any
     ) -> None:
         if granted[0].is_failure:
-            raise BrokerFault(f"it refused the subscription to {self.source.mqtt_round_topic}")
+            raise BrokerFault(phrases.SUBSCRIPTION_REFUSED(topic=self.source.mqtt_round_topic))
         if granted[0].value != AT_LEAST_ONCE:
-            raise BrokerFault(f"it did not grant QoS 1 on {self.source.mqtt_round_topic} ({granted[0]})")
+            raise BrokerFault(phrases.QOS_REFUSED(topic=self.source.mqtt_round_topic, granted=granted[0]))
         stored = Source.objects.filter(pk=self.source.pk)
         stored.update(mqtt_session_url=self.source.mqtt_url)
         # A long outage ends only once the connection has lasted.
         stored.filter(mqtt_state=BrokerState.CONNECTING).update(
-            mqtt_state=BrokerState.CONNECTED, mqtt_fault=""
+            mqtt_state=BrokerState.CONNECTED, **columns("mqtt_fault", "")
         )
         self.subscribed_at = time.monotonic()
         logger.info("Subscribed to %s.", self.source.mqtt_round_topic, extra={"source": self.source.name})
@@ -302,7 +301,7 @@ class Connection:
     def on_publish(self, client: Client, _: Any, mid: int, reason: ReasonCode, properties: Any) -> None:
         pk = self.unacked.pop(mid)
         if reason.is_failure:
-            self.outbox.note_refused(pk, f"answers “{reason}” to", now=timezone.now())
+            self.outbox.note_refused(pk, phrases.ANSWERS(reason=reason), now=timezone.now())
         else:
             self.acked.append(pk)
 

@@ -9,6 +9,8 @@ from collections import Counter, deque
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
+from common.phrases import Text, number
+from rounds.blackjack import phrases
 from rounds.models import BlackjackOutcome
 from tables import incidents
 from tables.models import Source
@@ -48,15 +50,14 @@ class Outbox:
         self.hang_ups.update(unacked)
         match list(unacked):
             case [pk] if self.hang_ups[pk] >= MAX_DISCONNECTS:
-                self.note_refused(pk, "hangs up on", now=now)
+                self.note_refused(pk, phrases.HANGS_UP_ON(), now=now)
 
-    def note_refused(self, pk: int, how: str, *, now: datetime) -> None:
+    def note_refused(self, pk: int, how: Text, *, now: datetime) -> None:
         """Set an outcome aside and report it. `how` is what the broker does to it, as a verb."""
         self.set_aside.append(pk)
         self.retry_at = now + RETRY_EVERY
         outcome = BlackjackOutcome.objects.get(pk=pk)
-        text = (
-            f"The broker {how} the outcome of round {outcome.round.uuid}, which is "
-            f"{len(outcome.body.encode()):,} bytes. Check its packet limit and its access rules."
+        text = phrases.OUTCOME_REFUSED(
+            how=how, round=outcome.round.uuid, bytes=number(len(outcome.body.encode()))
         )
         incidents.report("OUTCOME_REFUSED", text, about=outcome.round.source_table, now=now)

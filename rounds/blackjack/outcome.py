@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rounds.blackjack import phrases
 from rounds.blackjack.cards import hand_of, in_order_seen, labels, with_fixes
 from rounds.blackjack.chips import worth
 from rounds.blackjack.findings import Finding, diagnostics, doubtful_cards
@@ -157,16 +158,15 @@ class _Seat:
 
     def findings(self, payout: Payout) -> Iterator[Finding]:
         for hand in self.hands():
-            which = f"Seat {self.number}'s hand {' '.join(hand.cards)}"
+            which = {"seat": self.number, "cards": " ".join(hand.cards)}
             if hand.card_missing:
-                yield Finding("undetermined_hand", f"{which} has a card missing.", self.number)
+                yield Finding("undetermined_hand", phrases.CARD_MISSING(**which), self.number)
             elif blackjack.waits_for_dealer(hand, self.dealer):
-                yield Finding("undetermined_hand", f"{which} needs the dealer's next card.", self.number)
+                yield Finding("undetermined_hand", phrases.NEEDS_DEALER(**which), self.number)
             elif hand.settled_early == "even_money" and not blackjack.even_money_is_offered(
                 hand, self.dealer
             ):
-                text = f"{which} took even money, which is only for a blackjack against an ace."
-                yield Finding("even_money_not_offered", text, self.number)
+                yield Finding("even_money_not_offered", phrases.EVEN_MONEY(**which), self.number)
         if finding := wrong_payout(self.number, self.player, payout):
             yield finding
 
@@ -210,11 +210,11 @@ def _lacks_only_early_payout(seat: SeatOutcome) -> bool:
 def _dealer_faults(dealer: DealerHand, seats: Sequence[_Seat]) -> Iterator[Finding]:
     points = blackjack.total(dealer.cards).points
     if dealer.too_many:
-        text = f"The dealer should have stopped on {points}, and drew {' '.join(dealer.too_many)}."
+        text = phrases.DREW_TOO_MANY(points=points, cards=" ".join(dealer.too_many))
         yield Finding("dealer_drew_too_many", text)
     if any(blackjack.waits_for_dealer(hand, dealer) for seat in seats for hand in seat.hands()):
-        stopped = f"stopped on {points}" if dealer.cards else "has no cards"
-        yield Finding("dealer_stopped_short", f"The dealer {stopped}, with a hand still in play.")
+        text = phrases.STOPPED_SHORT(points=points) if dealer.cards else phrases.DEALER_HAS_NO_CARDS()
+        yield Finding("dealer_stopped_short", text)
 
 
 def _bet_on(hand: Hand, chips: Sequence[ChipStack], settlement: Settlement) -> Bet:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from rounds.blackjack import phrases
 from rounds.blackjack.chips import EXPONENTS, Amount, worth
 from rounds.blackjack.findings import Finding
 from rounds.blackjack.message import Player
@@ -74,19 +75,21 @@ def check_payout(player: Player, bets: Sequence[Bet], *, reliable: bool) -> Payo
 
 
 def wrong_payout(seat: int, player: Player, payout: Payout) -> Finding | None:
-    def money(minor_units: int | None) -> str:
+    def money(minor_units: int | None) -> Amount:
         [currency] = _currencies(player)
-        return str(Amount(minor_units or 0, currency))
+        return Amount(minor_units or 0, currency)
 
     match payout.verdict:
         case "overpaid" | "underpaid" as code:
-            text = f"Seat {seat} was paid {money(payout.seen)} and was owed {money(payout.expected)}."
+            text = phrases.MISPAID(seat=seat, paid=money(payout.seen), owed=money(payout.expected))
             return Finding(code, text, seat)
+        case "missing" if payout.expected:
+            text = phrases.UNPAID_AMOUNT(seat=seat, owed=money(payout.expected))
+            return Finding("payout_missing", text, seat)
         case "missing":
-            won = f"won {money(payout.expected)}" if payout.expected else "won"
-            return Finding("payout_missing", f"Seat {seat} {won}, and no payout was seen.", seat)
+            return Finding("payout_missing", phrases.UNPAID(seat=seat), seat)
         case "unexpected":
-            return Finding("payout_unexpected", f"Seat {seat} was paid, and none of its bets won.", seat)
+            return Finding("payout_unexpected", phrases.PAID_FOR_NOTHING(seat=seat), seat)
     return None
 
 

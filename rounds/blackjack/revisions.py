@@ -15,8 +15,9 @@ from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from common.errors import Refusal
+from common.phrases import columns
 from rounds import table_settings
-from rounds.blackjack import report_rows
+from rounds.blackjack import phrases, report_rows
 from rounds.blackjack.cards import BadFix, placed_cards, with_fixes
 from rounds.blackjack.outcome import Outcome, calculate_outcome
 from rounds.feed import wakeups
@@ -76,7 +77,7 @@ def calculate_outcomes(locked: LockedStream, rounds: list[BlackjackRound]) -> It
         except Exception as error:
             logger.exception("%s could not be worked out.", round_)
             locked.reporter.incident(
-                "ROUND_FAILED", f"{round_} failed with {type(error).__name__}. Retry it on its page."
+                "ROUND_FAILED", phrases.ROUND_FAILED(round=round_, error=type(error).__name__)
             )
             round_.status = Status.FAILED
             round_.save(update_fields=["status"])
@@ -149,14 +150,16 @@ def _record(
     round_.status = outcome.status
     round_.save(update_fields=["outcome", "status", "table", "terms"])
 
-    found = dict.fromkeys((str(each.code), each.seat, each.message) for each in outcome.findings)
+    found = dict.fromkeys((str(each.code), each.seat, each.text) for each in outcome.findings)
     uncleared = {
         (each.code, each.seat, each.message): each for each in round_.findings.filter(cleared_in=None)
     }
     cleared = [finding for key, finding in uncleared.items() if key not in found]
     round_.findings.filter(pk__in=[finding.pk for finding in cleared]).update(cleared_in=outcome.rev)
     raised = BlackjackFinding.objects.bulk_create(
-        BlackjackFinding(round=round_, code=code, seat=seat, message=message, raised_in=outcome.rev)
+        BlackjackFinding(
+            round=round_, code=code, seat=seat, raised_in=outcome.rev, **columns("message", message)
+        )
         for code, seat, message in found
         if (code, seat, message) not in uncleared
     )

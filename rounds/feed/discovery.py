@@ -7,7 +7,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from common.errors import Refusal
+from common.phrases import Text, number
 from common.prepared import compiled
+from rounds.feed import phrases
 from rounds.models import Inbox, Stream
 from tables.models import Source, SourceTable
 
@@ -16,6 +18,10 @@ MAX_SOURCE_TABLES = 1000
 
 class Undiscovered(Exception):
     """A source has named a table that has no stream yet."""
+
+
+def too_many_tables() -> Text:
+    return phrases.TOO_MANY_TABLES(most=number(MAX_SOURCE_TABLES))
 
 
 def lock_inboxes(source: Source, names: Collection[str]) -> dict[str, Inbox]:
@@ -44,7 +50,7 @@ def discover(source: Source, names: Collection[str], *, now: datetime, game: str
     known = set(source.source_tables.values_list("name", flat=True))
     new = sorted(set(names) - known)
     if len(known) + len(new) > MAX_SOURCE_TABLES:
-        raise Refusal("TOO_MANY_TABLES", f"A source may have at most {MAX_SOURCE_TABLES:,} tables.", 422)
+        raise Refusal("TOO_MANY_TABLES", f"{too_many_tables()}.", 422)
     found = SourceTable.objects.bulk_create(
         SourceTable(source=source, name=name, game=game, discovered_at=now) for name in new
     )

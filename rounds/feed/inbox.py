@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from common import locks, prepared
 from common.errors import Refusal
-from rounds.feed import betting_gate, discovery, framing, outlines, schema, wakeups
+from rounds.feed import betting_gate, discovery, framing, outlines, phrases, schema, wakeups
 from rounds.feed.acks import Ack
 from rounds.feed.outlines import Outline
 from rounds.feed.parsing import ParsedEvent, read
@@ -46,7 +46,7 @@ def weigh_refused(source: Source, found: Iterable[Outline], refusal: Refusal, *,
     if newest := deque(found, maxlen=MOST_WEIGHED):
         inboxes = discovery.lock_all_inboxes(source)
         was_open = _open_positions(inboxes.values())
-        Batch(source, now).take_unplaced(newest, inboxes, why=f"A request was refused with {refusal.code}")
+        Batch(source, now).take_unplaced(newest, inboxes, why=phrases.REQUEST_REFUSED(code=refusal.code))
         _save(list(inboxes.values()), gates_changed=_gates_changed(was_open))
 
 
@@ -116,7 +116,7 @@ def _store(source: Source, parsed_events: list[ParsedEvent], now: datetime) -> l
         acks.append(batch.take(incoming, inboxes.get(incoming.table or "")))
         if not incoming.table:
             found = deque(outlines.of_body(incoming.frame.body), maxlen=MOST_WEIGHED)
-            batch.take_unplaced(found, inboxes, why="An event names no table that can be read")
+            batch.take_unplaced(found, inboxes, why=phrases.NO_TABLE())
 
     prepared.insert_all(batch.events)
     for name in names & inboxes.keys():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from common.parsing import BadShape
-from rounds.feed import outlines, schema, spelling
+from rounds.feed import outlines, phrases, schema, spelling
 from rounds.feed.acks import Fault
 from rounds.feed.framing import Frame
 from rounds.feed.outlines import STOPPING as STOPPING
@@ -48,7 +48,7 @@ def read(frame: Frame) -> ParsedEvent:
     fields = value if isinstance(value, dict) else {}
     version = fields.get("v")
     if type(version) is int and version > schema.VERSION:
-        fault = Fault("UNSUPPORTED_VERSION", f"only version {schema.VERSION} is supported", "v")
+        fault = Fault("UNSUPPORTED_VERSION", phrases.UNSUPPORTED_VERSION(version=schema.VERSION), "v")
     else:
         try:
             event = schema.parse_tidy(value)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from common.leniency import RFC_3339, read_time
-from common.parsing import BadShape, convert
-from rounds.feed import spelling
+from common.parsing import BadShape, convert, described
+from common.phrases import LIST, Text, term
+from rounds.feed import phrases, spelling
 from rounds.games import GAMES
 from rounds.games.base import Game
 from rounds.games.cards import Card
@@ -16,24 +17,20 @@ from rounds.games.cards import Card
 VERSION = 1
 
 
-def _matching(pattern: str, description: str, least: int | None = None, most: int | None = None) -> Meta:
+def _matching(pattern: str, description: Text, least: int | None = None, most: int | None = None) -> Meta:
     # A long text's limits are not in its pattern, because Go refuses to count beyond 1,000 there.
-    return Meta(pattern=rf"^{pattern}\Z", description=description, min_length=least, max_length=most)
+    return Meta(pattern=rf"^{pattern}\Z", min_length=least, max_length=most, **described(description))
 
 
 def _text(least: int, most: int) -> Meta:
     # PostgreSQL cannot store a NUL. `rounds.feed.framing` reads a lone surrogate as one.
-    description = f"text of {least} to {most} characters, with no NUL or lone surrogate"
+    description = phrases.TEXT(least=least, most=most)
     return _matching(r"[^\x00]*", description, least, most)
 
 
-Name = Annotated[str, _matching("[A-Za-z0-9_.:-]{1,64}", "1 to 64 of the characters A-Z a-z 0-9 _ . : -")]
-RoundKey = Annotated[
-    str, _matching("[A-Za-z0-9_.:-]{1,128}", "1 to 128 of the characters A-Z a-z 0-9 _ . : -")
-]
-Timestamp = Annotated[
-    str, _matching(RFC_3339, "an RFC 3339 time with its zone, such as 2026-09-24T03:00:30.000Z")
-]
+Name = Annotated[str, _matching("[A-Za-z0-9_.:-]{1,64}", phrases.NAME(most=64))]
+RoundKey = Annotated[str, _matching("[A-Za-z0-9_.:-]{1,128}", phrases.NAME(most=128))]
+Timestamp = Annotated[str, _matching(RFC_3339, phrases.TIMESTAMP())]
 Seq = Annotated[int, Meta(ge=1, le=2**63 - 1)]
 Prev = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 RoundNumber = Annotated[int, Meta(ge=1, le=100_000)]
@@ -53,7 +50,7 @@ def parse_time(text: str, path: str) -> datetime:
     try:
         return read_time(text)
     except ValueError:
-        raise BadShape(path, f"{path.rpartition('.')[2]} must be a date and time that exists") from None
+        raise BadShape(path, phrases.NO_SUCH_TIME(name=path.rpartition(".")[2])) from None
 
 
 class Shape(Struct, rename="camel", dict=True):
@@ -63,7 +60,7 @@ class Shape(Struct, rename="camel", dict=True):
 class Dealer(Shape):
     id: Annotated[str, _text(1, 64)]
     name: Label
-    photo_url: Annotated[str, _matching(r"https://[^\x00]+", "an https:// URL", most=2048)] | None = None
+    photo_url: Annotated[str, _matching(r"https://[^\x00]+", phrases.HTTPS_URL(), most=2048)] | None = None
 
 
 class Video(Shape):
@@ -304,7 +301,7 @@ def parse_tidy(value: object) -> TableEvent | UnknownEvent:
 
 def _in_order(link: Link) -> Link:
     if link.prev >= link.seq:
-        raise BadShape("prev", "prev must be less than seq")
+        raise BadShape("prev", phrases.PREV_TOO_HIGH())
     return link
 
 
@@ -312,15 +309,15 @@ def _check_against_game(event: TableEvent) -> None:
     game = event.rulebook
     match event:
         case TableInfo(data=info) if info.game != event.game:
-            raise BadShape("data.game", f"game must be {event.game}, as in the envelope")
+            raise BadShape("data.game", phrases.GAME_DIFFERS(game=event.game))
         case CardDealt(data=card) if card.pos not in game.positions:
-            raise BadShape("data.pos", f"pos must be one of {', '.join(game.positions)}")
+            raise BadShape("data.pos", phrases.NO_SUCH_POSITION(positions=LIST.join(game.positions)))
         case CardDealt(data=card) if card.face_down and card.pos in game.always_face_up:
-            raise BadShape("data.faceDown", f"{card.pos} is always dealt face up")
+            raise BadShape("data.faceDown", phrases.ALWAYS_FACE_UP(pos=card.pos))
         case Reveal() if not game.hands:
-            raise BadShape("type", f"{game.label} has no reveal")
+            raise BadShape("type", phrases.NO_REVEAL(game=term(game.label, game.label)))
         case Reveal(data=reveal) if len(game.hands.keys() & reveal.hands) != len(reveal.hands):
-            raise BadShape("data.hands", f"hands must be different ones of {', '.join(game.hands)}")
+            raise BadShape("data.hands", phrases.NO_SUCH_HANDS(hands=LIST.join(game.hands)))
         case RoundResult(data=data) | RoundCorrect(data=data):
             data.result = _read_result(game, data.result, "data.result", complete=data.complete)
         case Snapshot(data=snapshot):

@@ -9,8 +9,9 @@ import msgspec
 from django.db.models import QuerySet
 
 from common import prepared
+from common.phrases import Text
 from rounds import betting_window, table_settings
-from rounds.feed import betting_gate, doubtful_events, framing, schema, spelling
+from rounds.feed import betting_gate, doubtful_events, framing, phrases, schema, spelling
 from rounds.feed.acks import Ack, Fault
 from rounds.feed.outlines import Outline
 from rounds.feed.parsing import ParsedEvent, read
@@ -39,9 +40,7 @@ class Batch:
         if link.seq <= inbox.last_seq:
             if repeated := self._duplicate(inbox, incoming, link):
                 return repeated
-            conflict = Fault(
-                "SEQUENCE_CONFLICT", f"seq {link.seq} is behind lastSeq and is no duplicate", "seq"
-            )
+            conflict = Fault("SEQUENCE_CONFLICT", phrases.BEHIND(seq=link.seq), "seq")
             inbox.note_refusal(conflict.code, self.now)
             return self._refuse(incoming, inbox, incoming.fault or conflict)
 
@@ -64,7 +63,7 @@ class Batch:
         if isinstance(incoming.event, schema.UnknownEvent):
             event.status = Event.Ack.IGNORED
             if incoming.outline.looks_like_stop:
-                with self._explaining_stop(inbox, f"Event {link.seq} is of an unknown type"):
+                with self._explaining_stop(inbox, phrases.UNKNOWN_TYPE(seq=link.seq)):
                     self._weigh_stored(inbox, event, incoming.outline)
             return Ack(link.table, link.seq, "ignored", inbox.last_seq, None, incoming.warning)
 
@@ -72,7 +71,7 @@ class Batch:
         event.status, event.error = Event.Ack.ACCEPTED, error and error.as_stored()
         return Ack(link.table, link.seq, "accepted", inbox.last_seq, error, incoming.warning)
 
-    def take_unplaced(self, found: Iterable[Outline], inboxes: Mapping[str, Inbox], *, why: str) -> None:
+    def take_unplaced(self, found: Iterable[Outline], inboxes: Mapping[str, Inbox], *, why: Text) -> None:
         """Weigh events that reached no stream, given all of the source's inboxes. `why` is for admins."""
         pairs: list[tuple[Inbox, Outline]] = []
         for outline in found:
@@ -141,20 +140,23 @@ class Batch:
             event.refused_stop_at = min(at, event.refused_stop_at or at)
 
     @contextmanager
-    def _explaining_stop(self, inbox: Inbox, why: str) -> Iterator[None]:
+    def _explaining_stop(self, inbox: Inbox, why: Text) -> Iterator[None]:
         """Report an incident if the block shuts the gate, for a stop that admins could not see otherwise."""
         was_open = inbox.open_position
         yield
         if was_open and not inbox.open_position:
-            message = f"{why}, and may show a card of {inbox.round_key}. That round's betting was stopped."
+            message = phrases.BETTING_STOPPED(why=why, round=inbox.round_key)
             incidents.report("BETTING_STOPPED", message, about=inbox.source_table, now=self.now)
 
     def _rejection(self, incoming: ParsedEvent, inbox: Inbox | None, fault: Fault | None) -> Ack:
         """Return a rejection. Report an incident too, unless the fault is a sequence gap."""
         assert fault
         if fault.code != "SEQUENCE_GAP":
-            where = f" at {fault.path}" if fault.path else ""
-            message = f"Event {incoming.seq or 'with no seq'}{where}: {fault.message}."
+            event = phrases.EVENT(seq=incoming.seq) if incoming.seq else phrases.EVENT_WITHOUT_SEQ()
+            if fault.path:
+                message = phrases.REJECTED_AT(event=event, path=fault.path, fault=fault.text)
+            else:
+                message = phrases.REJECTED(event=event, fault=fault.text)
             incidents.report(
                 fault.code, message, about=inbox.source_table if inbox else self.source, now=self.now
             )
@@ -166,7 +168,8 @@ class Batch:
         event.type = parsed.type
         betting_gate.apply_event(inbox, event, parsed, unsaved=self.events[:-1])
         if event.place == Place.EARLIER and not event.stops and isinstance(parsed, LIVE_EVENTS):
-            with self._explaining_stop(inbox, f"Event {event.seq} is a {event.type} for {event.round_key}"):
+            why = phrases.FOR_EARLIER_ROUND(seq=event.seq, type=event.type, round=event.round_key)
+            with self._explaining_stop(inbox, why):
                 at = doubtful_events.weigh(inbox, event, incoming.outline, unsaved=self.events[:-1])
             doubtful_events.bar_opens(inbox, event, incoming.outline._replace(round_key=None))
             event.stops = at is not None
@@ -182,7 +185,7 @@ class Batch:
                     event, parsed, _terms(event, parsed), countdown=inbox.countdown
                 )
                 if deadline.cutoff <= self.now:
-                    return Fault("LATE_OPEN", "the betting window had run out when this arrived")
+                    return Fault("LATE_OPEN", phrases.LATE_OPEN())
             case schema.RoundResult(data=data) | schema.RoundCorrect(data=data):
                 rules = _terms(event, parsed).rules
                 if problem := parsed.rulebook.judge(data.result, complete=data.complete, rules=rules).problem:

@@ -5,6 +5,9 @@ from typing import Annotated
 
 import msgspec
 
+from common.parsing import described
+from rounds.games import phrases
+
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 SUITS = ("S", "H", "D", "C")
 DECK = tuple(rank + suit for rank in RANKS for suit in SUITS)
@@ -12,7 +15,7 @@ DECK = tuple(rank + suit for rank in RANKS for suit in SUITS)
 CARD_PATTERN = r"^(?:10|[2-9AJQK])[SHDC]\Z"
 
 #: A pattern rather than a Literal, whose errors would quote a card that may be face down.
-Card = Annotated[str, msgspec.Meta(pattern=CARD_PATTERN, description="a card such as AS or 10H")]
+Card = Annotated[str, msgspec.Meta(pattern=CARD_PATTERN, **described(phrases.CARD()))]
 
 
 def rank(card: str) -> str:

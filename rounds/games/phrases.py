@@ -15,6 +15,7 @@ CARD_LEFT_OUT = Phrase(
 )
 CARDS_REQUIRED = Phrase("game.cards_required", "cards are required in a complete result")
 CARD_REQUIRED = Phrase("game.card_required", "%(pos)s is required in a complete result")
+CARD = Phrase("game.card", "a card such as AS or 10H")
 TIE_AT = Phrase("game.tie_at", "Tie, %(first)s to %(second)s")
 
 # Baccarat

@@ -10,6 +10,8 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from common import formats
+from common.phrases import Text, restore
+from rounds import phrases
 from rounds.blackjack.cards import with_fixes
 from rounds.blackjack.message import Message, decode
 from rounds.blackjack.outcome import Outcome
@@ -50,7 +52,10 @@ class VisionMessage(models.Model):
         indexes = [models.Index(fields=["source_table", "kind"], name="vision_message_by_table")]
 
     def __str__(self) -> str:
-        return _("Camera message %(id)s") % {"id": self.pk}
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> Text:
+        return phrases.CAMERA_MESSAGE(id=self.pk)
 
     @cached_property
     def value(self) -> Message:
@@ -94,7 +99,10 @@ class BlackjackRound(models.Model):
         ]
 
     def __str__(self) -> str:
-        return _("Blackjack round %(id)s") % {"id": str(self.uuid)[:8]}
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> Text:
+        return phrases.BLACKJACK_ROUND(id=str(self.uuid)[:8])
 
     @property
     def as_fixed(self) -> Message:
@@ -151,7 +159,10 @@ class BlackjackFinding(models.Model):
         return self.get_message_display()
 
     def get_message_display(self) -> str:
-        return formats.stored(self.message, self.message_phrase)
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> str:
+        return restore(self.message, self.message_phrase)
 
 
 class SeatPayout(models.Model):

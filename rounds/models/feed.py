@@ -8,6 +8,8 @@ from datetime import datetime
 from django.db import models
 from django.utils.translation import pgettext_lazy
 
+from common import formats
+from rounds import phrases
 from rounds.models.rounds import Round, Shoe
 from tables.clock_skew import on_our_clock
 from tables.models import SourceTable
@@ -135,7 +137,10 @@ class Event(models.Model):
         indexes = [models.Index(fields=["source_table", "round_key"], name="event_by_round")]
 
     def __str__(self) -> str:
-        return f"{self.type or 'event'} {self.seq}"
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> str:
+        return f"{self.type} {self.seq}" if self.type else phrases.UNTYPED_EVENT(seq=self.seq)
 
     def on_our_clock(self, theirs: datetime) -> datetime:
         return on_our_clock(theirs, skew_ms=self.skew_ms, near=self.arrived_at)

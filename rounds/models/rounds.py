@@ -9,6 +9,7 @@ from django.utils.translation import pgettext_lazy
 
 from common import formats
 from common.phrases import restore
+from rounds import phrases
 from rounds.games import GAMES
 from rounds.games.base import Dealt, Game
 from tables.models import Source, SourceTable, Table, Terms
@@ -108,7 +109,10 @@ class Round(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.key or _("%(shoe)s round %(number)s") % {"shoe": self.shoe, "number": self.number}
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> str:
+        return self.key or phrases.ROUND(shoe=self.shoe, number=self.number)
 
     @property
     def rulebook(self) -> Game[Any]:

@@ -15,6 +15,7 @@ from settlement import allowances, ledger, proposals
 from settlement.models import Closing, Operator, WalletCall
 from settlement.models.wallet_calls import IS_DEBT
 from settlement.wallets import watch
+from tables.staff_actions import Action
 from tables.staff_log import Act
 
 State = WalletCall.State
@@ -142,7 +143,7 @@ def _lock_pending(closing: Closing) -> WalletCall:
     return call
 
 
-def _apply(closing: Closing, action: str, act: Act) -> None:
+def _apply(closing: Closing, action: Action, act: Act) -> None:
     call = closing.call
     before = {"state": call.state}
     call.state, call.ended_at = State.CLOSED, act.now

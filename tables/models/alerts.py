@@ -5,6 +5,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from common import formats, names
+from tables import phrases
 
 
 def new_signing_secret() -> str:
@@ -39,9 +40,12 @@ class AlertChannel(models.Model):
         verbose_name_plural = _("alert channels")
 
     def __str__(self) -> str:
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> str:
         if self.kind == self.Kind.EMAIL:
             return self.address
-        return _("Webhook at %(host)s") % {"host": urlsplit(self.address).hostname}
+        return phrases.WEBHOOK(host=urlsplit(self.address).hostname)
 
     def get_error_display(self) -> str:
         return formats.stored(self.error, self.error_phrase)

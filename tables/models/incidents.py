@@ -4,6 +4,8 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from common import formats
+from common.phrases import Text
+from tables import phrases
 from tables.models.sources import Source
 from tables.models.tables import SourceTable
 
@@ -42,8 +44,10 @@ class Incident(models.Model):
         ]
 
     def __str__(self) -> str:
-        place = self.source_table or self.source or "Cutcard"
-        return _("%(code)s at %(place)s") % {"code": self.code, "place": place}
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> Text:
+        return phrases.INCIDENT(code=self.code, place=self.source_table or self.source or "Cutcard")
 
     def get_message_display(self) -> str:
         return formats.stored(self.message, self.message_phrase)

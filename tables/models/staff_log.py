@@ -4,9 +4,9 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from common import formats
-from tables import staff_actions
+from tables import phrases, staff_actions
 
-COMMAND_LINE = "From the command line."
+COMMAND_LINE = phrases.COMMAND_LINE()
 
 
 class StaffAction(models.Model):

@@ -3,8 +3,11 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from common import formats, names
+from common.phrases import Text
+from tables import phrases
 from tables.models.sources import Source
 
 
@@ -45,12 +48,18 @@ class Terms(models.Model):
 class Miss(models.TextChoices):
     """Why a round took no bets, when it should have."""
 
-    MARGIN = "margin", "the safety margin was as long as what was left of its countdown"
-    LATE = "late", "its countdown had ended when it arrived"
-    BARRED = "barred", "an event that ends betting had been rejected before it opened"
-    NO_OPENING = "no_opening", "no round.open was accepted for it"
-    OUT_OF_ORDER = "out_of_order", "it opened after a later round, which a restart of the stream cures"
-    STOPPED_AT_ONCE = "stopped_at_once", "an event ended its betting within the safety margin of its opening"
+    MARGIN = "margin", gettext_noop("the safety margin was as long as what was left of its countdown")
+    LATE = "late", gettext_noop("its countdown had ended when it arrived")
+    BARRED = "barred", gettext_noop("an event that ends betting had been rejected before it opened")
+    NO_OPENING = "no_opening", gettext_noop("no round.open was accepted for it")
+    OUT_OF_ORDER = (
+        "out_of_order",
+        gettext_noop("it opened after a later round, which a restart of the stream cures"),
+    )
+    STOPPED_AT_ONCE = (
+        "stopped_at_once",
+        gettext_noop("an event ended its betting within the safety margin of its opening"),
+    )
 
 
 class Table(models.Model):
@@ -110,8 +119,11 @@ class Pause(models.Model):
         ]
 
     def __str__(self) -> str:
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> Text:
         paused = self.table or self.source
-        return _("Pause of %(name)s") % {"name": paused} if paused else str(_("Pause of everything"))
+        return phrases.PAUSE_OF(name=paused) if paused else phrases.PAUSE_OF_EVERYTHING()
 
     def get_reason_display(self) -> str:
         return formats.stored(self.reason, self.reason_phrase)

@@ -17,6 +17,7 @@ from cutcard.api.openapi.document import IDEMPOTENCY_KEY, LIMIT, PAGED, describe
 from cutcard.api.responses import Page, PlayerView
 from settlement import erasure, launches, ledger, operators, player_protection, players, statements
 from settlement.models import OperatorKey, PlayerToken
+from tables import phrases
 from tables.staff_log import Act
 
 
@@ -25,7 +26,7 @@ def _overlap(seconds: int | None) -> timedelta | None:
 
 
 def _act(key: OperatorKey) -> Act:
-    return Act(by=None, now=timezone.now(), reason=f"By the operator, with the key {key}")
+    return Act(by=None, now=timezone.now(), reason=phrases.BY_THE_OPERATOR(key=key))
 
 
 class Players(OperatorAPIView):

@@ -13,6 +13,7 @@ from cutcard.backoffice.floor import board
 from cutcard.backoffice.kit.pages import act_of
 from cutcard.backoffice.staff import sign_in
 from settlement.reports import REPORTS
+from tables.staff_actions import Action
 
 
 class TwoFactorSite(UnfoldAdminSite):  # type: ignore[misc]
@@ -80,7 +81,7 @@ class BackOffice(TwoFactorSite):
         return board.home(request)
 
 
-def _log_if_done(request: HttpRequest, response: HttpResponse, action: str) -> None:
+def _log_if_done(request: HttpRequest, response: HttpResponse, action: Action) -> None:
     """Log the action if Django's own form succeeded, which it shows by redirecting."""
     if (
         request.method == "POST"

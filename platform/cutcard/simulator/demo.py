@@ -23,6 +23,7 @@ from cutcard.simulator.stream import FeedError
 from rounds import binding
 from rounds.games import GAMES
 from settlement.models import Dispute
+from tables import phrases
 from tables.models import Table
 from tables.staff_log import Act
 
@@ -121,7 +122,7 @@ class Demo:
         """
         while waiting := set(self.to_bind) - set(Table.objects.values_list("code", flat=True)):
             for found in self.source.source_tables.filter(name__in=waiting, table=None).exclude(game=""):
-                act = Act(None, timezone.now(), "Set up by the demo.")
+                act = Act(None, timezone.now(), phrases.BY_THE_DEMO())
                 binding.bind(found, code=found.name, private=found.name == PRIVATE_TABLE, act=act)
             if stop.wait(0.25):
                 return

@@ -10,6 +10,7 @@ from cutcard.simulator import demo_accounts, demo_operators
 from settlement import operator_settings, players
 from settlement.models import Player
 from settlement.wallets import reference, switching
+from tables import phrases
 from tables.staff_log import Act
 
 PLAYER = "sam"
@@ -32,7 +33,7 @@ class DemoWallet(reference.Wallet):
             server = reference.Server(self, 0)
         self.url = server.url + demo_operators.WALLET_PATH
         if is_ours:
-            act = Act(None, now, "Set up by the demo.")
+            act = Act(None, now, phrases.BY_THE_DEMO())
             operator_settings.configure(operator, {"wallet_url": self.url}, act=act)
         # It lasts as long as the process, so that the calls in flight at Ctrl-C are answered.
         threading.Thread(target=server.serve_forever, daemon=True).start()

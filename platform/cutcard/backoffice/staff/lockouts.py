@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 from django.utils import timezone
 
+from tables import phrases
 from tables.staff_log import Act
 
 
@@ -17,4 +18,4 @@ def log_password_lockout(*, request: HttpRequest, username: str | None, **_: Any
     """
     failures = getattr(request, "axes_failures_since_start", None)
     if failures and (user := User.objects.filter(username=username).first()):
-        Act(None, timezone.now(), f"{failures} wrong passwords.").log("lock out", user)
+        Act(None, timezone.now(), phrases.WRONG_PASSWORDS(count=failures)).log("lock out", user)

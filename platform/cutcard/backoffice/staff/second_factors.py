@@ -14,6 +14,7 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from common.errors import Refusal
 from cutcard.backoffice.staff import sessions
+from tables import phrases
 from tables.staff_log import Act
 
 RECOVERY_CODES = 10
@@ -86,7 +87,7 @@ def _verify(kind: type[Device], code: str, **which: object) -> Device:
             return device
         # The wait doubles without end, so only the first that is long enough to be a lockout is logged.
         if device and not throttled and device.throttling_failure_count == settings.AXES_FAILURE_LIMIT:
-            reason = f"{device.throttling_failure_count} wrong second-factor codes."
+            reason = phrases.WRONG_CODES(count=device.throttling_failure_count)
             Act(None, timezone.now(), reason).log("lock out", device.user)
     if throttled:
         raise Refusal("THROTTLED", gettext("Too many wrong codes. Wait a little, then try again."))

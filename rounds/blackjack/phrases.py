@@ -1,0 +1,87 @@
+"""What is stored about cameras' messages, their findings and their brokers."""
+
+from common.phrases import Phrase
+
+# Findings. Their English is also published, in the round's outcome.
+DIAGNOSTIC = Phrase("blackjack.diagnostic", "The vision system reported %(name)s.")
+DIAGNOSTICS = Phrase("blackjack.diagnostics", "The vision system reported %(name)s %(count)s times.")
+DOUBTFUL_SEAT_CARD = Phrase(
+    "blackjack.doubtful_seat_card",
+    "Seat %(seat)s's %(card)s was read with certainty %(certainty)s, under %(least)s.",
+)
+DOUBTFUL_DEALER_CARD = Phrase(
+    "blackjack.doubtful_dealer_card",
+    "The dealer's %(card)s was read with certainty %(certainty)s, under %(least)s.",
+)
+CARD_MISSING = Phrase("blackjack.card_missing", "Seat %(seat)s's hand %(cards)s has a card missing.")
+NEEDS_DEALER = Phrase(
+    "blackjack.needs_dealer", "Seat %(seat)s's hand %(cards)s needs the dealer's next card."
+)
+EVEN_MONEY = Phrase(
+    "blackjack.even_money",
+    "Seat %(seat)s's hand %(cards)s took even money, which is only for a blackjack against an ace.",
+)
+DREW_TOO_MANY = Phrase(
+    "blackjack.drew_too_many", "The dealer should have stopped on %(points)s, and drew %(cards)s."
+)
+STOPPED_SHORT = Phrase(
+    "blackjack.stopped_short", "The dealer stopped on %(points)s, with a hand still in play."
+)
+DEALER_HAS_NO_CARDS = Phrase(
+    "blackjack.dealer_has_no_cards", "The dealer has no cards, with a hand still in play."
+)
+MISPAID = Phrase("blackjack.mispaid", "Seat %(seat)s was paid %(paid)s and was owed %(owed)s.")
+UNPAID_AMOUNT = Phrase("blackjack.unpaid_amount", "Seat %(seat)s won %(owed)s, and no payout was seen.")
+UNPAID = Phrase("blackjack.unpaid", "Seat %(seat)s won, and no payout was seen.")
+PAID_FOR_NOTHING = Phrase("blackjack.paid_for_nothing", "Seat %(seat)s was paid, and none of its bets won.")
+AMOUNT = Phrase("blackjack.amount", "%(amount)s %(currency)s")
+
+# Incidents
+ROUND_FAILED = Phrase("blackjack.round_failed", "%(round)s failed with %(error)s. Retry it on its page.")
+WRONG_TABLE = Phrase(
+    "blackjack.wrong_table", "%(table)s is a %(game)s table, and a blackjack round came for it."
+)
+REJECTED = Phrase("blackjack.rejected", "%(message)s was rejected: %(fault)s.")
+REJECTED_AT = Phrase("blackjack.rejected_at", "%(message)s was rejected at %(path)s: %(fault)s.")
+RECEIVED_TWICE = Phrase(
+    "blackjack.received_twice",
+    "Round %(round)s also came from %(other)s, so it counts twice. Do the two share a broker?",
+)
+SESSION_LOST = Phrase(
+    "blackjack.session_lost",
+    "%(url)s has lost Cutcard's session, so rounds that were sent while Cutcard was not connected may be "
+    "missing. Compare with the cameras' own records, and check that the broker saves sessions and lets "
+    "none expire.",
+)
+OUTCOME_REFUSED = Phrase(
+    "blackjack.outcome_refused",
+    "The broker %(how)s the outcome of round %(round)s, which is %(bytes)s bytes. Check its packet limit "
+    "and its access rules.",
+)
+HANGS_UP_ON = Phrase("blackjack.hangs_up_on", "hangs up on")
+ANSWERS = Phrase("blackjack.answers", "answers “%(reason)s” to")
+
+# Why a message is rejected
+NO_TABLE_NAME = Phrase(
+    "blackjack.no_table_name", "%(name)s is no table name: use 1 to 64 of A-Z a-z 0-9 _ . : -"
+)
+ID_CONFLICT = Phrase("blackjack.id_conflict", "this id has come before with other content, which stands")
+SHORT_TEXT = Phrase("blackjack.short_text", "text of at most 100 characters, with no NUL or lone surrogate")
+NO_CARD = Phrase("blackjack.no_card", "the label must be a card, such as 10H, TH or KS")
+LONE_SURROGATE = Phrase("blackjack.lone_surrogate", "a name or a value holds a lone surrogate")
+NOT_FINAL = Phrase("blackjack.not_final", "%(phase)s is not final, so the round is not over")
+TOO_LARGE = Phrase("blackjack.too_large", "the message has %(bytes)s bytes, and the limit is %(most)s")
+TOO_DEEP = Phrase("blackjack.too_deep", "the message is nested more than %(most)s deep")
+NOT_JSON = Phrase("blackjack.not_json", "the message is not JSON: %(error)s")
+
+# Why a broker is not being read
+HUNG_UP = Phrase(
+    "blackjack.hung_up",
+    "it hung up before Cutcard had subscribed, as it does if it wants TLS or a client certificate",
+)
+CONNECTION_LOST = Phrase("blackjack.connection_lost", "the connection was lost")
+NO_ANSWER = Phrase("blackjack.no_answer", "no answer")
+SESSION_FAILS = Phrase("blackjack.session_fails", "Cutcard's session keeps failing, and its log says why")
+CONNECTION_REFUSED = Phrase("blackjack.connection_refused", "it refused the connection (%(reason)s)")
+SUBSCRIPTION_REFUSED = Phrase("blackjack.subscription_refused", "it refused the subscription to %(topic)s")
+QOS_REFUSED = Phrase("blackjack.qos_refused", "it did not grant QoS 1 on %(topic)s (%(granted)s)")
