@@ -10,56 +10,66 @@ from django.db.models import Count, F, Min, Q
 
 from common import counters
 from common.outages import kind_of
+from common.phrases import Phrase, Text, lines
 from common.time_limits import time_limit
 from common.times import Clock
 from rounds.models import Round, Status
-from settlement import settle, sql
+from settlement import phrases, settle, sql
 from settlement.models import Bet
 from tables import incidents
 
 logger = logging.getLogger(__name__)
 
-#: Each statement returns the rows that are wrong.
-STATEMENTS = {
-    "wallets": ("audit_wallets", "Player {}: the wallet has {}, and its rows add up to {}."),
-    "statements": ("audit_statements", "Ledger row {}: the balance after it is {}, and should be {}."),
-    "money in play": ("audit_in_play", "Player {}: {} is in play, the rows say {}, and open bets hold {}."),
-    "bets' rows": ("audit_bet_rows", "Bet {}: it has changed the wallet by {}, and its rows say {}."),
-    "the feed of bets": (
-        "audit_bet_changes",
-        "Bet {}: its operator's feed does not end with it as it is now.",
+
+def _with_columns(phrase: Phrase, *names: str) -> Callable[..., Text]:
+    return lambda *row: phrase(**dict(zip(names, row, strict=True)))
+
+
+def _broken_link(kind: str, pk: int) -> Text:
+    return (phrases.AUDIT_BET_LINKS if kind == "Bet" else phrases.AUDIT_ROW_LINKS)(id=pk)
+
+
+#: Each statement returns the rows that are wrong, and its function puts one of them into words.
+STATEMENTS: dict[str, tuple[str, Callable[..., Text]]] = {
+    "wallets": ("audit_wallets", _with_columns(phrases.AUDIT_WALLET, "player", "balance", "total")),
+    "statements": ("audit_statements", _with_columns(phrases.AUDIT_BALANCE, "row", "balance", "due")),
+    "money in play": (
+        "audit_in_play",
+        _with_columns(phrases.AUDIT_IN_PLAY, "player", "in_play", "total", "held"),
     ),
-    "links": ("audit_links", "{} {} does not match the player, slip, bet or round that it names."),
+    "bets' rows": ("audit_bet_rows", _with_columns(phrases.AUDIT_BET_ROWS, "bet", "change", "total")),
+    "the feed of bets": ("audit_bet_changes", _with_columns(phrases.AUDIT_BET_FEED, "bet")),
+    "links": ("audit_links", _broken_link),
     "debits": (
         "audit_debits",
-        "Debit {} of {} is {}. Its slip holds {}, and its rollback gives back {}.",
+        _with_columns(phrases.AUDIT_DEBIT, "id", "amount", "state", "held", "returned"),
     ),
     "credits": (
         "audit_credits",
-        "Player {}, round {}: {} bets are finished, and {} credits name {} bets.",
+        _with_columns(phrases.AUDIT_CREDITS, "player", "round", "finished", "credits", "named"),
     ),
     "wallet calls": (
         "audit_wallet_calls",
-        "Player {}, round {}: calls add {} to the operator's wallet, and the ledger says {}.",
+        _with_columns(phrases.AUDIT_CALLS, "player", "round", "added", "total"),
     ),
-    "clearing accounts": ("audit_clearing", "Player {}: the operator holds their money, yet {} is here."),
-    "revenue": ("audit_revenue", "{}: reports give the house {}, and the ledger {}."),
+    "clearing accounts": ("audit_clearing", _with_columns(phrases.AUDIT_CLEARING, "player", "balance")),
+    "revenue": ("audit_revenue", _with_columns(phrases.AUDIT_REVENUE, "currency", "reported", "total")),
 }
 
 
-def differences(progress: Callable[[str], None] = lambda check: None) -> Iterator[str]:
+def differences(progress: Callable[[str], None] = lambda check: None) -> Iterator[Text]:
     with time_limit(seconds=None):
-        for check, (statement, sentence) in STATEMENTS.items():
+        for check, (statement, describe) in STATEMENTS.items():
             progress(check)
             for row in sql.run(statement):
-                yield sentence.format(*row)
+                yield describe(*row)
         progress("results")
         yield from _differences_from_results()
 
 
 def run_and_report(clock: Clock) -> None:
     """Run the audit, and open an incident if it finds a difference or cannot finish."""
-    found: list[str] = []
+    found: list[Text] = []
     try:
         for difference in islice(differences(), 10):
             found.append(difference)  # one by one, so that a later failure does not hide them
@@ -68,14 +78,14 @@ def run_and_report(clock: Clock) -> None:
         logger.exception("The audit could not finish.")
         if not connection.is_usable():
             connection.close()
-        message = f"The audit stopped with {kind_of(error)}, so the books are unchecked. Run `cutcard audit`."
+        message = phrases.AUDIT_UNFINISHED(error=kind_of(error))
         incidents.report("AUDIT_UNFINISHED", message, about=None, now=clock())
     if found:
-        message = "\n".join(["The books do not add up. `cutcard audit` names every difference.", *found])
+        message = lines([phrases.AUDIT_FAILED(), *found])
         incidents.report("AUDIT_FAILED", message, about=None, now=clock())
 
 
-def _differences_from_results() -> Iterator[str]:
+def _differences_from_results() -> Iterator[Text]:
     """Recalculate every bet from its round's outcome, and yield each difference.
 
     It uses Python, to be independent of the SQL that paid the bets. Identical bets are read as one row.
@@ -105,9 +115,13 @@ def _differences_from_results() -> Iterator[str]:
             status = "won" if due > bets["held"] else "lost" if due < bets["held"] else "push"
 
         if (bets["status"], bets["returned"]) != (status, due):
-            others = f" (and {bets['count'] - 1} like it)" if bets["count"] > 1 else ""
-            yield (
-                f"Bet {bets['first']}{others} on {bets['round_status']} round {round_.pk}: it is "
-                f"{bets['status']} and returned {bets['returned']}, "
-                f"and should be {status} and have returned {due}."
+            first, others = bets["first"], bets["count"] - 1
+            yield phrases.AUDIT_RESULT(
+                bets=phrases.BET_AND_OTHERS(id=first, others=others) if others else phrases.BET(id=first),
+                round=round_.pk,
+                round_status=bets["round_status"],
+                status=bets["status"],
+                returned=bets["returned"],
+                due_status=status,
+                due=due,
             )

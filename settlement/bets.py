@@ -12,10 +12,11 @@ from msgspec import Struct
 
 from common import counters, locks, prepared
 from common.errors import Refusal
+from common.phrases import columns
 from common.times import Clock, iso_time
 from rounds import table_settings
 from rounds.games import GAMES
-from settlement import play_sessions, player_protection, players, sql, table_access
+from settlement import phrases, play_sessions, player_protection, players, sql, table_access
 from settlement.models import Bet, Operator, RefusedBet, Slip
 from settlement.players import Session
 from settlement.public_bets import BetView, bet_view
@@ -88,7 +89,7 @@ def is_open(round_id: int, now: datetime) -> bool:
 
 
 def betting_closed() -> Refusal:
-    return Refusal("BETTING_CLOSED", "This round is not taking bets.")
+    return Refusal("BETTING_CLOSED", phrases.BETTING_CLOSED())
 
 
 def record_refusal(
@@ -107,7 +108,7 @@ def record_refusal(
         key=key,
         wagers=[wager._asdict() for wager in wagers],
         code=refusal.code,
-        detail=refusal.detail,
+        **columns("detail", refusal.text),
         at=now,
     )
     prepared.insert(refused)
@@ -137,9 +138,9 @@ def _place(slip: SlipRequest, paid: debits.Paid | None) -> Receipt | debits.Begu
     if suspended:
         raise players.suspension()
     if stream_id is None or (table and not access.may_see(table, private)):
-        raise Refusal("INVALID_REQUEST", f"round: there is no round {round_id}.", 404)
+        raise Refusal("INVALID_REQUEST", phrases.NO_SUCH_ROUND(id=round_id), 404)
     if excluded:
-        raise Refusal("PLAYER_EXCLUDED", "This player is blocked or has excluded themselves.", 403)
+        raise Refusal("PLAYER_EXCLUDED", phrases.EXCLUDED(), 403)
     if not (round_is_free and digest):
         raise betting_closed()
     if (operator_minutes or own_minutes) and not paid:
@@ -155,9 +156,7 @@ def _place(slip: SlipRequest, paid: debits.Paid | None) -> Receipt | debits.Begu
     if has_limits:
         player_protection.check(session.player_id, stake=stakes.total(), held=sum(holds), now=now)
     if sum(holds) > balance and not (seamless or paid):
-        raise Refusal(
-            "INSUFFICIENT_FUNDS", f"This slip holds {sum(holds)}, and the balance is {balance}.", 422
-        )
+        raise Refusal("INSUFFICIENT_FUNDS", phrases.INSUFFICIENT_FUNDS(held=sum(holds), balance=balance), 422)
     if not sandbox:  # whose bets cost the house nothing, and must not crowd out real ones
         add_exposure(terms, round_id, stakes, session.scale, only_check=bool(payer))
 
@@ -232,4 +231,4 @@ def _first_receipt(slip_id: int, fingerprint: str) -> Receipt:
 
 def _require_same(first: str, fingerprint: str) -> None:
     if first != fingerprint:
-        raise Refusal("IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used for another slip.")
+        raise Refusal("IDEMPOTENCY_CONFLICT", phrases.KEY_REUSED())

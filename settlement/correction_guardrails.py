@@ -7,7 +7,9 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
+from common.phrases import Text, number
 from rounds.models import Round
+from settlement.disputes import phrases
 from settlement.models import Correction
 from settlement.settle import Preview
 from tables.models import Source, Trust
@@ -34,7 +36,7 @@ def for_source(source: Source) -> Guardrails:
     return DEFAULTS[source.trust]._replace(**overrides)
 
 
-def tripped(source: Source, round_: Round, preview: Preview, now: datetime) -> list[str]:
+def tripped(source: Source, round_: Round, preview: Preview, now: datetime) -> list[Text]:
     """Describe each guardrail that this correction would exceed, with its figures.
 
     `now` is when the correction arrived.
@@ -48,24 +50,15 @@ def tripped(source: Source, round_: Round, preview: Preview, now: datetime) -> l
     trips = []
     if (age := (now - since).total_seconds()) > limits.correction_window_seconds:
         trips.append(
-            f"Time: it came {age:,.0f} s after the round was first settled or held, "
-            f"and the limit is {limits.correction_window_seconds:,} s."
+            phrases.TOO_LATE(age=number(age, ",.0f"), limit=number(limits.correction_window_seconds))
         )
     if preview.moved > limits.correction_money:
         moved = Decimal(preview.moved_hundredths).scaleb(-2)
-        trips.append(
-            f"Money: it would move {moved:,} base units, and the limit is {limits.correction_money:,}."
-        )
+        trips.append(phrases.TOO_MUCH_MONEY(moved=number(moved), limit=number(limits.correction_money)))
     if to_round > limits.corrections_per_round:
-        trips.append(
-            f"Corrections to one round: it would make {to_round}, "
-            f"and the limit is {limits.corrections_per_round}."
-        )
+        trips.append(phrases.TOO_MANY_FOR_ROUND(count=to_round, limit=limits.corrections_per_round))
     if preview.moved and this_hour > limits.corrections_per_hour:
-        trips.append(
-            f"Corrections in an hour: it would make {this_hour}, "
-            f"and the limit is {limits.corrections_per_hour}."
-        )
+        trips.append(phrases.TOO_MANY_IN_HOUR(count=this_hour, limit=limits.corrections_per_hour))
     if preview.overdrawn_wallets and not limits.correction_may_overdraw:
-        trips.append(f"Wallets below zero: it would leave {preview.overdrawn_wallets}, and none is allowed.")
+        trips.append(phrases.OVERDRAWS(count=preview.overdrawn_wallets))
     return trips

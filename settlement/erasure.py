@@ -6,8 +6,9 @@ from django.db import transaction
 
 from common import locks
 from common.errors import Refusal
+from common.phrases import columns
 from common.times import iso_time
-from settlement import ledger
+from settlement import ledger, phrases
 from settlement.models import (
     Adjustment,
     Decision,
@@ -21,7 +22,7 @@ from settlement.models import (
 )
 from tables.staff_log import Act
 
-ERASED_TEXT = "(erased)"
+ERASED_TEXT = phrases.ERASED()
 
 
 @transaction.atomic
@@ -37,9 +38,10 @@ def erase(player: Player, *, act: Act) -> None:
     player.corrections.all().delete()
     PlaySession.objects.filter(player=player).delete()
     ReportedBalance.objects.filter(player=player).delete()
-    WalletTry.objects.filter(call__player=player).update(text=ERASED_TEXT)  # an answer may quote the id
-    contests.update(cause=ERASED_TEXT)
-    contests.exclude(answer="").update(answer=ERASED_TEXT)
+    # A wallet's answer may quote the id.
+    WalletTry.objects.filter(call__player=player).update(**columns("text", ERASED_TEXT))
+    contests.update(**columns("cause", ERASED_TEXT))
+    contests.exclude(answer="").update(**columns("answer", ERASED_TEXT))
     Decision.objects.filter(dispute__player=player).exclude(answer="").update(answer=ERASED_TEXT)
     # Last, because a new id locks the player's row against foreign keys. Whoever holds one of the rows above
     # may need that to commit.

@@ -7,6 +7,7 @@ from common import locks
 from rounds.locked_stream import LockedStream, StreamBusy, lock_stream
 from rounds.models import Round, Status
 from settlement import settle
+from settlement.disputes import phrases
 from settlement.disputes.cases import Objection
 from settlement.review import dispute_and_hold
 
@@ -26,7 +27,7 @@ def hold_all(stream_id: int, now: datetime) -> None:
 
 def hold_overdue(locked: LockedStream, round_: Round) -> None:
     locks.rounds([round_.pk])
-    objection = Objection("RESULT_MISSING", f"No result came for {round_} in the time that its table allows.")
+    objection = Objection("RESULT_MISSING", phrases.RESULT_MISSING(round=round_))
     locked.reporter.incident(objection.code, objection.message)
     dispute_and_hold(locked, round_, objection, has_bets=settle.has_bets(round_))
 

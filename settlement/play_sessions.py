@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from common.errors import Refusal
-from settlement import player_history
+from settlement import phrases, player_history
 from settlement.models import Bet, PlaySession
 
 #: A session is over once the player has neither bet nor had it read for this long.
@@ -50,7 +50,7 @@ def check_due_at(session: PlaySession) -> datetime | None:
 def require_checked(checked_at: datetime | None, minutes: int | None, now: datetime) -> None:
     """Refuse a bet while a reality check is due. A player who has no session yet must first start one."""
     if minutes and (checked_at is None or now >= checked_at + timedelta(minutes=minutes)):
-        raise Refusal("REALITY_CHECK_DUE", "The player must acknowledge a reality check before they bet.")
+        raise Refusal("REALITY_CHECK_DUE", phrases.REALITY_CHECK_DUE())
 
 
 def acknowledge(session: PlaySession, now: datetime) -> None:

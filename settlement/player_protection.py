@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 
 from common.errors import Refusal
 from common.times import iso_time
-from settlement import player_history
+from settlement import phrases, player_history
 from settlement.ledger import lock_wallet
 from settlement.models import Bet, Limit, Player, Wallet
 from tables.staff_log import Act
@@ -46,7 +46,7 @@ def check(player_id: int, *, stake: int, held: int, now: datetime) -> None:
     for limit in Limit.objects.filter(player_id=player_id):
         more = stake if limit.kind == Limit.Kind.STAKE else held
         if limit.amount is not None and (left := limit.amount - used(limit, now)) < more:
-            raise Refusal("LIMIT_REACHED", f"Your {limit} has {max(left, 0)} left.", 422)
+            raise Refusal("LIMIT_REACHED", phrases.LIMIT_REACHED(limit=limit, left=max(left, 0)), 422)
 
 
 @transaction.atomic
@@ -117,4 +117,4 @@ def set_blocked_by_staff(player: Player, blocked: bool, *, act: Act) -> None:
         raise Refusal("ALREADY_DONE", gettext("This player is not blocked by staff."))
     player.blocked_by_staff = blocked
     # The log can never be erased, so it does not get the operator's id for the player.
-    act.log("block player" if blocked else "unblock player", player, name=f"Player {player.pk}")
+    act.log("block player" if blocked else "unblock player", player, name=phrases.PLAYER(id=player.pk))

@@ -10,7 +10,7 @@ from functools import lru_cache
 from django.db import transaction
 
 from common.errors import Refusal
-from settlement import play_sessions, sql
+from settlement import phrases, play_sessions, sql
 from settlement.models import Currency, LimitSet, Operator, OperatorKey, Player, PlayerToken, Wallet
 from tables.staff_log import Act
 
@@ -78,7 +78,7 @@ def issue_token(
 
 
 def suspension() -> Refusal:
-    return Refusal("OPERATOR_SUSPENDED", "The provider has suspended this operator.", 403)
+    return Refusal("OPERATOR_SUSPENDED", phrases.SUSPENDED(), 403)
 
 
 @transaction.atomic

@@ -5,20 +5,21 @@ from datetime import datetime
 from django.utils.timezone import localtime
 
 from common import locks
+from common.phrases import SENTENCES, Text, number
 from rounds import pausing, revisions
 from rounds.lifecycle import Effects
 from rounds.locked_stream import LockedStream
 from rounds.models import Origin, Round, Status
 from rounds.revisions import Claim
 from settlement import correction_guardrails, settle
-from settlement.disputes import cases
+from settlement.disputes import cases, phrases
 from settlement.disputes.cases import Objection
 from settlement.models import Bet, Correction
 from tables.models import Trust
 
 CUTOFF_UNKNOWN = Objection(
     "CUTOFF_UNKNOWN",
-    "Events were lost while the round was taking bets, so nobody knows which bets were in time.",
+    phrases.CUTOFF_UNKNOWN(),
     needs_finance=True,
 )
 
@@ -48,10 +49,7 @@ def review(locked: LockedStream, effects: Effects) -> bool:
 def _refer_late_bets(locked: LockedStream, round_: Round, cutoff: datetime) -> None:
     if count := Bet.objects.filter(round=round_, placed_at__gte=cutoff, refund_reason="").count():
         when = localtime(cutoff).time().isoformat("milliseconds")
-        message = (
-            f"An event that came after settlement shows that betting should have ended at {when}. "
-            f"Bets placed from then on were settled as if in time: {count:,} in all."
-        )
+        message = phrases.LATE_BETS_SETTLED(time=when, count=number(count))
         cases.refer_to_finance(round_, Objection("LATE_BETS_SETTLED", message), revision=None, now=locked.now)
 
 
@@ -60,8 +58,7 @@ def _review(locked: LockedStream, claim: Claim, *, has_bets: bool) -> None:
     assert revision.seq
     if revision.origin == Origin.SNAPSHOT:
         if round_.is_finished and has_bets:
-            what = f"A snapshot's history contradicts the outcome that bets on {round_} were settled on"
-            revisions.record_conflict(locked, revision, what)
+            revisions.record_conflict(locked, revision, phrases.SNAPSHOT_CONTRADICTS(round=round_))
             return
         revision.save()
     corrects = _corrects(claim, has_bets=has_bets)
@@ -127,22 +124,23 @@ def _objection(locked: LockedStream, claim: Claim, *, has_bets: bool) -> Objecti
         return None
     is_first = _is_first(claim)
     if revision.problem and not (is_first and trust == Trust.TRUSTED and revision.outcome):
-        return Objection("RESULT_INCONSISTENT", f"{_name(claim)} cannot be true: {revision.problem}.")
+        message = phrases.INCONSISTENT(claim=_name(claim), problem=revision.problem_text)
+        return Objection("RESULT_INCONSISTENT", message)
     if not has_bets:
         return None
     if cases.waits_for_finance(round_):
-        return Objection("DISPUTE_OPEN", f"{_name(claim)} came while this dispute was open.")
+        return Objection("DISPUTE_OPEN", phrases.DISPUTE_OPEN(claim=_name(claim)))
     if claim.shoe_unknown:
-        return Objection("SNAPSHOT_ONLY", "The result is from a snapshot that does not say of which shoe.")
+        return Objection("SNAPSHOT_ONLY", phrases.SHOE_UNKNOWN())
     if revision.origin == Origin.SNAPSHOT and trust != Trust.TRUSTED:
-        return Objection("SNAPSHOT_ONLY", "The result is known only from a snapshot's history.")
+        return Objection("SNAPSHOT_ONLY", phrases.SNAPSHOT_ONLY())
     return None if is_first else _objection_to_correction(locked, claim)
 
 
 def _objection_to_correction(locked: LockedStream, claim: Claim) -> Objection | None:
     round_, revision, name = claim.round, claim.revision, _name(claim)
     if not round_.is_finished and revisions.only_repeats(claim):
-        return Objection("REPEATS_HELD_RESULT", f"{name} only repeats a result that was held.")
+        return Objection("REPEATS_HELD_RESULT", phrases.REPEATS_HELD_RESULT(claim=name))
 
     # Lock first, so that the figures checked here are still true when the money moves.
     locks.guardrails(locked.source.pk)
@@ -151,15 +149,16 @@ def _objection_to_correction(locked: LockedStream, claim: Claim) -> Objection | 
 
     after_cancel = round_.status == Status.CANCELLED and not revision.cancels
     if after_cancel and (preview.moved or revision.origin != Origin.CORRECTION):
-        return Objection("RESULT_AFTER_CANCEL", f"{name} came after the round was cancelled.")
+        return Objection("RESULT_AFTER_CANCEL", phrases.AFTER_CANCEL(claim=name))
     if round_.is_finished and not preview.moved:
         return None
     if round_.decided:
-        return Objection("AFTER_DECISION", f"{name} would move money after finance decided the round.")
+        return Objection("AFTER_DECISION", phrases.AFTER_DECISION(claim=name))
     if locked.source.trust == Trust.MANUAL:
-        return Objection("MANUAL_TRUST", f"{name} needs review, because the source's trust level is manual.")
+        return Objection("MANUAL_TRUST", phrases.MANUAL_TRUST(claim=name))
     if trips := correction_guardrails.tripped(locked.source, round_, preview, claim.arrived_at):
-        return Objection("GUARDRAIL", f"{name} tripped a guardrail. {' '.join(trips)}", needs_finance=True)
+        message = phrases.GUARDRAIL(claim=name, trips=SENTENCES.join(trips))
+        return Objection("GUARDRAIL", message, needs_finance=True)
     return None
 
 
@@ -177,8 +176,7 @@ def dispute_and_hold(
         pausing.pause_if_often_held(locked, round_)
 
 
-def _name(claim: Claim) -> str:
-    revision = claim.revision
-    return (
-        f"Rev {revision.rev}" if revision.rev else "A cancel" if revision.cancels else "A snapshot's result"
-    )
+def _name(claim: Claim) -> Text:
+    if rev := claim.revision.rev:
+        return phrases.REV(rev=rev)
+    return phrases.CANCEL() if claim.revision.cancels else phrases.SNAPSHOT_RESULT()

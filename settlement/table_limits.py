@@ -9,10 +9,11 @@ from itertools import count, islice
 from msgspec.structs import replace
 
 from common.errors import Refusal
+from common.phrases import LIST, Text, term
 from rounds.games import GAMES
 from rounds.public_state import TableView, limits
 from rounds.table_settings import TableTerms
-from settlement import sql
+from settlement import phrases, sql
 
 MICRO = 10**6
 MOST_CHIPS = 6
@@ -61,15 +62,20 @@ def check_spots(
     spots = terms.open_spots(side_bets_closed=terms.side_bets_closed(number))
     for name, stake in stakes.items():
         if name not in spots:
-            raise Refusal("UNKNOWN_SPOT", f"This round has no spot {name}. It has: {', '.join(spots)}.", 422)
+            raise Refusal(
+                "UNKNOWN_SPOT",
+                phrases.NO_SUCH_SPOT(spot=name, spots=LIST.join(_spot(terms, each) for each in spots)),
+                422,
+            )
         least, most = own.narrow(*limits(Fraction(spots[name].min), Fraction(spots[name].max), own.scale))
         if own.most is not None and least > most:
-            raise Refusal("UNKNOWN_SPOT", f"No stake on {name} is within this player's limits.", 422)
+            raise Refusal("UNKNOWN_SPOT", phrases.SPOT_OUTSIDE_LIMITS(spot=_spot(terms, name)), 422)
         total = before.get(name, 0) + stake
         if total < least:
-            raise Refusal("BELOW_MINIMUM", f"The least on {name} is {least}.", 422)
+            raise Refusal("BELOW_MINIMUM", phrases.BELOW_MINIMUM(spot=_spot(terms, name), least=least), 422)
         if total > most:
-            raise Refusal("ABOVE_MAXIMUM", f"The most on {name} is {most}, and this would make {total}.", 422)
+            detail = phrases.ABOVE_MAXIMUM(spot=_spot(terms, name), most=most, total=total)
+            raise Refusal("ABOVE_MAXIMUM", detail, 422)
 
 
 def add_exposure(
@@ -86,6 +92,8 @@ def add_exposure(
     for spot, stake in sorted(stakes.items()):
         cost = math.ceil(stake * GAMES[terms.game].top_odds(spot, terms.rules) * MICRO / scale)
         if cost > cap or sql.run_prepared(statement, round=round_id, spot=spot, micro_units=cost)[0][0] > cap:
-            raise Refusal(
-                "TABLE_EXPOSURE", f"The table cannot take this much more on {spot} in this round.", 422
-            )
+            raise Refusal("TABLE_EXPOSURE", phrases.TABLE_EXPOSURE(spot=_spot(terms, spot)), 422)
+
+
+def _spot(terms: TableTerms, name: str) -> Text:
+    return term(GAMES[terms.game].spots[name].label, name)

@@ -9,8 +9,10 @@ from django.db import transaction
 from django.db.models import QuerySet, Sum
 
 from common.errors import Refusal
+from common.phrases import Text, columns, lines, restore, split_lines
 from rounds.models import Revision, Round, Status
 from settlement import ledger, settle
+from settlement.disputes import phrases
 from settlement.models import Bet, Currency, Decision, Dispute, Player
 
 #: A source that keeps sending revisions cannot grow one dispute's text without end.
@@ -21,7 +23,7 @@ class Objection(NamedTuple):
     """Why a round is held, or a revision is not applied."""
 
     code: str
-    message: str
+    message: Text
     needs_finance: bool = False
 
 
@@ -48,12 +50,13 @@ def refer_to_finance(
     needs_finance = objection.needs_finance or round_.is_finished
 
     if dispute := get_open_dispute(round_):
-        dispute.cause = "\n".join([*dispute.cause.splitlines()[: MAX_CAUSE_LINES - 1], objection.message])
+        earlier = split_lines(restore(dispute.cause, dispute.cause_phrase))[: MAX_CAUSE_LINES - 1]
+        dispute.cause, dispute.cause_phrase = columns("cause", lines([*earlier, objection.message])).values()
         dispute.at_stake = max(dispute.at_stake, at_stake)
         if needs_finance and not dispute.needs_finance:
             dispute.code = objection.code
             dispute.needs_finance = True
-        dispute.save(update_fields=["cause", "at_stake", "code", "needs_finance"])
+        dispute.save(update_fields=["cause", "cause_phrase", "at_stake", "code", "needs_finance"])
         return dispute
     round_.disputed = True
     return Dispute.objects.create(
@@ -61,7 +64,7 @@ def refer_to_finance(
         source_table_id=round_.source_table_id,
         round=round_,
         code=objection.code,
-        cause=objection.message,
+        **columns("cause", objection.message),
         at_stake=at_stake,
         needs_finance=needs_finance,
         opened_at=now,
@@ -70,16 +73,21 @@ def refer_to_finance(
 
 def close_automatically(round_: Round, revision: Revision, *, now: datetime) -> None:
     if dispute := get_open_dispute(round_):
-        how = "the source cancelled the round" if revision.cancels else f"the source's {revision} was applied"
+        if revision.cancels:
+            resolution = phrases.CLOSED_BY_CANCEL()
+        else:
+            resolution = (
+                phrases.CLOSED_BY_REV(rev=revision.rev) if revision.rev else phrases.CLOSED_BY_SNAPSHOT()
+            )
         dispute.decisions.filter(state=Decision.State.PENDING).update(state=Decision.State.LAPSED)
-        close(dispute, round_, resolution=f"Closed by itself: {how}.", now=now)
+        close(dispute, round_, resolution=resolution, now=now)
 
 
-def close(dispute: Dispute, round_: Round, *, resolution: str, now: datetime, answer: str = "") -> None:
+def close(dispute: Dispute, round_: Round, *, resolution: Text, now: datetime, answer: str = "") -> None:
     dispute.closed_at = now
-    dispute.resolution = resolution
-    dispute.answer = answer
-    dispute.save(update_fields=["closed_at", "resolution", "answer"])
+    dispute.resolution, dispute.resolution_phrase = columns("resolution", resolution).values()
+    dispute.answer, dispute.answer_phrase = columns("answer", answer).values()
+    dispute.save(update_fields=["closed_at", "resolution", "resolution_phrase", "answer", "answer_phrase"])
     if dispute.player_id is None:
         round_.disputed = False
 

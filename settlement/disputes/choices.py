@@ -61,13 +61,14 @@ def by_hand(round_: Round, raw: object, now: datetime) -> Option:
     try:
         result = game.read(raw, complete=False)
     except BadShape as bad:
-        raise Refusal("INVALID_RESULT", f"That is no {game.label} result: {bad.message}.", 400) from None
+        values = {"game": pgettext("game", game.label), "fault": formats.translated(bad.message)}
+        raise Refusal("INVALID_RESULT", _("That is no %(game)s result: %(fault)s.") % values, 400) from None
     effect = revisions.judge(
         round_, result, complete=game.has_all_cards(result), origin=Origin.BY_HAND, created_at=now
     )
     if effect.problem:
         detail = _("That result cannot be true: %(problem)s.")
-        raise Refusal("RESULT_INCONSISTENT", detail % {"problem": formats.translated(effect.problem)}, 422)
+        raise Refusal("RESULT_INCONSISTENT", detail % {"problem": effect.get_problem_display()}, 422)
     return Option(Choice.ENTER, effect)
 
 

@@ -10,11 +10,12 @@ from django.utils.translation import gettext as _
 
 from common import locks
 from common.errors import Refusal
+from common.phrases import SENTENCES, Text
 from rounds import revisions
 from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import Revision, Round
 from settlement import allowances, proposals, settle
-from settlement.disputes import cases, choices
+from settlement.disputes import cases, choices, phrases
 from settlement.disputes.choices import Choice, Option
 from settlement.models import Correction, Decision, Dispute
 from tables.staff_log import Act
@@ -166,7 +167,9 @@ def _apply(locked: LockedStream, round_: Round, decision: Decision, option: Opti
     before = _status_and_result(round_)
     what = _describe_option(round_, option)
     answer = decision.answer or what
-    cases.close(dispute, round_, resolution=f"{what} {decision.reason}", answer=answer, now=act.now)
+    cases.close(
+        dispute, round_, resolution=SENTENCES.join([what, decision.reason]), answer=answer, now=act.now
+    )
 
     if option.choice != Choice.KEEP:
         if effect.pk is None:
@@ -187,21 +190,16 @@ def _apply(locked: LockedStream, round_: Round, decision: Decision, option: Opti
     act.log("approve decision" if decision.second else "decide dispute", dispute, before=before, after=after)
     seqs = [revision.seq for revision in revisions.for_round(round_) if revision.seq]
     if seqs and not (dispute.player_id and option.choice == Choice.KEEP):
-        locked.reporter.notice(seqs[-1], "CORRECTION_DECIDED", f"{round_}: {what}")
+        locked.reporter.notice(seqs[-1], "CORRECTION_DECIDED", f"{round_.as_text()}: {what}")
 
 
 def _status_and_result(round_: Round) -> dict[str, object]:
     return {"status": round_.status, "result": round_.outcome}
 
 
-def _describe_option(round_: Round, option: Option) -> str:
+def _describe_option(round_: Round, option: Option) -> Text:
+    keeps = option.choice == Choice.KEEP
     if option.effect.cancels:
-        return (
-            "The round stays void."
-            if option.choice == Choice.KEEP
-            else "The round is void, and bets are refunded."
-        )
-    outcome = round_.rulebook.describe(round_.read(option.effect.outcome))
-    return (
-        f"The result stands: {outcome}." if option.choice == Choice.KEEP else f"The result is now: {outcome}."
-    )
+        return phrases.STAYS_VOID() if keeps else phrases.VOIDED()
+    result = round_.rulebook.describe(round_.read(option.effect.outcome))
+    return (phrases.RESULT_STANDS if keeps else phrases.RESULT_CHANGED)(result=result)

@@ -4,7 +4,10 @@ import math
 from datetime import datetime
 from fractions import Fraction
 
+from django.utils.translation import gettext as _
+
 from common.errors import Refusal
+from common.phrases import LABELLED, Text, columns
 from rounds.blackjack import report_rows, revisions
 from rounds.blackjack.chips import EXPONENTS
 from rounds.blackjack.findings import WRONG_PAYOUTS, goes_to_finance
@@ -12,11 +15,14 @@ from rounds.blackjack.payout_check import currency_of
 from rounds.blackjack.revisions import Revised
 from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import BlackjackFinding, BlackjackRound
+from settlement.disputes import phrases
 from settlement.models import Currency, Dispute
 from tables.staff_log import Act
 
 #: More than any real table has at stake, and small enough that the sum of a dispute queue fits in 64 bits.
 MOST_AT_STAKE = 10**15
+
+Ruling = BlackjackFinding.Ruling
 
 
 def review_waiting(locked: LockedStream, *, limit: int) -> bool:
@@ -38,7 +44,7 @@ def fix_card(round_: BlackjackRound, *, address: str, label: str, rev: int, act:
         return revised
 
 
-def rule(finding: BlackjackFinding, ruling: BlackjackFinding.Ruling, *, act: Act) -> None:
+def rule(finding: BlackjackFinding, ruling: Ruling, *, act: Act) -> None:
     """Confirm or dismiss a finding, once.
 
     A dismissed mispay is removed from the report. The round's outcome does not change.
@@ -47,30 +53,40 @@ def rule(finding: BlackjackFinding, ruling: BlackjackFinding.Ruling, *, act: Act
     with lock_stream(finding.round.source_table_id, now=act.now):
         finding.refresh_from_db()
         if finding.ruling or finding.cleared_in:
-            state = finding.ruling or f"cleared by rev {finding.cleared_in}"
-            raise Refusal("ALREADY_DECIDED", f"This finding has been {state}.")
+            raise Refusal("ALREADY_DECIDED", _why_decided(finding))
         finding.ruling = ruling
         finding.save(update_fields=["ruling"])
         report_rows.record(BlackjackRound.objects.get(pk=finding.round_id), now=act.now)
-        _close([finding], f"The finding was {ruling}. {act.reason}", act.now)
+        phrase = phrases.FINDING_CONFIRMED if ruling == Ruling.CONFIRMED else phrases.FINDING_DISMISSED
+        _close([finding], phrase(reason=act.reason), act.now)
         target = Dispute.objects.filter(finding=finding).first() or finding.round
-        act.log("rule on finding", target, before={"finding": finding.message}, after={"ruling": ruling})
+        act.log(
+            "rule on finding", target, before=columns("finding", finding.as_text()), after={"ruling": ruling}
+        )
+
+
+def _why_decided(finding: BlackjackFinding) -> str:
+    if finding.ruling == Ruling.CONFIRMED:
+        return _("This finding has been confirmed.")
+    if finding.ruling:
+        return _("This finding has been dismissed.")
+    return _("This finding has been cleared by rev %(rev)s.") % {"rev": finding.cleared_in}
 
 
 def _route_findings(locked: LockedStream, revised: Revised) -> None:
     outcome = revised.outcome
-    _close(revised.cleared, f"Cleared by a fixed card in {outcome}. {outcome.reason}", locked.now)
+    _close(revised.cleared, phrases.FINDING_CLEARED(rev=outcome.rev, reason=outcome.reason), locked.now)
     for finding in revised.raised:
         code = finding.code.upper()
         if not goes_to_finance(finding.code, locked.source.trust):
-            locked.reporter.incident(f"BLACKJACK_{code}", f"{revised.round}: {finding.message}")
+            locked.reporter.incident(f"BLACKJACK_{code}", LABELLED(label=revised.round, text=finding))
             continue
         Dispute.objects.create(
             kind=Dispute.Kind.FINDING,
             source_table=locked.source_table,
             finding=finding,
             code=code,
-            cause=finding.message,
+            **columns("cause", finding.as_text()),
             at_stake=_at_stake(revised, finding),
             opened_at=locked.now,
         )
@@ -91,10 +107,12 @@ def _at_stake(revised: Revised, finding: BlackjackFinding) -> int:
     return min(math.ceil(100 * amount / Fraction(currency.multiplier)), MOST_AT_STAKE)
 
 
-def _close(findings: list[BlackjackFinding], resolution: str, now: datetime) -> None:
-    Dispute.objects.filter(finding__in=findings, closed_at=None).update(closed_at=now, resolution=resolution)
+def _close(findings: list[BlackjackFinding], resolution: Text, now: datetime) -> None:
+    Dispute.objects.filter(finding__in=findings, closed_at=None).update(
+        closed_at=now, **columns("resolution", resolution)
+    )
 
 
 def _require_reason(act: Act) -> None:
     if not act.reason.strip():
-        raise Refusal("REASON_REQUIRED", "A decision needs a reason.", 400)
+        raise Refusal("REASON_REQUIRED", _("A decision needs a reason."), 400)

@@ -4,6 +4,9 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from common import formats
+from common.phrases import Text
+from settlement import phrases
 from settlement.models.currencies import Currency
 from settlement.models.operators import LimitSet, Operator
 from tables.models import Credential
@@ -125,4 +128,8 @@ class Limit(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.kind} limit per {self.period}"
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> Text:
+        period = {"day": phrases.PER_DAY, "week": phrases.PER_WEEK, "month": phrases.PER_MONTH}[self.period]
+        return (phrases.STAKE_LIMIT if self.kind == self.Kind.STAKE else phrases.LOSS_LIMIT)(period=period())

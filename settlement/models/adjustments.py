@@ -3,6 +3,9 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from common import formats
+from common.phrases import Text
+from settlement import phrases
 from settlement.models.accounts import Player
 from settlement.models.proposals import Proposal
 
@@ -37,4 +40,7 @@ class Adjustment(Proposal):
         ]
 
     def __str__(self) -> str:
-        return _("Adjustment %(id)s") % {"id": self.pk}
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> Text:
+        return phrases.ADJUSTMENT(id=self.pk)

@@ -5,7 +5,9 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from common import formats
+from common.phrases import Text
 from rounds.models import BlackjackFinding, Revision, Round
+from settlement import phrases
 from settlement.models.accounts import Player
 from settlement.models.proposals import Proposal
 from tables.models import Source, SourceTable
@@ -56,7 +58,10 @@ class Dispute(models.Model):
         ]
 
     def __str__(self) -> str:
-        return _("Dispute %(id)s") % {"id": self.pk}
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> Text:
+        return phrases.DISPUTE(id=self.pk)
 
     def get_cause_display(self) -> str:
         return formats.stored(self.cause, self.cause_phrase)
@@ -140,4 +145,7 @@ class Note(models.Model):
         verbose_name_plural = _("notes")
 
     def __str__(self) -> str:
-        return _("Note on %(dispute)s") % {"dispute": self.dispute}
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> Text:
+        return phrases.NOTE(dispute=self.dispute)

@@ -6,9 +6,10 @@ import msgspec
 from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext
 
 from common import formats
+from common.phrases import Text, month
+from settlement import phrases
 from settlement.models.currencies import Currency
 from settlement.models.operators import Operator
 
@@ -87,8 +88,10 @@ class MonthlyStatement(models.Model):
         constraints = [models.UniqueConstraint(fields=["operator", "month"], name="one_statement_per_month")]
 
     def __str__(self) -> str:
-        name = pgettext("statement", "%(operator)s, %(month)s")
-        return name % {"operator": self.figures.operator, "month": formats.month(self.month)}
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> Text:
+        return phrases.STATEMENT(operator=self.figures.operator, month=month(self.month))
 
     @staticmethod
     def number_of(operator: Operator, month: date) -> str:

@@ -7,7 +7,9 @@ from django.utils.translation import pgettext_lazy
 
 from common import formats
 from common.indexes import TimeIndex
+from common.phrases import Text
 from rounds.models import Round
+from settlement import phrases
 from settlement.models.accounts import Player
 from settlement.models.adjustments import Adjustment
 from settlement.models.operators import Operator
@@ -120,7 +122,16 @@ class WalletCall(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.get_name_display()} {self.key}"
+        return formats.translated(self.as_text())
+
+    def as_text(self) -> Text:
+        names = {
+            "debit": phrases.DEBIT,
+            "rollback": phrases.ROLLBACK,
+            "credit": phrases.CREDIT,
+            "adjust": phrases.ADJUST,
+        }
+        return names[self.name](id=self.key)
 
     @property
     def may_be_applied(self) -> bool:
@@ -137,6 +148,11 @@ class WalletCall(models.Model):
     @property
     def is_debt(self) -> bool:
         return self.takes_back and self.state == self.State.REFUSED
+
+    def get_refusal_display(self) -> str:
+        """Return what the player was told, for a debit that was refused."""
+        told = self.refusal or {}
+        return formats.stored(told.get("detail", ""), told.get("detail_phrase"))
 
     @property
     def wallet_change(self) -> int:

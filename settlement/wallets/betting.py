@@ -5,16 +5,16 @@ from functools import partial
 
 from common.errors import Refusal
 from common.threads import InThread
-from settlement import bets
+from settlement import bets, phrases
 from settlement.models import Outcome
 from settlement.wallets import client, debits
 
 #: The status and the words that a player gets for each of a wallet's refusals.
 REFUSALS = {
-    "INSUFFICIENT_FUNDS": (422, "The balance does not cover this slip."),
-    "LIMIT_REACHED": (422, "This slip would pass a limit that the operator keeps."),
-    "PLAYER_EXCLUDED": (403, "The operator does not let this player bet."),
-    "SESSION_EXPIRED": (401, "The operator's session has ended. Open the game from its site again."),
+    "INSUFFICIENT_FUNDS": (422, phrases.WALLET_LACKS_FUNDS()),
+    "LIMIT_REACHED": (422, phrases.WALLET_LIMIT()),
+    "PLAYER_EXCLUDED": (403, phrases.WALLET_EXCLUDES()),
+    "SESSION_EXPIRED": (401, phrases.WALLET_SESSION_ENDED()),
 }
 FIRST_LOOK_S, LONGEST_LOOK_S = 0.05, 0.4
 

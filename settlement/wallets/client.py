@@ -16,6 +16,8 @@ from django.conf import settings
 from standardwebhooks import Webhook
 
 from common import counters
+from common.phrases import number
+from settlement import phrases
 from settlement.models import Operator, Outcome
 from settlement.wallets import calls
 from settlement.wallets.breaker import Breaker
@@ -85,17 +87,17 @@ class Client:
         limit_s = endpoint.timeout_s if within_s is None else min(endpoint.timeout_s, within_s)
         deadline = asyncio.get_running_loop().time() + limit_s
         if limit_s <= 0:
-            return Answer(Outcome.NOT_SENT, "There was no time left.", was_hurried=True)
+            return Answer(Outcome.NOT_SENT, phrases.NO_TIME_LEFT(), was_hurried=True)
         try:
             async with asyncio.timeout(min(QUEUE_S, limit_s)):
                 await self.slots.acquire()
         except TimeoutError:
-            return Answer(Outcome.NOT_SENT, "Every connection to the wallet was in use.")
+            return Answer(Outcome.NOT_SENT, phrases.CONNECTIONS_BUSY())
         try:
             async with asyncio.timeout_at(deadline):
                 return await self._exchange(self.sign(endpoint, call))
         except TimeoutError:
-            text = f"No whole answer came within {limit_s:.3g} s."
+            text = phrases.TIMED_OUT(seconds=number(limit_s, ".3g"))
             return Answer(Outcome.UNKNOWN, text, timed_out=True, was_hurried=limit_s < endpoint.timeout_s)
         except Exception as error:  # TLS, DNS and the HTTP parser each have errors of their own
             return Answer(Outcome.UNKNOWN, _printable(f"{type(error).__name__}: {error}".rstrip(": ")))

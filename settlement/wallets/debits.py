@@ -14,8 +14,9 @@ from django.db.models import F, FilteredRelation, Q, QuerySet
 
 from common import prepared
 from common.errors import Refusal
+from common.phrases import columns
 from common.prepared import compiled
-from settlement import sql
+from settlement import phrases, sql
 from settlement.models import Outcome, PlayerToken, Wallet, WalletCall, WalletTry
 from settlement.players import Session
 from settlement.wallets import calls, client
@@ -65,13 +66,13 @@ class Paid(NamedTuple):
 
 
 def unavailable() -> Refusal:
-    return Refusal("WALLET_UNAVAILABLE", "The operator's wallet did not answer, so there is no bet.", 503)
+    return Refusal("WALLET_UNAVAILABLE", phrases.WALLET_UNAVAILABLE(), 503)
 
 
 def read_payer(session: Session, key: str) -> Payer:
     for token in _token_and_open_debit(session.token_id, key):
         return Payer(token, UnderWay(token.debit_id, token.fingerprint) if token.debit_id else None)
-    raise Refusal("UNAUTHENTICATED", "This token has ended.", 401)
+    raise Refusal("UNAUTHENTICATED", phrases.TOKEN_ENDED(), 401)
 
 
 def begin(
@@ -136,7 +137,9 @@ def give_up(pk: int, player_id: int, answer: client.Answer, refusal: Refusal, *,
     """End a debit that made no bet, with a rollback if the wallet may have taken it."""
     sql.run_prepared("lock_wallet", player=player_id)
     prepared.insert(
-        WalletTry(call_id=pk, outcome=answer.outcome, status=answer.status, text=answer.text, at=now)
+        WalletTry(
+            call_id=pk, outcome=answer.outcome, status=answer.status, at=now, **columns("text", answer.text)
+        )
     )
     untaken = {Outcome.REFUSED: State.REFUSED, Outcome.NOT_SENT: State.NOT_SENT}
     _end(pk, untaken.get(answer.outcome, State.ROLLED_BACK), refusal, now)
@@ -161,8 +164,8 @@ def roll_back_abandoned(among: QuerySet[WalletCall], now: datetime) -> None:
 def has_ended(pk: int, now: datetime) -> bool:
     """Tell whether another request's debit is over. If that request was refused, raise the same refusal."""
     debit = WalletCall.objects.get(pk=pk)
-    if debit.refusal:
-        raise Refusal(**debit.refusal)
+    if told := debit.refusal:
+        raise Refusal(told["code"], told["detail"], told["status"])
     if debit.due_at and debit.due_at <= now:
         roll_back_abandoned(WalletCall.objects.filter(pk=pk), now)
     return debit.ended_at is not None
@@ -170,7 +173,9 @@ def has_ended(pk: int, now: datetime) -> bool:
 
 def _end(pk: int, state: State, refusal: Refusal | None, now: datetime) -> None:
     """End a debit that made no bet, unless it has ended already."""
-    told = refusal and json.dumps({"code": refusal.code, "detail": refusal.detail, "status": refusal.status})
+    told = refusal and json.dumps(
+        {"code": refusal.code, "status": refusal.status, **columns("detail", refusal.text)}
+    )
     ended = sql.run_prepared("end_debit", call=pk, state=state.value, refusal=told, now=now)
     if ended and state == State.ROLLED_BACK:
         [(key,)] = ended

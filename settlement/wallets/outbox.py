@@ -15,8 +15,9 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
 
 from common import push
+from common.phrases import columns
 from common.prepared import compiled
-from settlement import ledger
+from settlement import ledger, phrases
 from settlement.models import Adjustment, Operator, Outcome, Wallet, WalletCall, WalletTry
 from settlement.public_bets import balance_message
 from settlement.wallets import balances, calls, debits
@@ -133,7 +134,9 @@ def record(tries: Sequence[Try], *, now: datetime) -> None:
         closed = _report_closed(done, now) if ended < len(done) else []
         _reschedule([each for each in tries if each.answer.outcome != Outcome.DONE], now)
         WalletTry.objects.bulk_create(
-            WalletTry(call=call, outcome=answer.outcome, status=answer.status, text=answer.text, at=at)
+            WalletTry(
+                call=call, outcome=answer.outcome, status=answer.status, at=at, **columns("text", answer.text)
+            )
             for call, answer, at in tries
             if answer.outcome != Outcome.DONE or call.try_count > 1 or call.pk in closed
         )
@@ -144,7 +147,7 @@ def _report_closed(done: list[int], now: datetime) -> list[int]:
     """Raise an incident for each call whose yes came after finance had closed it, and return their ids."""
     closed = WalletCall.objects.filter(pk__in=done, state=State.CLOSED)
     for call in closed:
-        message = f"The wallet did {call} after finance had closed it, so its money may have moved twice."
+        message = phrases.DONE_AND_CLOSED(call=call)
         incidents.report(DONE_AND_CLOSED, message, about=None, now=now, subject=str(call.pk))
     return [call.pk for call in closed]
 

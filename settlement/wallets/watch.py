@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from common.phrases import Text, number
+from settlement import phrases
 from settlement.models import Operator, WalletCall
 from tables import incidents
 from tables.models import Incident
@@ -40,10 +42,8 @@ def watch(now: datetime) -> None:
             Incident.objects.filter(pk__in=reported.values(), resolved_at=None).update(resolved_at=now)
 
 
-def _message(operator: Operator, now: datetime) -> str:
+def _message(operator: Operator, now: datetime) -> Text:
     theirs = stuck(now).filter(operator=operator)
     refused = theirs.filter(state=WalletCall.State.REFUSED).count()
-    return (
-        f"Money is stuck on its way to or from the wallet of {operator}. Refused calls: {refused:,}. "
-        f"Unanswered calls: {theirs.count() - refused:,}. Finance has them under Wallet calls."
-    )
+    unanswered = theirs.count() - refused
+    return phrases.CALLS_STUCK(operator=operator, refused=number(refused), unanswered=number(unanswered))

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
@@ -52,4 +54,10 @@ class StaffAction(models.Model):
     @property
     def changes(self) -> list[tuple[str, object, object]]:
         """Return each changed name with its value before and after."""
-        return [(name, self.before.get(name), self.after.get(name)) for name in self.before | self.after]
+        names = [name for name in self.before | self.after if not name.endswith("_phrase")]
+        return [(name, _value(self.before, name), _value(self.after, name)) for name in names]
+
+
+def _value(values: dict[str, Any], name: str) -> object:
+    phrase = values.get(f"{name}_phrase")
+    return formats.stored(values[name], phrase) if phrase else values.get(name)

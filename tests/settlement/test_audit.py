@@ -95,7 +95,7 @@ def test_the_database_refuses_to_rewrite_history(books):
 @pytest.mark.postgres
 def test_the_audit_outlasts_the_servers_time_limit(db, monkeypatch):
     monkeypatch.setitem(sql.STATEMENTS, "slow", "SELECT 1 FROM pg_sleep(0.3)")
-    monkeypatch.setattr(audit, "STATEMENTS", {"slow": ("slow", "Row {}.")})
+    monkeypatch.setattr(audit, "STATEMENTS", {"slow": ("slow", "Row {}.".format)})
     connection.cursor().execute("SET statement_timeout = 200")
     assert list(audit.differences()) == ["Row 1."]
 
@@ -106,7 +106,9 @@ def test_the_audit_outlasts_the_servers_time_limit(db, monkeypatch):
 def test_an_audit_that_cannot_finish_says_so_and_reports_what_it_had_found(monkeypatch, stop):
     monkeypatch.setitem(sql.STATEMENTS, "wrong", "SELECT 1")
     monkeypatch.setitem(sql.STATEMENTS, "stopped", f"SELECT {stop}(pg_backend_pid()), pg_sleep(60)")
-    monkeypatch.setattr(audit, "STATEMENTS", {name: (name, "Row {}.") for name in ("wrong", "stopped")})
+    monkeypatch.setattr(
+        audit, "STATEMENTS", {name: (name, "Row {}.".format) for name in ("wrong", "stopped")}
+    )
     counters.collect_and_reset()
 
     tasks.audit()

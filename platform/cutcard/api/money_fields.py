@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from common.errors import Refusal
+from cutcard.api import phrases
 
 # Names and values are compared in lower case, without punctuation: `currencyCode` is `currency_code`.
 CURRENCY_FIELDS = {"currency", "currencycode", "currencyid", "currencyiso", "ccy", "cur", "curr", "asset"}
@@ -37,7 +38,7 @@ class Direction(NamedTuple):
 DEPOSIT = Direction("A positive amount deposits, and a negative one withdraws", INTO_WALLET, OUT_OF_WALLET)
 WITHDRAWAL = Direction(DEPOSIT.explanation, OUT_OF_WALLET, INTO_WALLET)
 BET = Direction(
-    "This call only places bets",
+    phrases.ONLY_BETS(),
     frozenset({"bet", "stake", "wager", "place", "debit"}),
     INTO_WALLET - {"add"} | TAKING_BACK,
 )
@@ -50,12 +51,13 @@ def check(unknown: Mapping[str, object], *, currency: str, direction: Direction)
         name = _plain(path.rpartition(".")[2])
         if name in CURRENCY_FIELDS and (code := _currency_code(value)):
             if code != currency:
-                detail = f"{path} does not name this player's currency, which is {currency}."
-                raise Refusal("CURRENCY_MISMATCH", detail)
+                raise Refusal("CURRENCY_MISMATCH", phrases.OTHER_CURRENCY(path=path, currency=currency))
         elif value is False and name.removeprefix("is") in TWO_WAY_FLAGS & direction.agreeing:
-            raise Refusal("DIRECTION_MISMATCH", f"{direction.explanation}, but {path} is false.", 422)
+            detail = phrases.FLAG_IS_FALSE(rule=direction.explanation, path=path)
+            raise Refusal("DIRECTION_MISMATCH", detail, 422)
         elif (word := _direction_word(name, value)) in direction.contradicting:
-            raise Refusal("DIRECTION_MISMATCH", f"{direction.explanation}, but {path} says {word}.", 422)
+            detail = phrases.FIELD_CONTRADICTS(rule=direction.explanation, path=path, word=word)
+            raise Refusal("DIRECTION_MISMATCH", detail, 422)
         elif word not in direction.agreeing:
             ignored.append(path)
     return ignored

@@ -11,6 +11,8 @@ from rest_framework.request import Request
 from common.errors import Refusal
 from common.leniency import Tidier
 from common.parsing import BadShape, convert
+from common.phrases import LABELLED
+from cutcard.api import phrases
 from rounds.feed import framing
 from settlement.models import Currency
 
@@ -44,24 +46,26 @@ def body_and_unknown_fields(request: Request, shape: type[T]) -> tuple[T, dict[s
     """Parse the JSON body as `shape`, and also return its other fields by path. No body is read as `{}`."""
     raw = request.body
     if len(raw) > MAX_BODY_BYTES:
-        raise invalid("The body may be at most 64 KiB.", 413)
+        raise invalid(phrases.TOO_LARGE(), 413)
     if raw and request.content_type.partition(";")[0].strip().lower() != "application/json":
-        raise invalid("Content-Type must be application/json.", 415)
+        raise invalid(phrases.WRONG_TYPE(), 415)
     try:
         value = framing.decode(raw.removeprefix(framing.BOM)) if raw else {}
     except RecursionError:
-        raise invalid("The body is nested too deeply.") from None
+        raise invalid(phrases.TOO_DEEP()) from None
     except ValueError as error:
-        raise invalid(f"The body is not JSON in UTF-8: {framing.why_not_json(error)}.") from None
+        raise invalid(phrases.NOT_JSON(error=framing.why_not_json(error))) from None
     tidier = Tidier()
     try:
         parsed = convert(tidier.tidy(value, shape), shape)
     except BadShape as bad:
-        place = "" if bad.message.startswith(bad.path) else f"{bad.path}: "
-        raise invalid(f"{place}{bad.message}.") from None
+        fault = (
+            bad.message if bad.message.startswith(bad.path) else LABELLED(label=bad.path, text=bad.message)
+        )
+        raise invalid(phrases.WRONG_SHAPE(fault=fault)) from None
     for path, _ in tidier.departures:
         if path.rpartition(".")[2] in MONEY:
-            raise invalid(f"{path} must be an integer of minor units, with no decimal point or exponent.")
+            raise invalid(phrases.NOT_MINOR_UNITS(path=path))
     return parsed, tidier.unknown
 
 
@@ -75,7 +79,7 @@ def currency(code: str) -> Currency:
 def idempotency_key(request: Request) -> str:
     key: str = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
     if not re.fullmatch(KEY_PATTERN, key):
-        raise invalid("The Idempotency-Key header is required: 1 to 255 printable ASCII characters.")
+        raise invalid(phrases.NO_KEY())
     return key
 
 
