@@ -40,7 +40,7 @@ def adjust(player: Player, *, amount: int, key: UUID, act: Act) -> Adjustment:
         player=player, key=key, amount=amount, reason=act.reason, by=act.by, at=act.now
     )
     if abs(amount) / player.currency.scale > allowances.read(act.by.pk, act.now).left_for(player.pk):
-        act.log("propose adjustment", adjustment, after={"amount": player.currency.format(amount)})
+        act.log("propose adjustment", adjustment, after={"amount": player.currency.format_for_log(amount)})
     else:
         _post(wallet, adjustment, "adjust wallet", act)
     return adjustment
@@ -94,7 +94,7 @@ def _require_possible(wallet: Wallet, amount: int) -> None:
 
 
 def _post(wallet: Wallet, adjustment: Adjustment, action: Action, act: Act) -> None:
-    money = adjustment.player.currency.format
+    money = adjustment.player.currency.format_for_log
     before = {"balance": money(wallet.balance)}
     ledger.post(
         wallet,

@@ -76,7 +76,7 @@ def close(call: WalletCall, *, act: Act) -> Closing:
     currency, allowance = call.player.currency, allowances.read(act.by.pk, act.now)
     closing = Closing.objects.create(call=call, reason=act.reason, by=act.by, at=act.now)
     if abs(call.amount) / currency.scale > allowance.left_for(call.player_id):
-        act.log("propose closing wallet call", call, after={"amount": currency.format(call.amount)})
+        act.log("propose closing wallet call", call, after={"amount": currency.format_for_log(call.amount)})
     else:
         _apply(closing, "close wallet call", act)
     return closing
@@ -150,5 +150,5 @@ def _apply(closing: Closing, action: Action, act: Act) -> None:
     call.save(update_fields=["state", "ended_at"])
     closing.state = Closing.State.APPLIED
     closing.save()
-    after = {"state": call.state, "amount": call.player.currency.format(call.amount)}
+    after = {"state": call.state, "amount": call.player.currency.format_for_log(call.amount)}
     act.log(action, call, before=before, after=after)
