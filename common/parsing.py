@@ -17,10 +17,12 @@ class BadShape(ValueError):
     The message is usually a Text, so a page can show it with `translated`.
     """
 
-    def __init__(self, path: str, message: str) -> None:
+    def __init__(self, path: str, message: str, rule: str = "") -> None:
         super().__init__(message)
         self.path = path
         self.message = message
+        #: The message without the field's name, for showing beside the field.
+        self.rule = rule or message
 
 
 T = TypeVar("T")
@@ -77,7 +79,8 @@ def explain(error: msgspec.ValidationError, type: Any) -> BadShape:
     name = next((step for step in reversed(named) if not step.isdigit()), phrases.THE_VALUE())
     if steps and steps[-1] != name:
         name = (phrases.EACH_KEY if steps[-1] == _THE_KEY else phrases.EACH_ENTRY)(name=name)
-    return BadShape(path, phrases.MUST_BE(name=name, expected=_describe(reduce(_child_type, steps, root))))
+    expected = _describe(reduce(_child_type, steps, root))
+    return BadShape(path, phrases.MUST_BE(name=name, expected=expected), phrases.RULE(expected=expected))
 
 
 def _child_type(outer: inspect.Type, step: str) -> inspect.Type:

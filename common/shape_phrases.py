@@ -6,6 +6,7 @@ NOT_UNICODE = Phrase("shape.not_unicode", "text must be valid Unicode, with no l
 REQUIRED = Phrase("shape.required", "%(name)s is required")
 ONLY_FIELDS = Phrase("shape.only_fields", "the only fields are %(fields)s")
 MUST_BE = Phrase("shape.must_be", "%(name)s must be %(expected)s")
+RULE = Phrase("shape.rule", "must be %(expected)s")
 THE_VALUE = Phrase("shape.the_value", "the value")
 EACH_KEY = Phrase("shape.each_key", "each key of %(name)s")
 EACH_ENTRY = Phrase("shape.each_entry", "each entry of %(name)s")

@@ -52,6 +52,12 @@ SETTINGS_BLOCK_BETS = Phrase(
     "rounds.settings_block_bets", "%(table)s can take no bet, because %(setting)s %(rule)s."
 )
 
+# Why a setting allows no bet. Each follows the setting's name.
+MARGIN_USES_ALL = Phrase("rounds.margin_uses_all", "uses up the longest betting time, %(seconds)s s")
+NO_SPOT_OFFERED = Phrase("rounds.no_spot_offered", "is off, and so is every other spot")
+CAP_TOO_LOW = Phrase("rounds.cap_too_low", "is less than the least stake could win on any spot")
+ONLY_SIDE_BETS = Phrase("rounds.only_side_bets", "closes the only spots that can take a stake")
+
 # Faults that a worker finds in an event
 NOT_APPLIED = Phrase("rounds.not_applied", "%(why)s The %(type)s was not applied.")
 TABLE_OF_OTHER_GAME = Phrase("rounds.table_of_other_game", "%(table)s is a %(game)s table, not %(sent)s.")

@@ -15,7 +15,8 @@ from common import formats
 from common.errors import Refusal
 from common.formats import translated
 from common.parsing import BadShape, convert
-from common.phrases import Phrase
+from common.phrases import LABELLED
+from rounds import phrases
 from rounds.games import GAMES
 from rounds.games.base import Rules
 from rounds.games.blackjack import BlackjackRules
@@ -27,15 +28,10 @@ MAX_ODDS, ODDS_PLACES = Decimal(1000), 3
 MAX_AMOUNT, AMOUNT_PLACES = Decimal(10**10), 2
 SWITCH_WORDS = {"on": True, "yes": True, "off": False, "no": False}
 
-MARGIN_TOO_LONG = Phrase("setting.margin_too_long", "uses up the longest betting time, %(seconds)s s")
-NO_SPOT_OFFERED = Phrase("setting.no_spot_offered", "is off, and so is every other spot")
-CAP_TOO_LOW = Phrase("setting.cap_too_low", "is less than the least stake could win on any spot")
-ONLY_SIDE_BETS = Phrase("setting.only_side_bets", "closes the only spots that can take a stake")
-
 
 class BadSetting(Refusal):
     def __init__(self, name: str, rule: str) -> None:
-        super().__init__("INVALID_SETTING", f"{name}: {rule}", 400)
+        super().__init__("INVALID_SETTING", LABELLED(label=name, text=rule), 400)
         self.name = name
         self.rule = rule
 
@@ -99,13 +95,13 @@ class TableTerms(Struct, frozen=True, dict=True, forbid_unknown_fields=True, tag
         """Return the setting that makes the table refuse every bet, whatever its source sends."""
         spots = GAMES[self.game].spots
         if self.margin_ms >= 1000 * self.max_bet_seconds:
-            return BadSetting("margin_ms", MARGIN_TOO_LONG(seconds=self.max_bet_seconds))
+            return BadSetting("margin_ms", phrases.MARGIN_USES_ALL(seconds=self.max_bet_seconds))
         if not any(spot.enabled for spot in self.spots.values()):
-            return BadSetting(f"{next(iter(spots))}.enabled", NO_SPOT_OFFERED())
+            return BadSetting(f"{next(iter(spots))}.enabled", phrases.NO_SPOT_OFFERED())
         if not self.stakes:
-            return BadSetting("max_exposure", CAP_TOO_LOW())
+            return BadSetting("max_exposure", phrases.CAP_TOO_LOW())
         if side_bets_closed and not any(spots[name].main for name in self.stakes):
-            return BadSetting("side_bets_close_at", ONLY_SIDE_BETS())
+            return BadSetting("side_bets_close_at", phrases.ONLY_SIDE_BETS())
         return None
 
 
@@ -229,8 +225,7 @@ def _with_setting(settings: Settings, name: str, value: object) -> Settings:
     try:
         return convert(tree, type(settings), strict=False)
     except BadShape as bad:
-        _name, must, rule = bad.message.partition("must be ")
-        raise BadSetting(name, must + rule or bad.message) from None
+        raise BadSetting(name, bad.rule) from None
 
 
 def _check_amounts(terms: TableTerms) -> None:

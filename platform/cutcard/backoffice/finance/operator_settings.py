@@ -268,6 +268,9 @@ def _status_page(request: HttpRequest, operator: Operator, status: str, **detail
         since = date_format(
             localtime(entry.at), pgettext("a recent time, in the letters of the date filter", "d M H:i:s")
         )
-        standing = _("Suspended since %(time)s: %(reason)s") % {"time": since, "reason": entry.reason}
+        standing = _("Suspended since %(time)s: %(reason)s") % {
+            "time": since,
+            "reason": entry.get_reason_display(),
+        }
     facts = {_("Status"): standing}
     return change_page(request, operator, facts=facts, depends_on=facts, perform=perform, **details)

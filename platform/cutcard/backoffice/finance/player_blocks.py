@@ -30,7 +30,7 @@ def unblock(request: HttpRequest, player: Player) -> HttpResponse:
         since = date_format(
             localtime(entry.at), pgettext("a recent time, in the letters of the date filter", "d M H:i:s")
         )
-        blocked = _("Since %(time)s: %(reason)s") % {"time": since, "reason": entry.reason}
+        blocked = _("Since %(time)s: %(reason)s") % {"time": since, "reason": entry.get_reason_display()}
     facts = {_("Blocked"): blocked}
     title = _("Unblock %(player)s") % {"player": player}
     return _page(

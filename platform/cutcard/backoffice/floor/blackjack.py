@@ -1,7 +1,7 @@
 """Blackjack rounds, and the camera's messages that were rejected."""
 
 from django.contrib import admin
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
@@ -15,7 +15,7 @@ from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from rounds import table_settings
 from rounds.blackjack import revisions
-from rounds.models import BlackjackRound, VisionMessage
+from rounds.models import BlackjackFinding, BlackjackRound, VisionMessage
 from tables.staff_log import Act
 
 Status = BlackjackRound.Status
@@ -41,7 +41,10 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
         status = request.GET.get("status", "")
         status = status if status in TABS else ""
         rounds = self.get_queryset(request).filter(Q(status=status) if status else Q(), _of_table(request))
-        found = newest_first(request, rounds)
+        standing = BlackjackFinding.objects.filter(cleared_in=None).order_by("pk")
+        found = newest_first(
+            request, rounds.prefetch_related(Prefetch("findings", standing, "standing_findings"))
+        )
         return page(
             request,
             "backoffice/floor/blackjack/rounds.html",
