@@ -160,6 +160,7 @@ def _timeout_ms(text: str) -> int:
 
 
 def _minutes(text: str) -> int:
+    text = setting_values.half_width(text)
     if not re.fullmatch("[0-9]{1,4}", text) or not 1 <= int(text) <= play_sessions.MAX_MINUTES:
         values = {"most": play_sessions.MAX_MINUTES, "text": text}
         raise ValidationError(_("Write whole minutes from 1 to %(most)s, or none, not “%(text)s”.") % values)

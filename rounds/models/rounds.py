@@ -4,14 +4,15 @@ import msgspec
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import get_language, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext_lazy
 
 from common import formats
 from common.phrases import restore
 from rounds import phrases
 from rounds.games import GAMES
 from rounds.games.base import Dealt, Game
+from rounds.labels import CANCEL_REASONS
 from tables.models import Source, SourceTable, Table, Terms
 
 
@@ -171,6 +172,14 @@ class Revision(models.Model):
 
     def get_problem_display(self) -> str:
         return formats.stored(self.problem, self.problem_phrase)
+
+    def get_reason_display(self) -> str:
+        """Return the reason. A cancel's begins with the feed's code, which is English, and is translated."""
+        code, _colon, note = self.reason.partition(": ")
+        if self.origin != Origin.CANCEL or code not in CANCEL_REASONS or get_language() in (None, "en"):
+            return self.reason
+        label = str(CANCEL_REASONS[code])
+        return _("%(label)s: %(value)s") % {"label": label, "value": note} if note else label
 
     @property
     def problem_text(self) -> str:

@@ -65,11 +65,12 @@ def corrections_and_voids(scope: Scope) -> Sheet:
     changes = [
         Change(each.at, each.revision, decision.by.username, decision.reason)
         if (decision := each.decision)
-        else Change(each.at, each.revision, _("The source"), each.revision.reason)
+        else Change(each.at, each.revision, _("The source"), each.revision.get_reason_display())
         for each in corrections.select_related("revision__round__shoe", "decision__by").order_by("-pk")
     ]
     changes += [
-        Change(c.created_at, c, _("The source"), c.reason) for c in cancels.select_related("round__shoe")
+        Change(c.created_at, c, _("The source"), c.get_reason_display())
+        for c in cancels.select_related("round__shoe")
     ]
     changes.sort(key=lambda change: change.at, reverse=True)
 

@@ -47,6 +47,7 @@ def test_numbers_and_dates_follow_the_language():
     assert shown("zh-hans") == ("-1,234,567.50", "2031年3月9日")
     assert shown("de")[0] == "-1.234.567,50"
     assert formats.number(Decimal("92233720368.54775807")) == "92,233,720,368.54775807"
+    assert formats.number(10**30) == "1" + ",000" * 10
 
 
 def test_no_template_has_text_outside_a_translation_tag():

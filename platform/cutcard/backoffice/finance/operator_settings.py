@@ -34,7 +34,7 @@ class OperatorForm(ReasonForm):
         label=gettext_lazy("Browser origins"),
         required=False,
         max_length=5000,
-        widget=forms.Textarea({"rows": 3, "placeholder": "https://casino.example"}),
+        widget=forms.Textarea({"rows": 3, "placeholder": "https://casino.example", "translate": "no"}),
         help_text=gettext_lazy("Where its pages frame the table page or call the API from, one to a line."),
     )
 
@@ -67,6 +67,7 @@ class SettingsForm(ReasonForm):
     time_zone = forms.ChoiceField(
         label=gettext_lazy("Time zone"),
         choices=_time_zones,
+        widget=forms.Select({"translate": "no"}),
         required=False,
         help_text=gettext_lazy(
             "Its days and months begin in this zone. A new zone moves the bounds of past days too, and so "

@@ -30,7 +30,7 @@ class WalletForm(ReasonForm):
         label=gettext_lazy("Wallet URL"),
         required=False,
         max_length=setting_values.MAX_URL,
-        widget=forms.TextInput({"placeholder": "https://wallet.casino.example/cutcard"}),
+        widget=forms.TextInput({"placeholder": "https://wallet.casino.example/cutcard", "translate": "no"}),
         help_text=gettext_lazy(
             "Cutcard calls it for each bet and each win. Leave it empty for a transfer wallet, where "
             "Cutcard holds the players' money."

@@ -19,11 +19,13 @@ from tests.support.tabs import Tab
 
 @pytest.fixture
 def casino(make_studio, clock):
-    """Its March has ended, and had a correction and a mispay."""
+    """Its March has ended, and had a correction, a void and a mispay."""
     casino = Billed(make_studio, clock)
     casino.lose(EUR=1001, VND=2_500_000)
     casino.lose(EUR=500)
     casino.studio.correct(PLAYER_NINE)
+    casino.studio.open()
+    casino.studio.cancel()
     Camera(clock).play(overpaid())
     clock.now = datetime(2031, 4, 2, tzinfo=UTC)
     return casino
@@ -40,8 +42,7 @@ def test_files_the_log_and_an_issued_statement_have_no_language(casino, mei):
     draft = casino.statement()
     rates = Tab(mei, url_of(draft, "rates")).press("保存汇率", VND_EUR="０，００００３７", reason="银行")
     assert "不要加逗号" in rates.reads
-    assert "2,500,000" in rates.press("保存汇率", VND_EUR="9" * 28).reads
-    Tab(mei, url_of(draft, "rates")).press("保存汇率", VND_EUR="０。００００３７", reason="银行")
+    rates.press("保存汇率", VND_EUR="０。００００３７")
     as_drafted_in_english = casino.statement().content
     issued = Tab(mei, url_of(draft, "issue")).press("出具", reason="已核对")
 
@@ -52,6 +53,7 @@ def test_files_the_log_and_an_issued_statement_have_no_language(casino, mei):
 
     query = {"first": "2031-03-01", "last": "2031-03-31", "day": "2031-03-01", "currency": "EUR", "floor": 1}
     assert "2031年3月1日 2 15.01 EUR" in text_of(mei.get("/admin/reports/revenue/", query))
+    assert "作废 来源 发牌错误" in text_of(mei.get("/admin/reports/corrections/", query))
     query["format"] = "csv"
     for url in (url_of(draft), "/admin/close/", *(f"/admin/reports/{name}/" for name in REPORTS)):
         chinese, english = mei.get(url, query), mei.get(url, query, HTTP_ACCEPT_LANGUAGE="en")
