@@ -23,6 +23,7 @@ UNFOLD = (
     ),
 )
 DJANGO = (
+    gettext_noop(" By %(filter_title)s "),
     gettext_noop("Log out"),  # Django's Chinese for it can also mean closing the account
     ngettext_lazy(
         "This password is too short. It must contain at least %d character.",

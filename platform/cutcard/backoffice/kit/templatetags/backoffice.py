@@ -127,9 +127,8 @@ def game_term(label: str) -> str:
     return pgettext("game", label)
 
 
-@register.filter
 def words(code: str) -> str:
-    """Turn a code into text: CLOCK_SKEW becomes "Clock skew"."""
+    """Turn CLOCK_SKEW into "Clock skew". Only released scripts use it: a page needs a translated label."""
     return code.replace("_", " ").capitalize()
 
 
