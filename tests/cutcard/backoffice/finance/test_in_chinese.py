@@ -46,7 +46,7 @@ def test_files_the_log_and_an_issued_statement_have_no_language(casino, mei):
     as_drafted_in_english = casino.statement().content
     issued = Tab(mei, url_of(draft, "issue")).press("出具", reason="已核对")
 
-    assert issued.says == ["已出具 Casino 2031年3月的月结单。"]
+    assert issued.says == ["已出具 Casino，2031年3月的月结单。"]
     assert MonthlyStatement.objects.get().content == as_drafted_in_english
     logged = StaffAction.objects.values_list("target", "after").latest("pk")
     assert logged == ("Casino, March 2031", {"amount due": "12.19 EUR"})
