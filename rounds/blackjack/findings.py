@@ -26,7 +26,7 @@ WRONG_AMOUNTS = frozenset({"overpaid", "underpaid"})
 WRONG_PAYOUTS = WRONG_AMOUNTS | {"payout_missing", "payout_unexpected"}
 
 
-class Finding(HasMessage, frozen=True, omit_defaults=True):
+class Finding(HasMessage, frozen=True, omit_defaults=True):  # type: ignore[misc]  # msgspec allows it
     code: Code
     message: str
     seat: int | None = None
