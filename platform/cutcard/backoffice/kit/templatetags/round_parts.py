@@ -36,11 +36,6 @@ def game_label(game: str) -> str:
 
 
 @register.filter
-def spot_label(round_: Round, spot: str) -> str:
-    return pgettext("game", round_.rulebook.spots[spot].label)
-
-
-@register.filter
 def studio_status(status: str) -> str:
     return str(labels.TABLE_STATUSES[status])
 
