@@ -58,7 +58,7 @@ const WHAT_IF = [
 const paragraphs = (texts) => texts.filter(Boolean).map((text) => h("p", {}, text));
 
 export function showPays(table) {
-  const body = sheet(_("%(table)s: pays and rules", { table: table.name }));
+  const body = sheet(_("Pays and rules"));
   load(body, `tables/${table.code}/pays`, (pays) => [
     h("div.prose", {}, paragraphs(aboutStakes(table, pays))),
     alike(table.spots, pays).map(spotsEntry),
@@ -103,7 +103,11 @@ function spotsEntry({ names, min, max, hold_multiple: multiple, endings }) {
   return h(
     "section.entry",
     {},
-    h("h3", {}, names.join(" · ")),
+    h(
+      "h3.names",
+      {},
+      names.map((name) => h("span", {}, name)),
+    ),
     h("p.hint", {}, _("Limits: %(least)s to %(most)s", { least: money(min), most: money(max) })),
     endings.map(line),
     multiple > 1 &&

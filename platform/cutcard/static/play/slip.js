@@ -17,6 +17,8 @@ export function slipAt(code) {
   return slips.get(code);
 }
 
+export const isAnyUnanswered = () => [...slips.values()].some((slip) => slip.unanswered.length);
+
 class Slip {
   /** The chips that are not yet confirmed. Each is `{spot, stake, held}`. */
   staged = [];

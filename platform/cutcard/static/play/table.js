@@ -9,7 +9,7 @@ import { payoutOf } from "./news.js";
 import { phase } from "./phase.js";
 import { roadsView } from "./roads.js";
 import { showPays } from "./rules.js";
-import { slipAt } from "./slip.js";
+import { isAnyUnanswered, slipAt } from "./slip.js";
 import { trayView } from "./tray.js";
 import { videoView } from "./video.js";
 import { me, refreshBalance, sum } from "./wallet.js";
@@ -40,7 +40,7 @@ function takeSeat(element, table, live) {
   slip.screen = { element, draw };
   const heading = headingView(() => table);
   const clock = clockView();
-  const video = videoView(() => !slip.staged.length && !slip.sending);
+  const video = videoView(() => !slip.staged.length && !isAnyUnanswered());
   const tray = trayView(slip);
   const roads = roadsView(table);
   const hands = game.hands.map(handView);

@@ -23,7 +23,7 @@ export function allows(directive, url, text = policy) {
  * table would load, as `[directive, url]` pairs, and `tick` reloads as soon as nothing would be lost.
  */
 export function policyKeeper(isIdle, signal) {
-  const isQuiet = () => isIdle() && !document.querySelector("dialog[open]");
+  const isQuiet = () => isIdle() && !document.querySelector("dialog[open], .news");
   let code,
     blocked = [],
     askAt = 0;
