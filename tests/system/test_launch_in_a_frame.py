@@ -111,16 +111,16 @@ def test_a_player_watches_bets_and_is_paid_inside_the_operators_page(house, new_
     launched = launch(
         house, kind, language="zh-CN", return_url=f"{site}/lobby", cashier_url=f"{site}/cashier"
     )
-    page = new_page(site, **PHONE)
+    page = new_page(site, **PHONE, reduced_motion="reduce")
     page.add_init_script(NO_STORAGE)
     page.goto(in_site(house, kind, launched["url"]))
     frame, entries = page.frames[1], page.evaluate("history.length")
 
     frame.get_by_role("link", name="B1").click()
     frames_advance(frame)
-    house.open()
-    frame.locator("button[name=banker]:enabled").click()
-    button(frame, "确认").click()
+    house.open(seconds=300)
+    frame.locator("button[name=banker]").click()
+    button(frame, re.compile("^确认")).click()
     expect(frame.locator("#balance")).to_have_text("990.00 FUN")
     house.result(BANKER_SIX)
     expect(frame.locator(".payout")).to_have_text(re.compile(r"赢.*9\.50"))
@@ -156,7 +156,7 @@ def test_a_player_watches_bets_and_is_paid_inside_the_operators_page(house, new_
 
 def test_no_other_site_can_frame_a_player(house, new_page):
     theirs, own = launch(house, "transfer"), launch(house, "seamless")
-    page = new_page(house.sites["seamless"])
+    page = new_page(house.sites["seamless"], **PHONE)
 
     for url in (theirs["url"], re.sub(r"\?[^#]*", "", own["url"])):
         with page.expect_console_message(lambda message: "frame-ancestors" in message.text):
@@ -171,10 +171,10 @@ def test_no_other_site_can_frame_a_player(house, new_page):
 def test_a_reality_check_and_a_break_reach_both_tabs(house, new_page):
     house.add_player("lin")
     url = launch(house, "transfer", "lin", table="B1", reality_check_minutes=10)["url"]
-    first = new_page(house.installation.web.url)
+    first = new_page(house.installation.web.url, **PHONE, reduced_motion="reduce")
     first.goto(url)
-    house.open()
-    first.locator("button[name=banker]:enabled").click()
+    house.open(seconds=300)
+    first.locator("button[name=banker]").click()
 
     with closing(sqlite3.connect(Path(house.installation.home, "cutcard.sqlite3"))) as database, database:
         database.execute(ELEVEN_MINUTES_PASS)
@@ -182,12 +182,11 @@ def test_a_reality_check_and_a_break_reach_both_tabs(house, new_page):
     check = first.get_by_role("alertdialog")
     expect(check).to_contain_text("You have played for 11 minutes.")
     second = first.context.new_page()
-    second.goto(url)
+    second.goto(url.removesuffix("&table=B1"))
     button(second.get_by_role("alertdialog"), "Keep playing").click()
     expect(check).to_be_hidden()
     button(first, "Confirm 10.00").click()
     expect(second.locator("#balance")).to_have_text("990.00 FUN")
-    house.result(BANKER_SIX)
 
     button(first, "My limits").click()
     button(first, "Start the break").click()
@@ -196,4 +195,6 @@ def test_a_reality_check_and_a_break_reach_both_tabs(house, new_page):
     expect(first.get_by_text("The server did not answer")).to_be_in_viewport()
     button(first, "Yes, start it now").click()
     expect(second.get_by_text("You are on a break")).to_be_visible()
+    expect(second.get_by_role("link", name="B1")).to_contain_text("You cannot bet now")
+    house.result(BANKER_SIX)
     new_page.errors[:] = [error for error in new_page.errors if not re.search("409|503", error)]

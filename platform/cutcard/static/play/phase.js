@@ -1,6 +1,7 @@
 // What a table is doing now, for the lobby and the felt alike.
 
 import { GAMES } from "./games.js";
+import { whyBarred } from "./session.js";
 import { _, pgettext } from "./words.js";
 
 const AWAY = {
@@ -13,6 +14,7 @@ const AWAY = {
 export function phase({ game, status, round, spots }, live) {
   if (status !== "open") return { msLeft: 0, words: AWAY[status] };
   const msLeft = round?.status === "betting" && live.connected ? live.msUntil(round.closes_at) : 0;
+  if (msLeft > 0 && whyBarred()) return { msLeft: 0, words: _("You cannot bet now") };
   if (msLeft > 0 && !spots.length) return { msLeft: 0, words: _("Outside your limits") };
   if (msLeft > 0) return { msLeft, words: _("Place your bets") };
   return { msLeft: 0, words: round ? outcome(game, round) : _("Waiting for a round") };
