@@ -138,12 +138,10 @@ def test_a_player_watches_bets_and_is_paid_inside_the_operators_page(house, new_
         with page.expect_popup() as cashier:
             frame.get_by_role("link", name="收银台").click()
         expect(cashier.value).to_have_url(f"{site}/cashier")
-        exits = []
-        page.on("console", lambda message: exits.append(message.text))
-        page.evaluate("addEventListener('message', ({ data }) => console.log(data.type))")
+        page.evaluate("() => { game.remove = () => (window.name = 'told of the exit') }")
         frame.get_by_role("link", name="返回").click()
         expect(page).to_have_url(f"{site}/lobby")
-        assert "cutcard.exit" in exits
+        assert page.evaluate("window.name") == "told of the exit"
     else:
         frame.get_by_label("语言").select_option(label="English")  # which reloads the frame
         expect(frame.get_by_text("You win 9.50")).to_be_visible()

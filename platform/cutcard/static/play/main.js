@@ -9,7 +9,7 @@ import { showLimits } from "./limits.js";
 import { Live } from "./live.js";
 import { lobbyView } from "./lobby.js";
 import { announceCorrections, announceResult } from "./news.js";
-import { tellParent } from "./parent.js";
+import { exit, tellParent } from "./parent.js";
 import { realityCheck } from "./reality-check.js";
 import { askSession, refreshSession, showSession, standing } from "./session.js";
 import { tableView } from "./table.js";
@@ -37,8 +37,7 @@ function close({ ended }) {
 }
 
 function leave() {
-  if (standing.return_url) byId("back").click();
-  else tellParent("exit");
+  exit(standing.return_url);
   close({ ended: true });
 }
 
@@ -112,7 +111,10 @@ function showBar() {
   for (const [id, url] of Object.entries({ back: standing.return_url, cashier: standing.cashier_url })) {
     if (url) Object.assign(byId(id), { href: url, hidden: false });
   }
-  byId("back").onclick = () => tellParent("exit");
+  byId("back").onclick = (event) => {
+    event.preventDefault();
+    exit(standing.return_url);
+  };
   byId("history").onclick = () => showHistory();
   byId("limits").onclick = showLimits;
   showSession();

@@ -1,5 +1,7 @@
 // Messages to the operator's page that frames this one. See docs/operators.md.
 
+const EXIT_WAIT_MS = 300;
+
 const origins = document.body.dataset.origins.split(" ").filter(Boolean);
 
 export const isFramed = parent !== window;
@@ -11,4 +13,11 @@ export function tellParent(type, fields) {
   for (const origin of origins.includes(known) ? [known] : origins) {
     parent.postMessage({ type: `cutcard.${type}`, ...fields }, origin);
   }
+}
+
+/** Tell the parent that the player is leaving, and take the whole tab to the operator's URL, if there is one. */
+export function exit(url) {
+  tellParent("exit");
+  // A message is lost if its page is replaced first.
+  if (url) setTimeout(() => (top.location.href = url), isFramed ? EXIT_WAIT_MS : 0);
 }
