@@ -28,6 +28,12 @@ def test_one_click_and_a_bet_then_a_dispute_and_a_restart(installation, new_page
             return [row[0] for row in database.execute(query)]
 
     page = new_page(demo.url)
+    page.goto("/casino/")
+    page.get_by_label("Wallet").select_option("seamless")
+    page.get_by_role("button", name="Launch the game").click()
+    expect(page.locator("#messages")).to_contain_text('"balance":1000000')
+    assert [frame.url.split(":")[1] for frame in page.frames] == ["//localhost", "//127.0.0.1"]
+
     page.goto("/play/")
     page.get_by_role("button", name="Play with play money").click()
     expect(page.locator("#balance")).to_have_text("10,000.00 FUN")

@@ -152,6 +152,13 @@ def test_a_player_watches_bets_and_is_paid_inside_the_operators_page(house, new_
         new_page.errors[:] = [error for error in new_page.errors if "401" not in error]
 
 
+def test_the_url_is_the_one_that_a_proxy_was_asked_for(house):
+    proxied = {"Authorization": f"Bearer {house.key}", "Host": "localhost", "X-Forwarded-Proto": "https"}
+    body = {"external_id": "mei", "currency": "FUN"}
+    answer = house.http.post("/api/v1/operator/launch", json=body, headers=proxied)
+    assert answer.json()["url"].startswith("https://localhost/play/?site=")
+
+
 def test_no_other_site_can_frame_a_player(house, new_page):
     theirs, own = launch(house, "transfer"), launch(house, "seamless")
     page = new_page(house.sites["seamless"], **PHONE)

@@ -56,6 +56,7 @@ LABELS = {
     "parked": pgettext_lazy("logged", "parked"),
     "paused": pgettext_lazy("logged", "paused"),
     "private": pgettext_lazy("logged", "private"),
+    "reality_check_minutes": pgettext_lazy("logged", "reality_check_minutes"),
     "replay_url": pgettext_lazy("logged", "replay_url"),
     "resolved": pgettext_lazy("logged", "resolved"),
     "result": pgettext_lazy("logged", "result"),
