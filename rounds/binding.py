@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 
 from common import locks
 from common.errors import Refusal
-from rounds import betting, table_settings
+from common.formats import translated
+from rounds import betting, phrases, table_settings
 from rounds.feed import wakeups
 from rounds.locked_stream import LockedStream, lock_stream
 from rounds.lookup import numbers_listed
@@ -49,8 +50,8 @@ def bind(
     for other in (table, like):
         if other and other.game != game:
             detail = _("%(table)s is a %(game)s table, and %(source_table)s deals %(dealt)s.")
-            names = {"table": other, "game": other.game, "source_table": source_table, "dealt": game}
-            raise Refusal("GAME_MISMATCH", detail % names)
+            games = {"game": translated(phrases.game(other.game)), "dealt": translated(phrases.game(game))}
+            raise Refusal("GAME_MISMATCH", detail % {"table": other, "source_table": source_table, **games})
 
     if table.pk:
         configure(table, table_settings.flatten(table_settings.load(like.terms_id)) if like else {}, act=act)

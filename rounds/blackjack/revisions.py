@@ -112,7 +112,7 @@ def fix_card(
     try:
         fixed = with_fixes(round_.as_fixed, {address: label})
     except BadFix as bad:
-        raise Refusal("INVALID_REQUEST", str(bad), 400) from None
+        raise Refusal("INVALID_REQUEST", bad.args[0], 400) from None
     before, after = (
         next(placed.card for placed in placed_cards(message) if placed.address == address)
         for message in (round_.as_fixed, fixed)

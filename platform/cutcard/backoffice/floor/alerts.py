@@ -137,9 +137,7 @@ class AlertChannelAdmin(BackOfficeAdmin):
             alerts.send_test(channel, act=act_of(request), path=reverse(LIST))
             messages.success(request, _("%(channel)s took the test alert.") % {"channel": channel})
         except Refusal as refusal:
-            messages.error(
-                request, _("%(label)s: %(text)s") % {"label": channel, "text": translated(refusal.detail)}
-            )
+            messages.error(request, _("%(label)s: %(text)s") % {"label": channel, "text": refusal.detail})
         return HttpResponseRedirect(reverse(LIST))
 
     def remove(self, request: HttpRequest, channel: AlertChannel) -> HttpResponse:

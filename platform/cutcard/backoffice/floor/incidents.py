@@ -94,7 +94,7 @@ class IncidentAdmin(BackOfficeAdmin):
     def has_resolve_permission(self, request: HttpRequest) -> bool:
         return "resolved" not in request.GET and request.user.has_perm(RESOLVE)
 
-    @admin.action(description=_("Resolve selected"), permissions=["resolve"])
+    @admin.action(description=gettext_lazy("Resolve selected"), permissions=["resolve"])
     def resolve_selected(self, request: HttpRequest, rows: QuerySet[Incident]) -> HttpResponse:
         return redirect_with_ids("admin:tables_incident_resolve", "incident", rows)
 
@@ -137,7 +137,7 @@ class IncidentAdmin(BackOfficeAdmin):
                     "when the fault ends."
                 )
             ),
-            facts={_title(incident): incident.get_message_display() for incident in chosen},
+            facts={link_for(request, each, _title(each)): each.get_message_display() for each in chosen},
             perform=perform,
             back=back,
             button=pgettext("incident", "Resolve"),

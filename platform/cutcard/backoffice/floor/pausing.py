@@ -8,6 +8,7 @@ from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from common import formats
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.model_admin import url_of
 from rounds import pausing
@@ -53,11 +54,7 @@ def resume(request: HttpRequest, *, table: Table | None = None, source: Source |
         return _("Resumed %(name)s.") % {"name": what or EVERYTHING}
 
     pauses = Pause.objects.filter(table=table, source=source).order_by("pk")
-    why = {
-        _("Paused because"): " ".join(
-            f"{each.get_reason_display()} ({localtime(each.at):%Y-%m-%d %H:%M:%S})" for each in pauses
-        )
-    }
+    why = {_("Paused because"): " ".join(_why_and_when(each) for each in pauses)}
     return action_page(
         request,
         permission="tables.delete_pause",
@@ -69,3 +66,8 @@ def resume(request: HttpRequest, *, table: Table | None = None, source: Source |
         back=url_of(what) if what else reverse("admin:index"),
         button=_("Resume"),
     )
+
+
+def _why_and_when(pause: Pause) -> str:
+    at = localtime(pause.at)
+    return f"{pause.get_reason_display()} ({formats.day(at)} {at:%H:%M:%S})"

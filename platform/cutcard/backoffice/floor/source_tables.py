@@ -129,7 +129,7 @@ class SourceTableAdmin(BackOfficeAdmin):
     def has_bind_permission(self, request: HttpRequest) -> bool:
         return "bound" not in request.GET and request.user.has_perm("tables.change_table")
 
-    @admin.action(description=_("Bind selected"), permissions=["bind"])
+    @admin.action(description=gettext_lazy("Bind selected"), permissions=["bind"])
     def bind_selected(self, request: HttpRequest, rows: QuerySet[SourceTable]) -> HttpResponse:
         return redirect_with_ids(BIND, "source_table", rows)
 

@@ -9,10 +9,8 @@ from django.utils.translation import pgettext
 from common.formats import translated
 from cutcard.backoffice.kit.pages import operator_of
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge
-from rounds import footage, labels, public_state, revisions, timeline
-from rounds.games import GAMES
+from rounds import footage, labels, phrases, public_state, revisions, timeline
 from rounds.models import Revision, Round, Status
-from rounds.table_kinds import TableKind
 
 register = template.Library()
 
@@ -30,9 +28,7 @@ class RevisionCards(NamedTuple):
 
 @register.filter
 def game_label(game: str) -> str:
-    if TableKind.of(game) is TableKind.ONLINE_BETS:
-        return pgettext("game", GAMES[game].label)
-    return pgettext("game", "Blackjack") if game else _("Not known yet")
+    return pgettext("game", phrases.GAME_LABELS.get(game, game)) if game else _("Not known yet")
 
 
 @register.filter
