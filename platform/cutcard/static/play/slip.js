@@ -17,6 +17,7 @@ export function slipAt(code) {
   return slips.get(code);
 }
 
+/** Tell whether a slip at any table awaits its answer. */
 export const isAnyUnanswered = () => [...slips.values()].some((slip) => slip.unanswered.length);
 
 class Slip {

@@ -23,10 +23,8 @@ export function allows(directive, url, text = policy) {
  * table would load, as `[directive, url]` pairs, and `tick` reloads as soon as nothing would be lost.
  */
 export function policyKeeper(isIdle, signal) {
-  const isQuiet = () => isIdle() && !document.querySelector("dialog[open], .news");
-  let code,
-    blocked = [],
-    askAt = 0;
+  const isQuiet = () => isIdle() && !document.querySelector("dialog[open], .news, .toast");
+  let [code, blocked, askAt] = ["", [], 0];
 
   function need(tableCode, wanted) {
     const latest = wanted.filter(([directive, url]) => originOf(url) && !allows(directive, url));

@@ -24,11 +24,11 @@ export function videoView(isIdle) {
   const qualityNames = { hd: _("HD"), sd: _("SD") };
   const video = h("video", { muted: true, playsInline: true, ariaHidden: "true", onvolumechange: drawSound });
   const status = h("p.video-status");
-  const sound = h("button.quiet", { onclick: () => (video.muted = !video.muted) });
+  const sound = h("button.quiet.sound", { onclick: () => (video.muted = !video.muted) });
   const quality = h("select.quiet", { ariaLabel: _("Video quality"), onchange: chooseQuality });
   const link = h("a.quiet", { target: "_blank", rel: "noopener" }, _("Watch video"));
-  const bar = h("div.video-bar", {}, status, link, quality, sound);
-  const element = h("table-video.video", { onleave: leave }, video, bar);
+  const bar = h("div.video-bar", {}, link, quality, sound);
+  const element = h("table-video.video", { onleave: leave }, video, status, bar);
   const seat = new AbortController();
   const policy = policyKeeper(isIdle, seat.signal);
   let code, listed, watching;
@@ -46,11 +46,17 @@ export function videoView(isIdle) {
     if (listed === JSON.stringify(table.video)) return;
     [code, listed] = [table.code, JSON.stringify(table.video)];
     streams = playable.filter(({ protocol, url }) => allows(protocol.directive, url));
+    offerLink(table.video);
+    offerQualities();
+    start();
+  }
 
-    const other = table.video.find(
-      (feed) => opensAsLink(feed) && !streams.some(({ url }) => url === feed.url),
-    );
+  function offerLink(feeds) {
+    const other = feeds.find((feed) => opensAsLink(feed) && !streams.some(({ url }) => url === feed.url));
     Object.assign(link, { hidden: !other, href: other?.url ?? "#" });
+  }
+
+  function offerQualities() {
     const offered = Object.keys(qualityNames).filter((name) => streams.some((each) => each.quality === name));
     fill(
       quality,
@@ -58,7 +64,6 @@ export function videoView(isIdle) {
     );
     quality.hidden = offered.length < 2;
     if (offered.includes(preferredQuality)) quality.value = preferredQuality;
-    start();
   }
 
   function start() {
@@ -72,7 +77,7 @@ export function videoView(isIdle) {
   }
 
   function onStream(stream) {
-    if (stream) quality.value = stream.quality;
+    if (stream?.quality) quality.value = stream.quality;
     draw(stream ? "playing" : "waiting", stream ? "" : _("No picture. Reconnecting… You can still bet."));
   }
 
@@ -84,7 +89,8 @@ export function videoView(isIdle) {
   }
 
   function drawSound() {
-    setText(sound, video.muted ? _("Turn sound on") : _("Turn sound off"));
+    sound.ariaLabel = sound.title = video.muted ? _("Turn sound on") : _("Turn sound off");
+    sound.classList.toggle("muted", video.muted);
   }
 
   function chooseQuality() {
