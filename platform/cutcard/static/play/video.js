@@ -78,7 +78,7 @@ export function videoView(isIdle) {
 
   function onStream(stream) {
     if (stream?.quality) quality.value = stream.quality;
-    draw(stream ? "playing" : "waiting", stream ? "" : _("No picture. Reconnecting… You can still bet."));
+    draw(stream ? "playing" : "waiting", stream ? "" : _("No picture. Reconnecting… The game goes on."));
   }
 
   function draw(state, words) {
