@@ -14,6 +14,7 @@ from tests.support.video import frames_advance, streaming
 
 pytestmark = pytest.mark.xdist_group("video")  # in one process, so that the servers start once
 
+PHONE = {"width": 390, "height": 844}
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 PHOTOS = "https://127.0.0.1:9443"  # the browser's own router answers for it
 NEARLY_TEN_MINUTES_PASS = """() => {
@@ -32,7 +33,7 @@ def house():
 
 @pytest.fixture
 def page(house, new_page):
-    page = new_page(house.installation.web.url)
+    page = new_page(house.installation.web.url, viewport=PHONE, reduced_motion="reduce")
     yield page
     # The browser logs each request that a media server refuses or misses.
     new_page.errors[:] = [
@@ -45,25 +46,34 @@ def announce(house, *video):
     wait_for(lambda: house.read("tables/B1")["video"] == [{"quality": None} | each for each in video])
 
 
-def test_whep_plays_with_a_token_comes_back_after_a_drop_and_ends_on_leaving(house, page):
+def test_whep_needs_its_own_token_comes_back_after_a_drop_and_ends_on_leaving(house, page):
     media = house.media
+    elsewhere = media.whep | {"url": media.whep["url"].replace("B1", "B2")}
+    announce(house, elsewhere)
+    wrong = house.call(house.token, "POST", "tables/B1/video-tokens", {"url": elsewhere["url"]})
+    page.route("**/video-tokens", lambda route: route.fulfill(json=wrong))
     sd = media.whep | {"url": media.whep["url"] + "?sd", "quality": "sd"}
     announce(house, media.hls, media.whep | {"quality": "hd"}, sd)
-    with page.expect_request(media.whep["url"]) as offer:
-        page.goto(f"/play/#token={house.token}&table=B1")
-    frames_advance(page)
-    assert offer.value.headers["referer"] == f"{house.installation.web.url}/"
 
+    with page.expect_response(
+        lambda response: "/B1/" in response.url and "/api/" not in response.url
+    ) as first:
+        page.goto(f"/play/#token={house.token}&table=B1")
+    assert (first.value.url, first.value.status) == (media.whep["url"], 401)
+    assert first.value.request.headers["referer"] == f"{house.installation.web.url}/"
+    expect(page.get_by_text("No picture")).to_be_visible()
+    assert page.locator("video").evaluate("video => video.videoWidth") == 0
+
+    page.unroute("**/video-tokens")
+    announce(house, media.whep | {"quality": "hd"}, sd)
+    frames_advance(page)
     assert page.locator("video").evaluate("video => video.muted")
     page.get_by_role("button", name="Turn sound on").click()
-    with page.expect_response(sd["url"]):
+    with page.expect_response(lambda response: (response.url, response.status) == (sd["url"], 201)):
         page.get_by_label("Video quality").select_option(label="SD")
     frames_advance(page)
     assert page.locator("video").evaluate("video => !video.muted && !video.paused")
 
-    with page.expect_response(media.whep["url"]):
-        announce(house, media.whep)
-    frames_advance(page)
     media.kill()
     expect(page.get_by_text("No picture")).to_be_visible()
     house.open()
@@ -71,28 +81,13 @@ def test_whep_plays_with_a_token_comes_back_after_a_drop_and_ends_on_leaving(hou
     page.locator("button[name=banker]").click()
     page.keyboard.press("c")
     expect(page.get_by_text("Your bet: 10.00")).to_be_visible()
+    expect(page.locator(".spots")).to_be_in_viewport(ratio=1)
     media.start()
     frames_advance(page)
 
     with page.expect_response(lambda response: response.request.method == "DELETE") as hung_up:
         page.get_by_role("link", name="Lobby").click()
     assert hung_up.value.ok
-
-
-def test_a_wrong_token_gets_no_picture(house, page):
-    media = house.media
-    elsewhere = media.whep | {"url": media.whep["url"].replace("B1", "B2")}
-    announce(house, media.whep, elsewhere)
-    wrong = house.call(house.token, "POST", "tables/B1/video-tokens", {"url": elsewhere["url"]})
-    announce(house, media.whep)
-    page.route("**/video-tokens", lambda route: route.fulfill(json=wrong))
-
-    with page.expect_response(media.whep["url"]) as answer:
-        page.goto(f"/play/#token={house.token}&table=B1")
-
-    assert answer.value.status == 401
-    expect(page.get_by_text("No picture")).to_be_visible()
-    assert page.locator("video").evaluate("video => video.videoWidth") == 0
 
 
 def test_hls_and_a_photo_on_new_origins_wait_for_staged_chips_and_hls_outlives_its_token(house, page):
