@@ -36,7 +36,7 @@ class Script:
     #: Faults for certain rounds, counted from 1 across shoes.
     forced: Mapping[int, Fault] = field(default_factory=dict)
     #: The streams that `table.info` lists.
-    video: Sequence[Mapping[str, str]] = ()
+    video: Sequence[Mapping[str, str]] = field(default=(), kw_only=True)
     _queued_faults: deque[Fault] = field(default_factory=deque, init=False, repr=False)
 
     def queue_fault(self, fault: Fault) -> None:
