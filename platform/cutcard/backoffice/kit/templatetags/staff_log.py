@@ -75,7 +75,7 @@ def _value(name: str, value: object, length: int) -> str | None:
 def _in_words(name: str, value: object) -> str:
     for choices in CHOICES.get(name, []):
         if value in choices.values:
-            return str(choices(value).label)
+            return str(choices(str(value)).label)
     match name, value:
         case "roles", str(roles) if roles:
             return formats.listed(map(_, roles.split(", ")))
