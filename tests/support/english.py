@@ -5,8 +5,8 @@ from html.parser import HTMLParser
 
 from django.template.base import Lexer, TokenType
 
-#: Names that are the same in every language.
-UNTRANSLATED = {"Cutcard", "API", "CSV", "HTTP", "ID", "JSON", "JavaScript", "MQTT", "URL", "UTC"}
+#: Names that are the same in every language, those of a command and a field among them.
+UNTRANSLATED = {"Cutcard", "Webhook", "cutcard", "id", "mqtt"}
 NOT_PROSE = {"code", "kbd", "pre", "samp", "script", "style"}
 READ_ATTRIBUTES = {"alt", "aria-label", "data-confirm", "placeholder", "title"}
 VOID = {"br", "col", "hr", "img", "input", "link", "meta", "wbr"}
@@ -38,8 +38,10 @@ class _Prose(HTMLParser):
 
 
 def english_in(html):
-    """The words in Latin letters, but for code, names that stay as they are, and single letters."""
-    return set(re.findall(r"[A-Za-z]{2,}", " ".join(_Prose(html).texts))) - UNTRANSLATED
+    """The English words. A code in capitals is not one, nor is an id or an address."""
+    pieces = re.findall(r"[\w{](?:[\w@/.:{}=-]*\w)?", " ".join(_Prose(html).texts), re.ASCII)
+    words = {piece for piece in pieces if re.fullmatch("[A-Za-z][a-z]+(-[a-z]+)*", piece)}
+    return {word for word in words - UNTRANSLATED if not re.fullmatch("[a-f]{8,}", word)}
 
 
 def bare_text(template):

@@ -5,15 +5,17 @@ from itertools import product
 
 import pytest
 from django.apps import apps
+from django.conf import settings
 from django.contrib import admin
 from django.db import DatabaseError, connection, transaction
 from django.test import Client, RequestFactory
 from django.test.utils import CaptureQueriesContext
 
 from rounds.models import Event, Revision, Round
-from settlement.models import Bet, Entry
+from settlement.models import Bet, Entry, Operator
 from tables.models import StaffAction
 from tests.support.back_office import MARKUP, Floor, pages
+from tests.support.english import english_in
 from tests.support.tabs import Forms
 
 OWN = "index|security|new_app|new_recovery_codes|password_change|password_change_done"
@@ -28,6 +30,20 @@ ALLOWED = {
     "Account manager": f"{OWN}|{TABLES}|{ACCOUNTS}.*|settlement_monthlystatement_change(list)?",
     "Auditor": f"{OWN}|{LOOKING}",
     None: OWN,
+}
+#: The words in what `Floor`'s people typed and its studios sent.
+TYPED = {
+    "Casino",
+    "Studio",
+    "Saw",
+    "the",
+    "footage",
+    "card",
+    "misread",
+    "set",
+    "superuser",
+    "support",
+    "test",
 }
 HISTORY = (Event, Round, Revision, Bet, Entry, StaffAction)
 
@@ -111,7 +127,7 @@ def check_text_stays_text_no_address_can_run_script_and_every_form_has_its_key(r
     assert {url for url in has_key if not has_key[url]} == djangos_own
 
 
-def test_every_page_is_safe_to_open_and_makes_no_more_queries_as_the_data_grows(floor, staff_client):
+def test_every_page_is_safe_is_translated_and_makes_no_more_queries_as_the_data_grows(floor, staff_client):
     client, responses = staff_client("superuser"), {}
 
     def counts():
@@ -125,7 +141,23 @@ def test_every_page_is_safe_to_open_and_makes_no_more_queries_as_the_data_grows(
     before = dict(counts())
     check_text_stays_text_no_address_can_run_script_and_every_form_has_its_key(responses)
     floor.grow()
+    responses.clear()
+    client.cookies[settings.LANGUAGE_COOKIE_NAME] = "zh-hans"
     assert {name: (before[name], count) for name, count in counts() if count > before[name]} == {}
+    check_no_english({page.url: response for page, response in responses.items()})
+
+
+def check_no_english(responses):
+    shown = {url: english_in(each.text) - TYPED for url, each in responses.items() if each.status_code == 200}
+    assert len(shown) > 15
+    found = [f"{url} shows {sorted(words)}" for url, words in shown.items() if words]
+    assert not found, "\n".join(found)
+
+
+def test_the_portal_in_chinese_has_no_english(floor, portal_client):
+    client = portal_client(Operator.objects.earliest("pk"))
+    urls = [page.url.replace("/admin/", "/operator/") for page in pages()]
+    check_no_english({url: client.get(url, headers={"Accept-Language": "zh-CN"}) for url in urls})
 
 
 @pytest.mark.both_databases
