@@ -69,7 +69,7 @@ def test_nothing_names_an_erased_player_and_the_books_stay(studio, zelda, bob, o
         (erased, "(erased)", "open", None),
         (erased, "(erased)", "closed", "(erased)"),
     ]
-    assert str(StaffAction.objects.latest("pk")) == f"erase player: {erased}"
+    assert str(StaffAction.objects.latest("pk")) == f"Erase player: {erased}"
     assert (zelda.api.get("me").status_code, PlayerToken.objects.get().player) == (401, bob.player)
     assert [row["external_id"] for row in operator.read("operator/players")["results"]] == ["bob"]
     for route in (ZELDA, f"operator/players/{erased}", f"operator/players/erased%2F{zelda.player.pk}"):
