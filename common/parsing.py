@@ -54,8 +54,11 @@ def convert(raw: object, type: type[T], *, strict: bool = True) -> T:
         raise explain(error, type) from None
 
 
-def described(text: Text) -> dict[str, Any]:
-    """Return keywords for `msgspec.Meta` that say what a field must be, in schemas and in errors."""
+def described(text: str) -> dict[str, Any]:
+    """Return keywords for `msgspec.Meta` that say what a field must be, in schemas and in errors.
+
+    Give it a Text if a page can show the error.
+    """
     return {"description": str(text), "extra": {"text": text}}
 
 

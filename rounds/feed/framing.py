@@ -7,6 +7,8 @@ from typing import NamedTuple
 import msgspec
 
 from common.errors import Refusal
+from common.phrases import Text, number
+from rounds.feed import phrases
 
 MAX_REQUEST_BYTES = 1024 * 1024
 MAX_EVENTS = 500
@@ -118,13 +120,13 @@ def _deeper_than(limit: int, value: object) -> bool:
     return limit == 0 or any(_deeper_than(limit - 1, child) for child in children)
 
 
-def why_not_json(error: ValueError) -> str:
+def why_not_json(error: ValueError) -> Text:
     """Return where `decode` failed, in our own words."""
     if "utf-8" in str(error).lower():
-        return "it has bytes of another encoding"
+        return phrases.OTHER_ENCODING()
     if place := _BYTE.search(str(error)):
-        return f"it goes wrong after {int(place[1]):,} bytes"
-    return "it ends too soon" if "truncated" in str(error) else "it has a number that is too large"
+        return phrases.WRONG_AFTER(bytes=number(int(place[1])))
+    return phrases.ENDS_TOO_SOON() if "truncated" in str(error) else phrases.NUMBER_TOO_LARGE()
 
 
 def _not_json(name: str, error: ValueError) -> Refusal:

@@ -28,6 +28,12 @@ ALWAYS_FACE_UP = Phrase("feed.always_face_up", "%(pos)s is always dealt face up"
 NO_REVEAL = Phrase("feed.no_reveal", "%(game)s has no reveal")
 NO_SUCH_HANDS = Phrase("feed.no_such_hands", "hands must be different ones of %(hands)s")
 
+# Why a body is not JSON
+OTHER_ENCODING = Phrase("feed.other_encoding", "it has bytes of another encoding")
+WRONG_AFTER = Phrase("feed.wrong_after", "it goes wrong after %(bytes)s bytes")
+ENDS_TOO_SOON = Phrase("feed.ends_too_soon", "it ends too soon")
+NUMBER_TOO_LARGE = Phrase("feed.number_too_large", "it has a number that is too large")
+
 # What a field must be
 TEXT = Phrase("feed.text", "text of %(least)s to %(most)s characters, with no NUL or lone surrogate")
 NAME = Phrase("feed.name", "1 to %(most)s of the characters A-Z a-z 0-9 _ . : -")

@@ -110,7 +110,7 @@ def test_a_rejected_event_and_a_standing_condition_are_shown_in_chinese(studio):
     ack = studio.card("P1", "1X", face_down=True)
     assert ack["error"]["message"] == "card must be a card such as AS or 10H"
     assert shown(Incident.objects.get(), "message") == (
-        f"事件 {studio.seq} 的 data.card：card 必须是一张牌，如 AS 或 10H。"
+        f"事件 {studio.seq}（data.card）：card 必须是一张牌，如 AS 或 10H。"
     )
     assert "1X" not in str([*Incident.objects.values(), *Event.objects.values("error")])
 

@@ -10,6 +10,7 @@ WRONG_TYPE = Phrase("request.wrong_type", "Content-Type must be application/json
 TOO_DEEP = Phrase("request.too_deep", "The body is nested too deeply.")
 NOT_JSON = Phrase("request.not_json", "The body is not JSON in UTF-8: %(error)s.")
 WRONG_SHAPE = Phrase("request.wrong_shape", "%(fault)s.")
+SPOT = Phrase("request.spot", "the name of one of the table's spots")
 NOT_MINOR_UNITS = Phrase(
     "request.not_minor_units",
     "%(path)s must be an integer of minor units, with no decimal point or exponent.",

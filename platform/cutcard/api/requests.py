@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from common.parsing import described
+from cutcard.api import phrases
 from settlement import bets, ledger, play_sessions, player_protection, players
 
 DAY_S = 24 * 60 * 60
@@ -12,7 +14,7 @@ MAX_MESSAGE = 2000
 
 
 def text(pattern: str, most: int, description: str) -> Meta:
-    return Meta(pattern=rf"^{pattern}\Z", min_length=1, max_length=most, description=description)
+    return Meta(pattern=rf"^{pattern}\Z", min_length=1, max_length=most, **described(description))
 
 
 # An id is a segment of a URL, where a slash or only dots would change the path.
@@ -55,7 +57,7 @@ class Strict(Struct, forbid_unknown_fields=True):
 
 
 class Wager(Struct):
-    spot: Annotated[str, text(r"[^\x00-\x1f]+", 64, "the name of one of the table's spots")]
+    spot: Annotated[str, text(r"[^\x00-\x1f]+", 64, phrases.SPOT())]
     stake: Annotated[int, Meta(ge=1, le=bets.MAX_STAKE)]
 
 
