@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
-from common.phrases import Phrase
+from rounds.blackjack import phrases
 from rounds.blackjack.message import Card, Message, Reading, Stack
 from rounds.games.blackjack import Hand
 
@@ -14,8 +14,6 @@ SETTLED_EARLY: dict[str | None, Literal["surrender", "even_money"]] = {
     "SURRENDERED": "surrender",
     "EVEN_MONEY": "even_money",
 }
-NO_SUCH_CARD = Phrase("fix.no_such_card", "This round has no card at %(address)s.")
-NOT_A_CARD = Phrase("fix.not_a_card", "%(label)s is not a card: write its rank and suit, such as 10H or KS.")
 
 
 class BadFix(ValueError):
@@ -64,10 +62,10 @@ def with_fixes(message: Message, fixes: Mapping[str, str]) -> Message:
     cards = {placed.address: placed.card for placed in placed_cards(fixed)}
     for address, label in fixes.items():
         if address not in cards:
-            raise BadFix(NO_SUCH_CARD(address=repr(address)))
+            raise BadFix(phrases.NO_SUCH_CARD(address=repr(address)))
         try:
             cards[address].label = Card(label.strip()).label
         except ValueError:
-            raise BadFix(NOT_A_CARD(label=repr(label))) from None
+            raise BadFix(phrases.NOT_A_CARD(label=repr(label))) from None
         cards[address].certainty = 1.0
     return fixed

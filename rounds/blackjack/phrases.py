@@ -85,3 +85,9 @@ SESSION_FAILS = Phrase("blackjack.session_fails", "Cutcard's session keeps faili
 CONNECTION_REFUSED = Phrase("blackjack.connection_refused", "it refused the connection (%(reason)s)")
 SUBSCRIPTION_REFUSED = Phrase("blackjack.subscription_refused", "it refused the subscription to %(topic)s")
 QOS_REFUSED = Phrase("blackjack.qos_refused", "it did not grant QoS 1 on %(topic)s (%(granted)s)")
+
+# Why a card cannot be fixed
+NO_SUCH_CARD = Phrase("blackjack.no_such_card", "This round has no card at %(address)s.")
+NOT_A_CARD = Phrase(
+    "blackjack.not_a_card", "%(label)s is not a card: write its rank and suit, such as 10H or KS."
+)
