@@ -1,6 +1,6 @@
 """A table's settings as a form. `rounds.table_settings` has their names and limits; this adds the labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -82,14 +82,9 @@ class SpotLine(NamedTuple):
     label: str
     terms: SpotTerms
     edge_percent: float
-
-    @property
-    def limits(self) -> list[Decimal]:
-        return [round(each, table_settings.AMOUNT_PLACES) for each in (self.terms.min, self.terms.max)]
-
-    @property
-    def pays(self) -> list[tuple[str, Decimal]]:
-        return [(_pay_line(line), odds) for line, odds in self.terms.pays.items()]
+    #: As the table's page shows them: the least and the most stake, and each line's label with its odds.
+    limits: Sequence[Decimal] = ()
+    pays: Sequence[tuple[str, Decimal]] = ()
 
 
 @dataclass
@@ -129,10 +124,13 @@ def spot_lines(settings: Settings) -> list[SpotLine]:
         return []
     game = GAMES[settings.game]
     odds = game.odds(settings.rules)
-    return [
-        SpotLine(name, spot.label, settings.spots[name], float(100 * odds[name].edge))
-        for name, spot in game.spots.items()
-    ]
+    lines = []
+    for name, spot in game.spots.items():
+        terms = settings.spots[name]
+        limits = [round(each, table_settings.AMOUNT_PLACES) for each in (terms.min, terms.max)]
+        pays = [(_pay_line(line), terms.pays[line]) for line in spot.pays]
+        lines.append(SpotLine(name, spot.label, terms, float(100 * odds[name].edge), limits, pays))
+    return lines
 
 
 class SettingsForm(ReasonForm):
