@@ -212,6 +212,7 @@ def test_an_unanswered_slip_outlives_the_lobby_and_its_round_and_another_tab_sho
 
     expect(page.locator(".payout")).to_have_text("Your bet: 20.00")  # so the server has it
     house.result(BANKER_SIX)
+    expect(page.locator(".payout")).to_have_text("You lose 0.50")
     number = house.numbers["B1"]
     house.open()
     expect(page.get_by_text(f"No answer yet to your bet on round {number}")).to_be_visible()

@@ -11,7 +11,11 @@
 
 import { _, pgettext } from "./words.js";
 
-const [PLAYER, BANKER, TIE] = [pgettext("game", "Player"), pgettext("game", "Banker"), pgettext("game", "Tie")];
+const [PLAYER, BANKER, TIE] = [
+  pgettext("game", "Player"),
+  pgettext("game", "Banker"),
+  pgettext("game", "Tie"),
+];
 const [DRAGON, TIGER] = [pgettext("game", "Dragon"), pgettext("game", "Tiger")];
 const RANKS = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"];
 const height = (card) => RANKS.indexOf(card.slice(0, -1)) + 1;
@@ -25,7 +29,8 @@ function baccaratHand(side, name, tone) {
     tone,
     positions,
     score: ({ cards, result }) =>
-      result?.[{ P: "player", B: "banker" }[side]] ?? total(positions.map((pos) => cards[pos]).filter(Boolean)),
+      result?.[{ P: "player", B: "banker" }[side]] ??
+      total(positions.map((pos) => cards[pos]).filter(Boolean)),
     won: (result) => result.winner === side,
   };
 }
