@@ -133,10 +133,12 @@ class SeenCorrections(PlayerAPIView):
 def played_round(played: player_history.Played) -> PlayedRound:
     round_ = played.round
     spots = round_.rulebook.spots
+    table, table_name = _table_of(round_)
     return PlayedRound(
         round=public_state.round_view(round_),
         game=round_.game,
-        **_table_of(round_),
+        table=table,
+        table_name=table_name,
         bets=[LabelledBet(**asdict(bet_view(bet)), label=spots[bet.spot].label) for bet in played.bets],
         corrections=list(map(correction_view, played.corrections)),
         contest=_contest(played),
@@ -150,19 +152,22 @@ def correction_view(correction: PlayerCorrection) -> CorrectionView:
 
 def unseen_correction(correction: PlayerCorrection) -> UnseenCorrection:
     round_ = correction.round
+    table, table_name = _table_of(round_)
     return UnseenCorrection(
         **asdict(correction_view(correction)),
         round=round_.pk,
         round_number=round_.number,
-        **_table_of(round_),
+        table=table,
+        table_name=table_name,
     )
 
 
-def _table_of(round_: Round) -> dict[str, str]:
+def _table_of(round_: Round) -> tuple[str, str]:
+    """Return the code and the name of a round's table, which may have left the lobby."""
     table = round_.table
     assert table, "only a table's rounds take bets"
     shown = public_state.last_shown(table)
-    return {"table": table.code, "table_name": shown.name if shown else table.name or table.code}
+    return table.code, shown.name if shown else table.name or table.code
 
 
 def _contest(played: player_history.Played) -> DecidedContest | None:
