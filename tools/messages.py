@@ -75,7 +75,7 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if a file would change")
     options = parser.parse_args()
     marked = extraction.marked_strings()
-    problems = []
+    problems: list[str] = []
     for locale in sorted({*options.new, *(path.parts[-3] for path in LOCALE.glob("*/*/django.po"))}):
         catalog = read(locale)
         update(catalog, marked)
