@@ -172,7 +172,7 @@ def test_a_debit_whose_process_dies_is_rolled_back(wallet, sam, clock, monkeypat
     slip = slip_of(sam)
     begun = bets.submit(slip)
     if dies == "after the yes":
-        monkeypatch.setattr(bets, "_write_slip", lambda **_: (_ for _ in ()).throw(OperationalError()))
+        monkeypatch.setattr(bets, "BetView", lambda *_: (_ for _ in ()).throw(OperationalError()))
         with pytest.raises(OperationalError):
             async_to_sync(betting.finish)(slip, begun, in_thread)
         assert wallet.balances["sam"] == 99_000
