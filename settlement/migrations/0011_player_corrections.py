@@ -21,8 +21,8 @@ ORDER BY MIN(id)
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("rounds", "0004_labels"),
-        ("settlement", "0010_labels"),
+        ("rounds", "0004_languages"),
+        ("settlement", "0010_languages"),
     ]
 
     operations = [

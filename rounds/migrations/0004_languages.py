@@ -19,4 +19,14 @@ class Migration(migrations.Migration):
             name="visionmessage",
             options={"verbose_name": "camera message", "verbose_name_plural": "camera messages"},
         ),
+        migrations.AddField(
+            model_name="blackjackfinding",
+            name="message_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="revision",
+            name="problem_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
     ]

@@ -90,4 +90,34 @@ class Migration(migrations.Migration):
                 verbose_name="source",
             ),
         ),
+        migrations.AddField(
+            model_name="alertchannel",
+            name="error_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="incident",
+            name="message_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="pause",
+            name="reason_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="source",
+            name="mqtt_fault_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="staffaction",
+            name="reason_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="staffaction",
+            name="target_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
     ]

@@ -135,4 +135,29 @@ class Migration(migrations.Migration):
                 verbose_name="operator",
             ),
         ),
+        migrations.AddField(
+            model_name="dispute",
+            name="answer_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="dispute",
+            name="cause_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="dispute",
+            name="resolution_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="refusedbet",
+            name="detail_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="wallettry",
+            name="text_phrase",
+            field=models.JSONField(editable=False, null=True),
+        ),
     ]

@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("settlement", "0012_phrases"),
+        ("settlement", "0011_player_corrections"),
     ]
 
     operations = [
