@@ -145,7 +145,8 @@ def _place(slip: SlipRequest, paid: debits.Paid | None) -> Receipt | debits.Begu
         raise betting_closed()
     if (operator_minutes or own_minutes) and not paid:
         minutes = play_sessions.interval(operator_minutes, own_minutes)
-        play_sessions.require_checked(checked_at and checked_at.replace(tzinfo=UTC), minutes, now)
+        checked_at = checked_at and checked_at.replace(tzinfo=UTC)
+        play_sessions.require_checked(session.player_id, checked_at, minutes, now)
     terms = table_settings.for_betting(digest)
 
     stakes: Counter[str] = Counter()

@@ -1,9 +1,13 @@
 """A player's session: how long it has lasted, what it has won or lost, and when a reality check is due."""
 
 from datetime import datetime, timedelta
+from itertools import pairwise
 
+from django.db.models import QuerySet
+
+from common import prepared
 from common.errors import Refusal
-from settlement import phrases, player_history
+from settlement import phrases
 from settlement.models import Bet, PlaySession
 
 #: A session is over once the player has neither bet nor had it read for this long.
@@ -15,22 +19,37 @@ MAX_MINUTES = 24 * 60
 
 def resume(player_id: int, now: datetime) -> PlaySession:
     """Note that the player is here, and return their session. It is a new one if the last is over."""
-    new = {"started_at": now, "seen_at": now, "checked_at": now}
-    session, _ = PlaySession.objects.get_or_create(player_id=player_id, defaults=new)
+    if not (found := _stored(player_id)):
+        new = {"started_at": now, "seen_at": now, "checked_at": now}
+        return PlaySession.objects.get_or_create(player_id=player_id, defaults=new)[0]
+    [session] = found
     if now - session.seen_at < SEEN_EVERY:
         return session
-    recent_bets = Bet.objects.filter(player=player_id, placed_at__gt=now - ENDS_AFTER)
-    is_over = now - session.seen_at >= ENDS_AFTER and not recent_bets.exists()
+    changes = {"seen_at": now}
+    if started_at := _restarted_at(session, now):
+        changes |= {"started_at": started_at, "checked_at": started_at}
     # Of two tabs that come back together, only the first starts a session.
-    unchanged = PlaySession.objects.filter(pk=player_id, seen_at=session.seen_at)
-    unchanged.update(**(new if is_over else {"seen_at": now}))
-    return PlaySession.objects.filter(pk=player_id).first() or session
+    PlaySession.objects.filter(pk=player_id, seen_at=session.seen_at).update(**changes)
+    return next(iter(_stored(player_id)), session)
 
 
-def net(session: PlaySession) -> int:
-    """Return what the session's finished bets have won, less what they have lost, with their goodwill."""
-    bets = Bet.objects.filter(player=session.player_id, placed_at__gte=session.started_at)
-    return player_history.net(session.player_id, bets)
+@prepared.compiled
+def _stored(player_id: int) -> QuerySet[PlaySession]:
+    """Read the session with all that a page shows of it. Each open page does so several times a minute."""
+    shown = ("player__operator", "player__wallet", "player__reported_balance")
+    return PlaySession.objects.select_related(*shown).filter(pk=player_id)
+
+
+def _restarted_at(session: PlaySession, now: datetime) -> datetime | None:
+    """Return when the player came back from their latest long pause, if they made one since `seen_at`.
+
+    A bet does not write to the session, so that may be the time of a bet.
+    """
+    if now - session.seen_at < ENDS_AFTER:
+        return None
+    bets = Bet.objects.filter(player=session.player_id, placed_at__gt=session.seen_at)
+    moments = [now, *bets.order_by("-placed_at").values_list("placed_at", flat=True), session.seen_at]
+    return next((later for later, earlier in pairwise(moments) if later - earlier >= ENDS_AFTER), None)
 
 
 def interval(operator_minutes: int | None, own_minutes: int | None) -> int | None:
@@ -47,19 +66,35 @@ def check_due_at(session: PlaySession) -> datetime | None:
     return session.checked_at + timedelta(minutes=minutes) if minutes else None
 
 
-def require_checked(checked_at: datetime | None, minutes: int | None, now: datetime) -> None:
-    """Refuse a bet while a reality check is due. A player who has no session yet must first start one."""
-    if minutes and (checked_at is None or now >= checked_at + timedelta(minutes=minutes)):
-        raise Refusal("REALITY_CHECK_DUE", phrases.REALITY_CHECK_DUE())
+def require_checked(player_id: int, checked_at: datetime | None, minutes: int | None, now: datetime) -> None:
+    """Refuse a bet while a reality check is due. `checked_at` may be that of a session which is over."""
+    if not minutes:
+        return
+    too_old = now - timedelta(minutes=minutes)
+    if (checked_at is None or checked_at <= too_old) and resume(player_id, now).checked_at <= too_old:
+        raise _check_is_due()
+
+
+def _check_is_due() -> Refusal:
+    return Refusal("REALITY_CHECK_DUE", phrases.REALITY_CHECK_DUE())
+
+
+def _is_due(session: PlaySession, now: datetime) -> bool:
+    due_at = check_due_at(session)
+    return due_at is not None and due_at <= now
 
 
 def acknowledge(session: PlaySession, now: datetime) -> None:
     """Start the next interval. Before a check is due this does nothing, so that none can be put off."""
-    if (due_at := check_due_at(session)) and due_at <= now:
-        PlaySession.objects.filter(pk=session.pk).update(checked_at=now)
+    if _is_due(session, now):
         session.checked_at = now
+        prepared.update(session, ["checked_at"])
 
 
-def set_own_minutes(session: PlaySession, minutes: int | None) -> None:
-    PlaySession.objects.filter(pk=session.pk).update(own_minutes=minutes)
+def set_own_minutes(session: PlaySession, minutes: int | None, now: datetime) -> None:
+    """Set the player's own interval, unless that would do away with a check that is due."""
+    was_due = _is_due(session, now)
     session.own_minutes = minutes
+    if was_due and not _is_due(session, now):
+        raise _check_is_due()
+    prepared.update(session, ["own_minutes"])

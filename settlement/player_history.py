@@ -1,14 +1,18 @@
 """The rounds that a player has bet on, and what became of their money in each."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models.lookups import In
 
+from common.prepared import compiled
 from rounds.models import Round
 from rounds.models.rounds import IN_PLAY
+from settlement import sql
 from settlement.models import Bet, Decision, Dispute, PlayerCorrection
 
 Only = Literal["open", "corrected", "contested"]
@@ -47,26 +51,42 @@ def _round_ids(player_id: int, only: Only) -> QuerySet[Any, Any]:
     return rows.filter(player=player_id).values("round")
 
 
+def _theirs(rows: QuerySet[Any]) -> Callable[..., list[Any]]:
+    def on_rounds(player_id: int, *round_ids: int) -> QuerySet[Any]:
+        return rows.filter(In(F("round"), round_ids), player=player_id).order_by("pk")
+
+    return compiled(on_rounds, replan=True)
+
+
+# These are compiled, because a table page reads its round whenever that takes a bet or ends.
+_bets = _theirs(Bet.objects.all())
+_corrections = _theirs(PlayerCorrection.objects.all())
+_contests = _theirs(Dispute.objects.all())
+_rounds = compiled(lambda *ids: Round.objects.select_related("shoe", "table").filter(pk__in=ids), replan=True)
+
+
 def played(player_id: int, round_ids: Sequence[int]) -> list[Played]:
-    """Return the player's part in each of these rounds, with at most five queries."""
-    theirs = {"player": player_id, "round__in": round_ids}
+    """Return the player's part in those of these rounds that they bet on, with at most five queries."""
     bets, corrections = defaultdict(list), defaultdict(list)
     # Bets are read first, so that a round is never older than its bets.
-    for bet in Bet.objects.filter(**theirs).order_by("pk"):
+    for bet in _bets(player_id, *round_ids) if round_ids else []:
         bets[bet.round_id].append(bet)
-    for correction in PlayerCorrection.objects.filter(**theirs).order_by("pk"):
+    if not (ids := [pk for pk in round_ids if pk in bets]):
+        return []
+    for correction in _corrections(player_id, *ids):
         corrections[correction.round_id].append(correction)
-    rounds = Round.objects.select_related("shoe", "table").in_bulk(round_ids)
-    contests = {contest.round_id: contest for contest in Dispute.objects.filter(**theirs)}
-    applied = Decision.objects.filter(dispute__in=contests.values(), state=Decision.State.APPLIED)
-    decisions = {decision.dispute.round_id: decision for decision in applied.select_related("dispute")}
-    return [
-        Played(rounds[pk], bets[pk], corrections[pk], contests.get(pk), decisions.get(pk)) for pk in round_ids
-    ]
+    rounds = {round_.pk: round_ for round_ in _rounds(*ids)}
+    contests = {contest.round_id: contest for contest in _contests(player_id, *ids)}
+    decisions = _decisions(list(contests.values())) if contests else {}
+    return [Played(rounds[pk], bets[pk], corrections[pk], contests.get(pk), decisions.get(pk)) for pk in ids]
 
 
-def net(player_id: int, bets: QuerySet[Bet]) -> int:
-    """Return what the finished ones among these bets of a player have won, or lost, with their goodwill."""
-    won = bets.exclude(returned=None).aggregate(total=Sum(F("returned") - F("held"), default=0))["total"]
-    made_up = PlayerCorrection.objects.filter(Exists(bets.filter(round=OuterRef("round"))), player=player_id)
-    return int(won) + int(made_up.exclude(goodwill=0).aggregate(total=Sum("goodwill", default=0))["total"])
+def _decisions(contests: list[Dispute]) -> dict[int, Decision]:
+    applied = Decision.objects.filter(dispute__in=contests, state=Decision.State.APPLIED)
+    return {decision.dispute.round_id: decision for decision in applied.select_related("dispute")}
+
+
+def net(player_id: int, since: datetime) -> int:
+    """Return what the finished bets placed from this time on have won, or lost, with their goodwill."""
+    [(total,)] = sql.run_prepared("net_result", player=player_id, since=since)
+    return int(total)

@@ -32,10 +32,11 @@ def used(limit: Limit, now: datetime) -> int:
     For a loss limit, an open bet of any age counts as losing all that it holds, and goodwill counts as
     returned. A refunded bet does not count.
     """
-    bets = Bet.objects.filter(player_id=limit.player_id, placed_at__gt=now - PERIODS[limit.period])
+    since = now - PERIODS[limit.period] + timedelta.resolution
     if limit.kind == Limit.Kind.STAKE:
+        bets = Bet.objects.filter(player_id=limit.player_id, placed_at__gte=since)
         return int(bets.exclude(status=Bet.Status.REFUNDED).aggregate(total=Sum("stake", default=0))["total"])
-    return Wallet.objects.get(player=limit.player_id).in_play - player_history.net(limit.player_id, bets)
+    return Wallet.objects.get(player=limit.player_id).in_play - player_history.net(limit.player_id, since)
 
 
 def check(player_id: int, *, stake: int, held: int, now: datetime) -> None:

@@ -64,6 +64,13 @@ def test_the_net_result_counts_the_sessions_finished_bets_with_corrections_and_g
     later(studio, 30)
     assert session() == (iso_time(studio.clock()), 0)
 
+    alice.bet(player=100)
+    later(studio, 600)
+    alice.bet(player=200)  # which starts a session, though nothing reads it until later
+    start = iso_time(studio.clock())
+    later(studio, 5)
+    assert session() == (start, -200)
+
 
 def test_a_due_check_stops_bets_until_it_is_acknowledged_and_nothing_puts_it_off(studio, alice):
     operator, who = as_operator(alice), {"external_id": "alice", "currency": "FUN"}
@@ -92,7 +99,13 @@ def test_a_due_check_stops_bets_until_it_is_acknowledged_and_nothing_puts_it_off
     assert alice.refusal(banker=100) is None
     alice.api.put("me/reality-check", {"minutes": 15})
     assert alice.refusal(banker=100) == DUE
-    assert problem(alice.api.put("me/reality-check", {"minutes": 0})) == (400, "INVALID_REQUEST")
+    for minutes, refusal in {0: (400, "INVALID_REQUEST"), 16: (409, DUE), None: (409, DUE)}.items():
+        assert problem(alice.api.put("me/reality-check", {"minutes": minutes})) == refusal
+
+    later(studio, 30)  # which ends the session, so the next bet starts one
+    assert alice.refusal(banker=100) is None
+    later(studio, 15)
+    assert alice.refusal(banker=100) == DUE
 
     studio.result(BANKER_SIX)
     alice.withdraw(alice.balance)

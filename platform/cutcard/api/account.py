@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from rest_framework.request import Request
 
 from common.errors import Refusal
+from common.prepared import compiled
 from common.threads import InThread
 from cutcard.api import paging, parsing, requests, responses
 from cutcard.api.base_views import PlayerAPIView, json_response
@@ -115,17 +116,17 @@ class Exclusion(PlayerAPIView):
         return json_response(responses.protection_of(player, now), 201)
 
 
+_token = compiled(lambda token_id: PlayerToken.objects.filter(pk=token_id))
+
+
 class SessionAPIView(PlayerAPIView):
     def resume(self, now: datetime) -> PlaySession:
-        session = play_sessions.resume(self.session.player_id, now)
-        session.player = self.player()
-        return session
+        return play_sessions.resume(self.session.player_id, now)
 
     def answer(self, session: PlaySession, now: datetime) -> HttpResponse:
-        token = PlayerToken.objects.filter(pk=self.session.token_id).first()
-        if token is None:  # the player has just been erased
+        if not (tokens := _token(self.session.token_id)):  # the player has just been erased
             raise Refusal("UNAUTHENTICATED", "This token has ended.", 401)
-        return json_response(responses.session_view(session, token, now))
+        return json_response(responses.session_view(session, tokens[0], now))
 
 
 class Session(SessionAPIView):
@@ -134,7 +135,7 @@ class Session(SessionAPIView):
         """Read the player's session.
 
         All of their tokens share it. It is over after 30 minutes with no bet, no new token and no read, and
-        the next token or read then starts another.
+        the next of those then starts another.
         """
         now = timezone.now()
         return self.answer(self.resume(now), now)
@@ -153,13 +154,19 @@ class RealityCheck(SessionAPIView):
         play_sessions.acknowledge(session, now)
         return self.answer(session, now)
 
-    @describe("set_my_reality_check", {200: responses.SessionView}, body=requests.OwnRealityCheck)
+    @describe(
+        "set_my_reality_check",
+        {200: responses.SessionView},
+        body=requests.OwnRealityCheck,
+        errors=["REALITY_CHECK_DUE"],
+    )
     def put(self, request: Request) -> HttpResponse:
         """Set the player's own interval between reality checks.
 
-        The shorter of theirs and the operator's applies.
+        The shorter of theirs and the operator's applies. A check that is due must be acknowledged before a
+        change that would put it off.
         """
         minutes, now = parsing.body(request, requests.OwnRealityCheck).minutes, timezone.now()
         session = self.resume(now)
-        play_sessions.set_own_minutes(session, minutes)
+        play_sessions.set_own_minutes(session, minutes, now)
         return self.answer(session, now)

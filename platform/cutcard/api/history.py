@@ -92,19 +92,19 @@ class PlayedRounds(PlayerAPIView):
         """
         player_id = self.session.player_id
         only = parsing.choice(request, "only", player_history.Only)
-        first_bets = player_history.first_bets(
-            player_id, only=only, round_id=parsing.number(request, "round")
-        )
-        page = paging.page(
-            request,
-            first_bets,
-            lambda bet: bet.round_id,
-            by="placed_at",
-            cursor_among=Bet.objects.filter(player=player_id),
-        )
-        return json_response(
-            Page(list(map(played_round, player_history.played(player_id, page.results))), page.next)
-        )
+        round_id = parsing.number(request, "round")
+        if round_id is not None and len(request.query_params) == 1:
+            page = Page([round_id], None)
+        else:
+            page = paging.page(
+                request,
+                player_history.first_bets(player_id, only=only, round_id=round_id),
+                lambda bet: bet.round_id,
+                by="placed_at",
+                cursor_among=Bet.objects.filter(player=player_id),
+            )
+        played = player_history.played(player_id, page.results)
+        return json_response(Page(list(map(played_round, played)), page.next))
 
 
 class UnseenCorrections(PlayerAPIView):

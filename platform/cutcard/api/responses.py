@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from common.times import iso_time
-from settlement import launches, play_sessions, player_protection
+from settlement import launches, play_sessions, player_history, player_protection
 from settlement.models import (
     Cause,
     Dispute,
@@ -205,7 +205,7 @@ def session_view(session: PlaySession, token: PlayerToken, now: datetime) -> Ses
     return SessionView(
         started_at=iso_time(session.started_at),
         server_time=iso_time(now),
-        net=play_sessions.net(session),
+        net=player_history.net(player.pk, session.started_at),
         balance=player.balance,
         reality_check=RealityCheck(
             play_sessions.interval(*intervals), *intervals, iso_time(due_at) if due_at else None

@@ -1,10 +1,11 @@
+from datetime import timedelta
 from importlib import import_module
 
 import pytest
 from django.db import connection
 
 from rounds import binding
-from settlement import erasure
+from settlement import erasure, player_protection
 from settlement.disputes import choices, decisions
 from settlement.models import Dispute, PlayerCorrection
 from tests.support.api import problem
@@ -70,7 +71,9 @@ def test_goodwill_is_no_loss_and_a_correction_is_news_until_it_is_seen(
     player = request.getfixturevalue("wallet").player("sam") if is_seamless else alice
     player.api.put("me/limits", {"limits": [{"kind": "loss", "period": "day", "amount": 5000}]})
     studio.open()
-    player.bet(banker=1000, tie=2000)
+    player.bet(banker=1000)
+    studio.clock.advance(1)
+    player.bet(tie=2000)
     bob.bet(player=500)
     studio.result(BANKER_SIX)
     assert player.api.read("me/corrections/unseen")["results"] == []
@@ -84,6 +87,8 @@ def test_goodwill_is_no_loss_and_a_correction_is_news_until_it_is_seen(
     studio.correct(PLAYER_NINE)
     decide(studio, staff("fay"), "accept", clawback=False)
     assert standing() == (-1050, 1050, [(-1950, 1950)])
+    limit, a_day_on = player.player.limits.get(), player.bets[0].placed_at + timedelta(days=1)
+    assert player_protection.used(limit, a_day_on) == 2000  # the goodwill has left with the bet that had it
     [news] = player.api.read("me/corrections/unseen")["results"]
     assert (news["round"], news["round_number"], news["table_name"]) == (studio.round.pk, 1, "B001")
 
