@@ -21,6 +21,12 @@ NEARLY_TEN_MINUTES_PASS = """() => {
   const now = performance.now.bind(performance);
   performance.now = () => now() + 581_000;
 }"""
+MAKE_PRIVATE = """
+from django.core.management import call_command
+from tables.models import Table
+Table.objects.update(private=True)
+call_command("setoperator", "Casino", "--set", "tables=B1")
+"""
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +97,7 @@ def test_whep_needs_its_own_token_comes_back_after_a_drop_and_ends_on_leaving(ho
 
 
 def test_hls_and_a_photo_on_new_origins_wait_for_staged_chips_and_hls_outlives_its_token(house, page):
+    house.installation.python(MAKE_PRIVATE)  # so the reload must name the operator, as this link does not
     announce(house)
     house.open()
     asked = []

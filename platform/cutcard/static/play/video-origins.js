@@ -1,5 +1,7 @@
 // What the page's content security policy lets it load from studios. See web/media_policy.py.
 
+import { standing } from "./session.js";
+
 const ASK_AGAIN_MS = 30_000;
 
 const policy = document.querySelector("meta[name=media-policy]").content;
@@ -37,6 +39,7 @@ export function policyKeeper(isIdle, signal) {
     askAt = performance.now() + ASK_AGAIN_MS;
     const address = new URL(location);
     address.searchParams.set("media", code);
+    address.searchParams.set("site", standing.site); // a link that names no operator lacks its private tables
     // Asking first means that a reload never lands on an error, and never repeats in vain.
     const response = await fetch(address, { method: "HEAD", cache: "no-store", signal }).catch(() => null);
     const fresh = (response?.ok && response.headers.get("Content-Security-Policy")) || "";
