@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 from decimal import MAX_PREC, Decimal, localcontext
 from typing import Any
 
 from babel.numbers import format_decimal
 from django.utils.dateformat import format as format_date
+from django.utils.timezone import localtime
 from django.utils.translation import get_language, gettext, pgettext, to_locale
 
 from common import phrases
@@ -27,6 +28,17 @@ def day(value: date) -> str:
 
 def month(value: date) -> str:
     return format_date(value, pgettext("a month, in the letters of the date filter", "F Y"))
+
+
+def recent_time(at: datetime) -> str:
+    """Format a time to the second, with no year, in the current time zone."""
+    pattern = pgettext("a recent time, in the letters of the date filter", "d M H:i:s")
+    return format_date(localtime(at), pattern)
+
+
+def labelled(*parts: object) -> str:
+    """Put each label before what follows it. An empty part is left out."""
+    return pgettext("between a label and its text", ": ").join(str(part) for part in parts if part)
 
 
 def listed(items: Iterable[object]) -> str:
@@ -55,8 +67,8 @@ def _in_words(value: Any) -> str:
             return number(Decimal(digits))
         case phrases.MONTH, {"value": first_day}:
             return month(date.fromisoformat(first_day))
-        case phrases.TERM, {"value": label}:
-            return pgettext("game", label)
+        case phrases.TERM, {"value": label, "context": context}:
+            return pgettext(context, label)
         case phrases.LINES, {"items": items}:
             return "\n".join(map(_in_words, items))
         case code, {"items": list(items)}:

@@ -101,9 +101,9 @@ def month(value: date) -> Text:
     return _text(f"{value:%B %Y}", MONTH, {"value": value.isoformat()})
 
 
-def term(label: str, english: str) -> Text:
-    """Return a `game_term` that an English sentence calls something else, such as a spot by its name."""
-    return _text(english, TERM, {"value": label})
+def term(label: str, english: str, context: str = "game") -> Text:
+    """Return a marked label, such as a `game_term`, that an English sentence calls by its code."""
+    return _text(english, TERM, {"value": label, "context": context})
 
 
 def lines(items: Iterable[str]) -> Text:

@@ -15,7 +15,6 @@ from django.db.models import Q, Subquery
 from django.db.models.functions import Coalesce
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
 
 from common import formats
 from common.parsing import BadShape
@@ -80,8 +79,7 @@ class Line:
         if not (self.readable or self.event.status == Event.Ack.REJECTED):
             return str(error.get("code", ""))
         message = formats.stored(error.get("message", ""), error.get("message_phrase"))
-        parts = filter(None, [error.get("code"), error.get("path"), message])
-        return pgettext("between a label and its text", ": ").join(parts)
+        return formats.labelled(error.get("code"), error.get("path"), message)
 
     @property
     def card(self) -> tuple[str, str | None] | None:

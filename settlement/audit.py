@@ -6,16 +6,16 @@ from fractions import Fraction
 from itertools import islice
 
 from django.db import connection
-from django.db.models import Count, F, Min, Q
+from django.db.models import Count, F, Min, Q, TextChoices
 
 from common import counters
 from common.outages import kind_of
-from common.phrases import Phrase, Text, lines
+from common.phrases import Phrase, Text, lines, term
 from common.time_limits import time_limit
 from common.times import Clock
 from rounds.models import Round, Status
 from settlement import phrases, settle, sql
-from settlement.models import Bet
+from settlement.models import Bet, WalletCall
 from tables import incidents
 
 logger = logging.getLogger(__name__)
@@ -29,6 +29,16 @@ def _broken_link(kind: str, pk: int) -> Text:
     return (phrases.AUDIT_BET_LINKS if kind == "Bet" else phrases.AUDIT_ROW_LINKS)(id=pk)
 
 
+def _status(code: str, choices: type[TextChoices], context: str) -> str:
+    """Return a status as a value. Books that are wrong may hold one that is none of the choices."""
+    return term(str(choices(code).label), code, context) if code in choices.values else code
+
+
+def _wrong_debit(key: str, amount: int, state: str, held: int, returned: int) -> Text:
+    state = _status(state, WalletCall.State, "call state")
+    return phrases.AUDIT_DEBIT(id=key, amount=amount, state=state, held=held, returned=returned)
+
+
 #: Each statement returns the rows that are wrong, and its function puts one of them into words.
 STATEMENTS: dict[str, tuple[str, Callable[..., Text]]] = {
     "wallets": ("audit_wallets", _with_columns(phrases.AUDIT_WALLET, "player", "balance", "total")),
@@ -40,10 +50,7 @@ STATEMENTS: dict[str, tuple[str, Callable[..., Text]]] = {
     "bets' rows": ("audit_bet_rows", _with_columns(phrases.AUDIT_BET_ROWS, "bet", "change", "total")),
     "the feed of bets": ("audit_bet_changes", _with_columns(phrases.AUDIT_BET_FEED, "bet")),
     "links": ("audit_links", _broken_link),
-    "debits": (
-        "audit_debits",
-        _with_columns(phrases.AUDIT_DEBIT, "id", "amount", "state", "held", "returned"),
-    ),
+    "debits": ("audit_debits", _wrong_debit),
     "credits": (
         "audit_credits",
         _with_columns(phrases.AUDIT_CREDITS, "player", "round", "finished", "credits", "named"),
@@ -119,9 +126,9 @@ def _differences_from_results() -> Iterator[Text]:
             yield phrases.AUDIT_RESULT(
                 bets=phrases.BET_AND_OTHERS(id=first, others=others) if others else phrases.BET(id=first),
                 round=round_.pk,
-                round_status=bets["round_status"],
-                status=bets["status"],
+                round_status=_status(bets["round_status"], Status, "round status"),
+                status=_status(bets["status"], Bet.Status, "bet status"),
                 returned=bets["returned"],
-                due_status=status,
+                due_status=_status(status, Bet.Status, "bet status"),
                 due=due,
             )

@@ -81,7 +81,7 @@ def played(player_id: int, round_ids: Sequence[int]) -> list[Played]:
     return [Played(rounds[pk], bets[pk], corrections[pk], contests.get(pk), decisions.get(pk)) for pk in ids]
 
 
-def _decisions(contests: list[Dispute]) -> dict[int, Decision]:
+def _decisions(contests: list[Dispute]) -> dict[int | None, Decision]:
     applied = Decision.objects.filter(dispute__in=contests, state=Decision.State.APPLIED)
     return {decision.dispute.round_id: decision for decision in applied.select_related("dispute")}
 

@@ -11,11 +11,13 @@ from pathlib import Path
 from babel.messages import Catalog, Message
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po, write_po
+from django.conf.locale import LANG_INFO
+from django.utils.translation import to_language
 
 from tools import extraction
 
 LOCALE = extraction.ROOT / "platform/cutcard/locale"
-PLACEHOLDER = re.compile(r"%\(\w+\)[sd]|%%|\{\w*\}|</?\w+|%")
+PLACEHOLDER = re.compile(r"%\(\w+\)[a-z]|%%|\{\w*\}|</?\w+|%")
 #: Babel would write the time into each file, and no two runs would agree.
 NO_DATE = datetime.fromtimestamp(0, UTC)
 
@@ -55,6 +57,9 @@ def fault(message: Message) -> str | None:
     wanted = [set(PLACEHOLDER.findall(original)) for original in originals]
     if any(set(PLACEHOLDER.findall(translation)) not in wanted for translation in translations):
         return "has other placeholders or tags than the English"
+    is_in_html = any(name.endswith(".html") for name, _ in message.locations)
+    if is_in_html and '"' in "".join(translations) and '"' not in "".join(originals):
+        return "has a straight quotation mark, which would end an HTML attribute"
     return None
 
 
@@ -74,6 +79,10 @@ def main() -> None:
     parser.add_argument("new", nargs="*", metavar="LOCALE", help="a language to add, such as de or pt_BR")
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if a file would change")
     options = parser.parse_args()
+    for locale in options.new:
+        # The settings look each language up there, so a catalogue of any other would stop the server.
+        if "name_local" not in LANG_INFO.get(to_language(locale), {}):
+            parser.error(f"Django has no language {locale}. Give one such as de, pt_BR or zh_Hant.")
     marked = extraction.marked_strings()
     problems: list[str] = []
     for locale in sorted({*options.new, *(path.parts[-3] for path in LOCALE.glob("*/*/django.po"))}):

@@ -178,8 +178,7 @@ class Revision(models.Model):
         code, _colon, note = self.reason.partition(": ")
         if self.origin != Origin.CANCEL or code not in CANCEL_REASONS or get_language() in (None, "en"):
             return self.reason
-        label = str(CANCEL_REASONS[code])
-        return _("%(label)s: %(value)s") % {"label": label, "value": note} if note else label
+        return formats.labelled(CANCEL_REASONS[code], note)
 
     @property
     def problem_text(self) -> str:

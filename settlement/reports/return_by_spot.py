@@ -80,9 +80,8 @@ def by_spot(scope: Scope) -> Sheet:
         names = pgettext("game", GAMES[game].label), pgettext("game", GAMES[game].spots[spot].label)
         rows.append([*names, *_figures(scope, record), record.flag or _("Within chance")])
         gap = scope.currency.to_major_units(round(record.gap))
-        label = _("%(game)s: %(spot)s") % {"game": names[0], "spot": names[1]}
         signed = ("+" if gap >= 0 else "") + formats.number(gap)
-        bars.append(charts.Bar(label, gap, signed, is_flagged=bool(record.flag)))
+        bars.append(charts.Bar(formats.labelled(*names), gap, signed, is_flagged=bool(record.flag)))
 
     for name, record in sorted(others.items()):
         rows.append(

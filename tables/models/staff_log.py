@@ -32,10 +32,7 @@ class StaffAction(models.Model):
         indexes = [models.Index(fields=["target_type", "target_id"], name="staff_action_by_target")]
 
     def __str__(self) -> str:
-        return _("%(label)s: %(text)s") % {
-            "label": self.get_action_display(),
-            "text": self.get_target_display(),
-        }
+        return formats.labelled(self.get_action_display(), self.get_target_display())
 
     def get_action_display(self) -> str:
         """Return the action's label. A script may have logged an action that has none."""

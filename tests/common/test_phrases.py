@@ -13,10 +13,11 @@ from django.utils import translation
 
 from common import formats, phrases
 from cutcard.apps import PHRASE_MODULES
+from cutcard.backoffice.staff import log
 from rounds import watch
 from rounds.models import Event, Notice
 from settlement import erasure
-from settlement.disputes import cases, choices, decisions, findings
+from settlement.disputes import cases, choices, decisions, findings, notes
 from settlement.models import Dispute, RefusedBet
 from tables import staff_actions
 from tables.models import Incident, StaffAction
@@ -96,6 +97,17 @@ def test_a_dispute_that_was_open_at_the_upgrade_is_decided_in_chinese(studio, al
     entry = StaffAction.objects.latest("pk")
     assert (entry.target, entry.reason_phrase) == (f"Dispute {dispute.pk}", None)
     assert (shown(entry, "action"), shown(entry, "target")) == ("裁定争议", f"争议 {dispute.pk}")
+    notes.add_note(dispute, "Seen.", act=act)
+
+    def logged_on(typed):
+        with translation.override("zh-hans"):
+            form = log.Filter({"target__icontains": typed})
+            assert form.is_valid()
+            return {each.action for each in form.narrow(StaffAction.objects.all())}
+
+    assert logged_on(f"争议{dispute.pk}") == logged_on("dispute") == {"decide dispute", "add note"}
+    assert logged_on(f"争议 {dispute.pk} 的备注") == {"add note"}
+    assert logged_on(f"争议 {dispute.pk + 1}") == logged_on("调账") == set()
 
     contest, _ = cases.contest(alice.player, studio.round, message="Why?", now=act.now)
     decisions.decide(contest, choice="keep", basis=choices.basis(studio.round), act=act)

@@ -86,3 +86,6 @@ def test_a_missing_or_broken_translation_is_a_fault():
     assert fault("") == fault("<b>%(n)s</b> {total}", flags=["fuzzy"]) == "is not translated"
     for broken in ("<b>%(m)s</b> {total}", "<b>%(n)s</b>", "%(n)s {total}", "<b>%(n)s</b> {total} 5%"):
         assert fault(broken) == "has other placeholders or tags than the English"
+    quoted = '"<b>%(n)s</b>" {total}'
+    assert fault(quoted, locations=[("a.py", 0)]) is None
+    assert "quotation mark" in fault(quoted, locations=[("a.html", 0)])

@@ -280,6 +280,13 @@ def migrations():
     }
 
 
+def phrases():
+    """List each stored sentence's code with its placeholders' names. Its wording may change."""
+    own_modules()
+    found = import_module("common.phrases").PHRASES if find_spec("common.phrases") else {}
+    return {code: as_text(sorted({*re.findall(r"%\((\w+)\)", each.english)})) for code, each in found.items()}
+
+
 # Python. These two are named `module:attribute`, and are checked by looking each name up.
 
 
@@ -409,7 +416,7 @@ def record(folder):
     django.setup()
     call_command("migrate", verbosity=0)
     folder.mkdir(exist_ok=True)
-    for contract in [*COMPARED, structs, python_api]:
+    for contract in [*COMPARED, phrases, structs, python_api]:
         write(folder, contract)
 
 

@@ -129,6 +129,13 @@ def test_released_structs_are_encoded_as_they_were(release):
     assert_none(struct_differences(contracts.read(release, contracts.structs)))
 
 
+def test_released_phrases_keep_their_codes_and_placeholders():
+    today = contracts.phrases()
+    assert today["settlement.above_maximum"] == '["most", "spot", "total"]'
+    for release in contracts.releases()[1:]:  # the first stored none
+        assert_none(differences(contracts.read(release, contracts.phrases), today))
+
+
 @each_release
 def test_released_python_names_can_be_imported_and_called_as_they_were(release):
     contracts.own_modules()  # which imports them without disturbing other tests

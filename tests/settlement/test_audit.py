@@ -4,13 +4,15 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import DatabaseError, connection, transaction
 from django.db.models import F
+from django.utils import translation
 
-from common import counters
+from common import counters, formats
 from cutcard import tasks
 from rounds.models import Event, Revision, Round
 from settlement import audit, sql
 from settlement.models import Bet, BetChange, Entry, Player, Slip, Tally, Transfer, Wallet
 from tables.models import Incident, StaffAction, Terms
+from tests.support.english import english_in
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, result_of
 
 pytestmark = pytest.mark.both_databases
@@ -59,7 +61,10 @@ FRAUDS = {
 @pytest.mark.parametrize("finding", FRAUDS)
 def test_it_names_each_kind_of_difference(books, finding):
     FRAUDS[finding]()
-    assert any(finding in difference for difference in audit.differences())
+    differences = list(audit.differences())
+    assert any(finding in difference for difference in differences)
+    with translation.override("zh-hans"):
+        assert english_in(" ".join(map(formats.translated, differences))) == set()
 
 
 @pytest.mark.cooks_the_books

@@ -10,8 +10,6 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.utils.formats import date_format
-from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 
@@ -266,9 +264,7 @@ def _status_page(request: HttpRequest, operator: Operator, status: str, **detail
     # The reason is there so that an old tab cannot lift a later suspension.
     standing = operator.get_status_display()
     if entry := suspension_of(operator):
-        since = date_format(
-            localtime(entry.at), pgettext("a recent time, in the letters of the date filter", "d M H:i:s")
-        )
+        since = formats.recent_time(entry.at)
         standing = _("Suspended since %(time)s: %(reason)s") % {
             "time": since,
             "reason": entry.get_reason_display(),

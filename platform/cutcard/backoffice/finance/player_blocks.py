@@ -3,11 +3,9 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.utils.formats import date_format
-from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
 
+from common import formats
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.model_admin import logged_about, url_of
 from settlement import player_protection
@@ -27,9 +25,7 @@ def unblock(request: HttpRequest, player: Player) -> HttpResponse:
     blocked = _("No")
     if entry := block_of(player):
         # The reason is there so that an old tab cannot lift a later block.
-        since = date_format(
-            localtime(entry.at), pgettext("a recent time, in the letters of the date filter", "d M H:i:s")
-        )
+        since = formats.recent_time(entry.at)
         blocked = _("Since %(time)s: %(reason)s") % {"time": since, "reason": entry.get_reason_display()}
     facts = {_("Blocked"): blocked}
     title = _("Unblock %(player)s") % {"player": player}

@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy, pgettext
 from django.views.decorators.http import require_POST
 
 from common.errors import Refusal
-from common.formats import translated
+from common.formats import labelled, translated
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.lists import column, strong, with_note
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, url_of
@@ -137,7 +137,7 @@ class AlertChannelAdmin(BackOfficeAdmin):
             alerts.send_test(channel, act=act_of(request), path=reverse(LIST))
             messages.success(request, _("%(channel)s took the test alert.") % {"channel": channel})
         except Refusal as refusal:
-            messages.error(request, _("%(label)s: %(text)s") % {"label": channel, "text": refusal.detail})
+            messages.error(request, labelled(channel, refusal.detail))
         return HttpResponseRedirect(reverse(LIST))
 
     def remove(self, request: HttpRequest, channel: AlertChannel) -> HttpResponse:

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -54,7 +53,8 @@ def resume(request: HttpRequest, *, table: Table | None = None, source: Source |
         return _("Resumed %(name)s.") % {"name": what or EVERYTHING}
 
     pauses = Pause.objects.filter(table=table, source=source).order_by("pk")
-    why = {_("Paused because"): " ".join(_why_and_when(each) for each in pauses)}
+    reasons = (f"{each.get_reason_display()} ({formats.recent_time(each.at)})" for each in pauses)
+    why = {_("Paused because"): " ".join(reasons)}
     return action_page(
         request,
         permission="tables.delete_pause",
@@ -66,8 +66,3 @@ def resume(request: HttpRequest, *, table: Table | None = None, source: Source |
         back=url_of(what) if what else reverse("admin:index"),
         button=_("Resume"),
     )
-
-
-def _why_and_when(pause: Pause) -> str:
-    at = localtime(pause.at)
-    return f"{pause.get_reason_display()} ({formats.day(at)} {at:%H:%M:%S})"

@@ -177,9 +177,7 @@ class SourceAdmin(BackOfficeAdmin):
         )
 
     def details(self, request: HttpRequest, source: Source) -> HttpResponse:
-        return _edit(
-            request, source, source_forms.DetailsForm, title=_("Edit %(source)s") % {"source": source}
-        )
+        return _edit(request, source, source_forms.DetailsForm, title=_("Edit %(name)s") % {"name": source})
 
     def trust(self, request: HttpRequest, source: Source) -> HttpResponse:
         context = {

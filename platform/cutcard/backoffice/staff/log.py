@@ -1,3 +1,5 @@
+import re
+
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
@@ -6,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
+from common import phrases
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
@@ -30,11 +33,33 @@ class Filter(forms.Form):
 
     def narrow(self, rows: QuerySet[StaffAction]) -> QuerySet[StaffAction]:
         lookups = {name: value for name, value in self.cleaned_data.items() if value}
-        # An action is stored in English, and a person looks for the words that they read.
+        # An entry is stored in English, and a person looks for the words that they read.
         if typed := lookups.pop("action__icontains", "").casefold():
             labelled = [name for name, label in staff_actions.LABELS.items() if typed in label.casefold()]
             rows = rows.filter(Q(action__icontains=typed) | Q(action__in=labelled))
+        if typed := lookups.pop("target__icontains", ""):
+            rows = rows.filter(Q(target__icontains=typed) | _translated_name_has(typed))
         return rows.filter(**lookups)
+
+
+def _translated_name_has(typed: str) -> Q:
+    """Match the targets whose names have these words only in the reader's language, such as 争议 12."""
+    words = re.findall(r"[0-9]+|[^0-9\s]+", typed.casefold())
+    found, codes = Q(), {word: _codes_translated_with(word) for word in words}
+    if any(codes.values()):
+        for word, either in codes.items():
+            # One name can hold another, so a code may be at any depth.
+            in_phrase = Q(target_phrase__regex=f'"({"|".join(map(re.escape, either))})"') if either else Q()
+            found &= Q(target__icontains=word) | in_phrase
+    return found
+
+
+def _codes_translated_with(word: str) -> list[str]:
+    return [
+        code
+        for code, phrase in phrases.PHRASES.items()
+        if word in _(phrase.english).casefold() and word not in phrase.english.casefold()
+    ]
 
 
 @admin.register(StaffAction)

@@ -1,7 +1,6 @@
 """Template tags for money, times, badges and links. Each is also a plain function, for a list's columns."""
 
 from datetime import datetime, timedelta
-from decimal import Decimal
 from typing import Protocol
 from uuid import uuid4
 
@@ -40,12 +39,6 @@ def money(minor_units: int | None, currency: Currency) -> str:
 @register.filter
 def signed_money(minor_units: int | None, currency: Currency) -> str:
     return ("+" if minor_units and minor_units > 0 else "") + money(minor_units, currency)
-
-
-@register.filter
-def number(value: int | Decimal) -> str:
-    """Group a number's digits. Django's `floatformat` would not group them in Chinese."""
-    return formats.number(value)
 
 
 @register.filter

@@ -6,6 +6,7 @@ from django import template
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from common import formats
 from cutcard.backoffice.kit import blackjack_labels, blackjack_picture
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge
 from cutcard.backoffice.kit.templatetags.cards import SUITS
@@ -69,10 +70,8 @@ def phase_label(phase: str) -> str:
 
 @register.filter
 def side_bet_label(bet: SideBet) -> str:
-    name = blackjack_labels.side_bet_name(bet.name)
-    if not bet.combination:
-        return name
-    return _("%(label)s: %(text)s") % {"label": name, "text": blackjack_labels.COMBINATIONS[bet.combination]}
+    combination = bet.combination and blackjack_labels.COMBINATIONS[bet.combination]
+    return formats.labelled(blackjack_labels.side_bet_name(bet.name), combination)
 
 
 @register.filter
@@ -82,7 +81,9 @@ def points(hand: HandOutcome | DealerOutcome) -> str:
 
 @register.filter
 def chips(minor_units: int | None, currency: str | None) -> str:
-    return str(Amount(minor_units, currency)) if minor_units is not None and currency else NOTHING
+    if minor_units is None or not currency:
+        return NOTHING
+    return formats.translated(Amount(minor_units, currency).as_text())
 
 
 @register.filter

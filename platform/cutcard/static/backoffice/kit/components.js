@@ -14,6 +14,14 @@ document.addEventListener("DOMContentLoaded", () => {
   history.replaceState({ kept }, "", document.querySelector("[data-address]")?.dataset.address);
 });
 
+// The theme's scrollbars start after this, and would name themselves in English.
+document.addEventListener("DOMContentLoaded", () => {
+  const label = document.querySelector("[data-scroll-label]")?.dataset.scrollLabel;
+  for (const area of label ? document.querySelectorAll("[data-simplebar]") : []) {
+    area.dataset.simplebarAriaLabel = label;
+  }
+});
+
 // A second click would cancel the first one's answer, and any cookie that comes with it.
 let sentAt = -Infinity;
 document.addEventListener("submit", (event) => {
