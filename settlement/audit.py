@@ -128,7 +128,7 @@ def _differences_from_results() -> Iterator[Text]:
                 round=round_.pk,
                 round_status=_status(bets["round_status"], Status, "round status"),
                 status=_status(bets["status"], Bet.Status, "bet status"),
-                returned=bets["returned"],
+                returned=phrases.NO_AMOUNT() if bets["returned"] is None else bets["returned"],
                 due_status=_status(status, Bet.Status, "bet status"),
-                due=due,
+                due=phrases.NO_AMOUNT() if due is None else due,
             )

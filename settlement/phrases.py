@@ -128,5 +128,6 @@ AUDIT_RESULT = Phrase(
     "%(bets)s on %(round_status)s round %(round)s: it is %(status)s and returned %(returned)s, and should"
     " be %(due_status)s and have returned %(due)s.",
 )
+NO_AMOUNT = Phrase("settlement.no_amount", "None")
 BET = Phrase("settlement.bet", "Bet %(id)s")
 BET_AND_OTHERS = Phrase("settlement.bet_and_others", "Bet %(id)s (and %(others)s like it)")

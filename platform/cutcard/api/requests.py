@@ -41,7 +41,7 @@ CurrencyCode = Annotated[str, text("[A-Z0-9]{2,8}", 8, "a currency's code in cap
 WebUrl = Annotated[
     str,
     text(
-        r"[Hh][Tt][Tt][Pp][Ss]?://[^\x00-\x20\x7f/\\?#:@][^\x00-\x20\x7f]*",
+        r"[Hh][Tt][Tt][Pp][Ss]?://[^\x00-\x20\x7f/\x5c?#:@][^\x00-\x20\x7f]*",
         2000,
         "an http or https URL of at most 2000 characters, with no space",
     ),

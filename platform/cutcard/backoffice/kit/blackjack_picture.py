@@ -72,7 +72,7 @@ def draw(
     canvas.fixed = {id(each.card) for each in placed_cards(message) if each.address in fixed}
 
     dealer = canvas.add_hand(message.dealer.stack)
-    canvas.add_name(_("Dealer"), dealer, away_from=None)
+    canvas.add_name(pgettext("blackjack hand", "Dealer"), dealer, away_from=None)
     centre = _centre([mark.at for mark in dealer]) if dealer else complex(WIDTH / 2, -WIDTH)
     for seat, player in enumerate(message.players, start=1):
         marks = [mark for stack in player.stacks for mark in canvas.add_hand(stack)]

@@ -135,7 +135,7 @@ def _cards(round_: BlackjackRound) -> dict[str, str]:
 
 
 def _whose(seat: int | None) -> str:
-    return _("Seat %(seat)s") % {"seat": seat} if seat else _("Dealer")
+    return _("Seat %(seat)s") % {"seat": seat} if seat else pgettext("blackjack hand", "Dealer")
 
 
 def _ruled(ruling: str) -> str:
