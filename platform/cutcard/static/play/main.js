@@ -77,10 +77,15 @@ function play() {
     live.follow(code);
   }
 
+  /** A hidden tab does not read the session, since a read keeps it going. */
+  function refreshSessionIfInView() {
+    if (!document.hidden && !signal.aborted) refreshSession();
+  }
+
   function refresh() {
     if (signal.aborted) return;
     refreshBalance();
-    refreshSession();
+    refreshSessionIfInView();
     announceCorrections();
   }
 
@@ -96,9 +101,8 @@ function play() {
     showSession();
     showCheck();
   });
-  // A hidden tab reads nothing, so that it does not keep the session going.
-  every(REFRESH_MS, () => document.hidden || refreshSession());
-  onOtherTab(() => document.hidden || signal.aborted || refreshSession());
+  every(REFRESH_MS, refreshSessionIfInView);
+  onOtherTab(refreshSessionIfInView);
   session.onBarred = refreshSession;
   // The player may have spent or added money at their casino meanwhile.
   addEventListener("focus", refresh);
