@@ -5,7 +5,6 @@ import { toast } from "./dom.js";
 import { nameOf } from "./felt.js";
 import { titleOf } from "./history.js";
 import { explain } from "./refusals.js";
-import { refreshSession } from "./session.js";
 import { me, money, refreshBalance, sum } from "./wallet.js";
 import { _ } from "./words.js";
 
@@ -122,7 +121,6 @@ class Slip {
     this.#tell(round, _("%(reason)s Nothing was bet.", { reason: explain(refusal) }), "bad");
     if (round.id === this.#round?.id) this.staged = chips;
     if (refusal.code === "INSUFFICIENT_FUNDS") refreshBalance();
-    if (["REALITY_CHECK_DUE", "PLAYER_EXCLUDED"].includes(refusal.code)) refreshSession();
   }
 
   /** Show an answer. It names its round, unless that is the one on the felt. */
