@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 from django.template.base import Lexer, TokenType
 
 #: Names that are the same in every language, those of a command and a field among them.
-UNTRANSLATED = {"Cutcard", "Webhook", "cutcard", "id", "mqtt"}
+UNTRANSLATED = {"Cutcard", "Webhook", "cutcard", "id", "mqtt", "mqtts"}
 NOT_PROSE = {"code", "kbd", "pre", "samp", "script", "style"}
 READ_ATTRIBUTES = {"alt", "aria-label", "data-confirm", "placeholder", "title"}
 VOID = {"br", "col", "hr", "img", "input", "link", "meta", "wbr"}

@@ -226,7 +226,7 @@ def test_an_unanswered_slip_outlives_the_lobby_and_its_round_and_another_tab_sho
     house.result(BANKER_SIX)
 
 
-def test_goodwill_given_while_away_is_announced_once_and_is_no_loss_in_chinese_on_a_small_phone(
+def test_goodwill_given_while_away_is_announced_and_is_no_loss_in_chinese_on_a_small_phone(
     house, new_page
 ):
     token = house.add_player("wei")
@@ -243,18 +243,19 @@ def test_goodwill_given_while_away_is_announced_once_and_is_no_loss_in_chinese_o
         lambda route: route.continue_(url=route.request.url.replace("limit=20", "limit=1")),
     )
 
-    with page.expect_response("**/corrections/seen"):
-        page.goto(f"/play/#token={token}&table=B1")
+    page.goto(f"/play/#token={token}&table=B1")
     expect(page.locator(".news")).to_contain_text(
         re.compile(f"B1 第 {house.numbers['B1']} 局已修正.*9.50 作为善意补偿")
     )
-    assert house.call(token, "GET", "me/corrections/unseen")["results"] == []
+    assert len(house.call(token, "GET", "me/corrections/unseen")["results"]) == 1
     expect(page.locator(".payout")).to_have_text("您赢了 9.50")
     expect(page.locator("figcaption")).to_have_text(["珠盘路", "大路", "大眼仔", "小路", "曱甴路"])
     expect(page.locator(".bead").last).to_have_text("闲")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
 
-    button(page, "知道了").click()
+    with page.expect_response("**/corrections/seen"):
+        button(page, "知道了").click()
+    assert house.call(token, "GET", "me/corrections/unseen")["results"] == []
     button(page, "记录").click()
     expect(page.locator(".contest")).to_contain_text("本局结果已更改")
     button(page, "更早的牌局").click()

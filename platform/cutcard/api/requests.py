@@ -41,7 +41,9 @@ CurrencyCode = Annotated[str, text("[A-Z0-9]{2,8}", 8, "a currency's code in cap
 WebUrl = Annotated[
     str,
     text(
-        r"[Hh][Tt][Tt][Pp][Ss]?://[^\x00-\x20\x7f/\x5c?#:@][^\x00-\x20\x7f]*",
+        r"[Hh][Tt][Tt][Pp][Ss]?://"
+        r"([^\x00-\x20\x7f/?#:@\x5b-\x5d]+|\x5b[0-9A-Fa-f:.]+\x5d)(:[0-9]{1,5})?"
+        r"([/?#][^\x00-\x20\x7f]*)?",
         2000,
         "an http or https URL of at most 2000 characters, with no space",
     ),

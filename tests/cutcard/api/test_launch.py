@@ -52,6 +52,7 @@ def test_a_launch_adds_the_player_once_and_keeps_the_token_in_the_fragment(studi
 def test_a_refused_launch_adds_nobody(studio, operator):
     for fields in [
         *({"return_url": url} for url in ("javascript:alert(1)//https://a", "//a.example", "https://", "")),
+        *({"return_url": url} for url in ("http://[", "https://a.example:x/", "https://a.example@b.example")),
         *({"cashier_url": url} for url in ("data:text/html,x", "https://a.example/\n", "ftp://a.example")),
         *({"reality_check_minutes": minutes} for minutes in (0, 1441, 1.5)),
         {"reality_check": 30},

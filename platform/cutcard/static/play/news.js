@@ -7,6 +7,7 @@ import { money, sum } from "./wallet.js";
 import { _, pgettext } from "./words.js";
 
 const announced = new Set();
+const undismissed = [];
 const lines = h("div");
 const card = h(
   "div.news",
@@ -20,9 +21,12 @@ const card = h(
   ),
 );
 
-function dismiss() {
+/** Only now do the corrections count as seen: a page can close, or be covered, before it is read. */
+async function dismiss() {
   lines.replaceChildren();
   card.remove();
+  await call("POST", "me/corrections/seen", { ids: undismissed.splice(0) }, { tries: 3 }).catch(() => {});
+  announceCorrections();
 }
 
 function openHistory() {
@@ -30,19 +34,17 @@ function openHistory() {
   showHistory("corrected");
 }
 
-/** Show the corrections that no page has shown yet, until they are dismissed. A hidden tab leaves them. */
+/** Show the corrections that the player has not dismissed, on this page or another. */
 export async function announceCorrections() {
-  if (document.hidden) return;
   const page = await get("me/corrections/unseen").catch(() => null);
   const fresh = page?.results.filter(({ id }) => !announced.has(id)).reverse();
-  if (!fresh?.length || document.hidden) return;
+  if (!fresh?.length) return;
   for (const correction of fresh) {
     announced.add(correction.id);
+    undismissed.push(correction.id);
     lines.append(h("p", {}, inWords(correction)));
   }
   byId("toasts").append(card);
-  await call("POST", "me/corrections/seen", { ids: fresh.map(({ id }) => id) }).catch(() => {});
-  if (page.next) announceCorrections();
 }
 
 function inWords({ table_name: table, round_number: number, amount, goodwill }) {
