@@ -1,6 +1,6 @@
 """The only ways in which a released rule of a published schema may change. None refuses what it accepted.
 
-- Null joins its type.
+- Null joins its type, or a query's parameter may be empty.
 - An integer is marked `int64`, which all of Cutcard's are.
 - Its pattern is respelt for JavaScript and Go, by steps that keep the meaning.
 - A piece of its pattern gives way to one that matches more. What a row of pieces matches can then only grow.
@@ -25,6 +25,8 @@ def only_widens(released, today):
     if was_required != is_required or not (old[0] and new[0]):
         return False
     old, new = json.loads("".join(old)), json.loads("".join(new))
+    if new.get("allowEmptyValue") and "allowEmptyValue" not in old:
+        del new["allowEmptyValue"]
     if new.get("type") == [old.get("type"), "null"]:
         new["type"] = old["type"]
     if old.get("type") == "integer" and "format" not in old:

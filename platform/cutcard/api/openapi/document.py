@@ -149,6 +149,9 @@ def complete(result: Json, **_: object) -> Json:
     result["components"]["schemas"] = schemas
     for route in result["paths"].values():
         for operation in route.values():
+            for parameter in operation.get("parameters", ()):
+                if parameter["in"] == "query" and not parameter.get("required"):
+                    parameter["allowEmptyValue"] = True
             if request := operation.get("requestBody"):
                 request["required"] = bool(_component(request, schemas)["required"])
                 _describe_leniency(operation, schemas)
