@@ -186,6 +186,7 @@ def test_a_reality_check_and_a_break_reach_both_tabs(house, new_page):
     first.keyboard.press("c")
     check = first.get_by_role("alertdialog")
     expect(check).to_contain_text("You have played for 11 minutes.")
+    expect(check.get_by_role("heading")).to_be_focused()
     second = first.context.new_page()
     second.goto(url.removesuffix("&table=B1"))
     button(second.get_by_role("alertdialog"), "Keep playing").click()

@@ -12,11 +12,11 @@ export function realityCheck({ showHistory, leave }) {
   const button = (selector, words, onclick) => h(selector, { onclick }, words);
   const goOn = button("button.primary", _("Keep playing"), acknowledge);
   const title = _("Reality check");
+  const heading = h("h2", { tabIndex: -1 }, title);
   const dialog = h(
     "dialog.sheet.check",
     { ariaLabel: title, role: "alertdialog", oncancel: (event) => event.preventDefault() },
-    // The heading takes the focus, or a key meant for the table would press a button.
-    h("header", {}, h("h2", { tabIndex: -1, autofocus: true }, title)),
+    h("header", {}, heading),
     h(
       "div.sheet-body",
       {},
@@ -57,7 +57,9 @@ export function realityCheck({ showHistory, leave }) {
     );
     setText(result, resultInWords(standing.net));
     // Another sheet is left open, as the player may be starting a break in it.
-    if (!document.querySelector("dialog[open]")) document.body.appendChild(dialog).showModal();
+    if (document.querySelector("dialog[open]")) return;
+    document.body.appendChild(dialog).showModal();
+    heading.focus(); // or a key meant for the table would press a button
   };
 }
 
