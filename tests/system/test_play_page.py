@@ -226,9 +226,7 @@ def test_an_unanswered_slip_outlives_the_lobby_and_its_round_and_another_tab_sho
     house.result(BANKER_SIX)
 
 
-def test_goodwill_given_while_away_is_announced_and_is_no_loss_in_chinese_on_a_small_phone(
-    house, new_page
-):
+def test_goodwill_given_while_away_is_announced_and_is_no_loss_in_chinese_on_a_small_phone(house, new_page):
     token = house.add_player("wei")
     for cards in (PLAYER_NINE, BANKER_SIX):
         round_id = house.open()
@@ -342,6 +340,20 @@ def test_a_missing_message_is_made_good_with_a_fresh_state(house, launch):
 
     expect(page.locator(".dealer")).to_contain_text("Unheard")
     house.result(BANKER_SIX)
+
+
+def test_a_hidden_tab_does_not_keep_the_session_going(house, launch):
+    page, asked = launch("B1"), []
+    house.open()
+    bet(page, "banker")
+    page.evaluate("() => { Object.defineProperty(document, 'hidden', { value: true }) }")
+    page.on("request", lambda request: asked.append(request.url))
+
+    with page.expect_response("**/me/corrections/unseen"):
+        house.result(BANKER_SIX)
+
+    expect(page.locator("#balance")).to_have_text("1,009.50 FUN")
+    assert [url for url in asked if url.endswith("me/session")] == []
 
 
 def test_the_page_closes_when_its_token_ends_and_has_no_way_in_of_its_own(house, launch):
