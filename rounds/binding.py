@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from common import locks
 from common.errors import Refusal
 from common.formats import translated
-from rounds import betting, phrases, table_settings
+from rounds import betting, decks, phrases, table_settings
 from rounds.feed import wakeups
 from rounds.locked_stream import LockedStream, lock_stream
 from rounds.lookup import numbers_listed
@@ -54,20 +54,22 @@ def bind(
             raise Refusal("GAME_MISMATCH", detail % {"table": other, "source_table": source_table, **games})
 
     if table.pk:
-        configure(table, table_settings.flatten(table_settings.load(like.terms_id)) if like else {}, act=act)
-        configure(table, changes or {}, private=private, act=act)
+        copied = table_settings.flatten(table_settings.load(like.terms_id)) if like else {}
+        configure(table, copied, dealt_by=source_table, act=act)
+        configure(table, changes or {}, private=private, dealt_by=source_table, act=act)
     else:
         forerunners = Table.objects.filter(Q(source_table=source_table) | Q(pk=like.pk if like else None))
         table.private = forerunners.filter(private=True).exists() if private is None else private
+        settings = table_settings.load(like.terms_id) if like else table_settings.defaults(game)
         table.terms = table_settings.store(
-            table_settings.revise(
-                table_settings.load(like.terms_id) if like else table_settings.defaults(game), changes or {}
-            )
+            table_settings.revise(settings, changes or {}, decks=decks.of_stream(source_table.pk))
         )
         table.full_clean(exclude=["source_table", "bound_at"])
         table.save()
     if table.source_table_id == source_table.pk:
         return table
+    if isinstance(terms := table_settings.load(table.terms_id), table_settings.TableTerms):
+        table_settings.check_edges(terms, decks=decks.of_stream(source_table.pk))
 
     for bound in Table.objects.filter(Q(pk=table.pk) | Q(source_table=source_table)).exclude(
         source_table=None
@@ -105,15 +107,18 @@ def configure(
     act: Act,
     name: str | None = None,
     private: bool | None = None,
+    dealt_by: SourceTable | None = None,
 ) -> None:
     """Change a table's settings from the next round on. Names are those of `table_settings.flatten`.
 
-    Its name, and whether it is private, change at once.
+    Its name, and whether it is private, change at once. The house edges are checked for the decks of its
+    source table, or of `dealt_by` if it is about to be bound to that one.
     """
     _lock(table.code)
     table.refresh_from_db()
     settings = table_settings.load(table.terms_id)
-    revised = table_settings.revise(settings, changes)
+    stream_id = dealt_by.pk if dealt_by else table.source_table_id
+    revised = table_settings.revise(settings, changes, decks=decks.of_stream(stream_id))
     before = table_settings.flatten(settings) | {"name": table.name, "private": table.private}
     table.terms = table_settings.store(revised)
     if name is not None:

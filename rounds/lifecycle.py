@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from rounds import betting, betting_window, phrases, revisions, snapshot_events
+from rounds import betting, betting_window, decks, phrases, revisions, snapshot_events
 from rounds.feed import framing, outlines, schema
 from rounds.locked_stream import LockedStream
 from rounds.lookup import Mislabelled, find_round, find_shoe, start_round
@@ -50,6 +50,7 @@ def apply(locked: LockedStream, event: Event) -> Effects:
     shoe = parsed.data.shoe if isinstance(parsed, schema.Snapshot) else getattr(parsed, "shoe", None)
     if shoe and event.place == Place.LATER and not (locked.stream.shoe and locked.stream.shoe.key == shoe):
         locked.stream.shoe = find_shoe(locked, shoe)
+        decks.inherit(locked.stream)
         locked.messages.announce("shoe.start")
 
     try:
@@ -99,6 +100,7 @@ def _apply(locked: LockedStream, event: Event, parsed: schema.TableEvent, effect
             return snapshot_events.apply(locked, event, parsed)
         case schema.TableInfo(data=info):
             stream.name, stream.decks = info.name, info.decks
+            decks.inherit(stream)
             stream.capabilities = msgspec.to_builtins(info.capabilities)
             stream.video = msgspec.to_builtins(info.video or [])
             _set_dealer(locked, info.dealer)
@@ -115,6 +117,7 @@ def _apply(locked: LockedStream, event: Event, parsed: schema.TableEvent, effect
             raise Mislabelled("SHOE_REUSED", phrases.SHOE_REUSED(shoe=parsed.shoe))
         case schema.ShoeStart(data=start):
             stream.decks = start.decks or stream.decks
+            decks.declare(find_shoe(locked, parsed.shoe), start.decks)
         case schema.ShoeEnd():
             _end_shoe(locked, event, parsed)
     return []

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache
@@ -18,7 +19,7 @@ from common.parsing import BadShape, convert
 from common.phrases import LABELLED
 from rounds import phrases
 from rounds.games import GAMES
-from rounds.games.base import Rules
+from rounds.games.base import Odds, Rules
 from rounds.games.blackjack import BlackjackRules
 from rounds.table_kinds import TableKind
 from tables.models import Terms
@@ -68,6 +69,10 @@ class TableTerms(Struct, frozen=True, dict=True, forbid_unknown_fields=True, tag
             name: {line: pays[name][line] for line in s.pays} for name, s in GAMES[self.game].spots.items()
         }
         return Rules(special_hands=self.special_hands, pays=ordered)
+
+    def odds(self, decks: int | None) -> dict[str, Odds]:
+        """Return every spot's odds with a shoe of this many decks. None is the game's usual number."""
+        return GAMES[self.game].odds(replace(self.rules, decks=decks))
 
     def side_bets_closed(self, number: int) -> bool:
         return self.side_bets_close_at is not None and number >= self.side_bets_close_at
@@ -186,10 +191,11 @@ def parse_assignments(assignments: list[str]) -> dict[str, str]:
     return {name.strip(): value.strip() for name, value in (each.split("=", 1) for each in assignments)}
 
 
-def revise(settings: Settings, changes: Mapping[str, object]) -> Settings:
+def revise(settings: Settings, changes: Mapping[str, object], *, decks: int | None = None) -> Settings:
     """Return the settings with the changes applied and validated. Names are those of `flatten`.
 
-    Values may be text. `off` or an empty value clears an optional setting.
+    Values may be text. `off` or an empty value clears an optional setting. `decks` is the table's number,
+    which the house edges depend on.
     """
     names = flatten(settings)
     revised = settings
@@ -203,7 +209,7 @@ def revise(settings: Settings, changes: Mapping[str, object]) -> Settings:
         if revised.special_hands is None:
             raise BadSetting("special_hands", "must be true or false")
         if revised.rules != settings.rules:
-            _check_edges(revised)
+            check_edges(revised, decks=decks)
         # Stored settings that allow no bet stay editable, so that they can be mended a step at a time.
         if (bad := _why_never_a_bet(revised)) and not _why_never_a_bet(settings):
             rule = _("%(rule)s, so no bet could be placed") % {"rule": translated(bad.rule)}
@@ -244,11 +250,12 @@ def _why_never_a_bet(terms: TableTerms) -> BadSetting | None:
     return terms.why_no_bet(side_bets_closed=terms.side_bets_closed(1))
 
 
-def _check_edges(terms: TableTerms) -> None:
+def check_edges(terms: TableTerms, *, decks: int | None) -> None:
+    """Raise BadSetting if a pay table gives players the edge, with a shoe of this many decks."""
     game = GAMES[terms.game]
     if all(terms.rules.pays[name] == spot.pays for name, spot in game.spots.items()):
-        return
-    for name, odds in game.odds(terms.rules).items():
+        return  # the default pay tables favour the house with any number of decks
+    for name, odds in terms.odds(decks).items():
         if odds.edge < 0:
             setting = next(setting for setting in flatten(terms) if setting.startswith(f"{name}.pays"))
             rule = _("this pay table gives players an edge of %(edge)s")

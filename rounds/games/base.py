@@ -39,6 +39,8 @@ class Rules:
     special_hands: bool | None = False
     #: Whole pay tables that replace the defaults, by spot.
     pays: Mapping[str, PayTable] = field(default_factory=dict)
+    #: How many decks the shoe has, which changes the odds and never a payout. None for the game's usual.
+    decks: int | None = None
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,10 @@ class Deal(Generic[R]):
 class Game(ABC, Generic[R]):
     name: ClassVar[str]
     label: ClassVar[str]
+    #: The usual number, for a table that has not given its own.
     decks: ClassVar[int]
+    #: False if every round is dealt from a fresh deck.
+    has_shoe: ClassVar[bool] = True
     spots: ClassVar[Mapping[str, Spot]]
     #: Every position, grouped as it is on the table: {"Player": ("P1", "P2", "P3"), ...}.
     layout: ClassVar[Mapping[str, tuple[str, ...]]]
@@ -94,6 +99,10 @@ class Game(ABC, Generic[R]):
     @property
     def positions(self) -> tuple[str, ...]:
         return tuple(pos for group in self.layout.values() for pos in group)
+
+    def decks_in_use(self, declared: int | None) -> int:
+        """Return the number of decks that the odds are for, at a table that has declared this many."""
+        return declared if declared and self.has_shoe else self.decks
 
     def pay_table(self, spot: str, rules: Rules) -> PayTable:
         return rules.pays.get(spot, self.spots[spot].pays)

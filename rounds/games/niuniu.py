@@ -90,6 +90,7 @@ class Niuniu(CardGame[NiuniuResult]):
     name = "niuniu"
     label = game_term("Niuniu")
     decks = 1
+    has_shoe = False
     result_type = NiuniuResult
     layout = {
         game_term("First card"): ("F",),

@@ -22,9 +22,16 @@ class Shoe(models.Model):
     started_at = models.DateTimeField(
         null=True, help_text="Null if only corrections and cancels have named it."
     )
+    #: Null if the source has not said.
+    decks = models.PositiveSmallIntegerField(null=True)
+    #: The cards that it has dealt more often than its decks hold, as last counted. Null if there are none.
+    overdrawn = models.JSONField(null=True)
 
     class Meta:
+        verbose_name = _("shoe")
+        verbose_name_plural = _("shoes")
         constraints = [models.UniqueConstraint(fields=["source_table", "key"], name="one_shoe_per_key")]
+        indexes = [models.Index(fields=["id"], condition=Q(overdrawn__isnull=False), name="shoe_overdrawn")]
 
     def __str__(self) -> str:
         return self.key

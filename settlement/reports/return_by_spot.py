@@ -35,7 +35,7 @@ ABOUT = gettext_lazy(
 
 @dataclass
 class SpotTotals:
-    """The totals of one spot of one game, across all its pay tables. Amounts are in minor units."""
+    """The totals of one spot of one game, across all its pay tables and shoes. Amounts are in minor units."""
 
     rounds: int = 0
     bets: int = 0
@@ -58,6 +58,8 @@ class SpotTotals:
         gap, bound = (self.gap, self.most_above) if self.gap > 0 else (-self.gap - self.bets, self.most_below)
         if gap <= 0:
             return 1
+        if not self.variance:  # the spot cannot win, as a perfect pair cannot with one deck
+            return 0
         u = bound * gap / self.variance
         return math.exp(-self.variance / bound**2 * ((1 + u) * math.log1p(u) - u))
 
@@ -129,13 +131,13 @@ def _records(scope: Scope) -> tuple[dict[tuple[str, str], SpotTotals], dict[str,
     records: dict[tuple[str, str], SpotTotals] = defaultdict(SpotTotals)
     others: dict[str, SpotTotals] = defaultdict(SpotTotals)
     found = sql.run("report_spots", **scope.sql_params)
-    for digest, spot, is_sample, rounds, bets, staked, revenue, squares, largest in found:
+    for digest, decks, spot, is_sample, rounds, bets, staked, revenue, squares, largest in found:
         if not spot:
             others[_("Goodwill")].returned -= revenue
             continue
         table = table_settings.for_betting(digest)
         game = GAMES[table.game]
-        edge, variance = _odds(digest)[spot]
+        edge, variance = _odds(digest, decks)[spot]
         record = records[table.game, spot] if is_sample else others[_("Corrections to earlier rounds")]
         record.rounds += rounds
         record.bets += bets
@@ -151,6 +153,5 @@ def _records(scope: Scope) -> tuple[dict[tuple[str, str], SpotTotals], dict[str,
 
 
 @lru_cache(maxsize=1024)
-def _odds(digest: str) -> dict[str, Odds]:
-    table = table_settings.for_betting(digest)
-    return GAMES[table.game].odds(table.rules)
+def _odds(digest: str, decks: int | None) -> dict[str, Odds]:
+    return table_settings.for_betting(digest).odds(decks)

@@ -4,8 +4,9 @@ SELECT id FROM settlement_operator WHERE COALESCE(id = %(operator)s, NOT sandbox
 
 -- name: report_spots
 -- A round counts in the period in which its stakes were tallied. What is tallied for it in a later period is
--- kept apart, because it is not a new sample of the pay table.
-SELECT r.terms_id, t.spot, t.staked > 0, COUNT(*), CAST(SUM(t.bets) AS bigint), CAST(SUM(t.staked) AS bigint),
+-- kept apart, because it is not a new sample of the pay table. A shoe whose decks are unknown has its table's.
+SELECT r.terms_id, COALESCE(shoe.decks, stream.decks), t.spot, t.staked > 0,
+    COUNT(*), CAST(SUM(t.bets) AS bigint), CAST(SUM(t.staked) AS bigint),
     CAST(SUM(t.revenue) AS bigint), SUM(CAST(t.staked AS double precision) * t.staked), MAX(t.staked)
 FROM (
     SELECT round_id, spot, SUM(bets) AS bets, CAST(SUM(staked) AS bigint) AS staked, SUM(revenue) AS revenue
@@ -16,7 +17,9 @@ FROM (
     HAVING SUM(staked) <> 0 OR SUM(revenue) <> 0
 ) t
 JOIN rounds_round r ON r.id = t.round_id
-GROUP BY r.terms_id, t.spot, t.staked > 0
+JOIN rounds_shoe shoe ON shoe.id = r.shoe_id
+JOIN rounds_stream stream ON stream.source_table_id = r.source_table_id
+GROUP BY r.terms_id, COALESCE(shoe.decks, stream.decks), t.spot, t.staked > 0
 
 -- name: wallets_at_end
 -- Each wallet's current amounts, minus what has moved since the period ended.

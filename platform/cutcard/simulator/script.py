@@ -39,6 +39,10 @@ class Script:
     video: Sequence[Mapping[str, str]] = field(default=(), kw_only=True)
     _queued_faults: deque[Fault] = field(default_factory=deque, init=False, repr=False)
 
+    @property
+    def decks(self) -> int:
+        return self.game.decks_in_use(self.rules.decks)
+
     def queue_fault(self, fault: Fault) -> None:
         """Add a fault to the next round that is generated. Any thread may call this."""
         self._queued_faults.append(fault)
@@ -62,7 +66,7 @@ class Script:
             shoe = {**table, "shoe": shoe_id}
             shuffle = SHUFFLE_SECONDS * self.pace if dealt else 0
             yield Step(shuffle, "dealer.change", {"dealer": {"id": dealer.lower(), "name": dealer}}, table)
-            yield Step(0, "shoe.start", {"decks": self.game.decks}, shoe)
+            yield Step(0, "shoe.start", {"decks": self.decks}, shoe)
             deals = list(self.game.deal_shoe(card_rng, self.rules))
             for number, deal in enumerate(deals, 1):
                 if dealt == self.rounds:
@@ -89,7 +93,7 @@ class Script:
         return {
             "name": self.name or f"{self.game.label} {self.table}",
             "game": self.game.name,
-            "decks": self.game.decks,
+            "decks": self.decks,
             "capabilities": {"cardByCard": True, "countdown": True, "snapshot": True},
             **({"video": list(self.video)} if self.video else {}),
         }

@@ -9,11 +9,11 @@ from django import forms
 from django.forms import BoundField
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
+from django.utils.translation import gettext_lazy, ngettext, pgettext, pgettext_lazy
 
 from common.formats import listed, translated
 from cutcard.backoffice.kit.actions import ReasonForm
-from rounds import table_settings
+from rounds import decks, table_settings
 from rounds.games import GAMES
 from rounds.table_settings import Settings, SpotTerms, TableTerms
 from settlement import playable_stakes
@@ -119,11 +119,11 @@ def labelled_values(settings: Settings) -> dict[str, object]:
     return {str(LABELS[name][0]): text(name, value) for name, value in general(settings).items()}
 
 
-def spot_lines(settings: Settings) -> list[SpotLine]:
+def spot_lines(settings: Settings, deck_count: int | None = None) -> list[SpotLine]:
     if not isinstance(settings, TableTerms):
         return []
     game = GAMES[settings.game]
-    odds = game.odds(settings.rules)
+    odds = settings.odds(deck_count)
     lines = []
     for name, spot in game.spots.items():
         terms = settings.spots[name]
@@ -131,6 +131,20 @@ def spot_lines(settings: Settings) -> list[SpotLine]:
         pays = [(_pay_line(line), terms.pays[line]) for line in spot.pays]
         lines.append(SpotLine(name, spot.label, terms, float(100 * odds[name].edge), limits, pays))
     return lines
+
+
+def edges_note(settings: Settings, deck_count: int | None) -> str:
+    """Say how many decks the house edges are for. A game with no shoe has nothing to say."""
+    if not isinstance(settings, TableTerms) or not GAMES[settings.game].has_shoe:
+        return ""
+    if deck_count is None:
+        note = _("The studio has not said how many decks it uses, so the edges are for %(count)s.")
+        return note % {"count": GAMES[settings.game].decks}
+    return ngettext(
+        "The edges are for this table's %(count)s deck.",
+        "The edges are for this table's %(count)s decks.",
+        deck_count,
+    ) % {"count": deck_count}
 
 
 class SettingsForm(ReasonForm):
@@ -146,6 +160,8 @@ class SettingsForm(ReasonForm):
     def __init__(self, table: Table, data: Any) -> None:
         super().__init__(data)
         self.settings = table_settings.load(table.terms_id)
+        self.decks = decks.of_stream(table.source_table_id)
+        self.edges_note = edges_note(self.settings, self.decks)
         self.fields["name"].initial = table.name
         if isinstance(self.settings, TableTerms):
             self.fields["private"] = forms.BooleanField(
@@ -175,7 +191,8 @@ class SettingsForm(ReasonForm):
         changes = {name: value for name, value in self.cleaned_data.items() if name in changed}
         self.cleaned_data["changes"] = changes
         try:
-            playable_stakes.check_settings(self.settings, table_settings.revise(self.settings, changes))
+            revised = table_settings.revise(self.settings, changes, decks=self.decks)
+            playable_stakes.check_settings(self.settings, revised)
         except table_settings.BadSetting as bad:
             self.add_error(bad.name, _("%(clause)s.") % {"clause": capfirst(translated(bad.rule))})
 
@@ -185,7 +202,7 @@ class SettingsForm(ReasonForm):
 
     @property
     def spots(self) -> Iterator[SpotFields]:
-        for line in spot_lines(self.settings):
+        for line in spot_lines(self.settings, self.decks):
             pays = [self[name] for name in self.fields if name.startswith(f"{line.name}.pays")]
             enabled, least, most = (self[f"{line.name}.{part}"] for part in ("enabled", "min", "max"))
             yield SpotFields(
@@ -197,11 +214,13 @@ class SettingsForm(ReasonForm):
         fields = [*pays, *(self[name] for name in ["special_hands"] if name in self.fields)]
         try:
             typed = table_settings.revise(
-                self.settings, {each.name: each.field.clean(each.value()) for each in fields}
+                self.settings,
+                {each.name: each.field.clean(each.value()) for each in fields},
+                decks=self.decks,
             )
         except (forms.ValidationError, table_settings.BadSetting):
             return None
-        return next(each.edge_percent for each in spot_lines(typed) if each.name == line.name)
+        return next(each.edge_percent for each in spot_lines(typed, self.decks) if each.name == line.name)
 
 
 def _pay_line(line: str) -> str:

@@ -20,7 +20,7 @@ from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, Button, Empty, h
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.templatetags.backoffice import NOTHING, badge, link_for, when
 from cutcard.backoffice.kit.templatetags.round_parts import game_label
-from rounds import binding, table_settings
+from rounds import binding, decks, table_settings
 from tables.models import SourceTable, Table
 from tables.staff_log import Act
 
@@ -101,6 +101,8 @@ class TableAdmin(BackOfficeAdmin):
     def detail(self, request: HttpRequest, table: Table) -> HttpResponse:
         settings = table_settings.load(table.terms_id)
         rows = board_state.rows_by_stream(timezone.now(), source_table__table=table)
+        deck_count = decks.of_stream(table.source_table_id)
+        spots = table_settings_form.spot_lines(settings, deck_count)
         return page(
             request,
             "backoffice/floor/table.html",
@@ -109,7 +111,9 @@ class TableAdmin(BackOfficeAdmin):
             row=rows.get(table.source_table_id or 0),
             pauses=pausing.pauses_on(table),
             settings=table_settings_form.labelled_values(settings),
-            spots=table_settings_form.spot_lines(settings),
+            spots=spots,
+            edges_note=table_settings_form.edges_note(settings, deck_count),
+            losing_spots=[spot for spot in spots if spot.terms.enabled and spot.edge_percent < 0],
             rounds=last_rounds(table.game, table=table),
             history=history_of(table),
         )

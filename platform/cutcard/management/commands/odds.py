@@ -14,6 +14,7 @@ class Row(TypedDict):
     game: str
     spot: str
     special_hands: bool
+    decks: int
     pays: dict[str, str]
     hold_multiple: int
     edge: str
@@ -21,18 +22,19 @@ class Row(TypedDict):
     standard_deviation: float
 
 
-def rows() -> Iterator[Row]:
+def rows(decks: int | None = None) -> Iterator[Row]:
     """Yield a row for every spot, and a second row where special hands change its odds."""
     for game in GAMES.values():
-        usual = game.odds(Rules())
+        usual = game.odds(Rules(decks=decks))
         for special_hands in (False, True):
-            rules = Rules(special_hands=special_hands)
+            rules = Rules(special_hands=special_hands, decks=decks)
             for spot, odds in game.odds(rules).items():
                 if not special_hands or odds != usual[spot]:
                     yield Row(
                         game=game.name,
                         spot=spot,
                         special_hands=special_hands,
+                        decks=game.decks_in_use(decks),
                         pays={line: f"{float(net):g}" for line, net in game.pay_table(spot, rules).items()},
                         hold_multiple=game.hold_multiple(spot, rules),
                         edge=str(odds.edge),
@@ -49,13 +51,20 @@ class Command(BaseCommand):
         parser.add_argument(
             "--json", action="store_true", help="print JSON, with each edge as a fraction too"
         )
+        parser.add_argument(
+            "--decks",
+            type=int,
+            choices=range(1, 17),
+            metavar="N",
+            help="the decks in a shoe, from 1 to 16; 8 unless given. Niuniu always has one.",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["json"]:
-            self.stdout.write(json.dumps(list(rows()), indent=2))
+            self.stdout.write(json.dumps(list(rows(options["decks"])), indent=2))
             return
         heading = None
-        for row in rows():
+        for row in rows(options["decks"]):
             title = GAMES[row["game"]].label + (", special hands" if row["special_hands"] else "")
             if title != heading:
                 gap = "\n" if heading else ""
