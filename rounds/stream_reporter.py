@@ -9,7 +9,7 @@ from django.db import transaction
 from common.phrases import Text
 from rounds.models import Notice, Round
 from tables import incidents
-from tables.models import SourceTable
+from tables.models import Incident, SourceTable
 
 logger = logging.getLogger("rounds.desk")  # the released name
 
@@ -19,9 +19,9 @@ class StreamReporter:
     source_table: SourceTable
     now: datetime
 
-    def incident(self, code: str, message: Text) -> None:
+    def incident(self, code: str, message: Text) -> Incident | None:
         """Tell the admins."""
-        incidents.report(code, message, about=self.source_table, now=self.now)
+        return incidents.report(code, message, about=self.source_table, now=self.now)
 
     def notice(self, seq: int, code: str, message: str) -> None:
         """Tell the source, about its event `seq`. No page shows a notice, so it is only in English."""

@@ -62,11 +62,12 @@ def _review(locked: LockedStream, claim: Claim, *, has_bets: bool) -> None:
             return
         revision.save()
     corrects = _corrects(claim, has_bets=has_bets)
+    for_finance = _concerns_finance(round_, has_bets=has_bets)
 
-    if objection := _objection(locked, claim, has_bets=has_bets):
+    if objection := _objection(locked, claim, for_finance=for_finance):
         dispute_and_hold(locked, round_, objection, has_bets=has_bets, claim=claim)
         if corrects:
-            code, state = ("DISPUTED", "waits for finance") if has_bets else ("REFUSED", "was not applied")
+            code, state = ("DISPUTED", "waits for finance") if for_finance else ("REFUSED", "was not applied")
             locked.reporter.notice(
                 revision.seq, f"CORRECTION_{code}", f"{round_}, {revision}, {state}: {objection.code}."
             )
@@ -80,6 +81,11 @@ def _review(locked: LockedStream, claim: Claim, *, has_bets: bool) -> None:
         locked.reporter.notice(revision.seq, "CORRECTION_APPLIED", f"{round_}, {revision}, was applied.")
     cases.close_automatically(round_, revision, now=locked.now)
     settle.settle(locked, round_, revision)
+
+
+def _concerns_finance(round_: Round, *, has_bets: bool) -> bool:
+    """Tell whether finance has a say in the round. Without bets, it has one only once staff have asked."""
+    return has_bets or round_.disputed or round_.decided
 
 
 def _is_first(claim: Claim) -> bool:
@@ -114,7 +120,7 @@ def _confirms(claim: Claim) -> bool:
     return not revision.problem and settle.rates(round_, round_.outcome).items() <= declared.items()
 
 
-def _objection(locked: LockedStream, claim: Claim, *, has_bets: bool) -> Objection | None:
+def _objection(locked: LockedStream, claim: Claim, *, for_finance: bool) -> Objection | None:
     """Return why the claim cannot be applied automatically, or None if it can.
 
     The checks follow the trust table in docs/money.md, from the top.
@@ -126,7 +132,7 @@ def _objection(locked: LockedStream, claim: Claim, *, has_bets: bool) -> Objecti
     if revision.problem and not (is_first and trust == Trust.TRUSTED and revision.outcome):
         message = phrases.INCONSISTENT(claim=_name(claim), problem=revision.problem_text)
         return Objection("RESULT_INCONSISTENT", message)
-    if not has_bets:
+    if not for_finance:
         return None
     if cases.waits_for_finance(round_):
         return Objection("DISPUTE_OPEN", phrases.DISPUTE_OPEN(claim=_name(claim)))
@@ -165,12 +171,16 @@ def _objection_to_correction(locked: LockedStream, claim: Claim) -> Objection | 
 def dispute_and_hold(
     locked: LockedStream, round_: Round, objection: Objection, *, has_bets: bool, claim: Claim | None = None
 ) -> None:
-    """Send the round to finance if it has bets, and hold it if it is waiting for a result.
+    """Send the round to finance if it has a say, and hold it if it is waiting for a result.
 
     No money moves: what was paid stays paid, and open bets stay open.
     """
-    if has_bets:
+    if _concerns_finance(round_, has_bets=has_bets):
         cases.refer_to_finance(round_, objection, revision=claim.revision if claim else None, now=locked.now)
+    hold_if_waiting(locked, round_)
+
+
+def hold_if_waiting(locked: LockedStream, round_: Round) -> None:
     if round_.status == Status.CLOSED:
         revisions.hold(locked, round_)
         pausing.pause_if_often_held(locked, round_)

@@ -13,15 +13,15 @@ logger = logging.getLogger(__name__)
 
 def report(
     code: str, message: Text, *, about: SourceTable | Source | None, now: datetime, subject: str = ""
-) -> None:
-    """Open an incident, or count a repeat on the one that is already open.
+) -> Incident | None:
+    """Open an incident, or count a repeat on the one that is already open, and return it.
 
     Nothing is reported about a retired source or a dismissed table. If it is about neither, each `subject`
     gets an incident of its own.
     """
     source, source_table = source_of(about), about if isinstance(about, SourceTable) else None
     if (source and source.retired_at) or (source_table and source_table.dismissed_at):
-        return
+        return None
     incident, is_new = Incident.objects.get_or_create(
         fingerprint=fingerprint(code, about, subject),
         resolved_at=None,
@@ -41,6 +41,7 @@ def report(
         Incident.objects.filter(pk=incident.pk).update(
             count=F("count") + 1, last_at=now, **columns("message", message)
         )
+    return incident
 
 
 def source_of(about: SourceTable | Source | None) -> Source | None:

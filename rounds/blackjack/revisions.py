@@ -151,9 +151,8 @@ def _record(
     round_.save(update_fields=["outcome", "status", "table", "terms"])
 
     found = dict.fromkeys((str(each.code), each.seat, each.text) for each in outcome.findings)
-    uncleared = {
-        (each.code, each.seat, each.message): each for each in round_.findings.filter(cleared_in=None)
-    }
+    calculated = round_.findings.filter(cleared_in=None).exclude(code=BlackjackFinding.BY_STAFF)
+    uncleared = {(each.code, each.seat, each.message): each for each in calculated}
     cleared = [finding for key, finding in uncleared.items() if key not in found]
     round_.findings.filter(pk__in=[finding.pk for finding in cleared]).update(cleared_in=outcome.rev)
     raised = BlackjackFinding.objects.bulk_create(

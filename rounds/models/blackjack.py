@@ -15,7 +15,7 @@ from rounds import phrases
 from rounds.blackjack.cards import with_fixes
 from rounds.blackjack.message import Message, decode
 from rounds.blackjack.outcome import Outcome
-from tables.models import Source, SourceTable, Table, Terms
+from tables.models import Incident, Source, SourceTable, Table, Terms
 
 
 class VisionMessage(models.Model):
@@ -139,8 +139,15 @@ class BlackjackOutcome(models.Model):
         return msgspec.json.decode(self.body, type=Outcome)
 
 
+#: The findings that nobody has ruled on, and no revision has cleared.
+UNDECIDED = Q(ruling="", cleared_in=None)
+
+
 class BlackjackFinding(models.Model):
     """One finding on a round. It keeps the same row for as long as later revisions still have it."""
+
+    #: The code of a finding that staff reported. It is in no outcome, so only a ruling ends it.
+    BY_STAFF = "opened_by_staff"
 
     class Ruling(models.TextChoices):
         CONFIRMED = "confirmed", pgettext_lazy("ruling", "Confirmed")
@@ -154,6 +161,16 @@ class BlackjackFinding(models.Model):
     raised_in = models.PositiveIntegerField(help_text="The first rev that has it.")
     cleared_in = models.PositiveIntegerField(null=True, help_text="The first rev that has it no more.")
     ruling = models.CharField(max_length=9, choices=Ruling, blank=True)
+    ruled_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    ruled_at = models.DateTimeField(null=True)
+    ruling_reason = models.TextField(blank=True)
+    #: The incident that it is counted on, if it did not become a dispute.
+    incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="findings")
+
+    class Meta:
+        indexes = [models.Index(fields=["round"], condition=UNDECIDED, name="finding_undecided")]
 
     def __str__(self) -> str:
         return self.get_message_display()
@@ -163,6 +180,12 @@ class BlackjackFinding(models.Model):
 
     def as_text(self) -> str:
         return restore(self.message, self.message_phrase)
+
+    @property
+    def cleared_by(self) -> BlackjackOutcome | None:
+        """Return the revision that cleared it. A list should prefetch its round's `outcomes`."""
+        outcomes = self.round.outcomes.all() if self.cleared_in else []
+        return next((each for each in outcomes if each.rev == self.cleared_in), None)
 
 
 class SeatPayout(models.Model):
@@ -176,11 +199,19 @@ class SeatPayout(models.Model):
     round = models.ForeignKey(BlackjackRound, models.PROTECT, related_name="payouts")
     seat = models.PositiveSmallIntegerField()
     at = models.DateTimeField(db_index=True)
-    currency = models.CharField(max_length=3, blank=True, help_text="Empty if the chips have no values.")
+    currency = models.CharField(max_length=100, blank=True, help_text="Empty if the chips name none.")
+    exponent = models.PositiveSmallIntegerField(
+        null=True, help_text="The decimal places of its amounts. Null for the ISO currency's own."
+    )
+    payouts = models.SmallIntegerField(default=0, help_text="1 if the seat won, may have won, or was paid.")
+    payouts_checked = models.SmallIntegerField(default=0, help_text="1 if that payout was checked.")
     checked = models.SmallIntegerField(help_text="1 if the reading carried a verdict.")
     mispays = models.SmallIntegerField(help_text="1 if that verdict was not `match`.")
-    overpaid = models.BigIntegerField(help_text="In ISO 4217 minor units.")
-    underpaid = models.BigIntegerField(help_text="In ISO 4217 minor units. A missing payout counts.")
+    overpaid = models.BigIntegerField(help_text="In minor units.")
+    underpaid = models.BigIntegerField(help_text="In minor units. A missing payout counts.")
+    restates = models.BooleanField(
+        default=False, help_text="It moves a mispay to another currency or exponent, and reverses nothing."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["table", "at"], name="seat_payout_by_table")]

@@ -50,13 +50,12 @@ def refer_to_finance(
     needs_finance = objection.needs_finance or round_.is_finished
 
     if dispute := get_open_dispute(round_):
-        earlier = split_lines(restore(dispute.cause, dispute.cause_phrase))[: MAX_CAUSE_LINES - 1]
-        dispute.cause, dispute.cause_phrase = columns("cause", lines([*earlier, objection.message])).values()
+        add_cause(dispute, objection.message)
         dispute.at_stake = max(dispute.at_stake, at_stake)
         if needs_finance and not dispute.needs_finance:
             dispute.code = objection.code
             dispute.needs_finance = True
-        dispute.save(update_fields=["cause", "cause_phrase", "at_stake", "code", "needs_finance"])
+        dispute.save(update_fields=["at_stake", "code", "needs_finance"])
         return dispute
     round_.disputed = True
     return Dispute.objects.create(
@@ -69,6 +68,12 @@ def refer_to_finance(
         needs_finance=needs_finance,
         opened_at=now,
     )
+
+
+def add_cause(dispute: Dispute, line: Text) -> None:
+    earlier = split_lines(restore(dispute.cause, dispute.cause_phrase))[: MAX_CAUSE_LINES - 1]
+    dispute.cause, dispute.cause_phrase = columns("cause", lines([*earlier, line])).values()
+    dispute.save(update_fields=["cause", "cause_phrase"])
 
 
 def close_automatically(round_: Round, revision: Revision, *, now: datetime) -> None:

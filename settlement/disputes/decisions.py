@@ -188,9 +188,17 @@ def _apply(locked: LockedStream, round_: Round, decision: Decision, option: Opti
     decision.save()
     after = _status_and_result(round_) | {"choice": decision.choice, "clawback": decision.clawback}
     act.log("approve decision" if decision.second else "decide dispute", dispute, before=before, after=after)
-    seqs = [revision.seq for revision in revisions.for_round(round_) if revision.seq]
-    if seqs and not (dispute.player_id and option.choice == Choice.KEEP):
-        locked.reporter.notice(seqs[-1], "CORRECTION_DECIDED", f"{round_.as_text()}: {what}")
+    sent = [revision for revision in revisions.for_round(round_) if revision.seq]
+    if sent and (option.choice != Choice.KEEP or _source_awaits_answer(dispute, round_, sent[-1])):
+        assert sent[-1].seq
+        locked.reporter.notice(sent[-1].seq, "CORRECTION_DECIDED", f"{round_.as_text()}: {what}")
+
+
+def _source_awaits_answer(dispute: Dispute, round_: Round, last_sent: Revision) -> bool:
+    """Tell whether the source had a part in the dispute, and so is told even that nothing changes."""
+    if dispute.kind == Dispute.Kind.STAFF:
+        return last_sent.pk != round_.revision_id and last_sent.created_at >= dispute.opened_at
+    return dispute.player_id is None
 
 
 def _status_and_result(round_: Round) -> dict[str, object]:

@@ -54,9 +54,11 @@ def rule(finding: BlackjackFinding, ruling: Ruling, *, act: Act) -> None:
         finding.refresh_from_db()
         if finding.ruling or finding.cleared_in:
             raise Refusal("ALREADY_DECIDED", _why_decided(finding))
-        finding.ruling = ruling
-        finding.save(update_fields=["ruling"])
-        report_rows.record(BlackjackRound.objects.get(pk=finding.round_id), now=act.now)
+        finding.ruling, finding.ruling_reason = ruling, act.reason
+        finding.ruled_by, finding.ruled_at = act.by, act.now
+        finding.save(update_fields=["ruling", "ruling_reason", "ruled_by", "ruled_at"])
+        if finding.code in WRONG_PAYOUTS:
+            report_rows.record(BlackjackRound.objects.get(pk=finding.round_id), now=act.now)
         phrase = phrases.FINDING_CONFIRMED if ruling == Ruling.CONFIRMED else phrases.FINDING_DISMISSED
         _close([finding], phrase(reason=act.reason), act.now)
         target = Dispute.objects.filter(finding=finding).first() or finding.round
@@ -79,7 +81,9 @@ def _route_findings(locked: LockedStream, revised: Revised) -> None:
     for finding in revised.raised:
         code = finding.code.upper()
         if not goes_to_finance(finding.code, locked.source.trust):
-            locked.reporter.incident(f"BLACKJACK_{code}", LABELLED(label=revised.round, text=finding))
+            message = LABELLED(label=revised.round, text=finding)
+            finding.incident = locked.reporter.incident(f"BLACKJACK_{code}", message)
+            finding.save(update_fields=["incident"])
             continue
         Dispute.objects.create(
             kind=Dispute.Kind.FINDING,

@@ -8,6 +8,7 @@ CANCEL = Phrase("dispute.cancel", "A cancel")
 SNAPSHOT_RESULT = Phrase("dispute.snapshot_result", "A snapshot's result")
 
 # Causes
+OPENED_BY_STAFF = Phrase("dispute.opened_by_staff", "Reported by %(name)s: %(reason)s")
 RESULT_MISSING = Phrase(
     "dispute.result_missing", "No result came for %(round)s in the time that its table allows."
 )

@@ -21,6 +21,7 @@ class Dispute(models.Model):
         CORRECTION = "correction", pgettext_lazy("dispute kind", "Correction")
         CONTEST = "contest", pgettext_lazy("dispute kind", "player's contest")
         FINDING = "finding", pgettext_lazy("dispute kind", "blackjack finding")
+        STAFF = "staff", pgettext_lazy("dispute kind", "staff report")
 
     kind = models.CharField(max_length=10, choices=Kind)
     source_table = models.ForeignKey(SourceTable, models.PROTECT, related_name="disputes")
@@ -33,6 +34,10 @@ class Dispute(models.Model):
     at_stake = models.BigIntegerField(help_text="In hundredths of a base unit.")
     needs_finance = models.BooleanField(default=True, help_text="No later result can close it by itself.")
     opened_at = models.DateTimeField()
+    #: Null unless staff opened it.
+    opened_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
     alerted_at = models.DateTimeField(null=True, editable=False)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     closed_at = models.DateTimeField(null=True)
@@ -44,6 +49,7 @@ class Dispute(models.Model):
     class Meta:
         verbose_name = _("dispute")
         verbose_name_plural = _("disputes")
+        permissions = [("open_dispute", "Can open a dispute on a round")]
         constraints = [
             models.UniqueConstraint(
                 fields=["round"], condition=Q(closed_at=None, player=None), name="one_open_dispute_per_round"

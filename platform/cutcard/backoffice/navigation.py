@@ -27,6 +27,7 @@ SECTIONS: dict[str, list[Link]] = {
         Link(_("Rounds"), "playing_cards", "rounds_round_changelist", "rounds.view_round"),
         Link(_("Incidents"), "warning", "tables_incident_changelist", "tables.view_incident"),
         Link(_("Blackjack"), "videocam", "rounds_blackjackround_changelist", "rounds.view_blackjackround"),
+        Link(_("Search"), "search", "finance_search", "rounds.view_round"),
     ],
     _("Finance"): [
         Link(_("Disputes"), "gavel", "settlement_dispute_changelist", "settlement.view_dispute"),
@@ -38,7 +39,6 @@ SECTIONS: dict[str, list[Link]] = {
             wallet_calls.attention_count,
         ),
         Link(_("Day's close"), "event_available", "report_close", "settlement.view_tally"),
-        Link(_("Search"), "search", "finance_search", "settlement.view_player"),
         Link(_("Players"), "group", "settlement_player_changelist", "settlement.view_player"),
         Link(_("Bets"), "poker_chip", "settlement_bet_changelist", "settlement.view_bet"),
         Link(_("Refused bets"), "block", "settlement_refusedbet_changelist", "settlement.view_refusedbet"),

@@ -20,12 +20,13 @@ from tests.support.tabs import Forms
 
 OWN = "index|security|new_app|new_recovery_codes|password_change|password_change_done"
 LOOKING = "board|finance_search|report_.*|.*_changelist|.*_change|settlement_dispute_movements"
-ROUNDS = "board|rounds_.*_change(list)?"
-FINDINGS = "rounds_blackjackround_(fix|rule)"
+ROUNDS = "board|finance_search|rounds_.*_change(list)?"
+OPENING = "rounds_(blackjack)?round_dispute"
+FINDINGS = f"rounds_blackjackround_(fix|rule)|{OPENING}"
 TABLES = f"{ROUNDS}|tables_table_change(list)?"
 ACCOUNTS = "settlement_(operator|portallogin|currency)_"
 ALLOWED = {
-    "Table admin": f"{OWN}|{ROUNDS}|tables_(?!staffaction).*|rounds_blackjackround_retry",
+    "Table admin": f"{OWN}|{ROUNDS}|tables_(?!staffaction).*|rounds_blackjackround_retry|{OPENING}",
     "Finance": f"{OWN}|{TABLES}|(?!{ACCOUNTS}(?!change))settlement_.*|finance_.*|report_.*|{FINDINGS}",
     "Account manager": f"{OWN}|{TABLES}|{ACCOUNTS}.*|settlement_monthlystatement_change(list)?",
     "Auditor": f"{OWN}|{LOOKING}",

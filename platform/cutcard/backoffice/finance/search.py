@@ -10,9 +10,13 @@ from settlement import search
 
 
 def find(request: HttpRequest) -> HttpResponse:
-    require(request, "settlement.view_player")
+    """Search all that the user may open. For somebody who may not see players, that is only rounds."""
     text = request.GET.get("q", "")
-    matches = search.find(text, operator_of(request))
+    if request.user.has_perm("settlement.view_player"):
+        matches = search.find(text, operator_of(request))
+    else:
+        require(request, "rounds.view_round")
+        matches = search.find_rounds(text, operator_of(request))
     if only := matches.only:
         return HttpResponseRedirect(url_of(only))
     return page(

@@ -1,12 +1,12 @@
 """Blackjack rounds, and the camera's messages that were rejected."""
 
 from django.contrib import admin
-from django.db.models import Count, Prefetch, Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
-from cutcard.backoffice.finance.disputes import findings
+from cutcard.backoffice.finance.disputes import findings, opening
 from cutcard.backoffice.finance.disputes.page import DECIDE
 from cutcard.backoffice.floor.table_settings_form import labelled_values
 from cutcard.backoffice.kit.actions import action_page
@@ -16,13 +16,17 @@ from cutcard.backoffice.kit.paging import newest_first
 from rounds import table_settings
 from rounds.blackjack import revisions
 from rounds.models import BlackjackFinding, BlackjackRound, VisionMessage
+from rounds.models.blackjack import UNDECIDED
+from settlement import search
 from tables.staff_log import Act
 
 Status = BlackjackRound.Status
 
+UNDECIDED_TAB = "undecided"
 TABS = {
     "": gettext_lazy("All"),
     Status.REVIEW: gettext_lazy("With findings"),
+    UNDECIDED_TAB: gettext_lazy("Awaiting a ruling"),
     Status.WAITING: pgettext_lazy("blackjack status", "Waiting"),
     Status.FAILED: pgettext_lazy("blackjack status", "Failed"),
 }
@@ -31,8 +35,9 @@ BODY_SHOWN = 64 * 1024
 
 @admin.register(BlackjackRound)
 class BlackjackRoundAdmin(BackOfficeAdmin):
-    row_views = ("fix", "rule", "retry")
+    row_views = ("fix", "rule", "retry", "dispute")
     edit_views = ("fix",)
+    dispute = staticmethod(opening.on_blackjack_round)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[BlackjackRound]:
         return BlackjackRound.objects.select_related("source_table__source", "table", "outcome")
@@ -40,11 +45,15 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
     def listing(self, request: HttpRequest) -> HttpResponse:
         status = request.GET.get("status", "")
         status = status if status in TABS else ""
-        rounds = self.get_queryset(request).filter(Q(status=status) if status else Q(), _of_table(request))
+        rounds = self.get_queryset(request).filter(_in_tab(status), _of_table(request))
+        if wanted := request.GET.get("q", "").strip():
+            rounds = rounds.filter(search.blackjack_id(wanted))
         standing = BlackjackFinding.objects.filter(cleared_in=None).order_by("pk")
         found = newest_first(
             request, rounds.prefetch_related(Prefetch("findings", standing, "standing_findings"))
         )
+        if wanted and len(found.rows) == 1 and not found.newest:
+            return HttpResponseRedirect(url_of(found.rows[0]))
         return page(
             request,
             "backoffice/floor/blackjack/rounds.html",
@@ -52,6 +61,7 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
             page=found,
             tabs=TABS,
             status=status,
+            q=wanted,
         )
 
     def detail(self, request: HttpRequest, round_: BlackjackRound) -> HttpResponse:
@@ -61,7 +71,7 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
             title=str(round_),
             original=round_,
             round=round_,
-            findings=round_.findings.select_related("dispute").order_by("pk"),
+            findings=findings.with_decisions(round_.findings.order_by("pk")),
             revisions=round_.outcomes.select_related("by").order_by("rev"),
             rules=labelled_values(table_settings.load(round_.terms_id)) if round_.terms_id else {},
             awaiting_ruling=findings.awaiting_ruling(round_),
@@ -116,6 +126,15 @@ class VisionMessageAdmin(BackOfficeAdmin):
             text=body[:BODY_SHOWN].decode(errors="backslashreplace").replace("\0", r"\x00"),
             not_shown=max(len(body) - BODY_SHOWN, 0),
         )
+
+
+def _in_tab(tab: str) -> Q:
+    if tab == UNDECIDED_TAB:
+        return Q(pk__in=BlackjackFinding.objects.filter(UNDECIDED).values("round"))
+    if tab == Status.REVIEW:
+        by_staff = BlackjackFinding.objects.filter(round=OuterRef("pk"), code=BlackjackFinding.BY_STAFF)
+        return Q(status=tab) | Q(Exists(by_staff))
+    return Q(status=tab) if tab else Q()
 
 
 def _of_table(request: HttpRequest) -> Q:

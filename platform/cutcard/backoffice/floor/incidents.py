@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext, pgettext, pgettext_lazy
 
 from common.names import folded
+from cutcard.backoffice.finance.disputes.findings import with_decisions
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.lists import Tabs, column, with_note
 from cutcard.backoffice.kit.model_admin import (
@@ -19,15 +20,18 @@ from cutcard.backoffice.kit.model_admin import (
     selected_ids,
 )
 from cutcard.backoffice.kit.pages import page, require
+from cutcard.backoffice.kit.paging import newest_first
 from cutcard.backoffice.kit.templatetags.backoffice import ago, link_for
 from cutcard.backoffice.kit.templatetags.faults import TITLES, fault_title
 from cutcard.backoffice.kit.templatetags.finance import count
+from rounds.models.blackjack import UNDECIDED
 from settlement.wallets import outbox, watch
 from tables import incidents
 from tables.models import Incident
 from tables.staff_log import Act
 
 RESOLVE = "tables.change_incident"
+FINDINGS_SHOWN = 25
 
 
 class ResolvedTabs(Tabs):
@@ -106,6 +110,8 @@ class IncidentAdmin(BackOfficeAdmin):
             original=incident,
             history=history_of(incident),
             calls_url=_calls_url(incident),
+            findings=newest_first(request, with_decisions(incident.findings.all()), size=FINDINGS_SHOWN),
+            undecided=incident.findings.filter(UNDECIDED).count(),
         )
 
     def resolve(self, request: HttpRequest) -> HttpResponse:

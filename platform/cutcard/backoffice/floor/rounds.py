@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from common import formats
+from cutcard.backoffice.finance.disputes import opening
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
@@ -34,6 +35,9 @@ class Filter(forms.Form):
 
 @admin.register(Round)
 class RoundAdmin(BackOfficeAdmin):
+    row_views = ("dispute",)
+    dispute = staticmethod(opening.on_round)
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Round]:
         return Round.objects.select_related("source", "source_table__source", "table", "shoe")
 

@@ -17,7 +17,7 @@ BOARD = (ROUNDS & READ) | Q(codename="view_table")
 
 #: A role is stored under its English name, and translated where it is shown.
 ROLES = {
-    gettext_noop("Table admin"): (TABLES & ~STAFF_LOG) | (ROUNDS & READ),
+    gettext_noop("Table admin"): (TABLES & ~STAFF_LOG) | (ROUNDS & READ) | Q(codename="open_dispute"),
     gettext_noop("Finance"): (SETTLEMENT & (READ | ~ACCOUNTS)) | BOARD,
     gettext_noop("Account manager"): ACCOUNTS | BOARD | Q(codename="view_monthlystatement"),
     gettext_noop("Auditor"): READ & (TABLES | ROUNDS | SETTLEMENT | Q(codename="view_user")),

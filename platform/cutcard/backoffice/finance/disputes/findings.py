@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
@@ -16,7 +16,8 @@ from cutcard.backoffice.kit.model_admin import url_of
 from cutcard.backoffice.kit.templatetags.blackjack import face
 from rounds import table_settings
 from rounds.blackjack.cards import placed_cards
-from rounds.models import BlackjackFinding, BlackjackRound
+from rounds.models import BlackjackFinding, BlackjackOutcome, BlackjackRound
+from rounds.models.blackjack import UNDECIDED
 from settlement.disputes import findings
 from settlement.models import Dispute
 from tables.staff_log import Act
@@ -57,7 +58,15 @@ class RulingForm(ReasonForm):
 
 def awaiting_ruling(round_: BlackjackRound) -> QuerySet[BlackjackFinding]:
     """Return the findings that still need a ruling but have no dispute, because they became incidents."""
-    return round_.findings.filter(dispute=None, ruling="", cleared_in=None).order_by("pk")
+    return round_.findings.filter(UNDECIDED, dispute=None).order_by("pk")
+
+
+def with_decisions(rows: QuerySet[BlackjackFinding]) -> QuerySet[BlackjackFinding]:
+    """Load what a page needs to say where each finding went, and who ruled on it or cleared it."""
+    outcomes = BlackjackOutcome.objects.select_related("by").defer("body")
+    return rows.select_related("round", "dispute", "incident", "ruled_by").prefetch_related(
+        Prefetch("round__outcomes", outcomes)
+    )
 
 
 def detail(request: HttpRequest, dispute: Dispute) -> HttpResponse:
@@ -69,12 +78,16 @@ def detail(request: HttpRequest, dispute: Dispute) -> HttpResponse:
 
 def confirm(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     intro = _("It happened as the camera saw it. A mispay stays in the report. No wallet is touched.")
+    if _finding(dispute).code == BlackjackFinding.BY_STAFF:
+        intro = _("It happened as it was reported. The published outcome stays, and no wallet is touched.")
     title, button = _("Confirm the finding"), pgettext("finding", "Confirm")
     return _rule(request, dispute, Ruling.CONFIRMED, title=title, intro=intro, button=button)
 
 
 def dismiss(request: HttpRequest, dispute: Dispute) -> HttpResponse:
     intro = _("Nothing was wrong. A mispay is taken out of the report, and the published outcome stays.")
+    if _finding(dispute).code == BlackjackFinding.BY_STAFF:
+        intro = _("Nothing was wrong. The round's other findings stay as they are.")
     title, button = _("Dismiss the finding"), pgettext("finding", "Dismiss")
     return _rule(request, dispute, Ruling.DISMISSED, title=title, intro=intro, button=button)
 

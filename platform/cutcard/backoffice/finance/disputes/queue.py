@@ -21,6 +21,7 @@ DISPUTE_PAGES: dict[str, Callable[[HttpRequest, Dispute], HttpResponse]] = {
     Dispute.Kind.HELD: decisions.detail,
     Dispute.Kind.CORRECTION: decisions.detail,
     Dispute.Kind.CONTEST: decisions.detail,
+    Dispute.Kind.STAFF: decisions.detail,
     Dispute.Kind.FINDING: findings.detail,
 }
 ORDERS = {"money": ("-at_stake", "opened_at", "pk"), "age": ("opened_at", "pk")}
@@ -42,7 +43,7 @@ class DisputeAdmin(BackOfficeAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Dispute]:
         return Dispute.objects.select_related(
-            "source_table__source", "round__shoe", "finding__round", "player", "owner"
+            "source_table__source", "round__shoe", "finding__round", "player", "owner", "opened_by"
         )
 
     def detail(self, request: HttpRequest, row: Dispute) -> HttpResponse:

@@ -23,7 +23,7 @@ register = template.Library()
 
 TONES = {
     **dict.fromkeys(["won", "posted", "applied", "done"], "good"),
-    **dict.fromkeys(["pending", "held", "refunded", "unanswered", "unknown"], "warn"),
+    **dict.fromkeys(["pending", "held", "staff", "refunded", "unanswered", "unknown"], "warn"),
     **dict.fromkeys(["open", "contest", "closed"], "info"),
     **dict.fromkeys(["rejected", "correction", "refused"], "bad"),
 }
