@@ -20,6 +20,8 @@ Code = Literal[
     "underpaid",
     "payout_missing",
     "payout_unexpected",
+    "payout_unchecked",
+    "illegal_play",
 ]
 
 WRONG_AMOUNTS = frozenset({"overpaid", "underpaid"})
@@ -37,7 +39,7 @@ def goes_to_finance(code: str, trust: str) -> bool:
     if trust == "trusted":
         return code in WRONG_AMOUNTS
     if trust == "guarded":
-        return code in WRONG_PAYOUTS or code == "undetermined_hand"
+        return code in WRONG_PAYOUTS or code in ("undetermined_hand", "illegal_play")
     return True
 
 

@@ -15,7 +15,8 @@ from django.db import transaction
 from common.errors import Refusal
 from common.parsing import BadShape, convert
 from rounds.blackjack import phrases
-from rounds.blackjack.message import MAX_BYTES, BadMessage, Message, decode, id_in
+from rounds.blackjack.decoding import decode, id_in
+from rounds.blackjack.message import MAX_BYTES, BadMessage, Message
 from rounds.feed import discovery, framing, schema, wakeups
 from rounds.feed.acks import Fault
 from rounds.games.blackjack import GAME

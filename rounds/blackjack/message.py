@@ -1,20 +1,13 @@
-"""The vision system's end-of-round message. This is the only module that knows its field names.
+"""A camera's end-of-round message, as Cutcard holds it. `decoding` reads it from what the camera sent."""
 
-A name marked `# ours` is not in the vendor's description. If the vendor uses another name, give that field a
-`field(name="...")`: nothing outside this module changes.
-"""
-
-import json
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 from uuid import UUID
 
-from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
-from common.parsing import described, explain
-from common.phrases import number
+from common.parsing import described
 from rounds.blackjack import phrases
 from rounds.games.cards import DECK
 
@@ -32,9 +25,10 @@ MAX_DENOMINATION = 10**8
 FINAL_PHASES = ("ROUND_OVER", "ROUND_CANCELED")
 LEGACY_SURRENDER = "SURRENDER"
 CARD_MISSING = "PLAYER_CARD_MISSING"
-
-# msgspec gives the place of an error only as the end of its text.
-_PLACE = re.compile(r" - at (?:`key` in )?`\$\.?([^`]*)`\Z")
+DIAGNOSTICS = (
+    *("UNEXPECTED_CARD", "UNEXPECTED_CARD_DEALERS_TURN", "DEALER_SHOULD_DRAW", "DEALER_DREW_TOO_MANY"),
+    *(CARD_MISSING, LEGACY_SURRENDER),
+)
 
 Phase = Literal[
     "EMPTY",
@@ -60,6 +54,7 @@ Measure = Annotated[float, Meta(ge=-(10**6), le=10**6)]
 _FRAMES = Meta(ge=-(10**12), le=10**12)
 Frames = Annotated[int, _FRAMES] | Annotated[float, _FRAMES]
 Certainty = Annotated[float, Meta(ge=0, le=1)]
+Denomination = Annotated[float, Meta(ge=0, le=MAX_DENOMINATION)]
 Point = tuple[Measure, Measure]
 Corners = tuple[Point, Point, Point, Point]
 
@@ -86,7 +81,7 @@ class Reading(Struct, kw_only=True):
     """
 
     certainty: Certainty | None = None
-    tracking: Tracking | None = None  # ours
+    tracking: Tracking | None = None
 
     @property
     def first_seen(self) -> float | None:
@@ -97,7 +92,7 @@ class Reading(Struct, kw_only=True):
 
 
 class Card(Reading):
-    label: str  # ours
+    label: str
     keypoints: Corners | None = None
     rotation: Measure | None = None
 
@@ -111,7 +106,7 @@ class Money(Struct):
     """A chip or a banknote. The denomination is in euros, not cents, so a 2.50 chip is 2.5."""
 
     currency: Name = ""
-    denomination: Annotated[float, Meta(ge=0, le=MAX_DENOMINATION)] | None = None
+    denomination: Denomination | None = None
 
     def __post_init__(self) -> None:
         self.currency = self.currency.strip().upper()
@@ -124,7 +119,7 @@ class ChipStack(Reading):
 
 
 class Bill(Reading):
-    label: Money | None = None  # ours
+    label: Money | None = None
     keypoints: Corners | None = None
     rotation: Measure | None = None
 
@@ -175,7 +170,7 @@ class Timestamp(Struct):
     """
 
     date_time: datetime | None = None
-    frame: Frames | None = None  # ours
+    frame: Frames | None = None
 
     def __post_init__(self) -> None:
         if self.date_time and self.date_time.tzinfo is None:
@@ -185,15 +180,22 @@ class Timestamp(Struct):
 class Diagnostic(Struct):
     """A warning from the vision system. Its other fields are kept only in the stored message."""
 
-    type: Name = "UNKNOWN"  # ours
+    type: Name = "UNKNOWN"
+
+
+class UnreadMoney(NamedTuple):
+    """A field that Cutcard does not know, and that looks as if it holds a bet or a payout."""
+
+    name: str
+    seat: int | None
 
 
 class _Identified(Struct):
     id: UUID
 
 
-class Message(_Identified):
-    phase: Phase  # ours
+class Message(_Identified, omit_defaults=True):
+    phase: Phase
     players: Annotated[list[Player], Meta(max_length=MAX_SEATS)]
     dealer: Dealer
     layout_side_bets: SideBets = {}
@@ -204,6 +206,9 @@ class Message(_Identified):
         dict[Name, Annotated[list[Timestamp], Meta(max_length=MAX_LIST)]], Meta(max_length=MAX_NAMES)
     ] = field(default_factory=dict)
     cash: Annotated[list[Bill], Meta(max_length=MAX_LIST)] = []
+    # No camera sends these two. They say what could not be read.
+    notes: list[str] = []
+    unread_money: list[UnreadMoney] = []
 
     @property
     def canceled(self) -> bool:
@@ -216,53 +221,3 @@ class Message(_Identified):
         return any(self.layout_side_bets.values()) or any(
             player.initial_bets or list(player.bets_and_payouts()) for player in self.players
         )
-
-
-def decode(raw: bytes) -> Message:
-    """Read a final message, or raise BadMessage."""
-    try:
-        message = convert(_parse(raw), Message)
-    except ValidationError as error:
-        place = _PLACE.search(str(error))
-        raise BadMessage(place[1] if place else "", explain(error, Message).message) from None
-    except UnicodeEncodeError:
-        raise BadMessage("", phrases.LONE_SURROGATE()) from None
-    if message.phase not in FINAL_PHASES:
-        raise BadMessage("phase", phrases.NOT_FINAL(phase=message.phase))
-    return message
-
-
-def id_in(raw: bytes) -> UUID | None:
-    """Return a message's id, even if the rest of it is invalid, or None if the id cannot be read."""
-    try:
-        return convert(_parse(raw), _Identified).id
-    except ValueError:
-        return None
-
-
-def _parse(raw: bytes) -> object:
-    if len(raw) > MAX_BYTES:
-        raise BadMessage("", phrases.TOO_LARGE(bytes=number(len(raw), "d"), most=number(MAX_BYTES, "d")))
-    too_deep = BadMessage("", phrases.TOO_DEEP(most=MAX_DEPTH))
-    try:
-        # msgspec's parser would refuse a whole round over a NaN or a broken string in a field we never read.
-        document: object = json.loads(raw)
-    except RecursionError:
-        raise too_deep from None
-    except ValueError as error:
-        raise BadMessage("", phrases.NOT_JSON(error=error)) from None
-    if _is_too_deep(document):
-        raise too_deep
-    return document
-
-
-def _is_too_deep(document: object) -> bool:
-    level = [document]
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for parent in level
-            if isinstance(parent, dict | list)
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-        ]
-    return any(isinstance(value, dict | list) for value in level)

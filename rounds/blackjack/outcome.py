@@ -1,25 +1,23 @@
 """Calculates a vision message's outcome: who won, what each bet was owed, and what looks wrong."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from rounds.blackjack import phrases
-from rounds.blackjack.cards import hand_of, in_order_seen, labels, with_fixes
-from rounds.blackjack.chips import worth
+from common.phrases import LIST, Text
+from rounds.blackjack import phrases, procedure
+from rounds.blackjack.cards import labels, with_fixes
+from rounds.blackjack.chips import read_chips, worth
 from rounds.blackjack.findings import Finding, diagnostics, doubtful_cards
-from rounds.blackjack.message import CARD_MISSING, LEGACY_SURRENDER, ChipStack, Message, Player
-from rounds.blackjack.payout_check import Bet, Payout, check_payout, wrong_payout
+from rounds.blackjack.message import CARD_MISSING, LEGACY_SURRENDER, Message
+from rounds.blackjack.payout_check import Bet, Payout, check_payout, why_unchecked, wrong_payout
+from rounds.blackjack.seat import PlayedHand, Seat
 from rounds.games import blackjack
-from rounds.games.blackjack import BlackjackRules, DealerHand, Hand, Result, Settlement
-
-#: The dealer pays these results immediately, before the camera starts to look for payouts.
-PAID_IMMEDIATELY = ("blackjack", "even_money")
+from rounds.games.blackjack import BlackjackRules, Result
 
 
 class DealerOutcome(Struct, frozen=True):
@@ -74,6 +72,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     seats: list[SeatOutcome]
     findings: list[Finding]
     layout_side_bets: list[SideBet] = []
+    #: The details that could not be read. They are no findings.
+    notes: list[str] = []
 
 
 def calculate_outcome(
@@ -94,21 +94,25 @@ def calculate_outcome(
         message = with_fixes(message, fixes)
     dealer = blackjack.dealer_hand(labels(message.dealer.stack), rules)
     doubts = list(doubtful_cards(message, rules.min_certainty))
+    doubted = {doubt.seat for doubt in doubts}
     seats = [
-        _Seat(number, player, dealer, rules)
+        Seat(number, player, dealer, rules, phrases.DOUBTFUL_CARDS() if doubted & {None, number} else None)
         for number, player in enumerate(message.players, start=1)
-        if player.stacks
+        if player.stacks or player.payout_stacks
     ]
-    findings = [*diagnostics(message), *_dealer_faults(dealer, seats), *doubts]
-    any_hand_may_be_wrong = _has_unmatched_diagnostic(message, seats)
+    findings = [*diagnostics(message), *procedure.dealer_faults(dealer, seats), *doubts]
+    misread = _unmatched_diagnostic(message, seats)
     outcomes = []
     for seat in seats:
-        cards_are_sure = not any(doubt.seat in (None, seat.number) for doubt in doubts)
-        outcome = seat.outcome(reliable=cards_are_sure and message.has_chip_stacks)
-        if outcome.payout.verdict != "match" and (any_hand_may_be_wrong or _lacks_only_early_payout(outcome)):
-            outcome = replace(outcome, payout=replace(outcome.payout, verdict="unknown"))
-        outcomes.append(outcome)
-        findings += seat.findings(outcome.payout)
+        payout, finding = _check(message, seat)
+        if misread and payout.verdict != "match":
+            payout, finding = _check(message, replace(seat, doubt=misread))
+        hands, side_bets = map(_hand_outcome, seat.hands), (_side_bet(*played) for played in seat.side_bets)
+        outcomes.append(SeatOutcome(seat.number, list(hands), list(side_bets), payout))
+        findings += procedure.seat_faults(seat)
+        if finding and finding not in findings:
+            findings.append(finding)
+    findings += _unchecked_beside_seats(message)
     return Outcome(
         id=str(message.id),
         table=table,
@@ -124,110 +128,52 @@ def calculate_outcome(
             for name, chips in message.layout_side_bets.items()
             if chips
         ],
+        notes=[str(note) for note in message.notes],
     )
 
 
-@dataclass(frozen=True)
-class _Seat:
-    number: int
-    player: Player
-    dealer: DealerHand
-    rules: BlackjackRules
-
-    def hands(self) -> list[Hand]:
-        split = len(self.player.stacks) > 1
-        return [hand_of(stack, split=split) for stack in self.player.stacks]
-
-    def outcome(self, *, reliable: bool) -> SeatOutcome:
-        hands, side_bets, bets = [], [], []
-        for index, (stack, hand) in enumerate(zip(self.player.stacks, self.hands(), strict=True)):
-            settlement = blackjack.settle(hand, self.dealer, self.rules, first_hand=index == 0)
-            main = _bet_on(hand, stack.main_bet_stacks, settlement)
-            if hand.doubled and len(stack.main_bet_stacks) < 2:
-                main = Bet(None, settlement.rate)  # one stack may be the first bet, or both piled up
-            back = _bet_on(hand, stack.back_bet_stacks, settlement) if stack.back_bet_stacks else None
-            bets += [main, back] if back else [main]
-            hands.append(_hand_outcome(hand, settlement, main, back))
-        for name, chips in self.player.side_bets.items():
-            if chips:
-                result = blackjack.settle_side_bet(name, self._first_two_cards(), self.dealer)
-                bets.append(Bet(worth(chips), result.rate if result else None))
-                side_bets.append(_side_bet(name, bets[-1], result.combination if result else None))
-        payout = check_payout(self.player, bets, reliable=reliable and self._chips_are_reliable(hands))
-        return SeatOutcome(self.number, hands, side_bets, payout)
-
-    def findings(self, payout: Payout) -> Iterator[Finding]:
-        for hand in self.hands():
-            which = {"seat": self.number, "cards": " ".join(hand.cards)}
-            if hand.card_missing:
-                yield Finding("undetermined_hand", phrases.CARD_MISSING(**which), self.number)
-            elif blackjack.waits_for_dealer(hand, self.dealer):
-                yield Finding("undetermined_hand", phrases.NEEDS_DEALER(**which), self.number)
-            elif hand.settled_early == "even_money" and not blackjack.even_money_is_offered(
-                hand, self.dealer
-            ):
-                yield Finding("even_money_not_offered", phrases.EVEN_MONEY(**which), self.number)
-        if finding := wrong_payout(self.number, self.player, payout):
-            yield finding
-
-    def _first_two_cards(self) -> Sequence[str]:
-        """Return the cards that decide side bets. After a split, they are the bottom cards of two hands."""
-        if len(self.player.stacks) == 1:
-            return labels(self.player.stacks[0])[:2]
-        bottoms = [in_order_seen(stack.cards)[0] for stack in self.player.stacks]
-        return [card.label for card in in_order_seen(bottoms)[:2]]
-
-    def _chips_are_reliable(self, hands: Sequence[HandOutcome]) -> bool:
-        if any(chips.is_doubtful(self.rules.min_certainty) for chips in self.player.bets_and_payouts()):
-            return False
-        if self.player.payout_stacks:
-            # The feed does not report insurance, which is paid in exactly this case.
-            return not (self.dealer.blackjack and self.dealer.shows_ace)
-        return not any(hand.outcome in PAID_IMMEDIATELY for hand in hands)
+def _check(message: Message, seat: Seat) -> tuple[Payout, Finding | None]:
+    """Check a seat's payout. Return it with its finding, which has no seat if the cause is the camera's."""
+    player, bets, rules = seat.player, seat.bets, seat.rules
+    lacks_fields = any(field.seat in (None, seat.number) for field in message.unread_money)
+    payout = check_payout(player, bets, reliable=message.has_chip_stacks and not lacks_fields, rules=rules)
+    if payout.verdict != "unknown":
+        return payout, wrong_payout(seat.number, player, payout)
+    if lacks_fields:
+        return payout, None  # the round's one finding names them
+    if not message.has_chip_stacks:
+        was_due = rules.chip_detection != "none" and any(bet.owed.most != 0 for bet in bets)
+        return payout, Finding("payout_unchecked", phrases.NO_CHIPS_SEEN()) if was_due else None
+    has_values = any(read_chips(each.bets_and_payouts()) for each in message.players)
+    if not has_values and rules.chip_detection == "values":
+        return payout, Finding("payout_unchecked", phrases.NO_VALUES_SEEN())
+    text = phrases.UNCHECKED(seat=seat.number, reason=why_unchecked(player, bets, rules))
+    return payout, Finding("payout_unchecked", text, seat.number)
 
 
-def _has_unmatched_diagnostic(message: Message, seats: Sequence[_Seat]) -> bool:
-    """Tell whether the camera reported a missing card or a surrender that matches no hand.
+def _unchecked_beside_seats(message: Message) -> Iterator[Finding]:
+    if names := sorted({field.name for field in message.unread_money}):
+        yield Finding("payout_unchecked", phrases.UNREAD_MONEY(fields=LIST.join(names[:10])))
+    if names := [name for name, stacks in message.layout_side_bets.items() if stacks]:
+        yield Finding("payout_unchecked", phrases.LAYOUT_UNCHECKED(names=LIST.join(names)))
+
+
+def _unmatched_diagnostic(message: Message, seats: Sequence[Seat]) -> Text | None:
+    """Say so if the camera reported a missing card or a surrender that matches no hand.
 
     Some hand was then misread, and these two diagnostics do not say which.
     """
     reported = {diagnostic.type for diagnostic in message.diagnostics}
-    hands = [hand for seat in seats for hand in seat.hands()]
-    return (CARD_MISSING in reported and not any(hand.card_missing for hand in hands)) or (
-        LEGACY_SURRENDER in reported and not any(hand.settled_early == "surrender" for hand in hands)
-    )
+    hands = [played.hand for seat in seats for played in seat.hands]
+    if CARD_MISSING in reported and not any(hand.card_missing for hand in hands):
+        return phrases.FITS_NO_HAND(name=CARD_MISSING)
+    if LEGACY_SURRENDER in reported and not any(hand.settled_early == "surrender" for hand in hands):
+        return phrases.FITS_NO_HAND(name=LEGACY_SURRENDER)
+    return None
 
 
-def _lacks_only_early_payout(seat: SeatOutcome) -> bool:
-    """Tell whether the payout is short by exactly the winnings that the dealer pays immediately.
-
-    This happens when the camera misses a blackjack's payout but sees a side bet's, which is paid later.
-    """
-    bets = [bet for hand in seat.hands if hand.outcome in PAID_IMMEDIATELY for bet in (hand, hand.back_bet)]
-    return -seat.payout.excess == sum(bet.net or 0 for bet in bets if bet) > 0
-
-
-def _dealer_faults(dealer: DealerHand, seats: Sequence[_Seat]) -> Iterator[Finding]:
-    points = blackjack.total(dealer.cards).points
-    if dealer.too_many:
-        text = phrases.DREW_TOO_MANY(points=points, cards=" ".join(dealer.too_many))
-        yield Finding("dealer_drew_too_many", text)
-    if any(blackjack.waits_for_dealer(hand, dealer) for seat in seats for hand in seat.hands()):
-        text = phrases.STOPPED_SHORT(points=points) if dealer.cards else phrases.DEALER_HAS_NO_CARDS()
-        yield Finding("dealer_stopped_short", text)
-
-
-def _bet_on(hand: Hand, chips: Sequence[ChipStack], settlement: Settlement) -> Bet:
-    amount = worth(chips)
-    rate = settlement.rate
-    if rate and settlement.first_bet_only and hand.doubled and len(chips) > 1:
-        # A player may double for less, so of two stacks the earlier one is the first bet.
-        first = worth(in_order_seen(chips)[:1]) if len(chips) == 2 else None
-        rate *= Fraction(first.minor_units, amount.minor_units or 1) if first and amount else Fraction(1, 2)
-    return Bet(amount, rate)
-
-
-def _hand_outcome(hand: Hand, settlement: Settlement, main: Bet, back: Bet | None) -> HandOutcome:
+def _hand_outcome(played: PlayedHand) -> HandOutcome:
+    hand, settlement, main, back = played
     points, soft = blackjack.total(hand.cards)
     return HandOutcome(
         list(hand.cards),

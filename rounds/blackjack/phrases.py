@@ -35,6 +35,69 @@ UNPAID_AMOUNT = Phrase("blackjack.unpaid_amount", "Seat %(seat)s won %(owed)s, a
 UNPAID = Phrase("blackjack.unpaid", "Seat %(seat)s won, and no payout was seen.")
 PAID_FOR_NOTHING = Phrase("blackjack.paid_for_nothing", "Seat %(seat)s was paid, and none of its bets won.")
 AMOUNT = Phrase("blackjack.amount", "%(amount)s %(currency)s")
+AT_LEAST = Phrase("blackjack.at_least", "at least %(amount)s")
+AT_MOST = Phrase("blackjack.at_most", "at most %(amount)s")
+CARD_AFTER_BUST = Phrase(
+    "blackjack.card_after_bust", "Seat %(seat)s's hand %(cards)s was dealt a card after it had bust."
+)
+CARDS_AFTER_DOUBLE = Phrase(
+    "blackjack.cards_after_double", "Seat %(seat)s's hand %(cards)s got more than one card after a double."
+)
+DOUBLE_ABOVE_STAKE = Phrase(
+    "blackjack.double_above_stake",
+    "Seat %(seat)s's hand %(cards)s doubled for %(double)s, on a stake of %(stake)s.",
+)
+SPLIT_UNLIKE = Phrase("blackjack.split_unlike", "Seat %(seat)s split %(cards)s, which differ in value.")
+INSURANCE_WITHOUT_ACE = Phrase(
+    "blackjack.insurance_without_ace", "Seat %(seat)s took insurance, and the dealer showed no ace."
+)
+INSURANCE_ABOVE_HALF = Phrase(
+    "blackjack.insurance_above_half", "Seat %(seat)s took insurance for more than half of its stake."
+)
+UNCHECKED = Phrase("blackjack.unchecked", "Seat %(seat)s's payout was not checked: %(reason)s.")
+NO_CHIPS_SEEN = Phrase(
+    "blackjack.no_chips_seen",
+    "No payout was checked: the camera saw no chips. If it never does, say so in the table's settings.",
+)
+NO_VALUES_SEEN = Phrase(
+    "blackjack.no_values_seen",
+    "No amount was checked: the camera read no chip's value. If it never does, say so in the table's "
+    "settings.",
+)
+UNREAD_MONEY = Phrase(
+    "blackjack.unread_money",
+    "Payouts were not checked: these fields look like money, and were not read: %(fields)s. "
+    "Map or ignore them in the source's field mapping.",
+)
+LAYOUT_UNCHECKED = Phrase(
+    "blackjack.layout_unchecked", "These side bets on the layout were not checked: %(names)s."
+)
+
+# Why a seat's payout was not checked
+MIXED_CURRENCIES = Phrase("blackjack.mixed_currencies", "its chips are of several currencies")
+DOUBTFUL_CHIPS = Phrase("blackjack.doubtful_chips", "a stack of chips is doubtful")
+UNREAD_CHIPS = Phrase("blackjack.unread_chips", "the value of a stack of chips was not read")
+NO_STAKE = Phrase("blackjack.no_stake", "a hand's stake was not seen")
+NO_HAND = Phrase("blackjack.no_hand", "no hand was seen there")
+DOUBLE_IN_ONE_STACK = Phrase(
+    "blackjack.double_in_one_stack", "a doubled hand has one stack, which may be its first bet or both"
+)
+DOUBTFUL_CARDS = Phrase("blackjack.doubtful_cards", "one of its cards or the dealer's is doubtful")
+FITS_NO_HAND = Phrase("blackjack.fits_no_hand", "the camera reported %(name)s, which fits no hand as read")
+HAND_UNDETERMINED = Phrase("blackjack.hand_undetermined", "a hand is undetermined")
+SIDE_BET_UNDETERMINED = Phrase("blackjack.side_bet_undetermined", "the side bet %(name)s is undetermined")
+SIDE_BET_UNKNOWN = Phrase("blackjack.side_bet_unknown", "the rules of the side bet %(name)s are unknown")
+UNSEEN_INSURANCE = Phrase(
+    "blackjack.unseen_insurance", "it may be for insurance, which the camera does not report"
+)
+PAID_EARLY = Phrase(
+    "blackjack.paid_early", "a blackjack or even money is paid at once, and the camera did not see that"
+)
+
+# Notes on a round
+DROPPED = Phrase("blackjack.dropped", "%(path)s was left out: %(fault)s.")
+CUT_SHORT = Phrase("blackjack.cut_short", "Only the first %(most)s entries of %(path)s were read.")
+MORE_DROPPED = Phrase("blackjack.more_dropped", "Further details that were left out: %(count)s.")
 
 # Incidents
 ROUND_FAILED = Phrase("blackjack.round_failed", "%(round)s failed with %(error)s. Retry it on its page.")
@@ -68,11 +131,24 @@ NO_TABLE_NAME = Phrase(
 ID_CONFLICT = Phrase("blackjack.id_conflict", "this id has come before with other content, which stands")
 SHORT_TEXT = Phrase("blackjack.short_text", "text of at most 100 characters, with no NUL or lone surrogate")
 NO_CARD = Phrase("blackjack.no_card", "the label must be a card, such as 10H, TH or KS")
-LONE_SURROGATE = Phrase("blackjack.lone_surrogate", "a name or a value holds a lone surrogate")
+FIELD_RULE = Phrase("blackjack.field_rule", "%(name)s %(rule)s")
+TOO_MANY = Phrase("blackjack.too_many", "there are %(count)s entries, and the limit is %(most)s")
+UNKNOWN_LABEL = Phrase(
+    "blackjack.unknown_label", "“%(label)s” is no card that Cutcard knows, such as 10H, TH or KS"
+)
+A_NAME = Phrase("blackjack.a_name", "each name")
+NO_CARDS = Phrase("blackjack.no_cards", "a hand must have a card")
 NOT_FINAL = Phrase("blackjack.not_final", "%(phase)s is not final, so the round is not over")
 TOO_LARGE = Phrase("blackjack.too_large", "the message has %(bytes)s bytes, and the limit is %(most)s")
 TOO_DEEP = Phrase("blackjack.too_deep", "the message is nested more than %(most)s deep")
 NOT_JSON = Phrase("blackjack.not_json", "the message is not JSON: %(error)s")
+
+# Why a field mapping is refused
+NOT_OURS = Phrase("blackjack.not_ours", "%(name)s is not one of %(names)s")
+NOT_A_CARD_OR_PART = Phrase(
+    "blackjack.not_a_card_or_part", "%(name)s is no card, rank or suit, such as 10H, Q or S"
+)
+MAPPED_TWICE = Phrase("blackjack.mapped_twice", "%(name)s is given two meanings")
 
 # Why a broker is not being read
 HUNG_UP = Phrase(

@@ -4,6 +4,7 @@ Cards are given in the order they were dealt. The chips are physical, so the gam
 on and is not in the registry of games.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,6 +12,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
+from common.spelling import squeezed
 from rounds.games.cards import RANKS, Card, rank, rank_number, suit
 
 GAME = "blackjack"
@@ -21,6 +23,21 @@ STRAIGHTS = [{*(*RANKS, "A")[low : low + 3]} for low in range(12)]
 RED_SUITS = {"H", "D"}
 BLACKJACK_PAYS = {"3:2": Fraction(3, 2), "6:5": Fraction(6, 5)}
 
+INSURANCE, INSURANCE_PAYS = "insurance", 2
+#: Each side bet's combinations. A combination's odds are the setting of its name and `_pays`.
+SIDE_BETS: dict[str, tuple[str, ...]] = {
+    "perfect_pairs": ("perfect_pair", "coloured_pair", "mixed_pair"),
+    "21+3": ("suited_trips", "straight_flush", "trips", "straight", "flush"),
+    INSURANCE: (),
+}
+_SIDE_BET_SPELLINGS = {
+    **{squeezed(name): name for name in SIDE_BETS},
+    **dict.fromkeys(["21plus3", "twentyoneplusthree", "twentyoneplus3"], "21+3"),
+    "perfectpair": "perfect_pairs",
+}
+
+Odds = Annotated[int, msgspec.Meta(ge=1, le=1000)]
+
 
 class BlackjackRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The settings of one blackjack table."""
@@ -29,6 +46,32 @@ class BlackjackRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     blackjack_pays: Literal["3:2", "6:5"] = "3:2"
     dealer_blackjack_takes: Literal["all", "original"] = "all"
     min_certainty: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
+    #: What the camera reads of chips: their values, only that a stack is there, or nothing.
+    chip_detection: Literal["values", "stacks", "none"] = "values"
+    #: In whole currency units. With None, winnings are rounded to the currency's minor unit.
+    smallest_chip: Annotated[float, msgspec.Meta(ge=0, le=10**8)] | None = None
+    rounding: Literal["down", "nearest", "up"] = "down"
+    perfect_pair_pays: Odds = 25
+    coloured_pair_pays: Odds = 12
+    mixed_pair_pays: Odds = 6
+    suited_trips_pays: Odds = 100
+    straight_flush_pays: Odds = 40
+    trips_pays: Odds = 30
+    straight_pays: Odds = 10
+    flush_pays: Odds = 5
+
+    def odds(self, combination: str) -> int:
+        odds: int = getattr(self, f"{combination}_pays")
+        return odds
+
+
+DEFAULT_RULES = BlackjackRules()
+
+
+def round_to_chip(amount: Fraction, chip: int, rules: BlackjackRules) -> int:
+    """Round an amount to a whole number of the smallest chip, as the house does."""
+    chips = amount / chip + (Fraction(1, 2) if rules.rounding == "nearest" else 0)
+    return chip * (math.ceil(chips) if rules.rounding == "up" else math.floor(chips))
 
 
 class Total(NamedTuple):
@@ -182,32 +225,51 @@ class SideResult(NamedTuple):
 NO_COMBINATION = SideResult(None, -1)
 
 
-def perfect_pairs(first: Card, second: Card) -> SideResult:
+def perfect_pairs(first: Card, second: Card, rules: BlackjackRules = DEFAULT_RULES) -> SideResult:
     if rank(first) != rank(second):
         return NO_COMBINATION
     if suit(first) == suit(second):
-        return SideResult("perfect_pair", 25)
-    if (suit(first) in RED_SUITS) == (suit(second) in RED_SUITS):
-        return SideResult("coloured_pair", 12)
-    return SideResult("mixed_pair", 6)
+        return _won("perfect_pair", rules)
+    same_colour = (suit(first) in RED_SUITS) == (suit(second) in RED_SUITS)
+    return _won("coloured_pair" if same_colour else "mixed_pair", rules)
 
 
-def twenty_one_plus_three(*cards: Card) -> SideResult:
+def twenty_one_plus_three(*cards: Card, rules: BlackjackRules = DEFAULT_RULES) -> SideResult:
     ranks = {rank(card) for card in cards}
     flush = len({suit(card) for card in cards}) == 1
     if len(ranks) == 1:
-        return SideResult("suited_trips", 100) if flush else SideResult("trips", 30)
+        return _won("suited_trips" if flush else "trips", rules)
     if ranks in STRAIGHTS:
-        return SideResult("straight_flush", 40) if flush else SideResult("straight", 10)
-    return SideResult("flush", 5) if flush else NO_COMBINATION
+        return _won("straight_flush" if flush else "straight", rules)
+    return _won("flush", rules) if flush else NO_COMBINATION
 
 
-def settle_side_bet(name: str, first_two: Sequence[Card], dealer: DealerHand) -> SideResult | None:
+def _won(combination: str, rules: BlackjackRules) -> SideResult:
+    return SideResult(combination, rules.odds(combination))
+
+
+def side_bet_named(name: str) -> str | None:
+    """Return our name for a side bet, whatever its case and punctuation, or None if its rules are unknown."""
+    return _SIDE_BET_SPELLINGS.get(squeezed(name))
+
+
+def top_side_odds(name: str, rules: BlackjackRules) -> int | None:
+    """Return the most that a side bet can pay for each chip, or None if its rules are unknown."""
+    known = side_bet_named(name)
+    return max(map(rules.odds, SIDE_BETS[known]), default=INSURANCE_PAYS) if known else None
+
+
+def settle_side_bet(
+    name: str, first_two: Sequence[Card], dealer: DealerHand, rules: BlackjackRules = DEFAULT_RULES
+) -> SideResult | None:
     """Return a side bet's result, or None if its rules are unknown or its cards were not all seen."""
+    known = side_bet_named(name)
+    if known == INSURANCE and not dealer.could_still_make_blackjack:
+        return SideResult(None, INSURANCE_PAYS) if dealer.blackjack else NO_COMBINATION
     if len(first_two) < 2:
         return None
-    if name == "perfect_pairs":
-        return perfect_pairs(*first_two)
-    if name == "21+3" and dealer.cards:
-        return twenty_one_plus_three(*first_two, dealer.cards[0])
+    if known == "perfect_pairs":
+        return perfect_pairs(first_two[0], first_two[1], rules)
+    if known == "21+3" and dealer.cards:
+        return twenty_one_plus_three(*first_two, dealer.cards[0], rules=rules)
     return None

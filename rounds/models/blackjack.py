@@ -13,7 +13,8 @@ from common import formats
 from common.phrases import Text, restore
 from rounds import phrases
 from rounds.blackjack.cards import with_fixes
-from rounds.blackjack.message import Message, decode
+from rounds.blackjack.decoding import decode
+from rounds.blackjack.message import Message
 from rounds.blackjack.outcome import Outcome
 from tables.models import Incident, Source, SourceTable, Table, Terms
 

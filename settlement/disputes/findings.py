@@ -9,8 +9,9 @@ from django.utils.translation import gettext as _
 from common.errors import Refusal
 from common.phrases import LABELLED, Text, columns
 from rounds.blackjack import report_rows, revisions
-from rounds.blackjack.chips import EXPONENTS
+from rounds.blackjack.chips import major_units
 from rounds.blackjack.findings import WRONG_PAYOUTS, goes_to_finance
+from rounds.blackjack.outcome import SeatOutcome
 from rounds.blackjack.payout_check import currency_of
 from rounds.blackjack.revisions import Revised
 from rounds.locked_stream import LockedStream, lock_stream
@@ -80,7 +81,7 @@ def _route_findings(locked: LockedStream, revised: Revised) -> None:
     _close(revised.cleared, phrases.FINDING_CLEARED(rev=outcome.rev, reason=outcome.reason), locked.now)
     for finding in revised.raised:
         code = finding.code.upper()
-        if not goes_to_finance(finding.code, locked.source.trust):
+        if not goes_to_finance(finding.code, locked.source.trust) or _is_for_admins(revised, finding):
             message = LABELLED(label=revised.round, text=finding)
             finding.incident = locked.reporter.incident(f"BLACKJACK_{code}", message)
             finding.save(update_fields=["incident"])
@@ -96,16 +97,28 @@ def _route_findings(locked: LockedStream, revised: Revised) -> None:
         )
 
 
+def _is_for_admins(revised: Revised, finding: BlackjackFinding) -> bool:
+    """Tell whether a finding is only about what the camera missed, and gives finance no amount to judge."""
+    seat = _seat_of(revised, finding)
+    return finding.code == "payout_unchecked" and not (seat and seat.payout.seen)
+
+
+def _seat_of(revised: Revised, finding: BlackjackFinding) -> SeatOutcome | None:
+    return next((each for each in revised.outcome.value.seats if each.seat == finding.seat), None)
+
+
 def _at_stake(revised: Revised, finding: BlackjackFinding) -> int:
-    """Return the amount mispaid, or else the stakes on the seat's hands, in hundredths of a base unit."""
-    seat = next((each for each in revised.outcome.value.seats if each.seat == finding.seat), None)
-    code = seat and currency_of(revised.round.message.value.players[seat.seat - 1])
-    if not (seat and code):
+    """Return the amount mispaid or unchecked, or else the seat's stakes, in hundredths of a base unit."""
+    seat = _seat_of(revised, finding)
+    code = currency_of(revised.round.as_fixed.players[seat.seat - 1]) if seat else None
+    if seat is None or code is None:
         return 0
-    staked = sum(hand.stake or 0 for hand in seat.hands)
-    amount = Fraction(
-        abs(seat.payout.excess) if finding.code in WRONG_PAYOUTS else staked, 10 ** EXPONENTS[code]
-    )
+    minor_units = sum(hand.stake or 0 for hand in seat.hands)
+    if finding.code in WRONG_PAYOUTS:
+        minor_units = abs(seat.payout.excess)
+    elif finding.code == "payout_unchecked":
+        minor_units = seat.payout.seen or 0
+    amount = Fraction(major_units(minor_units, code, seat.payout.exponent))
     # Chips can be of a currency that no wallet has.
     currency = Currency.objects.filter(code=code).first() or Currency(code=code)
     return min(math.ceil(100 * amount / Fraction(currency.multiplier)), MOST_AT_STAKE)

@@ -4,11 +4,12 @@ Chips are given as a denomination, a list of them (one stack each), or UNREAD fo
 """
 
 import json
+import re
 from uuid import uuid4
 
 from cutcard import pipeline
 from rounds import binding
-from rounds.blackjack.message import decode
+from rounds.blackjack.decoding import decode
 from rounds.blackjack.outcome import calculate_outcome
 from rounds.games.blackjack import BlackjackRules
 from rounds.models import BlackjackRound
@@ -69,6 +70,35 @@ def message(*seats, dealer="KS 7D", **fields):
         "dealer": {"stack": hand(dealer) if dealer else None},
         **fields,
     }
+
+
+#: The field mapping that reads `in_other_names`.
+OTHER_NAMES = {
+    "fields": {
+        "round.id": "meta.uuid",
+        "round.phase": "state",
+        "round.players": "seats",
+        "player.payout_stacks": "gewinn",
+        "card.label": "face",
+        "chip.denomination": "value",
+    },
+    "cards": {"Herz": "H", "Karo": "D", "Pik": "S", "Kreuz": "C", "Dame": "Q"},
+    "side_bets": {"PP": "perfect_pairs"},
+    "words": {"FINISHED": "ROUND_OVER"},
+}
+
+
+def in_other_names(document):
+    """Return a message as a camera with other names would send it."""
+    text = json.dumps(document)
+    for ours, theirs in OTHER_NAMES["fields"].items():
+        text = text.replace(f'"{ours.partition(".")[2]}":', f'"{theirs}":')
+    text = text.replace("perfect_pairs", "PP").replace("ROUND_OVER", "FINISHED")
+    names = {ours: theirs for theirs, ours in OTHER_NAMES["cards"].items()}
+    sent = json.loads(
+        re.sub(r'"(10|\w)([SHDC])"', lambda m: f'"{names[m[2]]}-{names.get(m[1], m[1])}"', text)
+    )
+    return {"meta": {"uuid": sent.pop("meta.uuid"), "firmware": "3.1"}, **sent}
 
 
 def encode(document):

@@ -157,8 +157,7 @@ class _Deal:
         self._enter("DEALER_DONE" if self._dealer_hand().finished else "DEALER_MAYBE_DONE")
         for seat, boxes in self.seats.items():
             self.players[seat].stacks = [box.stack for box in boxes]
-            paid_early = boxes[0].hand.blackjack and blackjack.card_points(self._up_card()) != 10
-            if not paid_early and (cents := sum(self._winnings(seat))):
+            if cents := sum(self._winnings(seat)):
                 self._pay(seat, cents)
         self._enter("ROUND_OVER")
 
@@ -239,7 +238,7 @@ class _Deal:
             yield max(0, int(rate * _cents(box.stack.main_bet_stacks + box.stack.back_bet_stacks)))
         first_two = boxes[0].hand.cards[:2] if len(boxes) == 1 else [box.hand.cards[0] for box in boxes]
         for name, chips in self.players[seat].side_bets.items():
-            if result := blackjack.settle_side_bet(name, first_two, dealer):
+            if result := blackjack.settle_side_bet(name, first_two, dealer, self.rules):
                 yield max(0, result.rate * _cents(chips))
 
     def _pay(self, seat: int, cents: int) -> None:

@@ -4,7 +4,7 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from tests.support.blackjack import encode, hand, message, seat
+from tests.support.blackjack import OTHER_NAMES, encode, hand, in_other_names, message, seat
 
 NATURAL = encode(message(seat(hand("AH KD"))))
 
@@ -52,6 +52,17 @@ def test_sensor_noise_prints_no_outcome_and_is_no_error(run, capsys):
 def test_a_bad_setting_is_named(run, setting):
     with pytest.raises(CommandError, match=setting.partition("=")[0]):
         run(NATURAL, "--set", setting)
+
+
+def test_a_mapping_file_reads_another_cameras_names(run, tmp_path, capsys):
+    mapping, sent = tmp_path / "mapping.json", encode(in_other_names(json.loads(NATURAL)))
+    mapping.write_text(json.dumps(OTHER_NAMES), encoding="utf-8-sig")
+    run(sent, "--mapping", str(mapping))
+    assert units(capsys.readouterr().out) == ["1.5"]
+    for text, cause in [("{", "is not JSON"), ('{"cards": {"X": "Y"}}', "cards: Y is no card")]:
+        mapping.write_text(text)
+        with pytest.raises(CommandError, match=cause):
+            run(sent, "--mapping", str(mapping))
 
 
 def test_an_empty_or_absent_file_is_an_error(run, tmp_path):

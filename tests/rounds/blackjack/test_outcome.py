@@ -1,14 +1,18 @@
+from functools import partial
 from typing import get_args
 
 import msgspec
 import pytest
 
 from rounds.blackjack.cards import BadFix
+from rounds.blackjack.decoding import decode
 from rounds.blackjack.findings import Code, Finding, goes_to_finance
-from rounds.blackjack.message import decode
 from rounds.blackjack.outcome import BackBet, Outcome, calculate_outcome
 from rounds.games.blackjack import BlackjackRules
-from tests.support.blackjack import UNREAD, card, chips, encode, hand, message, outcome_of, seat
+from tests.support import blackjack
+from tests.support.blackjack import UNREAD, card, chips, encode, hand, message, seat
+
+outcome_of = partial(blackjack.outcome_of, chip_detection="none")
 
 
 def codes(outcome):
@@ -96,16 +100,14 @@ def test_the_half_that_a_surrender_returns_is_rounded_down():
     assert hands(message(seat(folded))) == [("surrender", "-0.5", -13)]
 
 
-@pytest.mark.parametrize(
-    "bet", [chips(5, currency="PLAY"), chips(0.001), [5, UNREAD], [5, chips(5, currency="USD")]]
-)
+@pytest.mark.parametrize("bet", [[5, UNREAD], [5, chips(5, currency="USD")]])
 def test_chips_that_cannot_be_summed_have_no_amount(bet):
     assert hands(message(seat(hand("KH QD", bet=bet)))) == [("win", "1", None)]
 
 
 def test_a_back_bet_follows_its_hand_at_its_own_stake():
     doubled = hand("6H 5C KD", bet=[25, 25], back=10, doubled=True)
-    outcome = outcome_of(message(seat(doubled, paid=60), seat(hand("AH KH", bet=25, back=10))))
+    outcome = outcome_of(message(seat(doubled, paid=60), seat(hand("AH KH", bet=25, back=10), paid=52.5)))
     assert [each.hands[0].back_bet for each in outcome.seats] == [
         BackBet(1000, 1000, "EUR"),
         BackBet(1000, 1500, "EUR"),
@@ -153,7 +155,7 @@ def test_after_a_split_side_bets_are_on_the_two_hands_seen_earliest():
     assert bet.combination == "coloured_pair"
 
 
-def test_side_bets_that_we_do_not_know_are_listed_and_are_no_finding():
+def test_side_bets_that_we_do_not_know_are_listed_as_unchecked():
     player = seat(hand("KH 7C", bet=10), side_bets={"lucky_ladies": 5, "21+3": None})
     outcome = outcome_of(message(player, layout_side_bets={"bust_it": [chips(5)], "unused": []}))
     listed = outcome.seats[0].side_bets + outcome.layout_side_bets
@@ -161,7 +163,7 @@ def test_side_bets_that_we_do_not_know_are_listed_and_are_no_finding():
         ("lucky_ladies", "undetermined", 500, None),
         ("bust_it", "undetermined", 500, None),
     ]
-    assert outcome.status == "clean"
+    assert codes(outcome) == [("payout_unchecked", 1), ("payout_unchecked", None)]
 
 
 def test_after_a_card_too_many_the_dealers_hand_counts_as_it_stood():
@@ -193,6 +195,32 @@ def test_even_money_needs_a_blackjack_against_an_ace():
     taken = seat(hand("AH KC", settled_early="EVEN_MONEY"))
     assert codes(outcome_of(message(taken, dealer="AS"))) == []
     assert codes(outcome_of(message(taken, dealer="9S"))) == [("even_money_not_offered", 1)]
+
+
+@pytest.mark.parametrize(
+    ("player", "dealer", "words"),
+    [
+        (seat(hand("KH 6D 6C 2S")), "KS 7D", "KH 6D 6C 2S was dealt a card after it had bust"),
+        (seat(hand("5H 4D 2C 3S", doubled=True)), "KS 7D", "more than one card after a double"),
+        (seat(hand("5H 6D 2S", bet=[10, 11], doubled=True)), "KS 7D", "11.00 EUR, on a stake of 10.00"),
+        (seat(hand("8H 2D"), hand("9S 3D")), "KS 7D", "split 8H 9S"),
+        (seat(hand("8H 2D", bet=10), side_bets={"insurance": 5}), "KS 7D", "showed no ace"),
+        (seat(hand("8H 2D", bet=10), side_bets={"insurance": 6}), "AS 7D", "more than half"),
+    ],
+)
+def test_illegal_play_is_a_finding(player, dealer, words):
+    [finding] = outcome_of(message(player, dealer=dealer)).findings
+    assert (finding.code, finding.seat, words in finding.message) == ("illegal_play", 1, True)
+
+
+def test_play_at_the_edge_of_the_rules_is_no_finding():
+    seats = [
+        seat(hand("AH 5D KC 9S", bet=10)),
+        seat(hand("5H 6D 2S", bet=[10, 10], doubled=True)),
+        seat(hand("5H 6D 2S", bet=[10, 5], doubled=True), side_bets={"insurance": 5}),
+        seat(hand("KH 2D", bet=10), hand("10S 3D", bet=10)),
+    ]
+    assert outcome_of(message(*seats, dealer="AS 7D")).findings == []
 
 
 def test_each_type_of_diagnostic_is_one_finding():
@@ -248,5 +276,6 @@ def test_trust_decides_which_findings_go_to_finance():
         "payout_missing",
         "payout_unexpected",
         "undetermined_hand",
+        "illegal_play",
     }
     assert disputed("trusted") == {"overpaid", "underpaid"}

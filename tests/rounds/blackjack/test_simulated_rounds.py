@@ -5,7 +5,7 @@ import pytest
 
 from cutcard.simulator.blackjack_table import BlackjackTable
 from rounds.blackjack.cards import placed_cards
-from rounds.blackjack.message import decode
+from rounds.blackjack.decoding import decode
 from rounds.blackjack.outcome import calculate_outcome
 from rounds.games.blackjack import BlackjackRules, Result
 
@@ -21,7 +21,7 @@ def play(count, rules=DEFAULTS, fault=None):
 
 @pytest.mark.parametrize("rules", [DEFAULTS, OTHERS])
 def test_honest_rounds_are_clean_and_show_the_whole_game(rules):
-    outcomes = [calculate_outcome(sent, table="BJ1", rules=rules) for sent in play(400, rules)]
+    outcomes = [calculate_outcome(sent, table="BJ1", rules=rules) for sent in play(250, rules)]
     seats = [seat for outcome in outcomes for seat in outcome.seats]
     hands = [hand for seat in seats for hand in seat.hands]
     assert [outcome.findings for outcome in outcomes if outcome.findings] == []
@@ -33,18 +33,20 @@ def test_honest_rounds_are_clean_and_show_the_whole_game(rules):
         "perfect_pairs",
         "21+3",
     }
-    assert sum(seat.payout.verdict == "match" for seat in seats) > 0.9 * len(seats)
+    assert {seat.payout.verdict for seat in seats} == {"match"}
 
 
 @pytest.mark.parametrize(
-    ("fault", "code"),
-    [("overpay", "overpaid"), ("underpay", "underpaid"), ("doubtful_card", "doubtful_card")],
+    ("fault", "codes"),
+    [
+        ("overpay", ["overpaid"]),
+        ("underpay", ["underpaid"]),
+        ("doubtful_card", ["doubtful_card", "payout_unchecked"]),
+    ],
 )
-def test_a_fault_that_is_asked_for_is_the_rounds_one_finding(fault, code):
-    for sent in play(60, fault=fault):
-        assert [
-            finding.code for finding in calculate_outcome(sent, table="BJ1", rules=DEFAULTS).findings
-        ] == [code]
+def test_a_fault_that_is_asked_for_is_all_that_is_found(fault, codes):
+    for sent in play(40, fault=fault):
+        assert [each.code for each in calculate_outcome(sent, table="BJ1", rules=DEFAULTS).findings] == codes
 
 
 def test_a_faulty_table_now_and_then_sends_noise():

@@ -2,6 +2,7 @@
 
 from django.utils.translation import pgettext_lazy
 
+from rounds.games.blackjack import side_bet_named
 from rounds.models import BlackjackFinding, BlackjackRound
 
 #: A round's status, a ruling, a hand's outcome or a payout's verdict. No two of them share a code.
@@ -34,7 +35,11 @@ PHASES = {
     "ROUND_OVER": pgettext_lazy("blackjack", "Round over"),
     "ROUND_CANCELED": pgettext_lazy("blackjack", "Round canceled"),
 }
-SIDE_BETS = {"perfect_pairs": pgettext_lazy("blackjack", "Perfect pairs")}
+SIDE_BETS = {
+    "perfect_pairs": pgettext_lazy("blackjack", "Perfect pairs"),
+    "21+3": "21+3",
+    "insurance": pgettext_lazy("blackjack", "Insurance"),
+}
 COMBINATIONS = {
     "perfect_pair": pgettext_lazy("blackjack", "perfect pair"),
     "coloured_pair": pgettext_lazy("blackjack", "coloured pair"),
@@ -49,4 +54,4 @@ COMBINATIONS = {
 
 def side_bet_name(name: str) -> str:
     """Return a side bet's label. One that we do not know keeps the camera's own name for it."""
-    return str(SIDE_BETS.get(name, name))
+    return str(SIDE_BETS.get(side_bet_named(name) or "", name))

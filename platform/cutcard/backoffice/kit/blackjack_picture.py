@@ -11,7 +11,7 @@ from django.utils.translation import pgettext
 from common.formats import listed
 from cutcard.backoffice.kit.blackjack_labels import side_bet_name
 from rounds.blackjack.cards import in_order_seen, placed_cards
-from rounds.blackjack.chips import worth
+from rounds.blackjack.chips import exponent_for, worth
 from rounds.blackjack.message import Card, ChipStack, Corners, Message, Player, Point, Reading, Stack
 
 WIDTH, MOST_HEIGHT, MARGIN = 1000, 640, 80
@@ -118,7 +118,8 @@ class _Canvas:
         marks = []
         for kind, name, stack in stacks:
             if stack.lt and stack.rb:
-                corner, opposite, amount = self.place(stack.lt), self.place(stack.rb), worth([stack])
+                corner, opposite = self.place(stack.lt), self.place(stack.rb)
+                amount = worth([stack], exponent_for([stack]))
                 mark = Mark(
                     kind,
                     f"{amount.major_units.normalize():f}" if amount else "",

@@ -1,3 +1,4 @@
+import json
 from argparse import ArgumentParser
 from typing import Any, Literal, get_args, get_origin
 
@@ -6,7 +7,10 @@ from django.core.management.base import BaseCommand, CommandError
 
 from common.json_files import BadDocument, documents, read
 from common.parsing import BadShape, convert
-from rounds.blackjack.message import BadMessage, decode
+from rounds.blackjack import field_mapping
+from rounds.blackjack.decoding import decode
+from rounds.blackjack.field_mapping import NO_MAPPING, FieldMapping
+from rounds.blackjack.message import BadMessage
 from rounds.blackjack.outcome import calculate_outcome
 from rounds.games.blackjack import BlackjackRules
 
@@ -24,16 +28,18 @@ class Command(BaseCommand):
             "--set", action="append", default=[], metavar="NAME=VALUE", help=f"a table rule: {RULE_NAMES}"
         )
         parser.add_argument("--table", help="the table code to put in each outcome")
+        parser.add_argument("--mapping", metavar="FILE", help="a source's field mapping, from its page")
 
     def handle(self, *args: Any, **options: Any) -> None:
         rules = parse_rules(options["set"])
+        mapping = read_mapping(options["mapping"]) if options["mapping"] else NO_MAPPING
         count = unreadable = 0
         for line, document in documents(read(options["file"])):
             count += 1
             try:
                 if isinstance(document, BadDocument):
                     raise document
-                message = decode(document)
+                message = decode(document, mapping)
             except (BadDocument, BadMessage) as error:
                 unreadable += 1
                 self.stderr.write(f"line {line}: {error}")
@@ -47,6 +53,15 @@ class Command(BaseCommand):
             raise CommandError(f"{unreadable} of {count} messages could not be read.")
         if not count:
             raise CommandError("The file holds no messages.")
+
+
+def read_mapping(file: str) -> FieldMapping:
+    try:
+        return field_mapping.parse(json.loads(read(file)))
+    except BadShape as bad:
+        raise CommandError(f"--mapping {file}: {f'{bad.path}: ' if bad.path else ''}{bad.message}.") from None
+    except (ValueError, RecursionError) as error:
+        raise CommandError(f"--mapping {file} is not JSON: {error}.") from None
 
 
 def parse_rules(assignments: list[str]) -> BlackjackRules:

@@ -5,7 +5,7 @@ import pytest
 
 from cutcard.backoffice.kit.blackjack_picture import draw
 from cutcard.simulator.blackjack_table import BlackjackTable
-from rounds.blackjack.message import decode
+from rounds.blackjack.decoding import decode
 from tests.support.blackjack import card, encode, hand, message, seat
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)

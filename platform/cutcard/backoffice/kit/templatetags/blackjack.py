@@ -45,16 +45,18 @@ def table_picture(round_: BlackjackRound) -> dict[str, Any]:
 @register.inclusion_tag("backoffice/floor/blackjack/seats.html")
 def seat_outcomes(round_: BlackjackRound) -> dict[str, Any]:
     assert round_.outcome
-    outcome, players = round_.outcome.value, round_.message.value.players
+    outcome, players = round_.outcome.value, round_.as_fixed.players
     return {
         "outcome": outcome,
-        "seats": [(seat, currency_of(players[seat.seat - 1])) for seat in outcome.seats],
+        "seats": [
+            (seat, currency_of(players[seat.seat - 1]), seat.payout.exponent) for seat in outcome.seats
+        ],
     }
 
 
 @register.inclusion_tag("backoffice/floor/blackjack/phases.html")
 def phase_timeline(round_: BlackjackRound) -> dict[str, Any]:
-    return {"entries": phases.timeline(round_.message.value)}
+    return {"entries": phases.timeline(round_.as_fixed)}
 
 
 @register.filter
@@ -79,11 +81,11 @@ def points(hand: HandOutcome | DealerOutcome) -> str:
     return _("soft %(total)s") % {"total": hand.total} if hand.soft else str(hand.total)
 
 
-@register.filter
-def chips(minor_units: int | None, currency: str | None) -> str:
-    if minor_units is None or not currency:
+@register.simple_tag
+def chips(minor_units: int | None, currency: str | None, exponent: int | None = None) -> str:
+    if minor_units is None or currency is None:
         return NOTHING
-    return formats.translated(Amount(minor_units, currency).as_text())
+    return formats.translated(Amount(minor_units, currency, exponent).as_text())
 
 
 @register.filter

@@ -61,6 +61,8 @@ TITLES = {
     "BLACKJACK_DOUBTFUL_CARD": _("Blackjack doubtful card"),
     "BLACKJACK_PAYOUT_MISSING": _("Blackjack payout missing"),
     "BLACKJACK_PAYOUT_UNEXPECTED": _("Blackjack payout unexpected"),
+    "BLACKJACK_PAYOUT_UNCHECKED": _("Blackjack payout unchecked"),
+    "BLACKJACK_ILLEGAL_PLAY": _("Blackjack illegal play"),
     # Money
     "AUDIT_UNFINISHED": _("Audit unfinished"),
     "AUDIT_FAILED": _("Audit failed"),

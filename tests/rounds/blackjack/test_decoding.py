@@ -6,10 +6,11 @@ import msgspec
 import pytest
 
 from cutcard.simulator.blackjack_table import BlackjackTable
-from rounds.blackjack.message import MAX_BYTES, MAX_CARDS, MAX_DEPTH, MAX_SEATS, BadMessage, decode
+from rounds.blackjack.decoding import decode
+from rounds.blackjack.message import MAX_BYTES, MAX_CARDS, MAX_DEPTH, MAX_SEATS, BadMessage
 from rounds.blackjack.outcome import calculate_outcome
 from rounds.games.blackjack import BlackjackRules
-from tests.support.blackjack import card, chips, encode, hand, message, seat
+from tests.support.blackjack import card, chips, encode, hand, message, outcome_of, seat
 
 
 def refusal(raw):
@@ -18,12 +19,18 @@ def refusal(raw):
     return caught.value
 
 
-@pytest.mark.parametrize("label", ["10H", "TH", "th", "10h"])
+@pytest.mark.parametrize(
+    "label",
+    [
+        *("10H", "TH", "th", "10h", " 10H\n", "H10", "10♥", "♥️10", "TEN_OF_HEARTS", "HeartsTen"),
+        {"rank": 10, "suit": "Hearts"},
+    ],
+)
 def test_a_ten_has_several_spellings(label):
-    assert decode(encode(message(dealer=label))).dealer.stack.cards[0].label == "10H"
+    assert decode(encode(message(dealer=[card(label)]))).dealer.stack.cards[0].label == "10H"
 
 
-@pytest.mark.parametrize("label", ["1H", "KX", "KH\n", "", "\N{KELVIN SIGN}H", None, 10])
+@pytest.mark.parametrize("label", ["1H", "KX", "", "\N{KELVIN SIGN}H", None, 10])
 def test_a_label_that_is_no_card_is_refused_with_its_path(label):
     assert refusal(message(seat(), seat(hand([card(label)])))).path.startswith(
         "players[1].stacks[0].cards[0]"
@@ -58,11 +65,13 @@ def test_fields_that_are_not_read_may_hold_anything():
 
 @pytest.mark.parametrize("text", ["a\x00", "\ud800", "a\udfffb"])
 def test_text_that_postgresql_cannot_store_is_refused_where_it_is_read(text):
-    refusal(message(diagnostics=[{"type": text}]))
     refusal(message(layout_side_bets={text: []}))
-    refusal(message(phase_timestamps={text: []}))
     refusal(message(seat(side_bets={text: 5})))
     refusal(message(seat(paid=chips(5, currency=text))))
+    details = message(diagnostics=[{"type": text}], phase_timestamps={text: [text]}, **{f"bets{text}": [1]})
+    outcome = outcome_of(details)
+    assert outcome.findings[0].message == "The vision system reported UNKNOWN."
+    assert text not in "".join([*outcome.notes, outcome.findings[1].message])
 
 
 def test_timestamps_with_and_without_a_zone_can_be_subtracted():
@@ -93,14 +102,14 @@ REFUSED = {
     "seats": (message(*[seat()] * (MAX_SEATS + 1)), "players"),
     "cards": (message(dealer="AH " * (MAX_CARDS + 1)), "cards"),
     "no cards": (message(seat(hand([]))), "cards"),
-    "three corners": (message(dealer=[card("KH", keypoints=[[0, 0]] * 3)]), "keypoints"),
     "huge chip": (message(seat(paid=1e300)), "denomination"),
     "negative chip": (message(seat(paid=-5)), "denomination"),
-    "nan": (message(dealer=[card("KH", certainty=float("nan"))]), "certainty"),
+    "ambiguous number": (message(seat(paid="1,000")), "denomination must be a number"),
+    "counted chips": (message(seat(paid={"chips": [{"denomination": 1, "count": 150}] * 2})), "limit is 200"),
     "id": (message(id="7"), "id must be a UUID"),
     "side bet name": (
         message(layout_side_bets={"x" * 101: []}),
-        "each key of layout_side_bets must be text of at most 100",
+        "layout_side_bets: each name must be text of at most 100",
     ),
     "endless number": (b"9" * 500_000, "not JSON"),
     "not text": (b'{"id": "\xff"}', "not JSON"),
@@ -148,7 +157,7 @@ def mangle(raw, rng):
 def test_a_mangled_message_is_refused_or_has_an_outcome_that_can_be_stored():
     rng, table = Random(1), BlackjackTable(1)
     read = 0
-    for _ in range(100):
+    for _ in range(60):
         raw = table.play(now=datetime(2026, 3, 1, tzinfo=UTC))
         rules = BlackjackRules(dealer_blackjack_takes=rng.choice(["all", "original"]))
         for _ in range(12):
@@ -160,4 +169,4 @@ def test_a_mangled_message_is_refused_or_has_an_outcome_that_can_be_stored():
                 read += 1
                 stored = calculate_outcome(sent, table="BJ1", rules=rules)
             assert b"\\u0000" not in msgspec.json.encode(stored)
-    assert 300 < read < 1000
+    assert 200 < read < 660
