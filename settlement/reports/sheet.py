@@ -110,6 +110,8 @@ class Sheet:
     nothing: StrOrPromise = NO_BETS
     #: How many of its last columns only some installations have. They follow "Currency" in a file.
     optional_columns: int = 0
+    #: They are drawn side by side, below `chart`.
+    more_charts: Sequence[Chart] = ()
 
 
 class Report(NamedTuple):

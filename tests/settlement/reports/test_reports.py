@@ -1,16 +1,20 @@
 """Each report against figures worked by hand. Manila is eight hours ahead of UTC."""
 
 from datetime import UTC, date, datetime, timedelta
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 
 from cutcard.backoffice.finance import reports
 from cutcard.backoffice.kit import csv_export
+from rounds.blackjack import report_rows
+from rounds.models import BlackjackRound, SeatPayout
 from settlement.disputes import choices, decisions, findings
 from settlement.models import Currency, Dispute, Operator
 from settlement.reports import REPORTS
 from settlement.reports.sheet import Scope
-from tests.support.blackjack import Camera, clean, overpaid
+from tests.support.blackjack import UNREAD, Camera, card, chips, clean, hand, message, overpaid, seat
 from tests.support.pages import rows_of, said, text_of
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor, result_of
 
@@ -296,8 +300,66 @@ def test_mispays_by_table(clock, fay, report):
     clock.advance(600)
     findings.rule(Dispute.objects.get().finding, "dismissed", act=camera.act(fay.user))
 
-    assert report("mispays") == [f"{table} | EUR | 4 | 1 | 0.250000 | 25.00 | 0.00"]
-    assert report("mispays", TUESDAY) == [f"{table} | EUR | 0 | -1 |  | -25.00 | 0.00"]
+    assert report("mispays") == [
+        f"{table} | EUR | 4 | 1 | 0.250000 | 25.00 | 0.00 | 0 | 0.00 | 0.00 | 1.000000"
+    ]
+    assert report("mispays", TUESDAY) == [f"{table} | EUR | 0 | 0 |  | 0.00 | 0.00 | 1 | 25.00 | 0.00 | "]
+    page = text_of(fay.get("/admin/reports/mispays/", {"first": MONDAY, "last": TUESDAY}))
+    assert "Mispays by day" in page
+    assert f"2 Mar: 1 3 Mar 3 Mar: 0 Mispays by table {table} 1" in page
+
+
+def test_the_share_checked_counts_amounts_of_the_periods_own_rounds(clock, report):
+    camera = Camera(clock)
+    lost, paid = seat(hand("KH 2D", bet=25)), seat(hand("KC QC", bet=5), paid=5)
+    doubtful = seat(hand([card("KH"), card("QD", certainty=0.1)], bet=25), paid=25)
+    round_ = camera.play(message(lost, paid, doubtful))
+    camera.play(message(seat(hand("KH QD", bet=UNREAD), paid=UNREAD)))
+    clock.advance(600)
+    findings.fix_card(round_, address="seat/3/hand/0/card/1", label="QD", rev=1, act=camera.act())
+
+    def shares(*days):
+        return {line.rpartition("| ")[2] for line in report("mispays", *days)}
+
+    assert (shares(), shares(TUESDAY), shares(MONDAY, TUESDAY)) == ({"0.333333"}, {""}, {"0.666667"})
+
+
+def test_a_mispay_whose_unit_changes_is_counted_once_and_one_whose_seat_has_gone_is_reversed(clock, report):
+    camera = Camera(clock)
+    table = camera.play(clean()).table
+    clock.advance(600)
+    in_gold = seat(hand("KH QD", bet=chips(25, currency="GOLD")), paid=chips(50, currency="GOLD"))
+    round_ = camera.play(message(in_gold))
+    # As if the revision that is recorded had read seat 1 in euros, and a seat 2.
+    [row] = round_.payouts.values("table_id", "round_id", "at", *report_rows.COLUMNS)
+    gold = {"seat": 1, "currency": "GOLD", "exponent": 2}
+    SeatPayout.objects.bulk_create(
+        [
+            SeatPayout(**row | {name: -row[name] for name in report_rows.COLUMNS}, **gold, restates=True),
+            SeatPayout(**row, seat=1, currency="EUR", restates=True),
+            SeatPayout(**row, seat=2, currency="EUR"),
+        ]
+    )
+    for _ in range(2):
+        report_rows.record(round_, now=clock())
+    assert report("mispays", TUESDAY) == [
+        f"{table.code} | EUR | 0 | 1 |  | 25.00 | 0.00 | 1 | 25.00 | 0.00 | 1.000000",
+        f"{table.code} | GOLD | 1 | 1 | 1.000000 | 25.00 | 0.00 | 0 | 0.00 | 0.00 | 1.000000",
+    ]
+
+
+def test_the_migration_counts_the_payouts_of_stored_rounds(clock, monkeypatch, report):
+    camera = Camera(clock)
+    with monkeypatch.context() as as_released:
+        as_released.setattr(report_rows, "COLUMNS", report_rows.COLUMNS[:4])
+        unread = seat(hand("KS QS", bet=5), paid=UNREAD)
+        camera.play(message(seat(hand("KH 2D", bet=25)), seat(hand("KC QC", bet=5), paid=5), unread))
+    for _ in range(2):
+        import_module("settlement.migrations.0015_past_payouts").count_payouts(apps, None)
+    assert report("mispays")[0].endswith("EUR | 2 | 0 | 0.000000 | 0.00 | 0.00 | 0 | 0.00 | 0.00 | 0.500000")
+    rows = SeatPayout.objects.count()
+    report_rows.record(BlackjackRound.objects.get(), now=clock())
+    assert SeatPayout.objects.count() == rows
 
 
 def test_the_page_has_the_figures_and_a_chart(monday, fay):
