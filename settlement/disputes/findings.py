@@ -68,6 +68,12 @@ def rule(finding: BlackjackFinding, ruling: Ruling, *, act: Act) -> None:
         )
 
 
+def staked(round_: BlackjackRound) -> int:
+    """Return the stakes on all of a round's hands, in hundredths of a base unit."""
+    seats = round_.outcome.value.seats if round_.outcome else []
+    return min(sum(_in_hundredths(_stakes(seat), round_, seat) for seat in seats), MOST_AT_STAKE)
+
+
 def _why_decided(finding: BlackjackFinding) -> str:
     if finding.ruling == Ruling.CONFIRMED:
         return _("This finding has been confirmed.")
@@ -110,14 +116,25 @@ def _seat_of(revised: Revised, finding: BlackjackFinding) -> SeatOutcome | None:
 def _at_stake(revised: Revised, finding: BlackjackFinding) -> int:
     """Return the amount mispaid or unchecked, or else the seat's stakes, in hundredths of a base unit."""
     seat = _seat_of(revised, finding)
-    code = currency_of(revised.round.as_fixed.players[seat.seat - 1]) if seat else None
-    if seat is None or code is None:
+    if seat is None:
         return 0
-    minor_units = sum(hand.stake or 0 for hand in seat.hands)
+    minor_units = _stakes(seat)
     if finding.code in WRONG_PAYOUTS:
         minor_units = abs(seat.payout.excess)
     elif finding.code == "payout_unchecked":
         minor_units = seat.payout.seen or 0
+    return _in_hundredths(minor_units, revised.round, seat)
+
+
+def _stakes(seat: SeatOutcome) -> int:
+    return sum(hand.stake or 0 for hand in seat.hands)
+
+
+def _in_hundredths(minor_units: int, round_: BlackjackRound, seat: SeatOutcome) -> int:
+    """Convert an amount of a seat's chips to hundredths of a base unit."""
+    code = currency_of(round_.as_fixed.players[seat.seat - 1])
+    if code is None:
+        return 0
     amount = Fraction(major_units(minor_units, code, seat.payout.exponent))
     # Chips can be of a currency that no wallet has.
     currency = Currency.objects.filter(code=code).first() or Currency(code=code)

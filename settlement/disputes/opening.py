@@ -11,7 +11,7 @@ from rounds import betting
 from rounds.locked_stream import lock_stream
 from rounds.models import BlackjackFinding, BlackjackRound, Round
 from settlement import review
-from settlement.disputes import cases, phrases
+from settlement.disputes import cases, findings, phrases
 from settlement.disputes.cases import Objection
 from settlement.models import Dispute
 from tables.models.staff_log import COMMAND_LINE
@@ -65,7 +65,7 @@ def on_blackjack_round(round_: BlackjackRound, *, act: Act) -> Opened:
             finding=finding,
             code=CODE,
             **columns("cause", cause),
-            at_stake=0,
+            at_stake=findings.staked(round_),
             opened_at=act.now,
             opened_by=act.by,
         )

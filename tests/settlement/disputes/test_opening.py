@@ -2,7 +2,7 @@ import pytest
 
 from common.errors import Refusal
 from settlement.disputes import choices, decisions, findings, opening
-from settlement.models import Decision, Dispute
+from settlement.models import Decision
 from tables.models import StaffAction
 from tests.support.blackjack import clean
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
@@ -128,4 +128,5 @@ def test_a_finding_by_staff_outlives_every_revision_until_it_is_ruled_on(camera)
     assert camera.open_disputes == ["OPENED_BY_STAFF"]
     assert "footage" not in round_.outcome.body
     findings.rule(dispute.finding, "confirmed", act=camera.act())
-    assert not Dispute.objects.filter(closed_at=None).exists()
+    assert camera.open_disputes == []
+    assert opening.on_blackjack_round(round_, act=camera.act()).dispute.at_stake == 2500
