@@ -81,6 +81,11 @@ class LockedStream:
         found = Round.objects.filter(source_table=self.source_table, **which).select_related("shoe")
         return [self.track_round(round_) for round_ in found.order_by("pk")]
 
+    def save_rounds(self) -> None:
+        """Write the rounds' changes now, for a query that must see them."""
+        for round_ in self._rounds.values():
+            self.changes.save(round_)
+
     def bind(self, table: Table) -> None:
         """Bind the table to this stream."""
         self.table = table

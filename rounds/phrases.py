@@ -74,6 +74,10 @@ SHOE_COUNT_DIFFERS = Phrase(
     "rounds.shoe_count_differs",
     "Shoe %(shoe)s ended with %(theirs)s rounds by the source's count and %(ours)s by ours.",
 )
+SHOE_OVERDRAWN = Phrase(
+    "rounds.shoe_overdrawn", "Shoe %(shoe)s holds %(decks)s of each card, and has dealt more: %(cards)s."
+)
+CARD_TIMES = Phrase("rounds.card_times", "%(card)s %(count)s times")
 TOO_MANY_CARDS = Phrase("rounds.too_many_cards", "%(round)s has had over %(most)s card events.")
 OUT_OF_ORDER = Phrase("rounds.out_of_order", "%(round)s opened after a later round, so it takes no bets.")
 INCONSISTENT = Phrase("rounds.inconsistent", "%(round)s: %(problem)s.")

@@ -19,7 +19,7 @@ from common.outages import TimedOut
 from common.prepared import compiled
 from common.time_limits import time_limit
 from common.times import Clock
-from rounds import betting, crashing_events, lifecycle, missed_rounds
+from rounds import betting, crashing_events, lifecycle, missed_rounds, shoe_cards
 from rounds.blackjack.revisions import streams_with_work
 from rounds.feed import wakeups
 from rounds.locked_stream import StreamBusy, lock_stream
@@ -74,6 +74,7 @@ def step(stream_id: int, *, limit: int, now: datetime) -> bool:
             effects = lifecycle.apply(locked, event)
             missed_rounds.note(locked, event)
             holds_wallets = review.review(locked, effects)
+            shoe_cards.check(locked, event.seq, effects.claims)
             locked.stream.applied = event.position
             if holds_wallets:
                 _record_time_on_commit(event)

@@ -182,7 +182,7 @@ class Baccarat(CardGame[BaccaratResult]):
         return roads.draw(beads, sides=("B", "P"), tie="T", ask=ask)
 
     def deal_shoe(self, rng: Random, rules: Rules) -> Iterator[Deal[BaccaratResult]]:
-        shoe = shuffled(self.decks_in_use(rules.decks), rng)
+        shoe = shuffled(self.decks, rng)
         burn = tableau.value(shoe.pop()) or 10
         del shoe[-burn:]
         while len(shoe) > CUT:

@@ -39,7 +39,7 @@ class Rules:
     special_hands: bool | None = False
     #: Whole pay tables that replace the defaults, by spot.
     pays: Mapping[str, PayTable] = field(default_factory=dict)
-    #: How many decks the shoe has, which changes the odds and never a payout. None for the game's usual.
+    #: The decks that `odds` are for, or None for the game's usual number. Nothing else depends on it.
     decks: int | None = None
 
 

@@ -143,7 +143,7 @@ class DragonTiger(CardGame[DragonTigerResult]):
         return roads.draw(beads, sides=("D", "T"), tie="TIE", ask=ask)
 
     def deal_shoe(self, rng: Random, rules: Rules) -> Iterator[Deal[DragonTigerResult]]:
-        shoe = shuffled(self.decks_in_use(rules.decks), rng)
+        shoe = shuffled(self.decks, rng)
         while len(shoe) > CUT:
             shoe.pop()  # the burn card
             dragon = shoe.pop()

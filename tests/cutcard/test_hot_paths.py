@@ -64,6 +64,18 @@ def test_settling_any_number_of_bets(studio, players):
     assert work_off(studio) == 17
 
 
+def test_counting_a_shoes_cards_adds_one_to_a_result_and_none_to_a_card(studio, alice):
+    studio.info(decks=8)
+    studio.open()
+    alice.bet(banker=100)
+    studio.close()
+    studio.workers_up = False
+    studio.deal(BANKER_SIX)
+    assert work_off(studio) == 6
+    studio.result(BANKER_SIX)
+    assert work_off(studio) == 18
+
+
 def test_a_slip_that_waits_for_a_wallet(studio, wallet):
     studio.open()
     sam, round_ = wallet.player("sam"), studio.round

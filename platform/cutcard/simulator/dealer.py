@@ -1,7 +1,8 @@
 """The steps of one round, as a dealer who makes no mistakes would take them."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -28,6 +29,15 @@ class Round:
     pace: float
     #: The table's `table.info`, which a studio sends again whenever it reconnects.
     info: Step
+    #: How often each card came in the shoe's earlier rounds.
+    dealt_before: Mapping[str, int] = field(default_factory=dict)
+
+    def overdraws(self, deal: Deal[Any]) -> bool:
+        """Tell whether a deal in this round's place would need more of a card than the shoe has left."""
+        needed = Counter(card for _pos, card in deal.cards)
+        return self.game.has_shoe and any(
+            self.dealt_before.get(card, 0) + count > self.game.decks for card, count in needed.items()
+        )
 
     def steps(self) -> list[Step]:
         return [self.open(), self.close(), *self.cards(), self.result()]

@@ -144,9 +144,13 @@ def _correction(round_: Round, reason: str) -> Step:
 
 
 def _with_other_winner(round_: Round, rng: Random) -> Round:
-    """Return the round as it might have been misread: a legal deal with another winner."""
+    """Return the round as it might have been misread: a deal that the shoe allows, with another winner."""
     truth = _winning_spots(round_, round_.deal)
-    deal = next(deal for deal in _similar_deals(round_, rng) if _winning_spots(round_, deal) != truth)
+    deal = next(
+        deal
+        for deal in _similar_deals(round_, rng)
+        if _winning_spots(round_, deal) != truth and not round_.overdraws(deal)
+    )
     return replace(round_, deal=deal)
 
 

@@ -1,6 +1,6 @@
 """Everything that happens at one simulated table, in order. It has no I/O or clock, so a seed repeats it."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -39,10 +39,6 @@ class Script:
     video: Sequence[Mapping[str, str]] = field(default=(), kw_only=True)
     _queued_faults: deque[Fault] = field(default_factory=deque, init=False, repr=False)
 
-    @property
-    def decks(self) -> int:
-        return self.game.decks_in_use(self.rules.decks)
-
     def queue_fault(self, fault: Fault) -> None:
         """Add a fault to the next round that is generated. Any thread may call this."""
         self._queued_faults.append(fault)
@@ -66,15 +62,19 @@ class Script:
             shoe = {**table, "shoe": shoe_id}
             shuffle = SHUFFLE_SECONDS * self.pace if dealt else 0
             yield Step(shuffle, "dealer.change", {"dealer": {"id": dealer.lower(), "name": dealer}}, table)
-            yield Step(0, "shoe.start", {"decks": self.decks}, shoe)
+            yield Step(0, "shoe.start", {"decks": self.game.decks}, shoe)
             deals = list(self.game.deal_shoe(card_rng, self.rules))
+            seen: Counter[str] = Counter()
             for number, deal in enumerate(deals, 1):
                 if dealt == self.rounds:
                     return
                 dealt += 1
                 envelope = {**shoe, "round": number, "roundKey": f"{self.table}-{shoe_id}-{number}"}
                 last = number == len(deals)
-                round_ = Round(self.game, self.rules, deal, envelope, last, self.bet_seconds, self.pace, info)
+                round_ = Round(
+                    self.game, self.rules, deal, envelope, last, self.bet_seconds, self.pace, info, dict(seen)
+                )
+                seen.update(card for _pos, card in deal.cards)
                 fault = next(faults)
                 yield from STEPS_BY_FAULT[fault](round_, fault_rng) if fault else round_.steps()
             yield Step(self.pace, "shoe.end", {"rounds": len(deals)}, shoe)
@@ -93,7 +93,7 @@ class Script:
         return {
             "name": self.name or f"{self.game.label} {self.table}",
             "game": self.game.name,
-            "decks": self.decks,
+            "decks": self.game.decks,
             "capabilities": {"cardByCard": True, "countdown": True, "snapshot": True},
             **({"video": list(self.video)} if self.video else {}),
         }

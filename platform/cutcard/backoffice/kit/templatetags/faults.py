@@ -40,6 +40,7 @@ TITLES = {
     "GAME_MISMATCH": _("Game mismatch"),
     "SHOE_REUSED": _("Shoe reused"),
     "SHOE_COUNT_MISMATCH": _("Shoe count mismatch"),
+    "SHOE_OVERDRAWN": _("Shoe overdrawn"),
     "ROUND_KEY_REUSED": _("Round key reused"),
     "ROUND_OUT_OF_ORDER": _("Round out of order"),
     "TOO_MANY_CARDS": _("Too many cards"),
