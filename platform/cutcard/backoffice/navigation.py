@@ -25,6 +25,7 @@ SECTIONS: dict[str, list[Link]] = {
         Link(_("Board"), "space_dashboard", "index", "tables.view_table"),
         Link(_("Tables"), "table_restaurant", "tables_table_changelist", "tables.view_table"),
         Link(_("Rounds"), "playing_cards", "rounds_round_changelist", "rounds.view_round"),
+        Link(_("Shoes"), "stacks", "rounds_shoe_changelist", "rounds.view_shoe"),
         Link(_("Incidents"), "warning", "tables_incident_changelist", "tables.view_incident"),
         Link(_("Blackjack"), "videocam", "rounds_blackjackround_changelist", "rounds.view_blackjackround"),
         Link(_("Search"), "search", "finance_search", "rounds.view_round"),
