@@ -321,6 +321,7 @@ CELERY_BEAT_SCHEDULE = {
     for name, every_s, expires_s in [
         ("sweep", 0.5, 5),
         ("watch", 2, 5),
+        ("reprocess", 2, 2),
         ("alert", 5, 10),
         ("audit", 3600, 3600),
         ("prune", 600, 600),

@@ -14,6 +14,7 @@ from cutcard import pipeline
 from cutcard.celery import app
 from cutcard.ops import retention
 from rounds.watch import watch as watch_conditions
+from settlement import reprocessing
 from settlement.alert_queue import queue as queue_alerts
 from settlement.audit import run_and_report
 from settlement.wallets.watch import watch as watch_wallet_calls
@@ -52,6 +53,12 @@ def sweep() -> None:
 def watch() -> None:
     watch_conditions(timezone.now())
     watch_wallet_calls(timezone.now())
+
+
+@app.task(name="cutcard.reprocess")
+@_tolerate_outages()
+def reprocess() -> None:
+    reprocessing.work(timezone.now)
 
 
 @app.task(name="cutcard.audit")

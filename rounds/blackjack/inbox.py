@@ -5,12 +5,14 @@ A message is never sent again, so even an invalid one is stored.
 
 import hashlib
 import json
+from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
 import msgspec
 from django.db import transaction
+from django.db.models import QuerySet
 
 from common.errors import Refusal
 from common.parsing import BadShape, convert
@@ -20,11 +22,12 @@ from rounds.blackjack.message import MAX_BYTES, BadMessage, Message
 from rounds.feed import discovery, framing, schema, wakeups
 from rounds.feed.acks import Fault
 from rounds.games.blackjack import GAME
-from rounds.models import BlackjackRound, Inbox, VisionMessage
+from rounds.models import BlackjackRound, Inbox, MappingVersion, Recovery, VisionMessage
+from rounds.models.field_mappings import mapping_of
 from rounds.phrases import game
 from rounds.table_kinds import TableKind
 from tables import incidents
-from tables.models import Source, SourceTable, Table
+from tables.models import Source, Table
 
 Kind = VisionMessage.Kind
 
@@ -39,14 +42,15 @@ class Ack(msgspec.Struct, omit_defaults=True):
 
 def receive(source: Source, table: str, body: bytes, *, now: datetime) -> Ack:
     """Store a message and return its ack. What the ack reports is committed before this returns."""
-    source_table = None
+    version = MappingVersion.in_force(source.pk)
+    arrival = VisionMessage(
+        source=source, body=body, digest=_digest(table, body), mapping=version, arrived_at=now
+    )
     try:
         convert(table, schema.Name)
-        source_table = source.source_tables.filter(name=table).first()
-        message = decode(body)
-        if source_table is None:
-            discovery.discover(source, [table], now=now, game=GAME)
-            source_table = source.source_tables.get(name=table)
+        arrival.source_table = source.source_tables.filter(name=table).first()
+        arrival.table_name = None if arrival.source_table else table
+        ack = _store(arrival, decode(body, mapping_of(version)), now)
     except BadShape:
         fault = Fault("INVALID_EVENT", phrases.NO_TABLE_NAME(name=ascii(table[:80])))
     except BadMessage as bad:
@@ -54,35 +58,54 @@ def receive(source: Source, table: str, body: bytes, *, now: datetime) -> Ack:
     except Refusal as refusal:
         fault = Fault(refusal.code, discovery.too_many_tables())
     else:
-        if ack := _store(source_table, message, body, now):
+        if ack:
             return ack
         fault = Fault("ID_CONFLICT", phrases.ID_CONFLICT(), "id")
-    return _reject(source, source_table, _digest(table, body), body, fault, now)
+    return _reject(arrival, fault)
 
 
 @transaction.atomic
-def _store(source_table: SourceTable, message: Message, body: bytes, now: datetime) -> Ack | None:
-    """Store the message and return its ack, or None if a different message already has its id."""
-    stored, is_new = VisionMessage.objects.exclude(kind=Kind.REJECTED).get_or_create(
-        source_id=source_table.source_id,
-        uuid=message.id,
-        defaults={
-            "source_table": source_table,
-            "kind": Kind.NOISE if message.canceled else Kind.ROUND,
-            "body": body,
-            "digest": _digest(source_table.name, body),
-            "arrived_at": now,
-        },
+def recover(
+    rejected: VisionMessage, message: Message, version: MappingVersion | None, *, now: datetime
+) -> bool:
+    """Store a rejected message as it is read now, with its time of arrival. Return False if it cannot be."""
+    source, body = rejected.source, bytes(rejected.body)
+    # The digest tells which table it was sent for, and that its body was stored whole.
+    names = (
+        [rejected.table_name] if rejected.table_name else source.source_tables.values_list("name", flat=True)
     )
-    if not is_new:
-        first = bytes(stored.body)
-        same = first == body or framing.same_value(json.loads(first), json.loads(body))
-        return Ack(message.id, "duplicate") if same and stored.source_table_id == source_table.pk else None
+    if (table := next((name for name in names if _digest(name, body) == rejected.digest), None)) is None:
+        return False
+    arrival = VisionMessage(
+        source=source,
+        source_table=source.source_tables.filter(name=table).first(),
+        table_name=table,
+        body=body,
+        digest=rejected.digest,
+        mapping=version,
+        arrived_at=rejected.arrived_at,
+    )
+    with suppress(Refusal):
+        if _store(arrival, message, now):
+            Recovery.objects.create(
+                rejected=rejected, message=_accepted().get(source=source, uuid=message.id)
+            )
+            return True
+    return False
 
-    Inbox.objects.filter(pk=source_table.pk).update(last_event_at=now)
-    if message.canceled:
-        return Ack(message.id, "ignored")
-    BlackjackRound.objects.create(message=stored, source_table=source_table, uuid=message.id, arrived_at=now)
+
+def add_round(stored: VisionMessage, version: MappingVersion | None, *, now: datetime) -> None:
+    """Queue a stored message for the workers."""
+    source_table = stored.source_table
+    assert source_table
+    assert stored.uuid
+    BlackjackRound.objects.create(
+        message=stored,
+        source_table=source_table,
+        uuid=stored.uuid,
+        mapping=version,
+        arrived_at=stored.arrived_at,
+    )
     if (
         other := Table.objects.filter(source_table=source_table)
         .exclude(game__in=TableKind.CAMERA.games)
@@ -94,23 +117,55 @@ def _store(source_table: SourceTable, message: Message, body: bytes, now: dateti
         source_table.game = GAME
         source_table.save(update_fields=["game"])
     transaction.on_commit(lambda: wakeups.wake_workers([source_table.pk]))
-    return Ack(message.id, "accepted")
+
+
+def _store(arrival: VisionMessage, message: Message, now: datetime) -> Ack | None:
+    """Store the message and return its ack, or None if a different message already has its id."""
+    if arrival.source_table is None:
+        assert arrival.table_name
+        discovery.discover(arrival.source, [arrival.table_name], now=now, game=GAME)
+        arrival.source_table = arrival.source.source_tables.get(name=arrival.table_name)
+    body = bytes(arrival.body)
+    with transaction.atomic():
+        stored, is_new = _accepted().get_or_create(
+            source=arrival.source,
+            uuid=message.id,
+            defaults={
+                **_as_it_came(arrival),
+                "kind": Kind.NOISE if message.canceled else Kind.ROUND,
+                "body": body,
+                "digest": arrival.digest,
+            },
+        )
+        if not is_new:
+            first = bytes(stored.body)
+            same = first == body or framing.same_value(json.loads(first), json.loads(body))
+            same_table = stored.source_table_id == arrival.source_table_id
+            return Ack(message.id, "duplicate") if same and same_table else None
+
+        quieter = Inbox.objects.filter(pk=arrival.source_table.pk).exclude(
+            last_event_at__gt=arrival.arrived_at
+        )
+        quieter.update(last_event_at=arrival.arrived_at)
+        if message.canceled:
+            return Ack(message.id, "ignored")
+        add_round(stored, arrival.mapping, now=now)
+        return Ack(message.id, "accepted")
 
 
 @transaction.atomic
-def _reject(
-    source: Source, source_table: SourceTable | None, digest: str, body: bytes, fault: Fault, now: datetime
-) -> Ack:
+def _reject(arrival: VisionMessage, fault: Fault) -> Ack:
+    body = bytes(arrival.body)
     stored, is_new = VisionMessage.objects.get_or_create(
-        source=source,
+        source=arrival.source,
         kind=Kind.REJECTED,
-        digest=digest,
+        digest=arrival.digest,
         defaults={
-            "source_table": source_table,
-            "uuid": id_in(body),
+            **_as_it_came(arrival),
+            "table_name": arrival.table_name,
+            "uuid": id_in(body, mapping_of(arrival.mapping)),
             "body": body[:MAX_BYTES],
             "error": fault.as_stored(),
-            "arrived_at": now,
         },
     )
     if is_new:
@@ -118,8 +173,21 @@ def _reject(
             text = phrases.REJECTED_AT(message=stored, path=fault.path, fault=fault.text)
         else:
             text = phrases.REJECTED(message=stored, fault=fault.text)
-        incidents.report(fault.code, text, about=source_table or source, now=now)
+        about = arrival.source_table or arrival.source
+        incidents.report(fault.code, text, about=about, now=arrival.arrived_at)
     return Ack(stored.uuid, "rejected", fault)
+
+
+def _accepted() -> QuerySet[VisionMessage]:
+    return VisionMessage.objects.exclude(kind=Kind.REJECTED)
+
+
+def _as_it_came(arrival: VisionMessage) -> dict[str, object]:
+    return {
+        "source_table": arrival.source_table,
+        "mapping": arrival.mapping,
+        "arrived_at": arrival.arrived_at,
+    }
 
 
 def _digest(table: str, body: bytes) -> str:

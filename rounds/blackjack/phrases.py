@@ -148,6 +148,7 @@ NOT_OURS = Phrase("blackjack.not_ours", "%(name)s is not one of %(names)s")
 NOT_A_CARD_OR_PART = Phrase(
     "blackjack.not_a_card_or_part", "%(name)s is no card, rank or suit, such as 10H, Q or S"
 )
+NO_PAIR = Phrase("blackjack.no_pair", "“%(line)s” needs the camera's name, =, and ours")
 MAPPED_TWICE = Phrase("blackjack.mapped_twice", "%(name)s is given two meanings")
 
 # Why a broker is not being read

@@ -19,10 +19,11 @@ from common.phrases import columns
 from rounds import table_settings
 from rounds.blackjack import phrases, report_rows
 from rounds.blackjack.cards import BadFix, placed_cards, with_fixes
+from rounds.blackjack.message import Message
 from rounds.blackjack.outcome import Outcome, calculate_outcome
 from rounds.feed import wakeups
 from rounds.locked_stream import LockedStream, lock_stream
-from rounds.models import BlackjackFinding, BlackjackOutcome, BlackjackRound
+from rounds.models import BlackjackFinding, BlackjackOutcome, BlackjackRound, MappingVersion
 from rounds.table_kinds import TableKind
 from tables.models import Table
 from tables.staff_log import Act
@@ -60,7 +61,7 @@ def waiting(locked: LockedStream, limit: int) -> list[BlackjackRound]:
     if not (locked.table and TableKind.of(locked.table.game) is TableKind.CAMERA) or locked.stream.parked_at:
         return []
     rounds = BlackjackRound.objects.filter(source_table=locked.source_table, status=Status.WAITING)
-    return list(rounds.select_related("message").order_by("pk")[:limit])
+    return list(rounds.select_related("message__mapping").order_by("pk")[:limit])
 
 
 def calculate_outcomes(locked: LockedStream, rounds: list[BlackjackRound]) -> Iterator[Revised]:
@@ -73,7 +74,7 @@ def calculate_outcomes(locked: LockedStream, rounds: list[BlackjackRound]) -> It
     rules = table_settings.for_blackjack(locked.table.terms_id)
     for round_ in rounds:
         try:
-            outcome = calculate_outcome(round_.message.value, table=locked.table.code, rules=rules)
+            outcome = calculate_outcome(round_.as_read, table=locked.table.code, rules=rules)
         except Exception as error:
             logger.exception("%s could not be worked out.", round_)
             locked.reporter.incident(
@@ -126,6 +127,45 @@ def fix_card(
     return _record(
         locked, round_, outcome, fixes=last.fixes | {address: after.label}, by=act.by, reason=act.reason
     )
+
+
+def reread(
+    locked: LockedStream,
+    round_: BlackjackRound,
+    message: Message,
+    version: MappingVersion | None,
+    *,
+    act: Act,
+) -> tuple[bool, Revised | None]:
+    """Take a new reading of a round's message. Return whether anything changed, and any new revision.
+
+    The round keeps its rules, and the cards that finance has fixed.
+    """
+    round_.refresh_from_db()
+    reads_differently = message != round_.as_read
+    if reads_differently:
+        round_.mapping = version
+        round_.save(update_fields=["mapping"])
+    if not ((last := round_.outcome) and round_.table):
+        return reads_differently, None
+
+    addresses = {placed.address for placed in placed_cards(message)}
+    fixes = {address: label for address, label in last.fixes.items() if address in addresses}
+    rules = table_settings.for_blackjack(round_.terms_id)
+    outcome = calculate_outcome(message, table=round_.table.code, rules=rules, rev=last.rev, fixes=fixes)
+    if reads_differently:
+        is_news = outcome != last.value or fixes != last.fixes
+    else:
+        # An older release checked less. That it left a payout unchecked is no reason to publish it again.
+        is_news = _faults(outcome) != _faults(last.value)
+    if not is_news:
+        return reads_differently, None
+    outcome = msgspec.structs.replace(outcome, rev=last.rev + 1)
+    return True, _record(locked, round_, outcome, fixes=fixes, by=act.by, reason=act.reason)
+
+
+def _faults(outcome: Outcome) -> set[tuple[str, int | None]]:
+    return {(each.code, each.seat) for each in outcome.findings if each.code != "payout_unchecked"}
 
 
 def _record(

@@ -2,10 +2,12 @@ from rounds.models.blackjack import (
     BlackjackFinding,
     BlackjackOutcome,
     BlackjackRound,
+    Recovery,
     SeatPayout,
     VisionMessage,
 )
 from rounds.models.feed import Event, Inbox, Notice, Place, Stream
+from rounds.models.field_mappings import MappingVersion, Reprocessing
 from rounds.models.rounds import Origin, Revision, Round, Shoe, Status
 
 __all__ = [
@@ -14,9 +16,12 @@ __all__ = [
     "BlackjackRound",
     "Event",
     "Inbox",
+    "MappingVersion",
     "Notice",
     "Origin",
     "Place",
+    "Recovery",
+    "Reprocessing",
     "Revision",
     "Round",
     "SeatPayout",

@@ -16,6 +16,7 @@ from rounds.blackjack.cards import with_fixes
 from rounds.blackjack.decoding import decode
 from rounds.blackjack.message import Message
 from rounds.blackjack.outcome import Outcome
+from rounds.models.field_mappings import MappingVersion, mapping_of
 from tables.models import Incident, Source, SourceTable, Table, Terms
 
 
@@ -37,6 +38,10 @@ class VisionMessage(models.Model):
     #: A hash of the table's name and the body, so that a repeated rejected message is stored only once.
     digest = models.CharField(max_length=32, editable=False)
     error = models.JSONField(null=True)
+    #: The field mapping that was in force when it was stored.
+    mapping = models.ForeignKey(MappingVersion, models.PROTECT, null=True, related_name="+", db_index=False)
+    #: The table that a rejected message was sent for, if that had not been discovered.
+    table_name = models.CharField(max_length=64, null=True)  # noqa: DJ001
     arrived_at = models.DateTimeField()
 
     class Meta:
@@ -50,7 +55,10 @@ class VisionMessage(models.Model):
                 fields=["source", "digest"], condition=Q(kind="rejected"), name="one_copy_of_a_reject"
             ),
         ]
-        indexes = [models.Index(fields=["source_table", "kind"], name="vision_message_by_table")]
+        indexes = [
+            models.Index(fields=["source_table", "kind"], name="vision_message_by_table"),
+            models.Index(fields=["source", "id"], name="vision_message_by_source"),
+        ]
 
     def __str__(self) -> str:
         return formats.translated(self.as_text())
@@ -60,7 +68,17 @@ class VisionMessage(models.Model):
 
     @cached_property
     def value(self) -> Message:
-        return decode(bytes(self.body))
+        return decode(bytes(self.body), mapping_of(self.mapping))
+
+
+class Recovery(models.Model):
+    """Says that a rejected message was read after all, and which stored message stands for it."""
+
+    rejected = models.OneToOneField(VisionMessage, models.PROTECT, primary_key=True, related_name="recovery")
+    message = models.ForeignKey(VisionMessage, models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Recovery of {self.rejected}"
 
 
 class BlackjackRound(models.Model):
@@ -82,6 +100,8 @@ class BlackjackRound(models.Model):
     uuid = models.UUIDField("id", db_index=True)
     arrived_at = models.DateTimeField()
     status = models.CharField(max_length=8, choices=Status, default=Status.WAITING)
+    #: The field mapping by which its message is read. Reprocessing can change it.
+    mapping = models.ForeignKey(MappingVersion, models.PROTECT, null=True, related_name="+", db_index=False)
     #: These three are set when its outcome is calculated. Later revisions keep the same table and rules.
     table = models.ForeignKey(Table, models.PROTECT, null=True, related_name="blackjack_rounds")
     terms = models.ForeignKey(Terms, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -106,9 +126,20 @@ class BlackjackRound(models.Model):
         return phrases.BLACKJACK_ROUND(id=str(self.uuid)[:8])
 
     @property
+    def as_read(self) -> Message:
+        """Return the camera's message, as the round's field mapping reads it."""
+        if self.mapping_id == self.message.mapping_id:
+            return self.message.value
+        return decode(bytes(self.message.body), mapping_of(self.mapping))
+
+    @property
     def as_fixed(self) -> Message:
         """Return the camera's message, with the cards that finance has corrected so far."""
-        return with_fixes(self.message.value, self.outcome.fixes if self.outcome else {})
+        return (
+            with_fixes(self.as_read, self.outcome.fixes)
+            if self.outcome and self.outcome.fixes
+            else self.as_read
+        )
 
 
 class BlackjackOutcome(models.Model):

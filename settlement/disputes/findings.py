@@ -33,7 +33,7 @@ def review_waiting(locked: LockedStream, *, limit: int) -> bool:
     """
     if rounds := revisions.waiting(locked, limit):
         for revised in revisions.calculate_outcomes(locked, rounds):
-            _route_findings(locked, revised)
+            route(locked, revised)
     return bool(rounds)
 
 
@@ -41,7 +41,7 @@ def fix_card(round_: BlackjackRound, *, address: str, label: str, rev: int, act:
     _require_reason(act)
     with lock_stream(round_.source_table_id, now=act.now) as locked:
         revised = revisions.fix_card(locked, round_, address=address, label=label, rev=rev, act=act)
-        _route_findings(locked, revised)
+        route(locked, revised)
         return revised
 
 
@@ -82,7 +82,8 @@ def _why_decided(finding: BlackjackFinding) -> str:
     return _("This finding has been cleared by rev %(rev)s.") % {"rev": finding.cleared_in}
 
 
-def _route_findings(locked: LockedStream, revised: Revised) -> None:
+def route(locked: LockedStream, revised: Revised) -> None:
+    """Close the disputes that a revision cleared, and open a dispute or an incident for each new finding."""
     outcome = revised.outcome
     _close(revised.cleared, phrases.FINDING_CLEARED(rev=outcome.rev, reason=outcome.reason), locked.now)
     for finding in revised.raised:

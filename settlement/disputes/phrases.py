@@ -70,4 +70,4 @@ RESULT_STANDS = Phrase("dispute.result_stands", "The result stands: %(result)s."
 RESULT_CHANGED = Phrase("dispute.result_changed", "The result is now: %(result)s.")
 FINDING_CONFIRMED = Phrase("dispute.finding_confirmed", "The finding was confirmed. %(reason)s")
 FINDING_DISMISSED = Phrase("dispute.finding_dismissed", "The finding was dismissed. %(reason)s")
-FINDING_CLEARED = Phrase("dispute.finding_cleared", "Cleared by a fixed card in rev %(rev)s. %(reason)s")
+FINDING_CLEARED = Phrase("dispute.finding_cleared", "Cleared by rev %(rev)s. %(reason)s")

@@ -11,7 +11,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from rounds import pausing
-from settlement import adjustments, limit_sets, monthly_statements, operators, players
+from rounds.blackjack import inbox, mapping_versions
+from rounds.blackjack.field_mapping import FieldMapping
+from settlement import adjustments, limit_sets, monthly_statements, operators, players, reprocessing
 from settlement.disputes import cases
 from settlement.models import (
     Currency,
@@ -28,7 +30,7 @@ from settlement.wallets import outbox, remedies
 from settlement.wallets.client import Answer
 from tables import alerts
 from tables.models import AlertChannel, Incident, SourceTable
-from tests.support.blackjack import Camera, overpaid
+from tests.support.blackjack import Camera, encode, overpaid
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, Bettor
 
 MARKUP = "<i id=x>'\"&"
@@ -113,7 +115,17 @@ class Floor:
         camera = Camera(self.clock)
         camera.play(overpaid())
         camera.post({"id": MARKUP})
+        self._mapped_camera(first.source, act)
         self._stuck_calls(f"{name}-seamless", act)
+
+    def _mapped_camera(self, source, act):
+        """Add a message that a new field mapping reads, with a note, a finding and an unused field."""
+        sent = overpaid(lifetime=MARKUP, **{f"BETS{MARKUP}": [MARKUP]})
+        sent[f"{MARKUP}{self.size}"] = sent.pop("phase")
+        inbox.receive(source, "BJ9", encode(sent), now=act.now)
+        mapping_versions.save(source, FieldMapping({"round.phase": f"{MARKUP}{self.size}"}), act=act)
+        reprocessing.start(source, since=None, act=act)
+        reprocessing.work(self.clock)
 
     def _stuck_calls(self, name, act):
         """Add a debt, and a call that is on hold. The oldest call gets one more answer."""

@@ -19,7 +19,9 @@ from tests.support.english import english_in
 from tests.support.tabs import Forms
 
 OWN = "index|security|new_app|new_recovery_codes|password_change|password_change_done"
-LOOKING = "board|finance_search|report_.*|.*_changelist|.*_change|settlement_dispute_movements"
+LOOKING = (
+    "board|finance_search|report_.*|.*_changelist|.*_change|settlement_dispute_movements|.*_mapping_file"
+)
 ROUNDS = "board|finance_search|rounds_.*_change(list)?"
 OPENING = "rounds_(blackjack)?round_dispute"
 FINDINGS = f"rounds_blackjackround_(fix|rule)|{OPENING}"

@@ -6,8 +6,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
+from common import formats
 from cutcard.backoffice.finance.disputes import findings, opening
 from cutcard.backoffice.finance.disputes.page import DECIDE
+from cutcard.backoffice.floor.field_mapping.preview import BODY_SHOWN, readable
 from cutcard.backoffice.floor.table_settings_form import labelled_values
 from cutcard.backoffice.kit.actions import action_page
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, url_of
@@ -30,7 +32,6 @@ TABS = {
     Status.WAITING: pgettext_lazy("blackjack status", "Waiting"),
     Status.FAILED: pgettext_lazy("blackjack status", "Failed"),
 }
-BODY_SHOWN = 64 * 1024
 
 
 @admin.register(BlackjackRound)
@@ -72,6 +73,7 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
             original=round_,
             round=round_,
             findings=findings.with_decisions(round_.findings.order_by("pk")),
+            notes=[formats.translated(note) for note in round_.as_read.notes],
             revisions=round_.outcomes.select_related("by").order_by("rev"),
             rules=labelled_values(table_settings.load(round_.terms_id)) if round_.terms_id else {},
             awaiting_ruling=findings.awaiting_ruling(round_),
@@ -103,7 +105,7 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
 @admin.register(VisionMessage)
 class VisionMessageAdmin(BackOfficeAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[VisionMessage]:
-        return VisionMessage.objects.select_related("source", "source_table").defer("body")
+        return VisionMessage.objects.select_related("source", "source_table", "recovery").defer("body")
 
     def listing(self, request: HttpRequest) -> HttpResponse:
         messages = self.get_queryset(request).filter(_of_table(request))
@@ -118,12 +120,14 @@ class VisionMessageAdmin(BackOfficeAdmin):
 
     def detail(self, request: HttpRequest, message: VisionMessage) -> HttpResponse:
         body = bytes(message.body)
+        read_as = message.recovery.message_id if hasattr(message, "recovery") else message.pk
         return page(
             request,
             "backoffice/floor/blackjack/message.html",
             title=str(message),
             original=message,
-            text=body[:BODY_SHOWN].decode(errors="backslashreplace").replace("\0", r"\x00"),
+            text=readable(body),
+            round=BlackjackRound.objects.filter(message=read_as).first(),
             not_shown=max(len(body) - BODY_SHOWN, 0),
         )
 

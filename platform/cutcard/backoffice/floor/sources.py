@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
 from common.formats import listed
 from cutcard.backoffice.floor import board_state, pausing, source_forms
+from cutcard.backoffice.floor.field_mapping import pages as mapping_pages
 from cutcard.backoffice.floor.source_status import SourceStatus
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
 from cutcard.backoffice.kit.lists import Tabs, column
@@ -73,6 +74,9 @@ class SourceAdmin(BackOfficeAdmin):
         "details",
         "trust",
         "broker",
+        "field_mapping",
+        "mapping_file",
+        "reprocess",
         "issue_token",
         "revoke_token",
         "pause",
@@ -80,7 +84,13 @@ class SourceAdmin(BackOfficeAdmin):
         "retire",
         "reinstate",
     )
-    edit_views = ("add", "details", "trust", "broker", "issue_token", "retire", "reinstate")
+    edit_views = (
+        *("add", "details", "trust", "broker", "field_mapping", "reprocess"),
+        *("issue_token", "retire", "reinstate"),
+    )
+    field_mapping = staticmethod(mapping_pages.edit)
+    mapping_file = staticmethod(mapping_pages.download)
+    reprocess = staticmethod(mapping_pages.reprocess)
 
     title = gettext_lazy("Sources")
     lede = gettext_lazy("The studios that send events.")
@@ -157,6 +167,7 @@ class SourceAdmin(BackOfficeAdmin):
                 for name, value in limits.items()
             },
             history=history_of(source),
+            **mapping_pages.summary(source),
             **_track_record_context(request, source),
         )
 

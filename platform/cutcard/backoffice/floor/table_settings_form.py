@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 from django import forms
 from django.forms import BoundField
-from django.utils.text import capfirst
+from django.utils.text import capfirst, format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext, pgettext, pgettext_lazy
 
 from common.formats import listed, translated
 from cutcard.backoffice.kit.actions import ReasonForm
+from cutcard.backoffice.kit.blackjack_labels import COMBINATIONS, SIDE_BETS
 from rounds import decks, table_settings
-from rounds.games import GAMES
+from rounds.games import GAMES, blackjack
 from rounds.table_settings import Settings, SpotTerms, TableTerms
 from settlement import playable_stakes
 from tables.models import Table
@@ -50,6 +51,27 @@ LABELS = {
         gettext_lazy("Least certainty"),
         gettext_lazy("From 0 to 1. A person looks at a card read with less."),
     ),
+    "chip_detection": (
+        gettext_lazy("Chip detection"),
+        gettext_lazy("What the camera reads. What it never reads is not checked, and is no finding."),
+    ),
+    "smallest_chip": (
+        gettext_lazy("Smallest chip"),
+        gettext_lazy("Winnings are rounded to it. Leave empty for the currency's smallest unit."),
+    ),
+    "rounding": (gettext_lazy("Rounding of winnings"), ""),
+    **{
+        f"{combination}_pays": (
+            format_lazy(
+                gettext_lazy("{bet}: {combination} pays"),
+                bet=SIDE_BETS[bet],
+                combination=COMBINATIONS[combination],
+            ),
+            gettext_lazy("To 1."),
+        )
+        for bet, combinations in blackjack.SIDE_BETS.items()
+        for combination in combinations
+    },
 }
 CHOICES = {
     "soft_17": {"stand": pgettext_lazy("dealer", "Stands"), "hit": pgettext_lazy("dealer", "Hits")},
@@ -57,6 +79,16 @@ CHOICES = {
     "dealer_blackjack_takes": {
         "all": pgettext_lazy("that a dealer's blackjack takes", "All bets"),
         "original": gettext_lazy("The original bet only"),
+    },
+    "chip_detection": {
+        "values": gettext_lazy("Each chip's value"),
+        "stacks": gettext_lazy("Stacks only: amounts are not checked"),
+        "none": gettext_lazy("None: payouts are not checked"),
+    },
+    "rounding": {
+        "down": pgettext_lazy("rounding", "Down"),
+        "nearest": pgettext_lazy("rounding", "To the nearest"),
+        "up": pgettext_lazy("rounding", "Up"),
     },
 }
 #: The lines of the pay tables that have several.
@@ -74,7 +106,7 @@ SPOT_PARTS = {
     "max": gettext_lazy("%(spot)s max"),
     "pays": gettext_lazy("%(spot)s pays"),
 }
-OPTIONAL = ("side_bets_close_at", "max_exposure")
+OPTIONAL = ("side_bets_close_at", "max_exposure", "smallest_chip")
 
 
 class SpotLine(NamedTuple):
@@ -238,7 +270,7 @@ def _field(name: str, value: object) -> forms.Field:
         field = forms.ChoiceField(choices=CHOICES[name], **options)
     elif isinstance(value, bool):
         field = forms.BooleanField(**options)
-    elif isinstance(value, float):
+    elif isinstance(value, float) or name == "smallest_chip":
         field = forms.FloatField(**options)
     elif isinstance(value, Decimal) or name == "max_exposure":
         field = forms.DecimalField(max_digits=20, **options)

@@ -14,7 +14,8 @@ from rounds import table_settings
 from rounds.blackjack import phases
 from rounds.blackjack.chips import Amount
 from rounds.blackjack.findings import WRONG_PAYOUTS
-from rounds.blackjack.outcome import DealerOutcome, HandOutcome, SideBet
+from rounds.blackjack.message import Message
+from rounds.blackjack.outcome import DealerOutcome, HandOutcome, Outcome, SideBet
 from rounds.blackjack.payout_check import currency_of
 from rounds.games.cards import rank, suit
 from rounds.models import BlackjackFinding, BlackjackRound
@@ -45,7 +46,12 @@ def table_picture(round_: BlackjackRound) -> dict[str, Any]:
 @register.inclusion_tag("backoffice/floor/blackjack/seats.html")
 def seat_outcomes(round_: BlackjackRound) -> dict[str, Any]:
     assert round_.outcome
-    outcome, players = round_.outcome.value, round_.as_fixed.players
+    return seats_of(round_.outcome.value, round_.as_read)
+
+
+@register.inclusion_tag("backoffice/floor/blackjack/seats.html")
+def seats_of(outcome: Outcome, message: Message) -> dict[str, Any]:
+    players = message.players
     return {
         "outcome": outcome,
         "seats": [
@@ -56,7 +62,7 @@ def seat_outcomes(round_: BlackjackRound) -> dict[str, Any]:
 
 @register.inclusion_tag("backoffice/floor/blackjack/phases.html")
 def phase_timeline(round_: BlackjackRound) -> dict[str, Any]:
-    return {"entries": phases.timeline(round_.as_fixed)}
+    return {"entries": phases.timeline(round_.as_read)}
 
 
 @register.filter

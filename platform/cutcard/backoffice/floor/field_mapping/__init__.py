@@ -1,0 +1,1 @@
+"""A source's field mapping: its form, its preview, and reprocessing."""
