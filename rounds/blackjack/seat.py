@@ -16,6 +16,8 @@ from rounds.games.blackjack import BlackjackRules, DealerHand, Hand, Settlement
 
 #: The dealer pays these results immediately, before the camera starts to look for payouts.
 PAID_IMMEDIATELY = ("blackjack", "even_money")
+#: The most that a hand can win whose cards are not sure: one of them may be that of an unnoticed double.
+TOP_RATE = 2
 
 
 class PlayedHand(NamedTuple):
@@ -115,8 +117,7 @@ class Seat:
             first = self.chips.worth(in_order_seen(stacks)[:1]) if len(stacks) == 2 else None
             part, whole = (first.minor_units, amount.minor_units or 1) if first and amount else (1, 2)
             rate *= Fraction(part, whole)
-        top_rate = blackjack.BLACKJACK_PAYS[self.rules.blackjack_pays]
-        bet = self._bet(stacks, stake, rate, top_rate, phrases.HAND_UNDETERMINED())
+        bet = self._bet(stacks, stake, rate, TOP_RATE, phrases.HAND_UNDETERMINED())
         return bet._replace(amount=amount, paid_early=settlement.result in PAID_IMMEDIATELY)
 
     def _play_side_bet(self, name: str, stacks: Sequence[ChipStack]) -> PlayedSideBet:

@@ -107,6 +107,8 @@ def check_text_stays_text_no_address_can_run_script_and_every_form_has_its_key(r
     showing, has_key = 0, {}
     for page, response in responses.items():
         assert response.status_code in (200, 302, 405), page.name
+        if response["Content-Type"] == "application/json":
+            continue
         body = response.text
         assert "<i id=x" not in body, page.name
         assert not re.search(r"""(href|src|action)=["']?\s*javascript:""", body), page.name

@@ -67,11 +67,11 @@ def test_a_seats_losses_are_not_set_against_its_winnings():
 DOUBTFUL = [card("KH", certainty=0.1), card("QC")]
 #: For each unknown part: a seat's bets, the dealer's cards, the reason given, and the least and most owed.
 UNKNOWN_PARTS = {
-    "doubtful card": (seat(hand(DOUBTFUL, bet=20)), "KS 7D", "doubtful", 0, 30),
-    "doubtful dealer": (seat(hand(WINS, bet=20)), DOUBTFUL, "doubtful", 0, 30),
+    "doubtful card": (seat(hand(DOUBTFUL, bet=20)), "KS 7D", "doubtful", 0, 40),
+    "doubtful dealer": (seat(hand(WINS, bet=20)), DOUBTFUL, "doubtful", 0, 40),
     "doubtful stake": (seat(hand(WINS, bet=[20, chips(5, certainty=0.1)])), "KS 7D", "doubtful", 20, None),
     "unread stake": (seat(hand(WINS, bet=[20, UNREAD])), "KS 7D", "not read", 20, None),
-    "undetermined hand": (seat(hand("KH", bet=20)), "KS 7D", "undetermined", 0, 30),
+    "undetermined hand": (seat(hand("KH", bet=20)), "KS 7D", "undetermined", 0, 40),
     "unknown side bet": (seat(hand(WINS, bet=20), side_bets={"lucky": 5}), "KS 7D", "lucky", 20, None),
     "insurance": (seat(hand(WINS, bet=20)), "AS KD", "insurance", 0, 20),
     "insured double": (seat(hand("6H 5C KD", bet=[20, 20], doubled=True)), "AS KD", "insurance", 0, 20),

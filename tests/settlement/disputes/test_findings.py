@@ -8,6 +8,7 @@ from settlement.models import Currency, Dispute, Entry
 from tables.models import StaffAction
 from tests.support.blackjack import UNREAD, Camera, card, clean, hand, message, overpaid, seat
 
+UNCHECKED = "BLACKJACK_PAYOUT_UNCHECKED"
 SECOND_CARD = "seat/1/hand/0/card/1"
 
 
@@ -32,9 +33,9 @@ def refusal(operation, *args, **options):
 @pytest.mark.parametrize(
     ("trust", "disputes", "incidents"),
     [
-        ("manual", ["DOUBTFUL_CARD", "OVERPAID", "PAYOUT_MISSING"], []),
-        ("guarded", ["OVERPAID", "PAYOUT_MISSING"], ["BLACKJACK_DOUBTFUL_CARD"]),
-        ("trusted", ["OVERPAID"], ["BLACKJACK_DOUBTFUL_CARD", "BLACKJACK_PAYOUT_MISSING"]),
+        ("manual", ["DOUBTFUL_CARD", "OVERPAID", "PAYOUT_MISSING"], [UNCHECKED]),
+        ("guarded", ["OVERPAID", "PAYOUT_MISSING"], ["BLACKJACK_DOUBTFUL_CARD", UNCHECKED]),
+        ("trusted", ["OVERPAID"], ["BLACKJACK_DOUBTFUL_CARD", "BLACKJACK_PAYOUT_MISSING", UNCHECKED]),
     ],
 )
 def test_trust_decides_which_findings_are_finances(db, clock, trust, disputes, incidents):
@@ -113,7 +114,7 @@ def test_a_fix_keeps_the_rules_that_the_round_was_worked_out_by(camera):
 
 def test_a_doubtful_card_is_vouched_for_by_fixing_it_to_itself(camera):
     round_ = camera.play(message(seat(hand([card("KH"), card("QD", certainty=0.1)], bet=25), paid=50)))
-    assert camera.open_disputes == ["DOUBTFUL_CARD"]
+    assert camera.open_disputes == ["DOUBTFUL_CARD", "PAYOUT_UNCHECKED"]
     findings.fix_card(round_, address=SECOND_CARD, label="QD", rev=1, act=camera.act())
     assert camera.open_disputes == ["OVERPAID"]
 

@@ -92,7 +92,7 @@ def test_what_a_camera_sends_stays_text(camera, staff_client):
     round_ = camera.play(message(player, diagnostics=[{"type": SCRIPT}], phase_timestamps={SCRIPT: [{}]}))
     lists = [reverse(f"admin:rounds_{model}_changelist") for model in ("blackjackround", "visionmessage")]
     auditor = staff_client("Auditor")
-    for url in [*lists, *map(url_of, [round_, Dispute.objects.get(), *VisionMessage.objects.all()])]:
+    for url in [*lists, *map(url_of, [round_, *Dispute.objects.all(), *VisionMessage.objects.all()])]:
         page = auditor.get(url)
         assert (page.status_code, SCRIPT in page.text) == (200, False)
 
