@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from django.db import OperationalError, transaction
-from django.db.models import F, Max, Min
+from django.db.models import F, Max, Min, QuerySet
 from django.utils.translation import gettext as _
 
 from common.errors import Refusal
@@ -40,7 +40,7 @@ def start(source: Source, *, since: datetime | None, act: Act) -> Reprocessing:
     running = source.reprocessings.filter(finished_at=None)
     if running.filter(mapping=version).exists():
         raise Refusal("ALREADY_RUNNING", _("Its messages are being reprocessed already."))
-    messages = VisionMessage.objects.filter(source=source)
+    messages = messages_of(source.pk)
     span = (messages.filter(arrived_at__gte=since) if since else messages).aggregate(Min("pk"), Max("pk"))
     if span["pk__min"] is None:
         raise Refusal("INVALID_REQUEST", _("No camera message came from it in that time."), 400)
@@ -59,6 +59,11 @@ def start(source: Source, *, since: datetime | None, act: Act) -> Reprocessing:
     return run
 
 
+def messages_of(source_id: int) -> QuerySet[VisionMessage]:
+    """Select a source's messages, without the rejected ones that another now stands for."""
+    return VisionMessage.objects.filter(source=source_id, recovery=None)
+
+
 def work(clock: Clock) -> None:
     """Take the unfinished runs a message at a time, in turn, for one worker's turn."""
     ends_at = clock() + TURN
@@ -70,7 +75,7 @@ def work(clock: Clock) -> None:
 def _step(run: Reprocessing, now: datetime) -> bool:
     """Read the run's next message. Return False if it has ended, or if another worker has it."""
     as_read = Reprocessing.objects.filter(pk=run.pk, position=run.position, finished_at=None)
-    waiting = VisionMessage.objects.filter(source=run.source_id, pk__gt=run.position, pk__lte=run.last)
+    waiting = messages_of(run.source_id).filter(pk__gt=run.position, pk__lte=run.last)
     if (stored := waiting.order_by("pk").first()) is None:
         as_read.update(finished_at=now)
         return False
@@ -99,8 +104,6 @@ def _apply_or_skip(run: Reprocessing, stored: VisionMessage, message: Message, n
 
 def _apply(run: Reprocessing, stored: VisionMessage, message: Message, now: datetime) -> Result:
     if stored.kind == VisionMessage.Kind.REJECTED:
-        if hasattr(stored, "recovery"):
-            return "unchanged"
         return "recovered" if inbox.recover(stored, message, run.mapping, now=now) else "unreadable"
     if message.id != stored.uuid:
         return "unreadable"

@@ -130,6 +130,8 @@ class _Decoder(Walker):
             self.seat = seat
             players.append(self.attempt(entry, self.player) or Player())
         self.seat = None
+        if not any(player.stacks for player in players):
+            self.unused = [_may_be_hands(each, self.mapping) for each in self.unused]
         return players
 
     def player(self, node: Node) -> Player:
@@ -268,6 +270,14 @@ class _Decoder(Walker):
         fields = self.fields(node, "bill")
         label = self.chips(fields["label"], "")
         return Bill(next(iter(label), None), **details.outline(self, fields), **details.tracked(self, fields))
+
+
+def _may_be_hands(field: Unused, mapping: FieldMapping) -> Unused:
+    """Mark a seat's field in a round with no hands: it may hold them, in a language that we cannot guess."""
+    is_nested = isinstance(field.value, dict | list) and bool(field.value)
+    if field.kind == "player" and is_nested and field.name not in mapping.ignored:
+        return field._replace(looks_like_money=True)
+    return field
 
 
 def _uuid(node: Node) -> UUID:

@@ -18,6 +18,7 @@ T = TypeVar("T")
 _MONEY_NAME = re.compile(
     "bet(?!a|ter|ween)|stake|wager|payout|paid|winning|chip|denom|amount|insur|doubl|surrender|settled"
 )
+_VALUE_NAME = re.compile("val|worth|denom|amount|label")
 _COUNT_NAME = re.compile("count|quantity|qty|amount|num|^n$")
 
 
@@ -180,19 +181,16 @@ def _looks_like_money(kind: str, name: str, value: object, known: Fields) -> boo
     if not value or (isinstance(value, dict) and not any(value.values())):
         return False
     if kind == "chip":
-        return "count" not in known and value != 1 and bool(_COUNT_NAME.search(squeezed(name)))
+        is_count = "count" not in known and value != 1 and _COUNT_NAME.search(squeezed(name))
+        return bool(is_count or ("denomination" not in known and _VALUE_NAME.search(squeezed(name))))
     if kind == "chip_stack" and ("chips" in known or "denomination" in known):
         return False
-    if kind in ("player", "side_bet") and "stacks" not in known and _is_list_of_objects(value):
-        return True  # it may be the stacks, in a language that we cannot guess
     is_nested = isinstance(value, dict | list)
+    if kind == "side_bet" and "stacks" not in known and is_nested:
+        return True  # it may be the stacks, in a language that we cannot guess
     if kind in ("player", "hand", "chip_stack", "side_bet") or (kind == "round" and is_nested):
         return bool(_MONEY_NAME.search(squeezed(name))) or _holds_chips(value)
     return False
-
-
-def _is_list_of_objects(value: object) -> bool:
-    return isinstance(value, list) and any(isinstance(each, dict) for each in value)
 
 
 def _holds_chips(value: object) -> bool:

@@ -61,7 +61,7 @@ def test_rejected_messages_become_rounds_once_and_new_ones_are_read_as_they_come
         "duplicate",
         "accepted",
     ]
-    assert reprocess(camera) == (0, 0, 3, 2)
+    assert reprocess(camera) == (0, 0, 2, 2)
     assert (mispays(), camera.open_disputes) == ((1, 2500), ["OVERPAID"])
 
 

@@ -5,6 +5,7 @@ from django_otp.oath import totp
 from playwright.sync_api import expect
 
 from common.times import iso_time
+from tests.support.blackjack import OTHER_NAMES, in_other_names, overpaid
 
 
 def confirm(page, button, reason):
@@ -41,6 +42,24 @@ def test_a_table_admin_adds_a_source_and_binds_the_table_that_appears(embedded, 
     expect(page.get_by_role("row", name="B001")).to_contain_text("Fine")
     page.route("**/admin/board/", lambda route: route.fulfill(status=304))
     expect(page.get_by_role("status")).to_contain_text("Out of date")
+
+    check_a_camera_with_other_names_is_mapped_and_reprocessed(page, embedded, token)
+
+
+def check_a_camera_with_other_names_is_mapped_and_reprocessed(page, server, token):
+    headers = {"Authorization": f"Bearer {token}"}
+    server.web.http.post("/ingest/v1/blackjack/BJ1", json=in_other_names(overpaid()), headers=headers)
+    page.goto("/admin/tables/source/1/field-mapping/")
+    expect(page.locator("#preview")).to_contain_text("players is required")
+    for ours, theirs in OTHER_NAMES["fields"].items():
+        page.locator(f"[name='{ours}']").fill(theirs)
+    for name in ("cards", "words"):
+        page.locator(f"[name={name}]").fill("\n".join(map(" = ".join, OTHER_NAMES[name].items())))
+    expect(page.locator("#preview")).to_contain_text("Seat 1 was paid 50.00 EUR")
+    confirm(page, "Save", "A new camera.")
+    confirm(page, "Reprocess", "Its first round.")
+    expect(page.locator("#runs")).to_contain_text("finished")  # without a reload
+    expect(page.locator("#runs")).to_contain_text("Messages read: 1 of 1")
 
 
 def test_a_new_person_enrols_a_second_factor_and_later_uses_a_recovery_code(embedded, new_page):

@@ -34,7 +34,7 @@ ALLOWED = {
     "Auditor": f"{OWN}|{LOOKING}",
     None: OWN,
 }
-#: The words in what `Floor`'s people typed and its studios sent.
+#: The words in what `Floor`'s people typed and its studios and cameras sent.
 TYPED = {
     "Casino",
     "Studio",
@@ -42,7 +42,10 @@ TYPED = {
     "the",
     "footage",
     "card",
+    "fields",
+    "lifetime",
     "misread",
+    "phase",
     "set",
     "superuser",
     "support",

@@ -152,7 +152,8 @@ def test_an_unknown_field_that_looks_like_money_leaves_the_payout_unchecked():
         found = [(each.code, name in each.message) for each in outcome_of(sent).findings]
         assert found == [("payout_unchecked", True)] * is_money, path
         assert not decode(encode(sent), field_mapping.parse({"ignored": [name]})).unread_money
-    assert outcome_of(message({"haende": [{"karten": ["KH", "QD"]}]})).status == "review"
+    for player in ({"haende": [{"karten": ["KH", "QD"]}]}, {"hand": {"cards": ["KH", "QD"]}}):
+        assert outcome_of(message(player)).status == "review"
 
 
 def test_a_mapping_reads_another_cameras_names_and_still_reads_ours():

@@ -105,7 +105,7 @@ class MappingForm(ReasonForm):
                 help_text=help_text,
                 initial="\n".join(lines),
                 required=False,
-                widget=forms.Textarea({"rows": 3, "placeholder": example, "translate": "no"}),
+                widget=forms.Textarea({"rows": 4, "placeholder": example, "translate": "no"}),
             )
 
     def clean(self) -> None:

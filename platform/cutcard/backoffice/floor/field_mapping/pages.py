@@ -44,7 +44,7 @@ class ReprocessForm(ReasonForm):
 
 def summary(source: Source) -> dict[str, Any]:
     """Return what the source's own page says of its cameras."""
-    rejected = VisionMessage.objects.filter(source=source, kind=VisionMessage.Kind.REJECTED, recovery=None)
+    rejected = reprocessing.messages_of(source.pk).filter(kind=VisionMessage.Kind.REJECTED)
     return {
         "mapping_version": MappingVersion.in_force(source.pk),
         "rejected_count": rejected.count(),

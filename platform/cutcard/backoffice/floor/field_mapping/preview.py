@@ -48,7 +48,11 @@ class Preview:
         """Return the latest messages, and the one that was asked for."""
         messages = VisionMessage.objects.filter(source=self.source).select_related("source_table")
         messages = messages.annotate(size=Length("body")).defer("body").order_by("-pk")
-        return list(dict.fromkeys([*messages[:MOST_MESSAGES], *messages.filter(pk=self.wanted_id or 0)]))
+        return list(
+            dict.fromkeys(
+                [*messages.filter(recovery=None)[:MOST_MESSAGES], *messages.filter(pk=self.wanted_id or 0)]
+            )
+        )
 
     @cached_property
     def chosen(self) -> VisionMessage | None:
@@ -73,7 +77,11 @@ class Preview:
 
     @property
     def faults(self) -> list[tuple[str, str]]:
-        return [(each.path, translated(each.message)) for each in self.readings[0].faults[:MOST_LISTED]]
+        """Return each different fault of the chosen message, with the first place that has it."""
+        places: dict[str, str] = {}
+        for fault in self.readings[0].faults:
+            places.setdefault(translated(fault.message), fault.path)
+        return [(path, text) for text, path in places.items()][:MOST_LISTED]
 
     @property
     def notes(self) -> list[str]:
