@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from iso4217 import Currency
@@ -88,7 +89,12 @@ def read_chips(stacks: Iterable[ChipStack]) -> list[Money]:
 
 
 def _value(chip: Money) -> Decimal:
-    return round(Decimal(str(chip.denomination or 0)), MAX_PLACES)
+    return _as_decimal(chip.denomination or 0)
+
+
+@lru_cache(maxsize=256)
+def _as_decimal(denomination: float) -> Decimal:
+    return round(Decimal(str(denomination)), MAX_PLACES)
 
 
 def _places(currency: str, exponent: int | None) -> int:

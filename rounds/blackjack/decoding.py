@@ -41,6 +41,8 @@ from rounds.blackjack.message import (
 from rounds.blackjack.nodes import Fields, Node, Unused, Walker, check_count, printable
 
 MAX_NOTES = 20
+#: In one message. A count lets a few bytes stand for many chips.
+MAX_COUNTED_CHIPS = 10_000
 #: The name of a side bet that the camera lists without one.
 UNNAMED = "unnamed"
 
@@ -78,6 +80,8 @@ def id_in(raw: bytes, mapping: FieldMapping = NO_MAPPING) -> UUID | None:
 
 
 class _Decoder(Walker):
+    counted_chips = 0
+
     def message(self, node: Node) -> Message | None:
         fields = self.fields(node, "round")
         id_ = self.attempt(node, lambda _: _uuid(fields.required("id")))
@@ -216,7 +220,7 @@ class _Decoder(Walker):
         """Yield side bets from an object of names, or from a list of pairs, objects, lists or bare stacks."""
         for position, entry in enumerate(node.entries(), start=1):
             is_stack = self.has(entry, "chip_stack", "chips", "denomination", "lt")
-            if self.has(entry, "side_bet", "name", "stacks"):
+            if self.names_its_bet(entry):
                 fields = (Walker(self.mapping) if is_stack else self).fields(entry, "side_bet")
                 name = details.text(fields["name"]) if "name" in fields else str(position)
                 yield name, entry if is_stack else fields["stacks"]
@@ -229,6 +233,12 @@ class _Decoder(Walker):
                 yield details.text(pair[0]), pair[1]
             elif not isinstance(entry.value, str):  # a name alone is a bet that is offered, and has no chips
                 yield str(position), entry
+
+    def names_its_bet(self, node: Node) -> bool:
+        """Tell an object like `{name, stacks}` from an object of side bets, one of which may be so called."""
+        if not self.has(node, "side_bet", "name", "stacks"):
+            return False
+        return not isinstance(Walker(self.mapping).fields(node, "side_bet")["name"].value, list)
 
     def chip_stacks(self, node: Node) -> list[ChipStack]:
         return self.each(node, self.chip_stack, most=MAX_CHIP_STACKS)
@@ -264,6 +274,9 @@ class _Decoder(Walker):
         currency = details.text(fields["currency"]) if "currency" in fields else currency
         if count is None or "denomination" not in fields:
             return [Money(currency)]
+        if count > 1:
+            self.counted_chips += count
+            check_count(node, self.counted_chips, MAX_COUNTED_CHIPS)
         return [Money(currency, fields["denomination"].to(Denomination))] * count
 
     def bill(self, node: Node) -> Bill:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from rounds.blackjack.message import (
     MAX_LIST,
-    MAX_NAMES,
     Certainty,
     Corners,
     Diagnostic,
@@ -65,12 +65,14 @@ def phase_timestamps(walker: Walker, node: Node) -> dict[str, list[Timestamp]]:
     """Read an object of phases, a list of pairs, or a list of objects that each name their phase."""
     found: dict[str, list[Timestamp]] = {}
 
+    room = MAX_LIST
+
     def add(phase: str, stamps: Node) -> None:
-        phase = printable(walker.mapping.word(phase))
-        if phase in found or len(found) < MAX_NAMES:
-            found.setdefault(phase, []).extend(
-                walker.details(stamps, stamps.entries(), lambda each: timestamp(walker, each), most=MAX_LIST)
-            )
+        nonlocal room
+        read = walker.details(stamps, stamps.entries(), lambda each: timestamp(walker, each), most=room)
+        room = max(room - len(stamps.entries()), 0)
+        if read:
+            found.setdefault(printable(walker.mapping.word(phase)), []).extend(read)
 
     def read(entry: Node) -> None:
         if walker.has(entry, "phase_change", "phase"):
@@ -78,7 +80,7 @@ def phase_timestamps(walker: Walker, node: Node) -> dict[str, list[Timestamp]]:
             fields = walker.fields(entry, "phase_change")
             add(word(walker, fields["phase"]), fields["timestamp"] if is_nested else entry)
         elif isinstance(entry.value, dict):
-            for phase in entry.value:
+            for phase in islice(entry.value, MAX_LIST):
                 add(phase, entry.child(phase))
         else:
             entry.to(tuple[Any, Any])

@@ -125,7 +125,7 @@ def parse(raw: object) -> FieldMapping:
     """Check a mapping that somebody wrote, and return it in our own spelling. Raises BadShape."""
     given = convert(raw, FieldMapping)
     ours = [f"{kind}.{name}" for kind, names in FIELDS.items() for name in names]
-    fields = {_one_of(ours, key, "fields"): name for key, name in given.fields.items() if name}
+    fields = {_one_of(ours, key, "fields"): name.strip() for key, name in given.fields.items() if name}
     taken = [f"{key.partition('.')[0]}.{name}" for key, name in fields.items()]
     if twice := next((name for name in taken if taken.count(name) > 1), None):
         raise BadShape("fields", phrases.MAPPED_TWICE(name=twice.partition(".")[2]))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Literal, NamedTuple
+from unicodedata import normalize
 from uuid import UUID
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
@@ -19,6 +20,7 @@ MAX_CARDS = 32
 MAX_CHIP_STACKS = 32
 MAX_CHIPS = 200
 MAX_NAMES = 32
+MAX_TEXT = 100
 MAX_LIST = 1000
 MAX_DENOMINATION = 10**8
 
@@ -45,7 +47,7 @@ Phase = Literal[
 Name = Annotated[
     str,
     Meta(
-        max_length=100,
+        max_length=MAX_TEXT,
         pattern=r"\A[^\x00\ud800-\udfff]*\Z",
         **described(phrases.SHORT_TEXT()),
     ),
@@ -109,7 +111,7 @@ class Money(Struct):
     denomination: Denomination | None = None
 
     def __post_init__(self) -> None:
-        self.currency = self.currency.strip().upper()
+        self.currency = normalize("NFKC", self.currency).strip().upper()[:MAX_TEXT]
 
 
 class ChipStack(Reading):

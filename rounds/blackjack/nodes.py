@@ -15,6 +15,9 @@ from rounds.blackjack.message import BadMessage
 
 T = TypeVar("T")
 
+#: A message with more is refused without looking further.
+MAX_FAULTS = 100
+
 _MONEY_NAME = re.compile(
     "bet(?!a|ter|ween)|stake|wager|payout|paid|winning|chip|denom|amount|insur|doubl|surrender|settled"
 )
@@ -122,7 +125,13 @@ class Walker:
         """Read the entries of a list that decides money."""
         entries = node.entries()
         check_count(node, len(entries), most)
-        return [item for entry in entries if (item := self.attempt(entry, read)) is not None]
+        items, earlier = [], len(self.faults)
+        for entry in entries:
+            if len(self.faults) > (earlier if self.in_detail else MAX_FAULTS):
+                break
+            if (item := self.attempt(entry, read)) is not None:
+                items.append(item)
+        return items
 
     def detail(self, node: Node, read: Callable[[Node], T | None]) -> T | None:
         """Read something that decides no money. If that fails, leave it out with a note."""

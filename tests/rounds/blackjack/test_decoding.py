@@ -82,6 +82,10 @@ def test_timestamps_with_and_without_a_zone_can_be_subtracted():
     assert again.date_time - first.date_time == timedelta(seconds=9)
 
 
+def test_a_side_bet_may_be_called_name():
+    assert list(decode(encode(message(seat(side_bets={"name": 5})))).players[0].side_bets) == ["name"]
+
+
 def test_frames_may_be_written_with_a_point():
     assert decode(encode(message(lifetime=120.0))).lifetime == 120
 
@@ -106,6 +110,10 @@ REFUSED = {
     "negative chip": (message(seat(paid=-5)), "denomination"),
     "ambiguous number": (message(seat(paid="1,000")), "denomination must be a number"),
     "counted chips": (message(seat(paid={"chips": [{"denomination": 1, "count": 150}] * 2})), "limit is 200"),
+    "counted chips in all": (
+        message(*[seat(paid=[{"chips": {"denomination": 1, "count": 200}}] * 30)] * 2),
+        "limit is 10000",
+    ),
     "id": (message(id="7"), "id must be a UUID"),
     "side bet name": (
         message(layout_side_bets={"x" * 101: []}),
