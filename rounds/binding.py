@@ -1,6 +1,7 @@
 """Binds a source table to a table that players see, unbinds it, and changes a table's settings."""
 
 from collections.abc import Mapping
+from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q
@@ -14,7 +15,7 @@ from rounds.feed import wakeups
 from rounds.locked_stream import LockedStream, lock_stream
 from rounds.lookup import numbers_listed
 from rounds.models import Round
-from tables.models import Source, SourceTable, Table
+from tables.models import Source, SourceTable, StaffAction, Table, Terms
 from tables.staff_log import Act
 
 
@@ -134,6 +135,19 @@ def configure(
     if table.source_table_id:
         with lock_stream(table.source_table_id, now=act.now):
             pass  # the end of the block shows players whatever has changed
+
+
+def terms_at(table: Table, at: datetime) -> Terms:
+    """Return the terms that a table had at a time, by undoing the changes that the staff log has since."""
+    settings = table_settings.load(table.terms_id)
+    names = table_settings.flatten(settings)
+    changes = StaffAction.objects.filter(
+        target_type=table._meta.label_lower, target_id=str(table.pk), action="change settings", at__gt=at
+    )
+    earlier: dict[str, object] = {}
+    for before in changes.order_by("-pk").values_list("before", flat=True):
+        earlier |= {name: value for name, value in before.items() if name in names}
+    return table_settings.store(table_settings.revise(settings, earlier))
 
 
 def _take_in_shoe(locked: LockedStream, table: Table) -> None:

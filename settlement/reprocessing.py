@@ -15,14 +15,16 @@ from django.utils.translation import gettext as _
 
 from common.errors import Refusal
 from common.times import Clock
+from rounds import binding
 from rounds.blackjack import inbox, revisions
 from rounds.blackjack.decoding import decode
 from rounds.blackjack.message import BadMessage, Message
+from rounds.games.blackjack import GAME
 from rounds.locked_stream import lock_stream
-from rounds.models import MappingVersion, Reprocessing, VisionMessage
+from rounds.models import BlackjackRound, MappingVersion, Reprocessing, VisionMessage
 from rounds.models.field_mappings import mapping_of
 from settlement.disputes import findings
-from tables.models import Source
+from tables.models import Source, Table
 from tables.staff_log import Act
 
 logger = logging.getLogger(__name__)
@@ -104,13 +106,17 @@ def _apply_or_skip(run: Reprocessing, stored: VisionMessage, message: Message, n
 
 def _apply(run: Reprocessing, stored: VisionMessage, message: Message, now: datetime) -> Result:
     if stored.kind == VisionMessage.Kind.REJECTED:
-        return "recovered" if inbox.recover(stored, message, run.mapping, now=now) else "unreadable"
+        if not inbox.recover(stored, message, run.mapping, now=now):
+            return "unreadable"
+        _keep_rules_of_its_time(stored.recovery.message)
+        return "recovered"
     if message.id != stored.uuid:
         return "unreadable"
     if not hasattr(stored, "round"):
         if message.canceled:
             return "unchanged"
         inbox.add_round(stored, run.mapping, now=now)
+        _keep_rules_of_its_time(stored)
         return "recovered"
     if message.canceled:
         return "unreadable"  # an outcome that was published cannot become no round
@@ -120,3 +126,13 @@ def _apply(run: Reprocessing, stored: VisionMessage, message: Message, now: date
         if revised:
             findings.route(locked, revised)
     return "revised" if is_changed else "unchanged"
+
+
+def _keep_rules_of_its_time(stored: VisionMessage) -> None:
+    """Have a recovered round checked by the rules that it was dealt under, if its table was bound by then."""
+    bound = Table.objects.filter(
+        source_table=stored.source_table_id, game=GAME, bound_at__lte=stored.arrived_at
+    )
+    if table := bound.first():
+        waiting = BlackjackRound.objects.filter(message=stored, outcome=None)
+        waiting.update(terms=binding.terms_at(table, stored.arrived_at))

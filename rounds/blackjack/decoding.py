@@ -4,35 +4,30 @@ Only what decides money can refuse a round: its id, its phase, the cards and the
 """
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
-from msgspec import Meta
+from msgspec import UNSET
 
 from common.phrases import number
 from rounds.blackjack import details, phrases
+from rounds.blackjack.chip_reader import ChipReader
 from rounds.blackjack.field_mapping import NO_MAPPING, FieldMapping
 from rounds.blackjack.message import (
     FINAL_PHASES,
     MAX_BYTES,
     MAX_CARDS,
-    MAX_CHIP_STACKS,
-    MAX_CHIPS,
     MAX_DEPTH,
     MAX_HANDS,
     MAX_LIST,
-    MAX_NAMES,
     MAX_SEATS,
     BadMessage,
     Bill,
     Card,
     ChipStack,
     Dealer,
-    Denomination,
     Message,
-    Money,
     Phase,
     Player,
     Stack,
@@ -41,12 +36,6 @@ from rounds.blackjack.message import (
 from rounds.blackjack.nodes import Fields, Node, Unused, Walker, check_count, printable
 
 MAX_NOTES = 20
-#: In one message. A count lets a few bytes stand for many chips.
-MAX_COUNTED_CHIPS = 10_000
-#: The name of a side bet that the camera lists without one.
-UNNAMED = "unnamed"
-
-Count = Annotated[int, Meta(ge=0, le=MAX_CHIPS)]
 
 
 class Decoded(NamedTuple):
@@ -79,9 +68,7 @@ def id_in(raw: bytes, mapping: FieldMapping = NO_MAPPING) -> UUID | None:
     return None
 
 
-class _Decoder(Walker):
-    counted_chips = 0
-
+class _Decoder(ChipReader):
     def message(self, node: Node) -> Message | None:
         fields = self.fields(node, "round")
         id_ = self.attempt(node, lambda _: _uuid(fields.required("id")))
@@ -155,7 +142,10 @@ class _Decoder(Walker):
         if isinstance(node.value, list):
             return Dealer(self.hand(node))
         if self.has(node, "hand", "cards") and not self.has(node, "dealer", "stack"):
-            return Dealer(self.detail(node, self.hand))
+            # Release 1 accepted this form unread, so one that is stored must still open. It is never clean.
+            if (hand := self.detail(node, self.hand)) is None and any(node.value.values()):
+                self.unused.append(Unused("round", node.name, node.value, None, looks_like_money=True))
+            return Dealer(hand)
         stack = self.fields(node, "dealer")["stack"]
         return Dealer(self.hand(stack) if stack.value else None)
 
@@ -172,13 +162,12 @@ class _Decoder(Walker):
             back_bet_stacks=self.chip_stacks(fields["back_bet_stacks"]),
             cards=self.cards(fields.required("cards")),
             is_doubled="is_doubled" in fields and fields["is_doubled"].to(bool),
-            settled_early=self.settled_early(fields),
+            settled_early=self.settled_early(fields["settled_early"]),
+            surrendered=fields["surrendered"].to(bool) if "surrendered" in fields else UNSET,
         )
 
-    def settled_early(self, fields: Fields) -> Any:
-        if "surrendered" in fields and fields["surrendered"].to(bool) and not fields["settled_early"].value:
-            return "SURRENDERED"
-        if (node := fields["settled_early"]).value in (None, "") or node.value is False:
+    def settled_early(self, node: Node) -> Any:
+        if node.value in (None, "") or node.value is False:
             return None
         word = details.word(self, node)
         if word == "NONE":
@@ -208,76 +197,6 @@ class _Decoder(Walker):
         if card := self.mapping.card(label):
             return card
         raise BadMessage(node.path, phrases.UNKNOWN_LABEL(label=printable(label)))
-
-    def side_bets(self, node: Node) -> dict[str, list[ChipStack]]:
-        bets: dict[str, list[ChipStack]] = {}
-        for count, (name, stacks) in enumerate(self.named_stacks(node), start=1):
-            check_count(node, count, MAX_NAMES)
-            bets.setdefault(self.mapping.side_bet(name), []).extend(self.chip_stacks(stacks))
-        return bets
-
-    def named_stacks(self, node: Node) -> Iterator[tuple[str, Node]]:
-        """Yield side bets from an object of names, or from a list of pairs, objects, lists or bare stacks."""
-        for position, entry in enumerate(node.entries(), start=1):
-            is_stack = self.has(entry, "chip_stack", "chips", "denomination", "lt")
-            if self.names_its_bet(entry):
-                fields = (Walker(self.mapping) if is_stack else self).fields(entry, "side_bet")
-                name = details.text(fields["name"]) if "name" in fields else str(position)
-                yield name, entry if is_stack else fields["stacks"]
-            elif is_stack:
-                yield UNNAMED, entry
-            elif isinstance(entry.value, dict):
-                for key in entry.value:
-                    yield details.text(entry._replace(value=key, name=phrases.A_NAME())), entry.child(key)
-            elif len(pair := entry.entries()) == 2 and type(pair[0].value) in (str, int):
-                yield details.text(pair[0]), pair[1]
-            elif not isinstance(entry.value, str):  # a name alone is a bet that is offered, and has no chips
-                yield str(position), entry
-
-    def names_its_bet(self, node: Node) -> bool:
-        """Tell an object like `{name, stacks}` from an object of side bets, one of which may be so called."""
-        if not self.has(node, "side_bet", "name", "stacks"):
-            return False
-        return not isinstance(Walker(self.mapping).fields(node, "side_bet")["name"].value, list)
-
-    def chip_stacks(self, node: Node) -> list[ChipStack]:
-        return self.each(node, self.chip_stack, most=MAX_CHIP_STACKS)
-
-    def chip_stack(self, node: Node) -> ChipStack | None:
-        if node.value is None:
-            return None
-        if not isinstance(node.value, dict):
-            chips = self.chips(node, "")
-            return None if [chip.denomination for chip in chips] in ([], [0]) else ChipStack(chips=chips)
-        fields = self.fields(node, "chip_stack")
-        currency = self.detail(fields["currency"], details.text) or ""
-        return ChipStack(
-            self.detail(fields["lt"], details.point),
-            self.detail(fields["rb"], details.point),
-            self.chips(fields["chips"], currency)
-            if "chips" in fields
-            else self.detail(fields["denomination"], lambda each: self.chips(each, currency)),
-            **details.tracked(self, fields),
-        )
-
-    def chips(self, node: Node, currency: str) -> list[Money]:
-        piles = self.each(node, lambda each: self.like_chips(each, currency), most=MAX_CHIPS)
-        check_count(node, sum(map(len, piles)), MAX_CHIPS)
-        return [chip for pile in piles for chip in pile]
-
-    def like_chips(self, node: Node, currency: str) -> list[Money]:
-        """Read one chip, or several if it has a count."""
-        if not isinstance(node.value, dict):
-            return [Money(currency, None if node.value is None else node.to(Denomination))]
-        fields = self.fields(node, "chip")
-        count = self.detail(fields["count"], lambda each: each.to(Count)) if "count" in fields else 1
-        currency = details.text(fields["currency"]) if "currency" in fields else currency
-        if count is None or "denomination" not in fields:
-            return [Money(currency)]
-        if count > 1:
-            self.counted_chips += count
-            check_count(node, self.counted_chips, MAX_COUNTED_CHIPS)
-        return [Money(currency, fields["denomination"].to(Denomination))] * count
 
     def bill(self, node: Node) -> Bill:
         fields = self.fields(node, "bill")

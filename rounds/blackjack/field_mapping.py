@@ -27,7 +27,7 @@ FIELDS = {
     "player": ("stacks", "payout_stacks", "side_bets", "initial_bets"),
     "hand": ("cards", "main_bet_stacks", "back_bet_stacks", "is_doubled", "settled_early", "surrendered"),
     "card": ("label", "rank", "suit", "certainty", "tracking", "keypoints", "rotation"),
-    "chip_stack": ("chips", "currency", "denomination", "certainty", "tracking", "lt", "rb"),
+    "chip_stack": ("chips", "currency", "denomination", "count", "certainty", "tracking", "lt", "rb"),
     "chip": ("currency", "denomination", "count"),
     "side_bet": ("name", "stacks"),
     "diagnostic": ("type",),

@@ -1,6 +1,5 @@
 """Walks a camera's JSON by a field mapping, and keeps what it could not read on the way."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -8,21 +7,15 @@ from typing import Any, NamedTuple, TypeVar
 from common.parsing import BadShape, convert
 from common.phrases import Text, number
 from common.shape_phrases import REQUIRED, THE_VALUE
-from common.spelling import squeezed
 from rounds.blackjack import phrases
 from rounds.blackjack.field_mapping import FieldMapping
 from rounds.blackjack.message import BadMessage
+from rounds.blackjack.unknown_fields import looks_like_money
 
 T = TypeVar("T")
 
 #: A message with more is refused without looking further.
 MAX_FAULTS = 100
-
-_MONEY_NAME = re.compile(
-    "bet(?!a|ter|ween)|stake|wager|payout|paid|winning|chip|denom|amount|insur|doubl|surrender|settled"
-)
-_VALUE_NAME = re.compile("val|worth|denom|amount|label")
-_COUNT_NAME = re.compile("count|quantity|qty|amount|num|^n$")
 
 
 class Node(NamedTuple):
@@ -39,10 +32,10 @@ class Node(NamedTuple):
         return Node(self.value[key], f"{self.path}.{name}" if self.path else name, name)
 
     def entries(self) -> list["Node"]:
-        """Return a list's entries. One value stands for a list of one, and null for an empty list."""
+        """Return a list's entries. One value stands for a list of one, and null or `{}` for none."""
         if isinstance(self.value, list):
             return [self.child(index) for index in range(len(self.value))]
-        return [] if self.value is None else [self]
+        return [] if self.value in (None, {}) else [self]
 
     def to(self, kind: Any) -> Any:
         """Convert the value, which may be a number or a boolean that is written as text."""
@@ -71,7 +64,7 @@ class Fields:
     found: dict[str, Node]
     names: dict[str, list[str]]
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: Any) -> bool:
         return self[name].value is not None
 
     def __getitem__(self, name: str) -> Node:
@@ -110,7 +103,7 @@ class Walker:
         fields = Fields(node, found, names)
         for name, value in _others(node.value, used):
             is_harmless = self.in_detail or name in self.mapping.ignored
-            is_money = not is_harmless and _looks_like_money(kind, name, value, fields)
+            is_money = not is_harmless and looks_like_money(kind, name, value, fields)
             self.unused.append(Unused(kind, printable(name), value, self.seat, is_money))
         return fields
 
@@ -184,25 +177,3 @@ def _others(fields: dict[str, object], used: set[str], prefix: str = "") -> Iter
             yield from _others(value, used, f"{name}.")
         else:
             yield name, value
-
-
-def _looks_like_money(kind: str, name: str, value: object, known: Fields) -> bool:
-    if not value or (isinstance(value, dict) and not any(value.values())):
-        return False
-    if kind == "chip":
-        is_count = "count" not in known and value != 1 and _COUNT_NAME.search(squeezed(name))
-        return bool(is_count or ("denomination" not in known and _VALUE_NAME.search(squeezed(name))))
-    if kind == "chip_stack" and ("chips" in known or "denomination" in known):
-        return False
-    is_nested = isinstance(value, dict | list)
-    if kind == "side_bet" and "stacks" not in known and is_nested:
-        return True  # it may be the stacks, in a language that we cannot guess
-    if kind in ("player", "hand", "chip_stack", "side_bet") or (kind == "round" and is_nested):
-        return bool(_MONEY_NAME.search(squeezed(name))) or _holds_chips(value)
-    return False
-
-
-def _holds_chips(value: object) -> bool:
-    if isinstance(value, dict):
-        return any(squeezed(key) in ("chips", "denomination") or _holds_chips(value[key]) for key in value)
-    return isinstance(value, list) and any(map(_holds_chips, value))

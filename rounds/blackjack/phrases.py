@@ -47,6 +47,9 @@ DOUBLE_ABOVE_STAKE = Phrase(
     "blackjack.double_above_stake",
     "Seat %(seat)s's hand %(cards)s doubled for %(double)s, on a stake of %(stake)s.",
 )
+SURRENDER_AFTER_CARD = Phrase(
+    "blackjack.surrender_after_card", "Seat %(seat)s's hand %(cards)s surrendered after taking a card."
+)
 SPLIT_UNLIKE = Phrase("blackjack.split_unlike", "Seat %(seat)s split %(cards)s, which differ in value.")
 INSURANCE_WITHOUT_ACE = Phrase(
     "blackjack.insurance_without_ace", "Seat %(seat)s took insurance, and the dealer showed no ace."

@@ -43,6 +43,8 @@ def _illegal_hands(seat: Seat) -> Iterator[Text]:
             yield phrases.CARD_AFTER_BUST(**which)
         if hand.doubled and len(hand.cards) > 3:
             yield phrases.CARDS_AFTER_DOUBLE(**which)
+        if hand.settled_early == "surrender" and len(hand.cards) > 2:
+            yield phrases.SURRENDER_AFTER_CARD(**which)
         # Of three stacks or more, nothing says how many were the first bet.
         if hand.doubled and len(stack.main_bet_stacks) == 2:
             first, second = ([each] for each in in_order_seen(stack.main_bet_stacks))

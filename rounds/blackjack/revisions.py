@@ -4,8 +4,10 @@
 """
 
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from decimal import Decimal
 from typing import NamedTuple
 
 import msgspec
@@ -19,6 +21,7 @@ from common.phrases import columns
 from rounds import table_settings
 from rounds.blackjack import phrases, report_rows
 from rounds.blackjack.cards import BadFix, placed_cards, with_fixes
+from rounds.blackjack.findings import WRONG_PAYOUTS
 from rounds.blackjack.message import Message
 from rounds.blackjack.outcome import Outcome, calculate_outcome
 from rounds.feed import wakeups
@@ -31,6 +34,8 @@ from tables.staff_log import Act
 logger = logging.getLogger("rounds.vision.revisions")  # the released name
 
 Status = BlackjackRound.Status
+
+_FIGURE = re.compile(r"(?<= )[0-9]+(?:\.[0-9]+)?")
 
 
 class Revised(NamedTuple):
@@ -71,8 +76,9 @@ def calculate_outcomes(locked: LockedStream, rounds: list[BlackjackRound]) -> It
     continue.
     """
     assert locked.table
-    rules = table_settings.for_blackjack(locked.table.terms_id)
     for round_ in rounds:
+        terms_id = round_.terms_id or locked.table.terms_id
+        rules = table_settings.for_blackjack(terms_id)
         try:
             outcome = calculate_outcome(round_.as_read, table=locked.table.code, rules=rules)
         except Exception as error:
@@ -84,7 +90,7 @@ def calculate_outcomes(locked: LockedStream, rounds: list[BlackjackRound]) -> It
             round_.save(update_fields=["status"])
         else:
             round_.table = locked.table
-            round_.terms_id = locked.table.terms_id
+            round_.terms_id = terms_id
             yield _record(locked, round_, outcome, fixes={})
 
 
@@ -190,17 +196,39 @@ def _record(
     round_.status = outcome.status
     round_.save(update_fields=["outcome", "status", "table", "terms"])
 
-    found = dict.fromkeys((str(each.code), each.seat, each.text) for each in outcome.findings)
+    raised, cleared = _update_findings(round_, outcome)
+    report_rows.record(round_, now=locked.now)
+    return Revised(round_, stored, raised, cleared)
+
+
+def _update_findings(
+    round_: BlackjackRound, outcome: Outcome
+) -> tuple[list[BlackjackFinding], list[BlackjackFinding]]:
+    """Return the findings that an outcome raises and clears. The others keep their rows and rulings."""
+    found = {_identity(each.code, each.seat, each.message): each for each in outcome.findings}
     calculated = round_.findings.filter(cleared_in=None).exclude(code=BlackjackFinding.BY_STAFF)
-    uncleared = {(each.code, each.seat, each.message): each for each in calculated}
-    cleared = [finding for key, finding in uncleared.items() if key not in found]
+    cleared = []
+    for row in calculated:
+        if (same := found.pop(_identity(row.code, row.seat, row.message), None)) is None:
+            cleared.append(row)
+        elif same.message != row.message:
+            round_.findings.filter(pk=row.pk).update(**columns("message", same.text))
     round_.findings.filter(pk__in=[finding.pk for finding in cleared]).update(cleared_in=outcome.rev)
     raised = BlackjackFinding.objects.bulk_create(
         BlackjackFinding(
-            round=round_, code=code, seat=seat, raised_in=outcome.rev, **columns("message", message)
+            round=round_,
+            code=each.code,
+            seat=each.seat,
+            raised_in=outcome.rev,
+            **columns("message", each.text),
         )
-        for code, seat, message in found
-        if (code, seat, message) not in uncleared
+        for each in found.values()
     )
-    report_rows.record(round_, now=locked.now)
-    return Revised(round_, stored, raised, cleared)
+    return raised, cleared
+
+
+def _identity(code: str, seat: int | None, message: str) -> tuple[object, ...]:
+    """Return what makes two findings the same. For a mispay that is its figures, whatever their currency."""
+    if code in WRONG_PAYOUTS:
+        return code, seat, *map(Decimal, _FIGURE.findall(message))
+    return code, seat, message

@@ -102,7 +102,7 @@ class BlackjackRound(models.Model):
     status = models.CharField(max_length=8, choices=Status, default=Status.WAITING)
     #: The field mapping by which its message is read. Reprocessing can change it.
     mapping = models.ForeignKey(MappingVersion, models.PROTECT, null=True, related_name="+", db_index=False)
-    #: These three are set when its outcome is calculated. Later revisions keep the same table and rules.
+    #: These three are set by the time that it has an outcome. Later revisions keep the table and the rules.
     table = models.ForeignKey(Table, models.PROTECT, null=True, related_name="blackjack_rounds")
     terms = models.ForeignKey(Terms, models.PROTECT, null=True, related_name="+", db_index=False)
     outcome = models.ForeignKey(

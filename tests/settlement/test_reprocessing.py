@@ -1,9 +1,11 @@
+import json
 from datetime import timedelta
 
 import pytest
 from django.db.models import Sum
 
 from common.errors import Refusal
+from rounds import binding
 from rounds.blackjack import field_mapping, inbox, mapping_versions
 from rounds.models import BlackjackRound, SeatPayout, VisionMessage
 from settlement import reprocessing
@@ -91,6 +93,25 @@ def test_a_fixed_card_and_a_dismissal_outlast_a_new_reading(camera):
     round_.refresh_from_db()
     assert (round_.outcome.rev, round_.outcome.value.seats[0].hands[0].cards) == (3, ["KH", "QD"])
     assert (mispays(), camera.open_disputes) == ((0, 0), ["DIAGNOSTIC"])
+
+
+def test_a_ruling_outlasts_a_reading_that_only_names_the_currency(camera):
+    sent = json.loads(json.dumps(overpaid()).replace('"currency"', '"waehrung"'))
+    finding = camera.play(sent).findings.get()
+    findings.rule(finding, "dismissed", act=camera.act())
+    assert reprocess(camera, {"fields": {"chip.currency": "waehrung"}}) == (0, 1, 0, 0)
+    assert "50.00 EUR" in finding.round.findings.get(pk=finding.pk, cleared_in=None).message
+    assert (SeatPayout.objects.filter(mispays=1).count(), camera.open_disputes) == (1, [])
+
+
+def test_a_recovered_round_is_checked_by_the_rules_that_it_was_dealt_under(camera, clock):
+    table = camera.play(clean()).table
+    for paid, next_odds in [(15, "6:5"), (12, "3:2"), (15, "6:5")]:
+        camera.post(in_other_names(message(seat(hand("AH KD", bet=10), paid=paid))))
+        clock.advance(60)
+        binding.configure(table, {"blackjack_pays": next_odds}, act=camera.act())
+    assert reprocess(camera, OTHER_NAMES) == (3, 0, 1, 0)
+    assert set(BlackjackRound.objects.values_list("status", flat=True)) == {"clean"}
 
 
 def test_a_round_that_the_new_mapping_cannot_read_stays_as_it_was(camera):

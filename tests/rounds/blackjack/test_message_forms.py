@@ -53,6 +53,10 @@ def test_each_fair_form_gives_the_same_outcome_with_no_note():
         (STAKE, {"currency": "eur", "denomination": 25}),
         (STAKE, {"currency": "EUR", "chips": [20, "5"]}),
         (f"{STAKE}.chips", {"currency": "EUR", "denomination": 5, "count": 5}),
+        *((STAKE, {"currency": "EUR", "denomination": 5, name: 5}) for name in ["count", "chips"]),
+        (f"{STAKE}.chips", [["EUR", 25]]),
+        (f"{HAND}.back_bet_stacks", {}),
+        ("players", [*ROUND["players"], {"stacks": {}, "payout_stacks": {}}]),
         (f"{HAND}.is_doubled", "false"),
         *((f"{HAND}.settled_early", word) for word in ["None", "", False]),
         *((CARD, card) for card in ["QH", {"rank": "Queen", "suit": "HEARTS"}]),
@@ -143,6 +147,11 @@ def test_an_unknown_field_that_looks_like_money_leaves_the_payout_unchecked():
         (f"{HAND}.isDoubled", True, True),
         (f"{STAKE}.chips.0.qty", 4, True),
         ("payouts", [500], True),
+        ("payout", 500, True),
+        ("dealer.paid_out", [chips(500)], True),
+        (f"{PLAYER}.won", 500, True),
+        (f"{PLAYER}.extra", [{"currency": "EUR", "value": 500}], True),
+        ("min_bet", 5, False),
         (f"{PLAYER}.payoutStacks", [], False),
         (f"{PLAYER}.nickname", "Lucky", False),
         (f"{STAKE}.chip_count", 1, False),
@@ -152,6 +161,14 @@ def test_an_unknown_field_that_looks_like_money_leaves_the_payout_unchecked():
         found = [(each.code, name in each.message) for each in outcome_of(sent).findings]
         assert found == [("payout_unchecked", True)] * is_money, path
         assert not decode(encode(sent), field_mapping.parse({"ignored": [name]})).unread_money
+    for path, value in [
+        (STAKE, {"currency": "EUR", "denomination": 25, "quantity": 4}),
+        (STAKE, {"chips": 25}),
+        (f"{STAKE}.chips.0", {"ccy": "GBP", "denomination": 25}),
+        (f"{PLAYER}.side_bets", [{"name": "perfect_pairs", "value": 5}]),
+        ("dealer", {"cards": ["KS", "??"]}),
+    ]:
+        assert outcome_of(changed(path, value, honest)).seats[0].payout.verdict == "unknown", value
     for player in ({"haende": [{"karten": ["KH", "QD"]}]}, {"hand": {"cards": ["KH", "QD"]}}):
         assert outcome_of(message(player)).status == "review"
 

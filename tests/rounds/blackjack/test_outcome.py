@@ -203,6 +203,7 @@ def test_even_money_needs_a_blackjack_against_an_ace():
         (seat(hand("KH 6D 6C 2S")), "KS 7D", "KH 6D 6C 2S was dealt a card after it had bust"),
         (seat(hand("5H 4D 2C 3S", doubled=True)), "KS 7D", "more than one card after a double"),
         (seat(hand("5H 6D 2S", bet=[10, 11], doubled=True)), "KS 7D", "11.00 EUR, on a stake of 10.00"),
+        (seat(hand("KH 6D KS", settled_early="SURRENDERED")), "KS 7D", "surrendered after taking a card"),
         (seat(hand("8H 2D"), hand("9S 3D")), "KS 7D", "split 8H 9S"),
         (seat(hand("8H 2D", bet=10), side_bets={"insurance": 5}), "KS 7D", "showed no ace"),
         (seat(hand("8H 2D", bet=10), side_bets={"insurance": 6}), "AS 7D", "more than half"),
