@@ -54,6 +54,7 @@ def bind(
             games = {"game": translated(phrases.game(other.game)), "dealt": translated(phrases.game(game))}
             raise Refusal("GAME_MISMATCH", detail % {"table": other, "source_table": source_table, **games})
 
+    deck_count = decks.of_stream(source_table.pk)
     if table.pk:
         copied = table_settings.flatten(table_settings.load(like.terms_id)) if like else {}
         configure(table, copied, dealt_by=source_table, act=act)
@@ -62,15 +63,13 @@ def bind(
         forerunners = Table.objects.filter(Q(source_table=source_table) | Q(pk=like.pk if like else None))
         table.private = forerunners.filter(private=True).exists() if private is None else private
         settings = table_settings.load(like.terms_id) if like else table_settings.defaults(game)
-        table.terms = table_settings.store(
-            table_settings.revise(settings, changes or {}, decks=decks.of_stream(source_table.pk))
-        )
+        table.terms = table_settings.store(table_settings.revise(settings, changes or {}, decks=deck_count))
         table.full_clean(exclude=["source_table", "bound_at"])
         table.save()
     if table.source_table_id == source_table.pk:
         return table
     if isinstance(terms := table_settings.load(table.terms_id), table_settings.TableTerms):
-        table_settings.check_edges(terms, decks=decks.of_stream(source_table.pk))
+        table_settings.check_edges(terms, decks=deck_count)
 
     for bound in Table.objects.filter(Q(pk=table.pk) | Q(source_table=source_table)).exclude(
         source_table=None

@@ -39,6 +39,10 @@ class TwoFactorSite(UnfoldAdminSite):  # type: ignore[misc]
             path("security/codes/", self.admin_view(sign_in.new_recovery_codes), name="new_recovery_codes"),
         ]
 
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """Return no apps. Django would list them for every page, and the sidebar has links of its own."""
+        return []
+
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         return HttpResponseRedirect(reverse("admin:index"))
 
