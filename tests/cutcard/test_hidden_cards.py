@@ -19,6 +19,8 @@ from tests.support import bus
 from tests.support.api import Api
 from tests.support.studio import NIUNIU, cards_of, result_of
 
+pytestmark = pytest.mark.usefixtures("same_frame")
+
 CARDS = cards_of(NIUNIU, "niuniu")
 #: Each way to write one of the cards, as a code or as a drawing, and the hand that holds it.
 HANDS = {

@@ -162,5 +162,7 @@ def test_every_player_has_what_the_model_says_after_every_step(studio, staff, wa
     steps = [history.play_round, history.revise, history.cancel, history.duplicate, history.decide]
 
     for step in [history.play_round, *history.rng.choices(steps, weights=[1.2, 5, 1, 1, 4], k=60)]:
+        if step == history.decide and not any(model.disputed for model in history.rounds):
+            continue  # nothing would happen, so there is nothing new to check
         step()
         history.check()

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from functools import cache
 
 from rounds.games import GAMES
 from tests.support.studio import BANKER_SIX, NIUNIU, POSITIONS, result_of
@@ -22,6 +23,7 @@ def example(type, game="niuniu"):
     return copy.deepcopy(envelope | place | {"data": _data(game)[type]})
 
 
+@cache
 def _data(game):
     result = result_of(DEALS[game], game)
     capabilities = {"cardByCard": True, "countdown": True, "snapshot": True}

@@ -12,6 +12,7 @@ unless a test moves `clock`, except that a stopping event first lets the margin 
 import itertools
 import json
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 import msgspec
 import pytest
@@ -67,9 +68,14 @@ def cards_of(text, game="baccarat"):
 
 def result_of(text, game="baccarat", *, special_hands=False, **declared):
     """The true result of a legal deal, with any field that is `declared` otherwise."""
-    result = GAMES[game].result_of(cards_of(text, game), Rules(special_hands=special_hands))
+    result = _true_result(text, game, special_hands)
     assert result, f"{text} is no whole, legal deal"
     return msgspec.to_builtins(result) | declared
+
+
+@cache
+def _true_result(text, game, special_hands):
+    return GAMES[game].result_of(cards_of(text, game), Rules(special_hands=special_hands))
 
 
 class Studio:

@@ -73,11 +73,18 @@ def everything():
     )
 
 
-@pytest.mark.parametrize("role", ALLOWED)
-def test_a_role_opens_its_own_pages_and_is_neither_offered_nor_let_into_any_other(floor, staff_client, role):
-    client = staff_client(role)
-    before, wrong, statuses, offered = everything(), [], {}, {}
-    for page in pages():
+@pytest.mark.usefixtures("same_frame")
+def test_a_role_opens_its_own_pages_and_is_neither_offered_nor_let_into_any_other(floor, staff_client):
+    clients, every_page = {role: staff_client(role) for role in ALLOWED}, list(pages())
+    before = everything()
+    for role, client in clients.items():
+        check_role(role, client, every_page)
+    assert everything() == before
+
+
+def check_role(role, client, every_page):
+    wrong, statuses, offered = [], {}, {}
+    for page in every_page:
         response = client.get(page.url)
         status = statuses[page.url] = response.status_code
         if re.fullmatch(ALLOWED[role], page.name):
@@ -90,12 +97,11 @@ def test_a_role_opens_its_own_pages_and_is_neither_offered_nor_let_into_any_othe
         if status == 200:
             for link in re.findall(r'<a [^>]*href="(/admin/[^"#]*)', response.text):
                 offered.setdefault(re.sub(r"\d+|\?.*", "", link), (link.replace("&amp;", "&"), page.name))
-    assert wrong == []
-    assert everything() == before
+    assert wrong == [], role
 
-    assert len(offered) > 15 or role is None
+    assert len(offered) > 15 or role is None, role
     statuses |= {link: client.get(link).status_code for link, _ in offered.values() if link not in statuses}
-    assert [each for each in offered.values() if statuses[each[0]] not in (200, 302)] == []
+    assert [each for each in offered.values() if statuses[each[0]] not in (200, 302)] == [], role
 
 
 def test_without_signing_in_fully_every_page_asks_for_that(floor, staff_client):
@@ -168,6 +174,7 @@ def test_the_portal_in_chinese_has_no_english(floor, portal_client):
     check_no_english({url: client.get(url, headers={"Accept-Language": "zh-CN"}) for url in urls})
 
 
+@pytest.mark.usefixtures("same_frame")
 @pytest.mark.both_databases
 def test_nonsense_in_an_address_or_a_form_is_never_a_crash(floor, staff_client):
     """NUL troubles only PostgreSQL. A huge number troubles both, in different ways."""
@@ -203,7 +210,8 @@ def test_no_model_has_djangos_generic_forms(staff_client):
 
 
 @pytest.mark.both_databases
-def test_the_database_itself_keeps_the_staff_log(floor):
+def test_the_database_itself_keeps_the_staff_log(studio):
+    assert StaffAction.objects.exists()
     for change in (lambda: StaffAction.objects.update(reason=""), StaffAction.objects.all().delete):
         with pytest.raises(DatabaseError), transaction.atomic():
             change()

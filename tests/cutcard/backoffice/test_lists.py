@@ -198,6 +198,7 @@ def test_only_declared_filters_narrow_a_list(make_studio, clock, root):
 
 @pytest.mark.both_databases
 @pytest.mark.filterwarnings("ignore:Pagination may yield")  # from the autocomplete view, which no page uses
+@pytest.mark.usefixtures("same_frame")
 def test_nonsense_in_any_one_parameter_is_never_a_crash(make_studio, clock, root):
     Floor(make_studio, clock)
     values = ["9" * 30, '" ' + "a " * 2000]  # each database has its own limits on numbers and on terms

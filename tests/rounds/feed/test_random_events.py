@@ -49,8 +49,9 @@ def test_no_order_of_valid_events_under_muddled_labels_crashes_a_worker(make_stu
     studio = make_studio(game=game, trust=rng.choice(["manual", "guarded", "trusted"]))
     alice = Bettor(studio, "alice")
     results = [deal.result for deal in islice(GAMES[game].deal_shoe(rng, Rules()), 3)]
+    events = every_event([game]) + [example("round.open", game)] * 2 + every_event()[:1]
     for step in range(150):
-        event = rng.choice(every_event([game]) + [example("round.open", game)] * 2 + every_event()[:1])
+        event = rng.choice(events)
         shoe, number = f"S{step // 40 + (rng.random() < 0.05)}", step % 40 // 5 + rng.choice([1, 1, 1, 2])
         labels = {"shoe": shoe, "round": number, "roundKey": rng.choice([f"{shoe}-{number}"] * 9 + ["other"])}
         result = msgspec.to_builtins(rng.choice(results))
