@@ -64,13 +64,14 @@ def check(locked: LockedStream, seq: int, claims: Iterable[Claim]) -> None:
     """Count the shoes that an event's claims are about, once those have been reviewed. It moves no money."""
     keys = {each.round.shoe.key for each in claims if each.round.rulebook.has_shoe and not each.shoe_unknown}
     for key in keys:
-        shoe = find_shoe(locked, key)
-        if shoe.decks and len(shoe.overdrawn or ()) < len(DECK):
-            locked.save_rounds()
-            _check_shoe(locked, seq, shoe, shoe.decks)
+        recount(locked, find_shoe(locked, key), seq=seq)
 
 
-def _check_shoe(locked: LockedStream, seq: int, shoe: Shoe, decks: int) -> None:
+def recount(locked: LockedStream, shoe: Shoe, *, seq: int | None = None) -> None:
+    """Count a shoe's cards. The source is told of an overdrawn card only if its event `seq` led to it."""
+    if not (decks := shoe.decks) or len(shoe.overdrawn or ()) == len(DECK):
+        return
+    locked.save_rounds()
     rounds = by_round(shoe)
     counts = Counter(card for each in rounds for card in each.cards)
     before = set(shoe.overdrawn or ())
@@ -83,6 +84,8 @@ def _check_shoe(locked: LockedStream, seq: int, shoe: Shoe, decks: int) -> None:
     prepared.update(shoe, ["overdrawn"])
     if new := [card for card in shoe.overdrawn or () if card not in before]:
         cards = LIST.join(phrases.CARD_TIMES(card=card, count=counts[card]) for card in new)
-        locked.reporter.fault(
-            seq, "SHOE_OVERDRAWN", phrases.SHOE_OVERDRAWN(shoe=shoe, decks=decks, cards=cards)
-        )
+        message = phrases.SHOE_OVERDRAWN(shoe=shoe, decks=decks, cards=cards)
+        if seq:
+            locked.reporter.fault(seq, "SHOE_OVERDRAWN", message)
+        else:
+            locked.reporter.incident("SHOE_OVERDRAWN", message)

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from common import locks
 from common.errors import Refusal
 from common.phrases import SENTENCES, Text
-from rounds import revisions
+from rounds import revisions, shoe_cards
 from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import Revision, Round
 from settlement import allowances, proposals, settle
@@ -183,6 +183,7 @@ def _apply(locked: LockedStream, round_: Round, decision: Decision, option: Opti
         )
         settle.settle(locked, round_, effect, clawback=decision.clawback)
     round_.decided = True
+    shoe_cards.recount(locked, round_.shoe)
 
     decision.state = State.APPLIED
     decision.save()

@@ -13,6 +13,7 @@ from cutcard.simulator.script import Script
 from rounds import shoe_cards
 from rounds.games import GAMES
 from rounds.models import Notice, Shoe
+from settlement.disputes import choices, decisions
 from tests.support.back_office import text_of
 from tests.support.studio import NIUNIU
 
@@ -84,6 +85,18 @@ def test_a_misread_card_counts_only_until_it_is_corrected_even_if_that_waits_for
     studio.correct("KS AS")
     assert accusations() == ["AS 2 times."]
     studio.correct("KS 5S")
+    assert Shoe.objects.get().overdrawn is None
+
+
+def test_finances_decision_counts_at_once(studio, alice, django_user_model):
+    play(studio, "AS 2S")
+    studio.open()
+    alice.bet(dragon=1000)
+    studio.result("KS 5S")
+    studio.correct("AS 5S")
+    assert Shoe.objects.get().overdrawn == ["AS"]
+    act = studio.act(django_user_model.objects.create(username="fay"), reason="It was a king.")
+    decisions.decide(studio.dispute, choice="keep", basis=choices.basis(studio.round), act=act)
     assert Shoe.objects.get().overdrawn is None
 
 
