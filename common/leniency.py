@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 from msgspec import inspect
 
+#: An offset may also lack its colon, as `strftime` writes it.
 RFC_3339 = (
     r"[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt ](?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
-    r"(?:[Zz]|[+-](?:[01][0-9]|2[0-3]):[0-5][0-9])"
+    r"(?:[Zz]|[+-](?:[01][0-9]|2[0-3]):?[0-5][0-9])"
 )
 _IS_RFC_3339 = re.compile(RFC_3339).fullmatch
 #: From here on, a float may not be the integer that was written.

@@ -18,7 +18,7 @@ ABSENT = object()
 VALIDATOR = Draft202012Validator(json_schema.document())
 ENTRY = example("table.snapshot")["data"]["history"][0]
 BAD_NAMES = ["", "a b", "桌", "a/b", "a\n", 7, None, ABSENT]
-BAD_TIMES = ["2026-09-24T03:00:30.000", "2026-09-24T03:00:30+0800", "2026-09-24T24:00:00.000Z", "20260924", 1]
+BAD_TIMES = ["2026-09-24T03:00:30.000", "2026-09-24T03:00:30+08", "2026-09-24T24:00:00.000Z", "20260924", 1]
 
 #: An event's type, a field, values that pass, and values that do not.
 FIELDS = [
