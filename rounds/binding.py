@@ -15,8 +15,8 @@ from rounds.feed import wakeups
 from rounds.locked_stream import LockedStream, lock_stream
 from rounds.lookup import numbers_listed
 from rounds.models import Round
-from tables.models import Source, SourceTable, StaffAction, Table, Terms
-from tables.staff_log import Act
+from tables.models import Source, SourceTable, Table, Terms
+from tables.staff_log import Act, logged_about
 
 
 @transaction.atomic
@@ -140,11 +140,9 @@ def terms_at(table: Table, at: datetime) -> Terms:
     """Return the terms that a table had at a time, by undoing the changes that the staff log has since."""
     settings = table_settings.load(table.terms_id)
     names = table_settings.flatten(settings)
-    changes = StaffAction.objects.filter(
-        target_type=table._meta.label_lower, target_id=str(table.pk), action="change settings", at__gt=at
-    )
+    changes = logged_about(table).filter(action="change settings", at__gt=at)
     earlier: dict[str, object] = {}
-    for before in changes.order_by("-pk").values_list("before", flat=True):
+    for before in changes.values_list("before", flat=True):
         earlier |= {name: value for name, value in before.items() if name in names}
     return table_settings.store(table_settings.revise(settings, earlier))
 

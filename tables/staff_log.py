@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.contrib.auth.models import User
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.utils import translation
 
 from common.phrases import columns, name_of
@@ -42,3 +42,9 @@ class Act:
             before=before or {},
             after=after or {},
         )
+
+
+def logged_about(row: Model) -> QuerySet[StaffAction]:
+    """Return the staff log's entries about a row, newest first."""
+    done = StaffAction.objects.filter(target_type=row._meta.label_lower, target_id=str(row.pk))
+    return done.select_related("by").order_by("-pk")

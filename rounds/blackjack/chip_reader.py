@@ -32,7 +32,7 @@ class ChipReader(Walker):
         for position, entry in enumerate(node.entries(), start=1):
             is_stack = self.has(entry, "chip_stack", "chips", "denomination", "lt")
             if self.names_its_bet(entry):
-                fields = (Walker(self.mapping) if is_stack else self).fields(entry, "side_bet")
+                fields = (self.peek if is_stack else self.fields)(entry, "side_bet")
                 name = details.text(fields["name"]) if "name" in fields else str(position)
                 yield name, entry if is_stack else fields["stacks"]
             elif is_stack:
@@ -49,7 +49,7 @@ class ChipReader(Walker):
         """Tell an object like `{name, stacks}` from an object of side bets, one of which may be so called."""
         if not self.has(node, "side_bet", "name", "stacks"):
             return False
-        return not isinstance(Walker(self.mapping).fields(node, "side_bet")["name"].value, list)
+        return not isinstance(self.peek(node, "side_bet")["name"].value, list)
 
     def chip_stacks(self, node: Node) -> list[ChipStack]:
         return self.each(node, self.chip_stack, most=MAX_CHIP_STACKS)

@@ -64,7 +64,7 @@ def examine(raw: bytes, mapping: FieldMapping) -> Decoded:
 def id_in(raw: bytes, mapping: FieldMapping = NO_MAPPING) -> UUID | None:
     """Return a message's id, even if the rest of it is invalid, or None if the id cannot be read."""
     with suppress(BadMessage):
-        return _uuid(Walker(mapping).fields(Node(_parse(raw)), "round").required("id"))
+        return _uuid(Walker(mapping).peek(Node(_parse(raw)), "round").required("id"))
     return None
 
 
@@ -190,7 +190,7 @@ class _Decoder(ChipReader):
 
     def label(self, node: Node) -> str:
         if isinstance(node.value, dict):
-            parts = Walker(self.mapping).fields(node, "card")
+            parts = self.peek(node, "card")
             label = " ".join(details.text(parts.required(name)) for name in ("rank", "suit"))
         else:
             label = details.text(node)

@@ -9,7 +9,7 @@ from common.phrases import Text, number
 from common.shape_phrases import REQUIRED, THE_VALUE
 from rounds.blackjack import phrases
 from rounds.blackjack.field_mapping import FieldMapping
-from rounds.blackjack.message import BadMessage
+from rounds.blackjack.message import MAX_TEXT, BadMessage
 from rounds.blackjack.unknown_fields import looks_like_money
 
 T = TypeVar("T")
@@ -61,8 +61,10 @@ class Fields:
     """An object's fields by our names. One that is absent or null has the value None."""
 
     node: Node
-    found: dict[str, Node]
     names: dict[str, list[str]]
+    found: dict[str, Node] = field(default_factory=dict)
+    #: The camera's names for those that were found.
+    used: set[str] = field(default_factory=set)
 
     def __contains__(self, name: Any) -> bool:
         return self[name].value is not None
@@ -90,18 +92,22 @@ class Walker:
         """Tell whether a value is an object with any of these fields."""
         return any(_find(node, theirs) for name in names for theirs in self.mapping.names[kind][name])
 
-    def fields(self, node: Node, kind: str) -> Fields:
-        """Return an object's fields, and keep those that are not ours."""
+    def peek(self, node: Node, kind: str) -> Fields:
+        """Return an object's fields, and take no note of the others."""
         if not isinstance(node.value, dict):
             node.to(dict)
-        names, found, used = self.mapping.names[kind], {}, set()
-        for name, spellings in names.items():
+        fields = Fields(node, self.mapping.names[kind])
+        for name, spellings in fields.names.items():
             for theirs in spellings:
-                if name not in found and (child := _find(node, theirs)):
-                    found[name] = child
-                    used.add(theirs)
-        fields = Fields(node, found, names)
-        for name, value in _others(node.value, used):
+                if name not in fields.found and (child := _find(node, theirs)):
+                    fields.found[name] = child
+                    fields.used.add(theirs)
+        return fields
+
+    def fields(self, node: Node, kind: str) -> Fields:
+        """Return an object's fields, and keep those that are not ours."""
+        fields = self.peek(node, kind)
+        for name, value in _others(node.value, fields.used):
             is_harmless = self.in_detail or name in self.mapping.ignored
             is_money = not is_harmless and looks_like_money(kind, name, value, fields)
             self.unused.append(Unused(kind, printable(name), value, self.seat, is_money))
@@ -156,7 +162,8 @@ def check_count(node: Node, count: int, most: int) -> None:
 
 def printable(name: str) -> str:
     """Return a camera's text in a form that can be stored and shown, whatever it holds."""
-    return name[:100] if name[:100].isprintable() else ascii(name[:100])[1:-1]
+    name = name[:MAX_TEXT]
+    return name if name.isprintable() else ascii(name)[1:-1]
 
 
 def _find(node: Node, name: str) -> Node | None:

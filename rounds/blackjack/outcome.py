@@ -147,7 +147,7 @@ def _check(message: Message, seat: Seat) -> tuple[Payout, Finding | None]:
     has_values = any(read_chips(each.bets_and_payouts()) for each in message.players)
     if not has_values and rules.chip_detection == "values":
         return payout, Finding("payout_unchecked", phrases.NO_VALUES_SEEN())
-    text = phrases.UNCHECKED(seat=seat.number, reason=why_unchecked(player, bets, rules))
+    text = phrases.UNCHECKED(seat=seat.number, reason=why_unchecked(bets, seat.chips))
     return payout, Finding("payout_unchecked", text, seat.number)
 
 

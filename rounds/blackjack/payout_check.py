@@ -74,6 +74,7 @@ class SeatChips:
         self.rules = rules
         self.currency, self.exponent = currency_in(stacks), exponent_for(stacks)
         self.is_mixed = self.currency is None and bool(read_chips(stacks))
+        self.paid = self.bounds(player.payout_stacks) if player.payout_stacks else Bounds(0, 0)
 
     def worth(self, stacks: Sequence[ChipStack]) -> Amount | None:
         return worth(stacks, self.exponent)
@@ -142,8 +143,8 @@ def check_payout(
     `reliable` is false when the chips that were read cannot be used as evidence.
     """
     chips = SeatChips(player, rules)
-    paid = chips.bounds(player.payout_stacks) if player.payout_stacks else Bounds(0, 0)
-    verdict = _verdict(player, bets, chips, paid) if reliable else "unknown"
+    owed = total(bet.owed for bet in bets)
+    verdict = _verdict(player, bets, chips, owed) if reliable else "unknown"
     if chips.currency is None:
         return Payout(None, None, verdict)
 
@@ -152,16 +153,15 @@ def check_payout(
     amount = chips.worth(player.payout_stacks)
     seen = amount.minor_units if amount else None if player.payout_stacks else 0
     if verdict == "overpaid":
-        seen = paid.least
-    owed = total(bet.owed for bet in bets)
+        seen = chips.paid.least
     if verdict == "missing":
         owed = owed._replace(least=sum(bet.owed.least for bet in bets if not bet.paid_early))
     least, most = (None, None) if owed.least == owed.most == expected else owed[:2]
     return Payout(expected, seen, verdict, least, most, chips.exponent)
 
 
-def _verdict(player: Player, bets: Sequence[Bet], chips: SeatChips, paid: Bounds) -> Verdict:
-    owed = total(bet.owed for bet in bets)
+def _verdict(player: Player, bets: Sequence[Bet], chips: SeatChips, owed: Bounds) -> Verdict:
+    paid = chips.paid
     later = [bet for bet in bets if not bet.paid_early]
     if not player.payout_stacks:
         if any(bet.won and not bet.doubtful for bet in later):
@@ -181,10 +181,9 @@ def _verdict(player: Player, bets: Sequence[Bet], chips: SeatChips, paid: Bounds
     return "match" if reads_no_values and any(bet.won and not bet.doubtful for bet in bets) else "unknown"
 
 
-def why_unchecked(player: Player, bets: Sequence[Bet], rules: BlackjackRules) -> Text:
+def why_unchecked(bets: Sequence[Bet], chips: SeatChips) -> Text:
     """Return why a seat's verdict is `unknown`."""
-    paid = [SeatChips(player, rules).bounds(player.payout_stacks)] if player.payout_stacks else []
-    return total([*(bet.owed for bet in bets), *paid]).unknown or phrases.PAID_EARLY()
+    return total([*(bet.owed for bet in bets), chips.paid]).unknown or phrases.PAID_EARLY()
 
 
 def wrong_payout(seat: int, player: Player, payout: Payout) -> Finding | None:
@@ -201,7 +200,8 @@ def wrong_payout(seat: int, player: Player, payout: Payout) -> Finding | None:
     match payout.verdict:
         case "overpaid" | "underpaid" as code:
             paid = money(payout.seen)
-            if (amount := worth(player.payout_stacks, payout.exponent)) is None or amount[0] != payout.seen:
+            amount = worth(player.payout_stacks, payout.exponent)
+            if amount is None or amount.minor_units != payout.seen:
                 paid = phrases.AT_LEAST(amount=paid)
             return Finding(code, phrases.MISPAID(seat=seat, paid=paid, owed=owed), seat)
         case "missing" if payout.excess:

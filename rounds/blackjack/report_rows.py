@@ -58,7 +58,7 @@ def _current(round_: BlackjackRound) -> Figures:
         code__in=WRONG_PAYOUTS, cleared_in=None, ruling=BlackjackFinding.Ruling.DISMISSED
     )
     dismissed_seats = set(dismissed.values_list("seat", flat=True))
-    players = round_.as_fixed.players
+    players = round_.as_read.players
     figures: Figures = defaultdict(Counter)
     for seat in round_.outcome.value.seats:
         key = Key(seat.seat, currency_of(players[seat.seat - 1]) or "", seat.payout.exponent)

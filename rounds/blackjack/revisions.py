@@ -66,7 +66,7 @@ def waiting(locked: LockedStream, limit: int) -> list[BlackjackRound]:
     if not (locked.table and TableKind.of(locked.table.game) is TableKind.CAMERA) or locked.stream.parked_at:
         return []
     rounds = BlackjackRound.objects.filter(source_table=locked.source_table, status=Status.WAITING)
-    return list(rounds.select_related("message__mapping").order_by("pk")[:limit])
+    return list(rounds.select_related("message", "mapping").order_by("pk")[:limit])
 
 
 def calculate_outcomes(locked: LockedStream, rounds: list[BlackjackRound]) -> Iterator[Revised]:

@@ -97,7 +97,7 @@ class Seat:
         if not (payout and self.dealer.blackjack and self.dealer.shows_ace) or self.doubt:
             return False
         took_even_money = self.hands[0].hand.settled_early == "even_money"
-        return self.insurance is None and not took_even_money and self.chips.bounds(payout) != owed
+        return self.insurance is None and not took_even_money and self.chips.paid != owed
 
     def _play(self, stack: Stack, *, first: bool) -> PlayedHand:
         hand = hand_of(stack, split=len(self.player.stacks) > 1)

@@ -66,9 +66,19 @@ class VisionMessage(models.Model):
     def as_text(self) -> Text:
         return phrases.CAMERA_MESSAGE(id=self.pk)
 
-    @cached_property
+    @property
     def value(self) -> Message:
-        return decode(bytes(self.body), mapping_of(self.mapping))
+        return self.read_by(self.mapping)
+
+    def read_by(self, version: MappingVersion | None) -> Message:
+        """Return the message as a field mapping reads it. It is decoded once for each."""
+        if version not in self._readings:
+            self._readings[version] = decode(bytes(self.body), mapping_of(version))
+        return self._readings[version]
+
+    @cached_property
+    def _readings(self) -> dict[MappingVersion | None, Message]:
+        return {}
 
 
 class Recovery(models.Model):
@@ -128,18 +138,12 @@ class BlackjackRound(models.Model):
     @property
     def as_read(self) -> Message:
         """Return the camera's message, as the round's field mapping reads it."""
-        if self.mapping_id == self.message.mapping_id:
-            return self.message.value
-        return decode(bytes(self.message.body), mapping_of(self.mapping))
+        return self.message.read_by(self.mapping)
 
     @property
     def as_fixed(self) -> Message:
         """Return the camera's message, with the cards that finance has corrected so far."""
-        return (
-            with_fixes(self.as_read, self.outcome.fixes)
-            if self.outcome and self.outcome.fixes
-            else self.as_read
-        )
+        return with_fixes(self.as_read, self.outcome.fixes if self.outcome else {})
 
 
 class BlackjackOutcome(models.Model):

@@ -133,7 +133,7 @@ def _stakes(seat: SeatOutcome) -> int:
 
 def _in_hundredths(minor_units: int, round_: BlackjackRound, seat: SeatOutcome) -> int:
     """Convert an amount of a seat's chips to hundredths of a base unit."""
-    code = currency_of(round_.as_fixed.players[seat.seat - 1])
+    code = currency_of(round_.as_read.players[seat.seat - 1])
     if code is None:
         return 0
     amount = Fraction(major_units(minor_units, code, seat.payout.exponent))

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from common import locks
@@ -51,7 +52,7 @@ def on_blackjack_round(round_: BlackjackRound, *, act: Act) -> Opened:
     cause = _cause(act)
     with lock_stream(round_.source_table_id, now=act.now):
         round_.refresh_from_db()
-        if dispute := open_on_blackjack_round(round_):
+        if dispute := by_staff(round_).filter(closed_at=None).first():
             cases.add_cause(dispute, cause)
             return _logged(Opened(dispute, is_new=False), act)
         finding = round_.findings.create(
@@ -72,9 +73,9 @@ def on_blackjack_round(round_: BlackjackRound, *, act: Act) -> Opened:
         return _logged(Opened(dispute, is_new=True), act)
 
 
-def open_on_blackjack_round(round_: BlackjackRound) -> Dispute | None:
-    """Return the round's open dispute by staff, or None."""
-    return Dispute.objects.filter(finding__round=round_, code=CODE, closed_at=None).first()
+def by_staff(round_: BlackjackRound) -> QuerySet[Dispute]:
+    """Select the disputes that staff have opened on a blackjack round."""
+    return Dispute.objects.filter(finding__round=round_, code=CODE)
 
 
 def _cause(act: Act) -> Text:

@@ -16,12 +16,12 @@ from django.utils.translation import gettext_lazy, pgettext
 from common import formats
 from common.errors import Refusal
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
-from cutcard.backoffice.kit.model_admin import logged_about, url_of
+from cutcard.backoffice.kit.model_admin import url_of
 from rounds.games import GAMES
 from settlement import credit, operator_settings, operators, setting_values
 from settlement.models import Currency, Operator
 from tables.models import StaffAction, Table
-from tables.staff_log import Act
+from tables.staff_log import Act, logged_about
 
 CHANGE = "settlement.change_operator"
 

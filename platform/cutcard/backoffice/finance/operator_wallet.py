@@ -13,12 +13,12 @@ from django.utils.translation import gettext_lazy, pgettext
 
 from cutcard.backoffice.finance.operator_settings import change_page
 from cutcard.backoffice.kit.actions import ReasonForm
-from cutcard.backoffice.kit.model_admin import logged_about, url_of
+from cutcard.backoffice.kit.model_admin import url_of
 from cutcard.backoffice.kit.pages import page
 from settlement import operator_settings, setting_values
 from settlement.models import Operator
 from settlement.wallets import switching
-from tables.staff_log import Act
+from tables.staff_log import Act, logged_about
 
 HOUR = timedelta(hours=1)
 

@@ -7,11 +7,11 @@ from django.utils.translation import gettext as _
 
 from common import formats
 from cutcard.backoffice.kit.actions import action_page
-from cutcard.backoffice.kit.model_admin import logged_about, url_of
+from cutcard.backoffice.kit.model_admin import url_of
 from settlement import player_protection
 from settlement.models import Player
 from tables.models import StaffAction
-from tables.staff_log import Act
+from tables.staff_log import Act, logged_about
 
 
 def block(request: HttpRequest, player: Player) -> HttpResponse:

@@ -28,6 +28,7 @@ from cutcard.backoffice.kit.lists import Tabs
 from cutcard.backoffice.kit.pages import require
 from cutcard.backoffice.kit.paging import ROW_ID
 from tables.models import StaffAction
+from tables.staff_log import logged_about
 
 
 class Button(NamedTuple):
@@ -58,12 +59,6 @@ def selected_ids(request: HttpRequest, name: str) -> list[int]:
 def redirect_with_ids(url_name: str, name: str, rows: QuerySet[Any]) -> HttpResponse:
     """Send a list's selected rows to an action's page, which reads them with `selected_ids`."""
     return HttpResponseRedirect(reverse(url_name, query=[(name, row.pk) for row in rows]))
-
-
-def logged_about(row: Model) -> QuerySet[StaffAction]:
-    """Return the staff log's entries about a row, newest first."""
-    done = StaffAction.objects.filter(target_type=row._meta.label_lower, target_id=str(row.pk))
-    return done.select_related("by").order_by("-pk")
 
 
 def history_of(row: Model) -> QuerySet[StaffAction]:

@@ -50,7 +50,7 @@ def on_blackjack_round(request: HttpRequest, round_: BlackjackRound) -> HttpResp
         request,
         round_,
         partial(opening.on_blackjack_round, round_),
-        disputes=Dispute.objects.filter(finding__round=round_, code=opening.CODE),
+        disputes=opening.by_staff(round_),
         status=verdict(round_.status),
         intro=_("Your report becomes a finding, which finance confirms or dismisses. No wallet is touched."),
     )

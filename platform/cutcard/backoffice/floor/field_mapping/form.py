@@ -12,6 +12,7 @@ from common.parsing import BadShape
 from cutcard.backoffice.kit.actions import ReasonForm
 from rounds.blackjack import field_mapping, phrases
 from rounds.blackjack.field_mapping import FIELDS, FieldMapping
+from rounds.blackjack.message import MAX_TEXT
 
 KINDS = {
     "round": pgettext_lazy("object in a message", "The message"),
@@ -94,7 +95,7 @@ class MappingForm(ReasonForm):
                     help_text=MAIN_FIELDS.get(key, ""),
                     initial=saved.fields.get(key, ""),
                     required=False,
-                    max_length=100,
+                    max_length=MAX_TEXT,
                     widget=forms.TextInput({"list": f"unused-{kind}", "autocomplete": "off"}),
                 )
         for name, (label, help_text, example) in LISTS.items():
