@@ -1,7 +1,5 @@
 """What REDIS_URL and the rest of the environment mean to Celery."""
 
-import runpy
-from importlib.util import find_spec
 from types import SimpleNamespace
 
 import pytest
@@ -9,13 +7,15 @@ from celery import Celery
 from django.core.exceptions import ImproperlyConfigured
 from redis import ConnectionPool
 
+from tests.release.contracts import read_settings
+
 
 @pytest.fixture
 def settings_with(monkeypatch):
     def read(**variables):
         for name, value in {"DATABASE_URL": "postgres://127.0.0.1/unused", **variables}.items():
             monkeypatch.setenv(name, value)
-        return SimpleNamespace(**runpy.run_path(find_spec("cutcard.settings").origin))
+        return SimpleNamespace(**read_settings())
 
     return read
 

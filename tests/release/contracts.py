@@ -224,6 +224,15 @@ def loggers():
     return {value.name: "" for value in values if issubclass(type(value), logging.Logger)}
 
 
+def read_settings():
+    """Run the settings again, with each of their parts, on the environment as it is now."""
+    origin = find_spec("cutcard.settings").origin
+    with mock.patch.dict(sys.modules):
+        for name in [name for name in sys.modules if name.startswith("cutcard.settings.")]:
+            del sys.modules[name]
+        return runpy.run_path(origin)
+
+
 def configuration():
     """Run the settings in an empty environment, and list the variables read and the settings made."""
     asked = set()
@@ -250,7 +259,7 @@ def configuration():
         mock.patch("os.environ", Variables(CUTCARD_HOME=home)),
         mock.patch("environ.Env", Env),
     ):
-        made = runpy.run_path(find_spec("cutcard.settings").origin)
+        made = read_settings()
     names = [*(f"variable {name}" for name in asked), *(f"setting {name}" for name in made if name.isupper())]
     return dict.fromkeys(names, "")
 

@@ -18,7 +18,7 @@ KEPT = ROOT / ".pytest_cache" / "migrated"
 #: What decides a migrated database's contents. The models and the roles give it its permissions.
 SOURCES = [
     *("*/migrations/*.py", "*/models/*.py", "common/indexes.py", "common/triggers.py"),
-    *("platform/cutcard/settings.py", "platform/cutcard/ops/*/base.py", "platform/**/roles.py"),
+    *("platform/cutcard/settings/*.py", "platform/cutcard/ops/*/base.py", "platform/**/roles.py"),
     *("platform/cutcard/backoffice/apps.py", "constraints.txt", "tests/support/migrated.py"),
 ]
 TEMPLATE = "migrated"

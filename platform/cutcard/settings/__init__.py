@@ -1,85 +1,26 @@
 """Settings, all from the environment (see docs/operations.md). Importing this writes nothing."""
 
-import hmac
-import os
 import re
-import secrets
-from collections.abc import Callable
-from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
 import django_stubs_ext
-import environ
 from corsheaders.defaults import default_headers
 from django.conf.locale import LANG_INFO
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.translation import to_language
-from psycopg import ProgrammingError
-from psycopg.conninfo import make_conninfo
 
 from cutcard.backoffice.settings import *  # noqa: F403
-from cutcard.ops import redis_url
 from cutcard.portal.settings import *  # noqa: F403
+from cutcard.settings.database import *  # noqa: F403
+from cutcard.settings.environment import *  # noqa: F403
+from cutcard.settings.environment import DEMO, EMBEDDED, env, listed, matching, parsed
+from cutcard.settings.tasks import *  # noqa: F403
+from cutcard.settings.threads import *  # noqa: F403
 
 django_stubs_ext.monkeypatch()  # lets generic types such as ModelAdmin[Round] work at run time
-
-# A variable that is set but empty, as Compose leaves an optional one, counts as unset.
-env = environ.Env()
-env.ENVIRON = {name: value for name, value in os.environ.items() if value}
-
-
-def listed(name: str) -> list[str]:
-    return os.environ.get(name, "").replace(",", " ").split()
-
-
-def matching(name: str, default: str, pattern: str, rule: str) -> str:
-    value: str = env.str(name, default).strip().lower()
-    if not re.fullmatch(pattern, value):
-        raise ImproperlyConfigured(f"{name} must be {rule}, not {value!r}.")
-    return value
-
-
-def parsed(name: str, parse: Callable[[str], Any], scheme: str, example: str) -> Any:
-    """Parse the URL in an environment variable.
-
-    The parser's own error is hidden, because it would quote part of a password.
-    """
-    url: str = env.str(name)
-    with suppress(ValueError):
-        if re.match(f"({scheme})://", url):
-            return parse(url)
-    raise ImproperlyConfigured(f"{name} must look like {example}, with any password percent-encoded.")
-
-
-# How this process runs. The command line chooses the role: see cutcard.cli.
-
-ROLE = env.str("CUTCARD_ROLE", "command")
-DEMO = ROLE == "demo"
-STANDALONE = ROLE == "standalone"
-
-DATABASE_URL = "" if DEMO or STANDALONE else env.str("DATABASE_URL", "")
-REDIS_URL = "" if DEMO or STANDALONE else env.str("REDIS_URL", "")
-EMBEDDED = not REDIS_URL
-
-CUTCARD_HOME = Path(env.str("CUTCARD_HOME", "~/.cutcard")).expanduser().absolute()
-if DEMO:
-    CUTCARD_HOME /= "demo"
-SECRET_KEY_FILE = CUTCARD_HOME / "secret-key"
-
-if STANDALONE:
-    SECRET_KEY = secrets.token_urlsafe(50)
-elif "SECRET_KEY" in env:
-    SECRET_KEY = env.ENVIRON["SECRET_KEY"]  # env.str would read a leading $ as another variable's name
-elif DATABASE_URL or REDIS_URL:
-    raise ImproperlyConfigured(
-        "SECRET_KEY must be set when DATABASE_URL or REDIS_URL is. Make one with: openssl rand -hex 32"
-    )
-else:
-    SECRET_KEY = SECRET_KEY_FILE.read_text() if SECRET_KEY_FILE.exists() else ""
 
 # Applications
 
@@ -110,7 +51,7 @@ TIME_ZONE = env.str("BUSINESS_TIME_ZONE", "UTC")
 if TIME_ZONE != "UTC" and TIME_ZONE not in available_timezones():
     raise ImproperlyConfigured(f"BUSINESS_TIME_ZONE is {TIME_ZONE!r}, not a time zone such as Asia/Manila.")
 
-PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parents[1]
 
 # A language is offered as soon as it has a catalogue: see docs/languages.md.
 USE_I18N = True
@@ -135,10 +76,6 @@ WALLET_CONNECTIONS = int(matching("WALLET_CONNECTIONS", "64", "[1-9][0-9]{0,2}",
 # The web server
 
 ROOT_URLCONF = "cutcard.urls"
-API_THREADS = int(matching("API_THREADS", "8", "[1-9][0-9]*", "a number from 1 up"))
-FEED_THREADS = 4
-ADMIN_THREADS = 4
-PORTAL_THREADS = 2
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 
 # Requests a second, for each credential in each web process.
@@ -233,100 +170,6 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
-
-# The database
-
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-
-database: dict[str, Any]
-if DATABASE_URL:
-    database = parsed(
-        "DATABASE_URL", env.db_url_config, "postgres(ql)?", "postgres://user:password@host:5432/name"
-    )
-    try:
-        make_conninfo(**database.get("OPTIONS", {}))
-    except ProgrammingError as error:
-        raise ImproperlyConfigured(f"DATABASE_URL has an {error}") from None
-    database["ENGINE"] = "cutcard.ops.postgres"
-    database["OPTIONS"] = {
-        "connect_timeout": 2,
-        "tcp_user_timeout": 10_000,
-        "keepalives_idle": 5,
-        "prepare_threshold": 0,  # affects only the queries of `common.prepared`
-        "options": "",  # so that a stray PGOPTIONS is ignored; ours are in cutcard.ops.postgres.session
-        **database.get("OPTIONS", {}),
-    }
-    if ROLE == "web":
-        database["OPTIONS"]["pool"] = {
-            "min_size": 2,
-            # One for every thread, those of sockets and background jobs included, so that none waits.
-            "max_size": API_THREADS + FEED_THREADS + ADMIN_THREADS + PORTAL_THREADS + 8,
-            "timeout": 2,
-            "reconnect_timeout": 1,  # the next request tries again, sooner than a growing back-off would
-        }
-    else:
-        database |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
-else:
-    database = {
-        "ENGINE": "cutcard.ops.sqlite",
-        "NAME": ":memory:" if STANDALONE else CUTCARD_HOME / "cutcard.sqlite3",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-        },
-    }
-DATABASES = {"default": database}
-
-# Celery. The database is the queue, so a task is only a wake-up, and losing one is harmless.
-
-broker = redis_url.Broker(url="memory://localhost", use_ssl=None, transport_options={})
-if REDIS_URL:
-    broker = parsed("REDIS_URL", redis_url.broker, "rediss?", "redis://host:6379/0")
-    if not re.fullmatch("/?[0-9]*", urlsplit(REDIS_URL).path):
-        raise ImproperlyConfigured("REDIS_URL names its database by number, as in redis://host:6379/0.")
-    if not DATABASE_URL:  # or a worker would take production's tasks to a new SQLite file
-        raise ImproperlyConfigured("DATABASE_URL must be set when REDIS_URL is.")
-REDIS_TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 1}
-# Every key and channel starts with this, so that other applications and other Cutcards can share the Redis.
-REDIS_PREFIX = f"cutcard:{hmac.digest(SECRET_KEY.encode(), b'REDIS_PREFIX', 'sha256').hex()[:12]}:"
-
-LIVE_BUS = "cutcard.live.bus"
-RING_WORKERS = not STANDALONE
-CELERY_BROKER_URL = broker.url
-CELERY_BROKER_USE_SSL = broker.use_ssl
-CELERY_TASK_DEFAULT_QUEUE = "cutcard"
-REDIS_TRANSPORT = {
-    **REDIS_TIMEOUTS,
-    "max_retries": 0,
-    "health_check_interval": 5,  # detects a connection that was lost without an error
-    # An emulated ack that Redis misses never frees its prefetch slot. A worker with no free slot stops
-    # consuming.
-    "ack_emulation": False,
-    "global_keyprefix": REDIS_PREFIX,
-    **broker.transport_options,
-}
-CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.01} if EMBEDDED else REDIS_TRANSPORT
-CELERY_BROKER_CHANNEL_ERROR_RETRY = True  # or a Redis that is read-only during a failover ends the worker
-CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
-CELERY_TASK_PUBLISH_RETRY = False
-CELERY_TASK_IGNORE_RESULT = True
-CELERY_DB_REUSE_MAX = 10_000  # Celery would otherwise reconnect to the database for every task
-CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # only avoids a warning: no task acks late
-CELERY_BEAT_SCHEDULE = {
-    name: {"task": f"cutcard.{name}", "schedule": every_s, "options": {"expires": expires_s}}
-    for name, every_s, expires_s in [
-        ("sweep", 0.5, 5),
-        ("watch", 2, 5),
-        ("reprocess", 2, 2),
-        ("alert", 5, 10),
-        ("audit", 3600, 3600),
-        ("prune", 600, 600),
-    ]
-}
 
 # Alerts
 
