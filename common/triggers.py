@@ -21,19 +21,23 @@ def append_only(table: str) -> migrations.RunPython:
 def refuse(table: str, actions: Sequence[str]) -> migrations.RunPython:
     """Return a migration operation that makes a table reject some statements.
 
-    `actions` are a trigger's events: `DELETE`, `UPDATE` or `UPDATE OF a, b`. SQLite drops a table's
-    triggers when a migration rebuilds the table, so such a migration must end with this operation again.
+    `actions` are a trigger's events: `DELETE`, `UPDATE` or `UPDATE OF a, b`. `TRUNCATE`, which only
+    PostgreSQL has, is always rejected too. SQLite drops a table's triggers when a migration rebuilds the
+    table, so such a migration must end with this operation again.
     """
-    triggers = {f"{table}_no_{action.split()[0].lower()}": action for action in actions}
+
+    def triggers(editor: BaseDatabaseSchemaEditor) -> dict[str, str]:
+        events = [*actions, "TRUNCATE"] if editor.connection.vendor == "postgresql" else actions
+        return {f"{table}_no_{event.split()[0].lower()}": event for event in events}
 
     def drop(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
         on_table = f" ON {table}" if editor.connection.vendor == "postgresql" else ""
-        for name in triggers:
+        for name in triggers(editor):
             editor.execute(f"DROP TRIGGER IF EXISTS {name}{on_table}")
 
     def create(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
         drop(apps, editor)
-        for name, action in triggers.items():
+        for name, action in triggers(editor).items():
             if editor.connection.vendor == "postgresql":
                 editor.execute(REFUSE)
                 # Not for each row: that would fetch and lock every bet once more as it is settled.

@@ -214,6 +214,10 @@ def check_history_is_still_guarded(old, new):
     guarded = list(filter(old.refuses, statements))
     assert 'UPDATE "settlement_entry" SET "amount" = "amount"' in guarded
     assert [statement for statement in guarded if not new.refuses(statement)] == []
+    if isinstance(new.connection, psycopg.Connection):
+        tables = {statement.split('"')[1] for statement in guarded}
+        triggers = {row["tgname"] for row in new.rows("pg_trigger", ["tgname"])}
+        assert {f"{table}_no_truncate" for table in tables} <= triggers
 
 
 def play_on(web, facts, ids, bets):
