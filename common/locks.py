@@ -32,6 +32,7 @@ class Kind(IntEnum):
     GATE = 4
     STAFF_EDIT = 5
     CREDIT = 6
+    STAFF_LOG = 16
 
     def key(self, id_: int) -> int:
         return self << 56 | id_
@@ -39,6 +40,11 @@ class Kind(IntEnum):
 
 def staff_edit() -> None:
     _call("pg_advisory_xact_lock", Kind.STAFF_EDIT, [0])
+
+
+def staff_log() -> bool:
+    """Try to lock the staff log's chain. It is outside the order: its transaction takes no other lock."""
+    return _call("pg_try_advisory_xact_lock", Kind.STAFF_LOG, [0])
 
 
 def stream(stream_id: int, *, wait: bool = True) -> bool:

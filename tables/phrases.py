@@ -41,3 +41,18 @@ BY_THE_DEMO = Phrase("tables.by_the_demo", "Set up by the demo.")
 BY_THE_OPERATOR = Phrase("tables.by_the_operator", "By the operator, with the key %(key)s")
 WRONG_PASSWORDS = Phrase("tables.wrong_passwords", "%(count)s wrong passwords.")
 WRONG_CODES = Phrase("tables.wrong_codes", "%(count)s wrong second-factor codes.")
+
+# What the audit finds in the staff log
+LOG_ENTRY_EDITED = Phrase("tables.log_entry_edited", "Entry %(entry)s of the staff log has been edited.")
+LOG_ENTRY_REMOVED = Phrase("tables.log_entry_removed", "Entry %(entry)s of the staff log has been removed.")
+LOG_ENTRY_INSERTED = Phrase(
+    "tables.log_entry_inserted", "Entry %(entry)s of the staff log is not in its chain: it was inserted."
+)
+LOG_CHAIN_BROKEN = Phrase(
+    "tables.log_chain_broken",
+    "The staff log's chain breaks at entry %(entry)s: it, or what came just before it, was changed.",
+)
+LOG_HEAD_MISSING = Phrase(
+    "tables.log_head_missing",
+    "The staff log does not pass through the head %(head)s: it was rewritten or cut short.",
+)

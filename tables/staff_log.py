@@ -3,10 +3,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.utils import translation
 
 from common.phrases import columns, name_of
+from tables import log_chain
 from tables.models import StaffAction
 from tables.staff_actions import Action
 
@@ -19,6 +21,7 @@ class Act:
     now: datetime
     reason: str = ""
 
+    @transaction.atomic(savepoint=False)
     def log(
         self,
         action: Action,
@@ -31,7 +34,7 @@ class Act:
         """Write an entry. It names its target in English, whatever the language of the person who acts."""
         with translation.override(None):
             name = name or name_of(target)
-        StaffAction.objects.create(
+        entry = StaffAction.objects.create(
             by=self.by,
             at=self.now,
             **columns("reason", self.reason),
@@ -42,6 +45,7 @@ class Act:
             before=before or {},
             after=after or {},
         )
+        log_chain.add(entry)
 
 
 def logged_about(row: Model) -> QuerySet[StaffAction]:

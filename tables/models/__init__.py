@@ -2,7 +2,7 @@ from tables.models.alerts import Alert, AlertChannel
 from tables.models.credentials import Credential
 from tables.models.incidents import Incident
 from tables.models.sources import Source, SourceToken, Trust
-from tables.models.staff_log import StaffAction
+from tables.models.staff_log import StaffAction, StaffLogLink
 from tables.models.submissions import Submission
 from tables.models.tables import Pause, SourceTable, Table, Terms
 
@@ -16,6 +16,7 @@ __all__ = [
     "SourceTable",
     "SourceToken",
     "StaffAction",
+    "StaffLogLink",
     "Submission",
     "Table",
     "Terms",

@@ -55,6 +55,24 @@ class StaffAction(models.Model):
         return [(name, _value(self.before, name), _value(self.after, name)) for name in names]
 
 
+class StaffLogLink(models.Model):
+    """An entry's place in the staff log's hash chain: see `tables.log_chain`."""
+
+    entry = models.OneToOneField(
+        StaffAction, models.DO_NOTHING, primary_key=True, db_constraint=False, related_name="link"
+    )
+    entry_digest = models.CharField(max_length=64)
+    #: These two are empty until just after the entry's transaction has committed.
+    position = models.BigIntegerField(null=True, unique=True)
+    digest = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Link of staff action {self.pk}"
+
+
 def _value(values: dict[str, Any], name: str) -> object:
     phrase = values.get(f"{name}_phrase")
     return formats.stored(values[name], phrase) if phrase else values.get(name)
