@@ -16,7 +16,7 @@ from common.times import Clock
 from rounds.models import Round, Status
 from settlement import phrases, settle, sql
 from settlement.models import Bet, WalletCall
-from tables import incidents
+from tables import incidents, log_chain
 
 logger = logging.getLogger(__name__)
 
@@ -72,12 +72,16 @@ def differences(progress: Callable[[str], None] = lambda check: None) -> Iterato
                 yield describe(*row)
         progress("results")
         yield from _differences_from_results()
+        progress("the staff log")
+        yield from log_chain.differences()
 
 
 def run_and_report(clock: Clock) -> None:
     """Run the audit, and open an incident if it finds a difference or cannot finish."""
     found: list[Text] = []
     try:
+        log_chain.extend()
+        logger.info("The staff log's head is %s", log_chain.head())
         for difference in islice(differences(), 10):
             found.append(difference)  # one by one, so that a later failure does not hide them
         counters.count("audits")

@@ -1,21 +1,45 @@
+from argparse import ArgumentParser, ArgumentTypeError
+from itertools import chain
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
 from settlement import audit
 from settlement.models import Entry
+from tables import log_chain
 
 
 class Command(BaseCommand):
     help = "Prove the books from the ledger's rows, and name each difference. Safe while tables are playing."
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--log-head",
+            type=_head,
+            default=log_chain.Head(),
+            metavar="HEAD",
+            help="the staff log's head, as an earlier audit printed it: check that the log still leads to it",
+        )
+
+    def handle(self, *args: Any, log_head: log_chain.Head, **options: Any) -> None:
         found = 0
-        for difference in audit.differences(lambda check: self.stderr.write(f"Checking {check}", str)):
+        head = log_chain.head()  # first, so that the audit covers it
+        for difference in chain(
+            audit.differences(lambda check: self.stderr.write(f"Checking {check}", str)),
+            log_chain.differences_from(log_head),
+        ):
             self.stdout.write(difference)
             found += 1
         if found:
             raise CommandError(f"The audit found {found} difference{'s' * (found > 1)}.")
         if not Entry.objects.exists():
             self.stderr.write("The ledger is empty. Are DATABASE_URL and CUTCARD_HOME what the server uses?")
+        self.stderr.write(f"The staff log's head is {head}", str)
         self.stdout.write("The audit is clean.")
+
+
+def _head(text: str) -> log_chain.Head:
+    try:
+        return log_chain.Head.parse(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
