@@ -1,4 +1,4 @@
-"""Sends alerts to their channels, at least once and in order. A time limit keeps workers free for events."""
+"""Sends alerts to their channels, at least once and in order."""
 
 import hmac
 import html
@@ -9,11 +9,11 @@ from datetime import datetime, timedelta
 import httpx
 import msgspec
 from django.conf import settings
-from django.core.mail import send_mail
 from django.db import transaction
 from django.db.models import F
 from django.utils.translation import gettext as _
 
+from common import mail, outbound
 from common.errors import Refusal
 from common.phrases import columns
 from common.times import iso_time
@@ -23,9 +23,9 @@ from tables.staff_log import Act
 
 logger = logging.getLogger(__name__)
 
-#: A worker starts no new alert after this long, and returns to applying events.
+#: A task starts no new alert after this long, so that the channels take turns.
 SEND_FOR = timedelta(seconds=2)
-#: If a worker dies while sending, another takes over after this long.
+#: If a worker dies while sending, another takes over after this long. The task's time limit is shorter.
 LEASE = timedelta(minutes=1)
 FIRST_RETRY, LONGEST_RETRY = timedelta(seconds=10), timedelta(minutes=10)
 GIVE_UP_AFTER = timedelta(hours=24)
@@ -114,7 +114,7 @@ def _send_email(channel: AlertChannel, alert: Alert) -> None:
         raise Refusal("NOT_SENT", NO_MAIL_SERVER)
     subject = f"[Cutcard] {' '.join(alert.text.split())}"
     body = f"{alert.text}\n{iso_time(alert.at)}\n\n{channel.origin}{alert.path}\n"
-    send_mail(subject, body, None, [channel.address])
+    mail.send(subject, body, to=channel.address, within_s=settings.ALERT_TIMEOUT_SECONDS)
 
 
 def _send_webhook(channel: AlertChannel, alert: Alert) -> None:
@@ -124,10 +124,18 @@ def _send_webhook(channel: AlertChannel, alert: Alert) -> None:
     body = msgspec.json.encode(fields | {"text": f"{html.escape(alert.text, quote=False)} {url}"})
     signature = hmac.new(channel.signing_secret.encode(), body, "sha256").hexdigest()
     headers = {"Content-Type": "application/json", "Cutcard-Signature": f"sha256={signature}"}
-    timeout = settings.ALERT_TIMEOUT_SECONDS
-    with httpx.stream("POST", channel.address, content=body, headers=headers, timeout=timeout) as response:
-        if not response.is_success:
-            raise Refusal("NOT_SENT", phrases.WEBHOOK_ANSWERED(status=response.status_code))
+    address, limit_s = channel.address, settings.ALERT_TIMEOUT_SECONDS
+
+    def post(sockets: outbound.Sockets) -> int:
+        traced = {"trace": sockets.trace}
+        with (
+            httpx.Client(timeout=limit_s) as client,
+            client.stream("POST", address, content=body, headers=headers, extensions=traced) as response,
+        ):
+            return response.status_code  # the body is never read
+
+    if not httpx.codes.is_success(status := outbound.call(post, within_s=limit_s)):
+        raise Refusal("NOT_SENT", phrases.WEBHOOK_ANSWERED(status=status))
 
 
 def _topics(channel: AlertChannel) -> dict[str, object]:

@@ -15,6 +15,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from common import counters
+from common.deadlines import deadline
 from common.outages import TimedOut
 from common.prepared import compiled
 from common.time_limits import time_limit
@@ -40,6 +41,8 @@ WAKEUP_LOST_AFTER = timedelta(seconds=1)
 TRANSIENT_ERRORS = (OperationalError,)
 #: What a statement is allowed once it has met the server's own time limit.
 SLOW_STATEMENT_S = 60
+#: What a transaction is allowed, whatever the server's limits. It is enough to settle millions of bets.
+SLOW_TRANSACTION_S = 300
 
 
 def drain(stream_id: int, clock: Clock = timezone.now) -> None:
@@ -120,11 +123,12 @@ def _allowing_slowness(work: Callable[[], T]) -> T:
 
     A large round must settle whatever the limit is. Work that runs out of time twice has crashed.
     """
-    with suppress(TimedOut):
+    with suppress(TimedOut), deadline(seconds=SLOW_TRANSACTION_S):
         return work()
     with time_limit(seconds=SLOW_STATEMENT_S):
         try:
-            return work()
+            with deadline(seconds=SLOW_TRANSACTION_S):
+                return work()
         except TimedOut as error:
             raise DatabaseError(*error.args).with_traceback(error.__traceback__) from error.__cause__
 

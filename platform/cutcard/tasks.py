@@ -1,14 +1,19 @@
 """The Celery tasks. The work is stored in the database, and a task only says that there may be some."""
 
 import logging
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import wraps
+from typing import ParamSpec
 
+from celery import Task
 from django.conf import settings
 from django.utils import timezone
 
 from common import counters
+from common.deadlines import Overdue, deadline
 from common.outages import log_outage
 from cutcard import pipeline
 from cutcard.celery import app
@@ -22,53 +27,81 @@ from tables import alerts
 
 logger = logging.getLogger(__name__)
 
+P = ParamSpec("P")
+
+MINUTE_S, HOUR_S = 60, 3600
+
 
 @contextmanager
-def _tolerate_outages() -> Iterator[None]:
-    """Log a database outage briefly, in place of raising it.
+def _running(name: str, limit_s: int) -> Iterator[None]:
+    """Stop a task at its time limit. Log that, or a database outage, briefly, in place of raising it.
 
     The task will run again. Celery would log a long traceback for each failure, twice a second.
     """
     try:
-        yield
+        with deadline(seconds=limit_s):
+            yield
+    except Overdue:
+        logger.error("The task %s was stopped, because it ran out of time.", name)
     except pipeline.TRANSIENT_ERRORS as error:
         log_outage(logger, error)
 
 
-@app.task(name="cutcard.drain")
-@_tolerate_outages()
+def _task(*, limit_s: int) -> Callable[[Callable[P, None]], "Task[P, None]"]:
+    def register(work: Callable[P, None]) -> "Task[P, None]":
+        name = f"cutcard.{work.__name__}"
+        return app.task(name=name, limit_s=limit_s)(_running(name, limit_s)(work))
+
+    return register
+
+
+def _chore(*, limit_s: int) -> Callable[[Callable[[], None]], "Task[[], None]"]:
+    """Make a task that takes one thread at most, and so leaves one for every other chore."""
+
+    def register(work: Callable[[], None]) -> "Task[[], None]":
+        turn = threading.Lock()
+
+        @wraps(work)
+        def unless_running() -> None:
+            if turn.acquire(blocking=False):
+                try:
+                    work()
+                finally:
+                    turn.release()
+
+        return _task(limit_s=limit_s)(unless_running)
+
+    return register
+
+
+@_task(limit_s=HOUR_S)  # each of its transactions has a shorter one, in `pipeline`
 def drain(stream_id: int) -> None:
     pipeline.drain(stream_id)
 
 
-@app.task(name="cutcard.sweep")
-@_tolerate_outages()
+@_task(limit_s=10 * MINUTE_S)
 def sweep() -> None:
     pipeline.sweep(timezone.now())
     counters.count("sweeps")
 
 
-@app.task(name="cutcard.watch")
-@_tolerate_outages()
+@_chore(limit_s=MINUTE_S)
 def watch() -> None:
     watch_conditions(timezone.now())
     watch_wallet_calls(timezone.now())
 
 
-@app.task(name="cutcard.reprocess")
-@_tolerate_outages()
+@_chore(limit_s=10 * MINUTE_S)
 def reprocess() -> None:
     reprocessing.work(timezone.now)
 
 
-@app.task(name="cutcard.audit")
-@_tolerate_outages()
+@_chore(limit_s=12 * HOUR_S)  # the first one reads every bet
 def audit() -> None:
     run_and_report(timezone.now)
 
 
-@app.task(name="cutcard.prune")
-@_tolerate_outages()
+@_chore(limit_s=10 * MINUTE_S)
 def prune() -> None:
     """Delete old events, for about a minute at most.
 
@@ -81,8 +114,7 @@ def prune() -> None:
                 break
 
 
-@app.task(name="cutcard.alert")
-@_tolerate_outages()
+@_chore(limit_s=alerts.LEASE.seconds - 10)
 def alert() -> None:
     queue_alerts(timezone.now())
     alerts.deliver(timezone.now)

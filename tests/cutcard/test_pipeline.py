@@ -4,11 +4,13 @@ from unittest.mock import Mock
 import pytest
 from django.db import OperationalError, connection
 
+from common import deadlines
 from cutcard import pipeline
 from rounds import betting, crashing_events, lifecycle
 from rounds.feed import wakeups
 from rounds.models import Stream
 from settlement import overdue_rounds, settle, sql
+from tests.support.servers import wait_for
 from tests.support.studio import BANKER_SIX
 
 pytestmark = pytest.mark.both_databases
@@ -207,3 +209,13 @@ def test_an_event_that_runs_out_of_any_time_is_parked(studio, clock, monkeypatch
     studio.result(BANKER_SIX)
     pipeline.drain(studio.source_table.pk, clock)
     assert "keeps failing with QueryCanceled" in studio.source.incidents.get(code="EVENT_PARKED").message
+
+
+def test_an_event_that_never_ends_is_parked_and_not_tried_for_ever(studio, clock, monkeypatch):
+    studio.workers_up = False
+    studio.open()
+    monkeypatch.setattr(deadlines, "LOOK_EVERY_S", 0.01)
+    monkeypatch.setattr(pipeline, "SLOW_TRANSACTION_S", 0)
+    monkeypatch.setattr(pipeline, "step", lambda *_, **__: wait_for(lambda: False))
+    pipeline.drain(studio.source_table.pk, clock)
+    assert "keeps failing" in studio.source.incidents.get(code="EVENT_PARKED").message

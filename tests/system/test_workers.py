@@ -12,6 +12,11 @@ from tests.support.casino import Casino
 from tests.support.servers import Redis, have_ended, wait_for
 from tests.support.studio import BANKER_SIX
 
+WAITING_CHORES = """
+SELECT COUNT(DISTINCT relation) FROM pg_locks
+WHERE NOT granted AND relation IN ('rounds_reprocessing'::regclass, 'tables_alert'::regclass)
+"""
+
 
 def a_round_is_paid(casino):
     slip = {"round": casino.open(), "bets": [{"spot": "banker", "stake": 1000}]}
@@ -37,18 +42,22 @@ def test_a_worker_with_full_hands_outlives_redis(killable_deployment):
 
 
 def test_a_worker_replaces_its_killed_children_and_they_do_not_outlive_it(deployment):
-    """Two of them run tasks, and the third sends wallet calls."""
+    """Two of them apply events, one sends wallet calls, and one does the chores, which delay no event."""
     worker = deployment.worker
     with Casino(deployment) as casino:
-        wait_for(lambda: len(worker.children()) == 3)
+        wait_for(lambda: len(worker.children()) == 4)
         for pid in (killed := worker.children()):
             os.kill(pid, signal.SIGKILL)
 
-        assert a_round_is_paid(casino)
-        wait_for(lambda: len(set(worker.children()) - set(killed)) == 3)
+        with psycopg.connect(deployment.env["DATABASE_URL"]) as connection:
+            connection.execute("LOCK TABLE rounds_reprocessing, tables_alert")
+            wait_for(lambda: connection.execute(WAITING_CHORES).fetchone() == (2,))
+            assert a_round_is_paid(casino)
+        wait_for(lambda: len(set(worker.children()) - set(killed)) == 4)
         messages = " ".join(json.loads(line)["message"] for line in worker.log.splitlines())
         assert "SIGKILL" in messages
         assert "sends wallet calls has ended" in messages
+        assert "does the chores has ended" in messages
 
     orphans = worker.children()
     worker.popen.send_signal(signal.SIGKILL)

@@ -3,10 +3,11 @@
 import email.policy
 import hmac
 import json
+import socket
 import socketserver
 import ssl
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 
 import pytest
@@ -14,12 +15,13 @@ import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
+from common import deadlines
 from cutcard import tasks
 from settlement import alert_queue
 from tables import alerts
 from tables.models import Alert, AlertChannel, StaffAction
 from tests.support.back_office import text_of
-from tests.support.servers import free_port
+from tests.support.servers import free_port, wait_for
 from tests.support.studio import BANKER_SIX, PLAYER_NINE
 
 CHANNELS = "/admin/tables/alertchannel/"
@@ -66,7 +68,7 @@ def listening(handler):
 @contextmanager
 def mail_server(settings, **options):
     server = Controller(Mailbox(), "127.0.0.1", free_port(), server_hostname="localhost", **options)
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_BACKEND = "common.mail.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = server.hostname, server.port
     server.start()
     try:
@@ -174,7 +176,7 @@ def test_after_a_day_an_alert_is_given_up(webhook, studio, clock, caplog):
 
 def test_a_second_worker_leaves_a_channel_that_is_being_sent_to(webhook, studio, monkeypatch):
     send = alerts._send
-    monkeypatch.setattr(alerts, "_send", lambda *args: (tasks.alert(), send(*args)))
+    monkeypatch.setattr(alerts, "_send", lambda *args: (alerts.deliver(studio.clock), send(*args)))
     fault(studio)
     tasks.alert()
     assert len(webhook.got) == 1
@@ -301,3 +303,53 @@ def test_one_address_is_one_channel(admin, kind, first, second, channels):
     for address in (first, second):
         add(admin, kind, address)
     assert AlertChannel.objects.count() == channels
+
+
+class Trickle(socketserver.BaseRequestHandler):
+    """Sends the start of an answer, and then a byte at a time until the caller hangs up."""
+
+    def handle(self):
+        with suppress(OSError):
+            self.request.sendall(self.server.start)
+            while not self.server.closing.wait(0.01):
+                self.request.sendall(b"a")
+        self.server.got.append("hung up")
+
+
+@pytest.mark.parametrize(
+    ("kind", "start", "said"),
+    [
+        ("webhook", b"HTTP/1.1 200 OK\r\nPadding: ", "TimeoutError"),
+        ("webhook", b"HTTP/1.1 200 OK\r\n\r\n", "took the test alert"),
+        ("email", b"220 ", "TimeoutError"),
+    ],
+    ids=["head", "endless body", "greeting"],
+)
+def test_an_answer_that_never_ends_is_hung_up_on(admin, settings, monkeypatch, kind, start, said):
+    monkeypatch.setenv("no_proxy", "*")
+    settings.ALERT_TIMEOUT_SECONDS = 0.3 if said == "TimeoutError" else 5
+    with listening(Trickle) as server:
+        server.start = start
+        settings.EMAIL_BACKEND = "common.mail.EmailBackend"
+        settings.EMAIL_HOST, settings.EMAIL_PORT = server.server_address
+        add(admin, kind, "floor@example.com" if kind == "email" else f"http://127.0.0.1:{server.port}/")
+        assert said in press_test(admin)
+        wait_for(lambda: server.got == ["hung up"])
+
+
+def test_a_name_that_resolves_after_the_deadline_is_sent_nothing(admin, settings, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    settings.ALERT_TIMEOUT_SECONDS = 0.05
+    resolve, may_resolve = socket.getaddrinfo, threading.Event()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        add(admin, "webhook", f"http://127.0.0.1:{listener.getsockname()[1]}/")
+        monkeypatch.setattr(socket, "getaddrinfo", lambda *args: may_resolve.wait() and resolve(*args))
+        assert "TimeoutError" in press_test(admin)
+        may_resolve.set()
+        with listener.accept()[0] as connection:
+            assert connection.recv(1) == b""
+
+
+def test_a_lease_outlasts_the_task_which_outlasts_its_last_alert(settings):
+    last_alert_s = alerts.SEND_FOR.seconds + settings.ALERT_TIMEOUT_SECONDS
+    assert last_alert_s < tasks.alert.limit_s < alerts.LEASE.total_seconds() - 2 * deadlines.LOOK_EVERY_S

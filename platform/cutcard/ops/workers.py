@@ -1,20 +1,26 @@
 """Celery's worker and beat, set up to recover quickly and automatically after an outage."""
 
 import logging
+import os
 import threading
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import billiard.pool
-from celery import beat, signals
+from celery import Celery, beat, signals
 from celery.worker import state
 from celery.worker.consumer import Consumer
+from django.conf import settings
 from django.db import close_old_connections
+from kombu.exceptions import OperationalError
 from kombu.transport.virtual import QoS
 
 from cutcard.celery import app
 from cutcard.ops import liveness
+from cutcard.ops.child_process import ChildProcess, stop_all
 from cutcard.ops.metrics import totals
-from cutcard.ops.sender_process import SenderProcess
+from settlement.wallets import sender
 
 logger = logging.getLogger("cutcard.workers")  # the released name
 
@@ -32,9 +38,12 @@ def drop_dead_connections(**_: object) -> None:
 
 
 @signals.task_postrun.connect
-def report_alive(**_: object) -> None:
+def report_alive(task: Any = None, **_: object) -> None:
     totals.report()
-    liveness.touch()
+    if task is None or task.name in settings.EVENT_TASKS:  # a worker that does only chores is not healthy
+        liveness.touch()
+    else:
+        close_old_connections()  # which gives a web server's pool its connection back
 
 
 class QuickReconnectConsumer(Consumer):
@@ -69,30 +78,88 @@ WORKER_OPTIONS: dict[str, Any] = {
 def work_in_processes(concurrency: int) -> int:
     """Run a worker until SIGTERM or Ctrl-C, finish the running tasks, and return an exit status."""
     logging.captureWarnings(True)
-    worker = app.Worker(concurrency=concurrency, quiet=True, redirect_stdouts=False, **WORKER_OPTIONS)
-    sender = SenderProcess()
-    sender.keep_running()
-    signals.task_received.connect(sender.keep_running)
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # the command has run Django's checks
+    worker = app.Worker(
+        queues=[settings.EVENTS_QUEUE],
+        concurrency=concurrency,
+        quiet=True,
+        redirect_stdouts=False,
+        **WORKER_OPTIONS,
+    )
+    children = [
+        ChildProcess(sender.run, does="sends wallet calls"),
+        ChildProcess(do_chores, does="does the chores"),
+    ]
+    for child in children:
+        child.keep_running()
+        signals.task_received.connect(child.keep_running)
     try:
         worker.start()
     finally:
-        sender.stop()
+        stop_all(children)
     return worker.exitcode or 0
 
 
 def work_in_threads(stop: threading.Event) -> None:
-    """Run the embedded worker until `stop` is set. Its second thread serves tables during an audit."""
-    # With a limit on prefetching, Celery's polling loop stalls for seconds whenever it is reached.
-    worker = app.WorkController(pool="threads", concurrency=2, prefetch_multiplier=0, **WORKER_OPTIONS)
-    thread = threading.Thread(target=worker.start, name="celery")
-    thread.start()
-    while not stop.wait(1):
-        if not thread.is_alive():  # Celery logs what killed it, and raises nothing
-            raise RuntimeError("The embedded worker has ended.")
+    """Run the embedded worker until `stop` is set."""
+    _work_until(stop, [ThreadWorker(app, settings.EVENTS_QUEUE, threads=2), _chores_worker()])
+
+
+def do_chores(stop: threading.Event) -> None:
+    _work_until(stop, [_chores_worker()])
+
+
+@dataclass
+class ThreadWorker:
+    """Runs one queue's tasks on threads of this process."""
+
+    app: Celery
+    queue: str
+    threads: int
+    thread: threading.Thread | None = None
+
+    def keep_running(self) -> None:
+        if self.thread and self.thread.is_alive():
+            return
+        if self.thread:  # Celery logs what killed it, and raises nothing
+            logger.error("The worker of the queue %s has ended, and will start again.", self.queue)
+        worker = self.app.WorkController(
+            queues=[self.queue],
+            pool="threads",
+            concurrency=self.threads,
+            prefetch_multiplier=0,  # with a limit, the polling loop stalls for seconds whenever it is reached
+            use_eventloop=False,  # a forked process would share its parent's
+            **WORKER_OPTIONS,
+        )
+        self.thread = threading.Thread(target=worker.start, name=self.queue)
+        self.thread.start()
+
+    def wait_for_end(self) -> None:
+        with suppress(OperationalError):  # the worker checks whether to stop only between messages
+            app.send_task("cutcard.sweep", queue=self.queue)
+        if self.thread:
+            self.thread.join()
+
+
+def _chores_worker() -> ThreadWorker:
+    """Return a worker with a thread for each chore, so that none waits for another."""
+    app.loader.import_default_modules()
+    own = Celery("chores", set_as_current=False, fixups=[])  # an application reads only one set of queues
+    own.config_from_object("django.conf:settings", namespace="CELERY")
+    if settings.EMBEDDED:
+        own.conf.update(CELERY_BROKER_TRANSPORT_OPTIONS={"polling_interval": 0.1})
+    return ThreadWorker(own, settings.CHORES_QUEUE, threads=len(settings.CELERY_BEAT_SCHEDULE))
+
+
+def _work_until(stop: threading.Event, workers: list[ThreadWorker]) -> None:
+    while not stop.is_set():
+        for worker in workers:
+            worker.keep_running()
+        stop.wait(1)
     # Celery's own signal handlers stop a worker in this way. The value is the exit status.
     state.should_stop = 0  # type: ignore[assignment]
-    app.send_task("cutcard.sweep")  # the worker checks `should_stop` only between messages
-    thread.join()
+    for worker in workers:
+        worker.wait_for_end()
 
 
 def run_schedule(stop: threading.Event) -> None:

@@ -174,13 +174,14 @@ AUTH_PASSWORD_VALIDATORS = [
 # Alerts
 
 ALERT_TIMEOUT_SECONDS = EMAIL_TIMEOUT = 5
+EMAIL_BACKEND = "common.mail.EmailBackend"
 DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "cutcard@localhost")
 EMAIL_HOST = ""
 if "EMAIL_URL" in env:
     mail = parsed(
         "EMAIL_URL", env.email_url_config, r"smtp(\+tls|\+ssl)?", "smtp+tls://user:password@host:587"
     )
-    vars().update({name: value for name, value in mail.items() if value})
+    vars().update({name: value for name, value in mail.items() if value and name != "EMAIL_BACKEND"})
 
 # Monitoring and retention
 

@@ -31,7 +31,14 @@ LIVE_BUS = "cutcard.live.bus"
 RING_WORKERS = not STANDALONE
 CELERY_BROKER_URL = broker.url
 CELERY_BROKER_USE_SSL = broker.use_ssl
-CELERY_TASK_DEFAULT_QUEUE = "cutcard"
+# Each queue has processes or threads of its own, so no chore ever delays an event.
+EVENTS_QUEUE, CHORES_QUEUE = "cutcard", "cutcard.chores"
+EVENT_TASKS = ("cutcard.drain", "cutcard.sweep")
+CELERY_TASK_DEFAULT_QUEUE = EVENTS_QUEUE
+CELERY_TASK_ROUTES = {
+    **{name: {"queue": EVENTS_QUEUE} for name in EVENT_TASKS},
+    "cutcard.*": {"queue": CHORES_QUEUE},
+}
 REDIS_TRANSPORT = {
     **REDIS_TIMEOUTS,
     "max_retries": 0,

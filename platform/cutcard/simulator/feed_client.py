@@ -5,12 +5,14 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from threading import Event as Flag
 from typing import TypeVar
 
 import httpx
 import msgspec
 
+from common import outbound
 from common.times import iso_time
 from cutcard.simulator.script import Script
 from cutcard.simulator.steps import Event
@@ -205,10 +207,10 @@ class FeedClient:
     def _call(self, client: httpx.Client, path: str, answer: type[T], body: object = None) -> T:
         url = f"{self._url}/ingest/v1/{path}"
         try:
-            response = client.get(url) if body is None else client.post(url, json=body)
+            response = outbound.call(partial(_exchange, client, url, body), within_s=TIMEOUT_SECONDS)
         except (httpx.InvalidURL, httpx.UnsupportedProtocol):
             raise FeedError(f"{self._url} is not a URL such as http://127.0.0.1:8000.") from None
-        except httpx.RequestError as error:
+        except (httpx.RequestError, TimeoutError) as error:
             raise Unavailable(
                 f"Cannot reach {self._url}: {str(error).rstrip('.') or 'no answer'}."
             ) from error
@@ -226,3 +228,12 @@ class FeedClient:
             return msgspec.json.decode(response.content, type=answer)
         except msgspec.DecodeError as error:
             raise FeedError(f"{url} does not answer as Cutcard's feed does.") from error
+
+
+def _exchange(client: httpx.Client, url: str, body: object, sockets: outbound.Sockets) -> httpx.Response:
+    method = "GET" if body is None else "POST"
+    with client.stream(method, url, json=body, extensions={"trace": sockets.trace}) as response:
+        if stream := response.extensions.get("network_stream"):  # a kept connection was not traced
+            sockets.add(stream.get_extra_info("socket"))
+        response.read()
+        return response

@@ -17,7 +17,9 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         default = min(max(os.cpu_count() or 2, 2), 8)
-        parser.add_argument("--concurrency", type=int, default=default, help=f"processes ({default})")
+        parser.add_argument(
+            "--concurrency", type=int, default=default, help=f"processes for events ({default})"
+        )
 
     def handle(self, *, concurrency: int, **options: Any) -> None:
         if settings.EMBEDDED:
