@@ -5,13 +5,14 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import bet, fanout, floor, history, ingest, seamless, settle
+from benchmarks import bet, fanout, floor, history, ingest, rush, seamless, settle
 from benchmarks.report import VoidError, progress, table
 from tests.support.servers import INSTALL, Postgres, Redis
 
 USUAL = {
     "settle": settle,
     "bet": bet,
+    "rush": rush,
     "seamless": seamless,
     "ingest": ingest,
     "fanout": fanout,
@@ -50,4 +51,5 @@ def main() -> None:
         options.json.write_text(json.dumps(figures, indent=2) + "\n")
 
 
-main()
+if __name__ == "__main__":
+    main()

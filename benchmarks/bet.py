@@ -23,14 +23,14 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
             their_port, round_id = site.serve(), await rig.open_round()
             slips = rig.slips(round_id, range(1, rig.players + 1))
             for port in (rig.port, their_port):
-                await _burst(port, slips[PLAYERS:])
+                await burst(port, slips[PLAYERS:])
             turns = []
             for turn in range(TURNS):
                 progress(f"Betting on Cutcard and on the baseline: {turn + 1} of {TURNS}")
                 turns.append(
                     (
-                        await _burst(rig.port, slips[turn:PLAYERS:TURNS]),
-                        await _burst(their_port, slips[turn:SAMPLE:TURNS]),
+                        await burst(rig.port, slips[turn:PLAYERS:TURNS]),
+                        await burst(their_port, slips[turn:SAMPLE:TURNS]),
                     )
                 )
             ours, theirs = map(clients.Load.total, zip(*turns, strict=True))
@@ -46,11 +46,11 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
             "bet", ours.rate, theirs.rate, "slips/s", "a DRF and ORM view that debits and inserts", at_least=2
         ),
         Row("bet_p99", ours_ms, their_ms, "ms", "the same view", at_most=1),
-        Row("bet_pgbench", ours.rate, pgbench, "slips/s", "pgbench, on that debit and insert"),
+        Row("bet_pgbench", ours.rate, pgbench, "slips/s", "pgbench, on that debit and insert", at_least=0.3),
     ]
 
 
-async def _burst(port: int, slips: list[bytes]) -> clients.Load:
+async def burst(port: int, slips: list[bytes]) -> clients.Load:
     return await clients.load(port, [iter(slips)] * CONNECTIONS)
 
 

@@ -128,19 +128,20 @@ class Rig(Installation):
         await clients.until(lambda: self.one(status, round_id) == "settled", "settlement", every_s=0.01)
         return time.perf_counter() - acked
 
-    def slips(self, round_id: int, players: range) -> list[bytes]:
+    def slips(self, round_id: int, players: range, *, among: int = 0) -> list[bytes]:
+        """Return a slip for each player. With `among`, those past that number start again from the first."""
         spots = list(RETURNS)
         return [
             clients.post(
                 "/api/v1/bets",
-                f"token-{player}",
+                f"token-{(player - 1) % among + 1 if among else player}",
                 {"round": round_id, "bets": [{"spot": spots[player % len(spots)], "stake": 100}]},
                 key=f"{hash((round_id, player)):x}",
             )
             for player in players
         ]
 
-    async def audit(self) -> None:
+    async def audit(self, *, late_bets: bool = False) -> None:
         progress("Auditing")
         audit = await asyncio.to_thread(self.run, "audit")
         require(audit.returncode == 0, f"the audit failed: {audit.stdout[:600]}{audit.stderr[-600:]}")
@@ -148,4 +149,4 @@ class Rig(Installation):
             not self.one("SELECT COUNT(*) FROM settlement_bet WHERE status = 'open'"), "bets are still open"
         )
         late = "SELECT COUNT(*) FROM settlement_bet WHERE status = 'refunded'"
-        require(not self.one(late), "bets were refunded rather than settled")
+        require(late_bets or not self.one(late), "bets were refunded rather than settled")

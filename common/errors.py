@@ -10,6 +10,7 @@ CONTENT_TYPE = "application/problem+json"
 HEADERS: dict[int, dict[str, str]] = {
     HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
     HTTPStatus.TOO_MANY_REQUESTS: {"Retry-After": "1"},  # no rate limit is below one a second
+    HTTPStatus.SERVICE_UNAVAILABLE: {"Retry-After": "1"},
 }
 
 
@@ -31,6 +32,11 @@ class Refusal(Exception):
             "code": self.code,
             "detail": self.detail,
         }
+
+
+def busy() -> Refusal:
+    """Refuse a call that has waited too long for its turn or for a lock, or would have to."""
+    return Refusal("BUSY", "Cutcard is busy. Wait a moment, and send the same request again.", 503)
 
 
 def problem_response(refusal: Refusal) -> JsonResponse:

@@ -13,6 +13,7 @@ from django.db import OperationalError
 from django.db.utils import DatabaseErrorWrapper
 
 READ_ONLY = "25006"
+LOCK_TIMED_OUT = "55P03"
 TIMED_OUT = ("57014", "25P04")  # statement_timeout or a cancel; transaction_timeout
 #: Whole classes of PostgreSQL's SQLSTATE codes, and single codes.
 PASSING_SQLSTATES = (
@@ -26,13 +27,11 @@ PASSING_SQLSTATES = (
     "53100",  # the disk is full
     "53200",  # out of memory
     "53300",  # too many connections
-    "55P03",  # lock_timeout
     "57",  # the server is stopping or starting
     "58000",  # the operating system failed
     "58030",  # so did a read or a write
 )
 PASSING_SQLITE_CODES = (
-    sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_FULL,
     sqlite3.SQLITE_INTERRUPT,
@@ -47,6 +46,10 @@ class TimedOut(OperationalError):
     """The server cancelled a statement that took too long. It may be busy, or the statement may be slow."""
 
 
+class LockTimedOut(OperationalError):
+    """Another transaction kept a lock for too long. The database itself is well."""
+
+
 class ErrorWrapper(DatabaseErrorWrapper):
     wrapper: Any
 
@@ -57,6 +60,8 @@ class ErrorWrapper(DatabaseErrorWrapper):
         if getattr(error, "sqlstate", None) in TIMED_OUT:
             self.wrapper.errors_occurred = True
             raise TimedOut(*error.args).with_traceback(traceback) from error
+        if getattr(error, "sqlstate", None) == LOCK_TIMED_OUT or _sqlite_code(error) == sqlite3.SQLITE_BUSY:
+            raise LockTimedOut(*error.args).with_traceback(traceback) from error
         if self.is_outage(error):
             kind = driver.OperationalError
         elif isinstance(error, driver.OperationalError | driver.InterfaceError):
@@ -65,9 +70,13 @@ class ErrorWrapper(DatabaseErrorWrapper):
 
     def is_outage(self, error: Any) -> bool:
         if isinstance(error, sqlite3.Error):
-            # The low byte of an extended code is its primary code. Python's own errors have none.
-            return getattr(error, "sqlite_errorcode", 0) & 0xFF in PASSING_SQLITE_CODES
+            return _sqlite_code(error) in PASSING_SQLITE_CODES
         return bool((error.sqlstate or "").startswith(PASSING_SQLSTATES))
+
+
+def _sqlite_code(error: Exception) -> int:
+    """Return the primary code, which is the low byte of the extended one. Python's own errors have none."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def kind_of(error: BaseException) -> str:
@@ -83,4 +92,7 @@ def first_line(error: Exception) -> str:
 
 
 def log_outage(logger: Logger, error: Exception) -> None:
-    logger.warning("The database is unavailable: %s", first_line(error))
+    what = (
+        "A lock was held for too long" if isinstance(error, LockTimedOut) else "The database is unavailable"
+    )
+    logger.warning("%s: %s", what, first_line(error))

@@ -275,7 +275,7 @@ NAMES: dict[str, str] = {
     "settlement.api.errors:EVERYWHERE": "cutcard.api.error_codes:ON_EVERY_ROUTE",
     "settlement.api.fields:STANDING": "cutcard.api.openapi.fields:PROTECTION",
     "settlement.api.play:Bets": "cutcard.api.bets:Bets",
-    "settlement.bets:MICRO": "settlement.table_limits:MICRO",
+    "settlement.bets:MICRO": "settlement.exposure:MICRO",
     "settlement.disputes.cases:close_by_itself": "settlement.disputes.cases:close_automatically",
     "settlement.disputes.cases:open_on": "settlement.disputes.cases:get_open_dispute",
     "settlement.disputes.cases:refer": "settlement.disputes.cases:refer_to_finance",

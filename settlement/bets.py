@@ -1,26 +1,28 @@
-"""Accepts a slip: all of its bets or none, and only once."""
+"""Accepts slips: all of a slip's bets or none, and only once. Those that wait together share a commit."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
-from django.db import connection, transaction
+from django.db import transaction
 from msgspec import Struct
 
-from common import counters, locks, prepared
+from common import counters, prepared
 from common.errors import Refusal
 from common.phrases import columns
 from common.times import Clock, iso_time
 from rounds import table_settings
 from rounds.games import GAMES
-from settlement import phrases, play_sessions, player_protection, players, sql, table_access
+from settlement import phrases, play_sessions, player_protection, players, slip_rows, sql, table_access
+from settlement.exposure import Exposures
 from settlement.models import Bet, Operator, RefusedBet, Slip
 from settlement.players import Session
 from settlement.public_bets import BetView, bet_view
-from settlement.table_limits import add_exposure, check_spots
+from settlement.slip_rows import Locked
+from settlement.table_limits import check_spots
 from settlement.wallets import calls, debits
 from tables.models.sources import SILENT_AFTER
 
@@ -48,10 +50,17 @@ class SlipRequest(NamedTuple):
     wagers: Sequence[Wager]
     key: str
     clock: Clock
+    #: Its debit, once the operator's wallet has taken it.
+    paid: debits.Paid | None = None
 
     def record(self, refusal: Refusal) -> None:
-        session, round_id, wagers, key, clock = self
+        session, round_id, wagers, key, clock, _ = self
         record_refusal(session, refusal, round_id=round_id, wagers=wagers, key=key, now=clock())
+
+
+#: A slip's receipt or, if the operator holds the money, the debit to wait for.
+Step = Receipt | debits.Begun | debits.UnderWay
+Outcome = Step | Refusal | Locked
 
 
 def place(session: Session, *, round_id: int, wagers: Sequence[Wager], key: str, clock: Clock) -> Receipt:
@@ -63,25 +72,35 @@ def place(session: Session, *, round_id: int, wagers: Sequence[Wager], key: str,
     return receipt
 
 
-def submit(slip: SlipRequest) -> Receipt | debits.Begun | debits.UnderWay:
-    """Place a slip's bets and return the receipt or, if the operator holds the money, the debit to wait for.
+def submit(slip: SlipRequest) -> Step:
+    """Place one slip, waiting for its locks. `wallets.betting.finish` takes a debit from there."""
+    [outcome] = submit_all([slip], wait=True)
+    if isinstance(outcome, Refusal | Locked):
+        raise outcome
+    return outcome
 
-    `wallets.betting.finish` takes a debit from there. A Refusal moves no money, and is recorded for staff.
+
+def submit_all(slips: Sequence[SlipRequest], *, wait: bool = False) -> list[Outcome]:
+    """Place the slips of different players in one transaction, and return each one's outcome.
+
+    A refusal moves no money, and is recorded for staff. Without `wait`, a slip whose lock another transaction
+    holds is left as `Locked`, so that it cannot hold up the rest.
     """
-    try:
-        if step := _place(slip, paid=None):
-            return step
-        raise debits.unavailable()  # after the commit: a rollback costs a connection its prepared statements
-    except Refusal as refusal:
-        slip.record(refusal)
-        raise
-
-
-def take_paid(slip: SlipRequest, paid: debits.Paid) -> Receipt:
-    """Check a slip again and place it, now that the operator's wallet has taken its debit."""
-    receipt = _place(slip, paid)
-    assert isinstance(receipt, Receipt)
-    return receipt
+    assert len({slip.session.player_id for slip in slips}) == len(slips), "a wallet is read only once"
+    asked = [slip_rows.Asked(slip.session.player_id, slip.round_id, slip.key) for slip in slips]
+    with transaction.atomic():
+        held = slip_rows.lock(asked, wait=wait)
+        # The clock is read this late, so that neither a slow request nor a queue gains any betting time.
+        batch = _Batch(slips[0].clock(), wait=wait)
+        bettors = slip_rows.read([each for each in asked if each.player in held], batch.now)
+        for slip in slips:
+            if (player := slip.session.player_id) in held:
+                batch.add(slip, held[player], bettors[player])
+        batch.write()
+    counters.count("bets", len(batch.bets))
+    for refused in batch.refused:
+        counters.count(f"refused:{refused.code}")
+    return [batch.outcomes.get(each.player) or Locked() for each in asked]
 
 
 def is_open(round_id: int, now: datetime) -> bool:
@@ -102,7 +121,13 @@ def record_refusal(
     now: datetime,
 ) -> None:
     counters.count(f"refused:{refusal.code}")
-    refused = RefusedBet(
+    prepared.insert(_refused(session, refusal, round_id, wagers, key, now))
+
+
+def _refused(
+    session: Session, refusal: Refusal, round_id: int | None, wagers: Sequence[Wager], key: str, now: datetime
+) -> RefusedBet:
+    return RefusedBet(
         player_id=session.player_id,
         round_id=round_id,
         key=key,
@@ -111,112 +136,103 @@ def record_refusal(
         **columns("detail", refusal.text),
         at=now,
     )
-    prepared.insert(refused)
 
 
-@transaction.atomic
-def _place(slip: SlipRequest, paid: debits.Paid | None) -> Receipt | debits.Begun | debits.UnderWay | None:
-    """Check a slip, and then write it or begin its debit. Return None if its wallet keeps failing."""
-    session, round_id, wagers, key, clock = slip
-    ids = {"player": session.player_id, "round": round_id}
-    fingerprint = hashlib.blake2b(msgspec.json.encode([round_id, wagers]), digest_size=16).hexdigest()
+class _Batch:
+    """Checks slips whose locks are held, and collects their rows.
 
-    balance, stream_id, round_is_free = _lock(session.player_id, round_id)
-    # Read the clock this late, so that a slow request body or a stalled first attempt gains no betting time.
-    now = clock()
-    found = sql.run_prepared("read_bettor", **ids, key=key, now=now, silent_since=now - SILENT_AFTER)
-    slip_id, suspended, sandbox, seamless, excluded, has_limits = found[0][2:8]
-    checked_at, operator_minutes, own_minutes, *about_round = found[0][8:]
-    digest, number, round_key, cutoff, table, private, *columns = about_round
-    access = table_access.from_row(session.scale, *columns)
-    if slip_id:
-        return _first_receipt(slip_id, fingerprint)
-    payer = debits.read_payer(session, key) if seamless and not paid else None
-    if payer and payer.under_way:
-        _require_same(payer.under_way.fingerprint, fingerprint)
-        return payer.under_way
-    if suspended:
-        raise players.suspension()
-    if stream_id is None or (table and not access.may_see(table, private)):
-        raise Refusal("INVALID_REQUEST", phrases.NO_SUCH_ROUND(id=round_id), 404)
-    if excluded:
-        raise Refusal("PLAYER_EXCLUDED", phrases.EXCLUDED(), 403)
-    if not (round_is_free and digest):
-        raise betting_closed()
-    if (operator_minutes or own_minutes) and not paid:
-        minutes = play_sessions.interval(operator_minutes, own_minutes)
-        checked_at = checked_at and checked_at.replace(tzinfo=UTC)
-        play_sessions.require_checked(session.player_id, checked_at, minutes, now)
-    terms = table_settings.for_betting(digest)
-
-    stakes: Counter[str] = Counter()
-    for wager in wagers:
-        stakes[wager.spot] += wager.stake
-    check_spots(terms, number, stakes, {spot: total for spot, total, *_ in found}, access.limits)
-    holds = [wager.stake * GAMES[terms.game].hold_multiple(wager.spot, terms.rules) for wager in wagers]
-    if has_limits:
-        player_protection.check(session.player_id, stake=stakes.total(), held=sum(holds), now=now)
-    if sum(holds) > balance and not (seamless or paid):
-        raise Refusal("INSUFFICIENT_FUNDS", phrases.INSUFFICIENT_FUNDS(held=sum(holds), balance=balance), 422)
-    if not sandbox:  # whose bets cost the house nothing, and must not crowd out real ones
-        add_exposure(terms, round_id, stakes, session.scale, only_check=bool(payer))
-
-    if payer:
-        round_ = debits.OpenRound(round_id, round_key, table, terms.game, cutoff.replace(tzinfo=UTC))
-        to_take = [calls.Stake(*wager, held) for wager, held in zip(wagers, holds, strict=True)]
-        return debits.begin(payer, round_, to_take, key=key, fingerprint=fingerprint, now=now)
-    return _write(slip, holds, paid, fingerprint=fingerprint, balance=balance, now=now)
-
-
-def _write(
-    slip: SlipRequest,
-    holds: list[int],
-    paid: debits.Paid | None,
-    *,
-    fingerprint: str,
-    balance: int,
-    now: datetime,
-) -> Receipt:
-    """Write a slip that has passed its checks: its bets, their rows in the ledger and the operator's feed."""
-    session, round_id, wagers, key, _ = slip
-    if paid:
-        balance += sum(holds)
-        debits.take(paid, session, amount=sum(holds), round_id=round_id, wallet_after=balance, now=now)
-    balance_after = paid.balance if paid else balance - sum(holds)
-    written = sql.run_combined(
-        "write_slip",
-        player=session.player_id,
-        round=round_id,
-        operator=session.operator_id,
-        currency=session.currency,
-        key=key,
-        fingerprint=fingerprint,
-        wagers=sql.Rows((place, *wager, holds[place]) for place, wager in enumerate(wagers)),
-        held=sum(holds),
-        balance=balance,
-        balance_after=balance_after,
-        now=now,
-    )
-    counters.count("bets", len(wagers))
-    bets = [
-        BetView(bet_id, round_id, *wager, held, "open", None, None, iso_time(now))
-        for (bet_id, *_), wager, held in zip(sorted(written), wagers, holds, strict=True)
-    ]
-    return Receipt(bets, balance_after)
-
-
-def _lock(player_id: int, round_id: int) -> tuple[int, int | None, bool]:
-    """Lock the wallet, and then the round and its gate.
-
-    Return the balance, the round's stream if there is such a round, and whether the round was free.
+    Nothing is written for a slip until it has passed every check, so a refusal has nothing to roll back.
     """
-    ids = {"player": player_id, "round": round_id}
-    if connection.features.has_select_for_update:
-        keys = {"round_key": locks.Kind.ROUND.key(round_id), "gate_keys": locks.Kind.GATE.key(0)}
-        [(balance, stream_id, is_free, _)] = sql.run_prepared("lock_for_bet", **ids, **keys)
-        return balance, stream_id, is_free
-    [(balance, stream_id)] = sql.run_prepared("lock_wallet_for_bet", **ids)
-    return balance, stream_id, stream_id is not None and locks.for_bet(round_id, stream_id)
+
+    def __init__(self, now: datetime, *, wait: bool) -> None:
+        self.now = now
+        self.exposures = Exposures(wait=wait)
+        #: By player.
+        self.outcomes: dict[int, Outcome] = {}
+        self.slips: list[slip_rows.NewSlip] = []
+        self.bets: list[slip_rows.NewBet] = []
+        self.refused: list[RefusedBet] = []
+
+    def add(self, slip: SlipRequest, held: slip_rows.Held, bettor: slip_rows.Bettor) -> None:
+        session, round_id, wagers, key, _, paid = slip
+        try:
+            self.outcomes[session.player_id] = self._check(slip, held, bettor)
+        except Locked as locked:
+            self.outcomes[session.player_id] = locked
+        except Refusal as refusal:
+            self.outcomes[session.player_id] = refusal
+            if not paid:  # or it is recorded along with its rollback
+                self.refused.append(_refused(session, refusal, round_id, wagers, key, self.now))
+
+    def write(self) -> None:
+        """Write what was added, and put the bets into their receipts."""
+        prepared.insert_all(self.refused)
+        self.exposures.save()
+        placed_at = iso_time(self.now)
+        for pk, bet in zip(slip_rows.write(self.slips, self.bets, self.now), self.bets, strict=True):
+            receipt = self.outcomes[bet.player]
+            assert isinstance(receipt, Receipt)
+            receipt.bets.append(
+                BetView(pk, bet.round, bet.spot, bet.stake, bet.held, "open", None, None, placed_at)
+            )
+
+    def _check(self, slip: SlipRequest, held: slip_rows.Held, bettor: slip_rows.Bettor) -> Step:
+        """Check a slip, and then accept it or begin its debit."""
+        session, round_id, wagers, key, _, paid = slip
+        fingerprint = hashlib.blake2b(msgspec.json.encode([round_id, wagers]), digest_size=16).hexdigest()
+        if bettor.slip_id:
+            return _first_receipt(bettor.slip_id, fingerprint)
+        payer = debits.read_payer(session, key) if bettor.seamless and not paid else None
+        if payer and payer.under_way:
+            _require_same(payer.under_way.fingerprint, fingerprint)
+            return payer.under_way
+        access = table_access.from_row(session.scale, *bettor.access)
+        if bettor.suspended:
+            raise players.suspension()
+        if not held.round_exists or (bettor.table and not access.may_see(bettor.table, bettor.private)):
+            raise Refusal("INVALID_REQUEST", phrases.NO_SUCH_ROUND(id=round_id), 404)
+        if bettor.excluded:
+            raise Refusal("PLAYER_EXCLUDED", phrases.EXCLUDED(), 403)
+        if not (held.round_is_free and bettor.terms):
+            raise betting_closed()
+        if not paid:
+            minutes = play_sessions.interval(bettor.operator_minutes, bettor.own_minutes)
+            play_sessions.require_checked(session.player_id, bettor.checked_at, minutes, self.now)
+        terms = table_settings.for_betting(bettor.terms)
+
+        stakes: Counter[str] = Counter()
+        for wager in wagers:
+            stakes[wager.spot] += wager.stake
+        check_spots(terms, bettor.number, stakes, bettor.staked, access.limits)
+        holds = [wager.stake * GAMES[terms.game].hold_multiple(wager.spot, terms.rules) for wager in wagers]
+        if bettor.has_limits:
+            player_protection.check(session.player_id, stake=stakes.total(), held=sum(holds), now=self.now)
+        if sum(holds) > held.balance and not (bettor.seamless or paid):
+            detail = phrases.INSUFFICIENT_FUNDS(held=sum(holds), balance=held.balance)
+            raise Refusal("INSUFFICIENT_FUNDS", detail, 422)
+        # A sandbox's bets cost the house nothing, and must not crowd out real ones.
+        costs = {} if bettor.sandbox else self.exposures.check(terms, round_id, stakes, session.scale)
+
+        if payer:
+            round_ = debits.OpenRound(round_id, bettor.round_key, bettor.table, terms.game, bettor.cutoff)
+            to_take = [calls.Stake(*wager, hold) for wager, hold in zip(wagers, holds, strict=True)]
+            return debits.begin(payer, round_, to_take, key=key, fingerprint=fingerprint, now=self.now)
+        receipt = self._accept(slip, holds, fingerprint=fingerprint, balance=held.balance)
+        self.exposures.add(round_id, costs)
+        return receipt
+
+    def _accept(self, slip: SlipRequest, holds: list[int], *, fingerprint: str, balance: int) -> Receipt:
+        session, round_id, wagers, key, _, paid = slip
+        player, total = session.player_id, sum(holds)
+        if paid:
+            balance += total
+            debits.take(paid, session, amount=total, round_id=round_id, wallet_after=balance, now=self.now)
+        shown = paid.balance if paid else balance - total
+        self.slips.append(slip_rows.NewSlip(player, round_id, key, fingerprint, total, balance, shown))
+        who = (player, round_id, key, session.operator_id, session.currency)
+        for wager, hold in zip(wagers, holds, strict=True):
+            self.bets.append(slip_rows.NewBet(len(self.bets), *who, *wager, hold))
+        return Receipt([], shown)
 
 
 def _first_receipt(slip_id: int, fingerprint: str) -> Receipt:

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from django.db import transaction
+from msgspec import Struct
 
 from common.errors import Refusal
 from settlement import phrases, play_sessions, sql
@@ -103,16 +104,23 @@ def authenticate_operator(token: str, now: datetime) -> OperatorKey | None:
 
 
 def authenticate(token: str, now: datetime) -> Session | None:
-    """Return the session of a valid player token, or None.
+    """Return the session of a valid player token, or None."""
+    return authenticate_all([token], now)[token]
 
-    It uses prepared SQL, because it runs for every bet.
-    """
-    for *who, decimals, multiplier in sql.run_prepared(
-        "read_session", digest=PlayerToken.digest_of(token), now=now
-    ):
-        token_id, player_id, operator_id, currency = who
-        return Session(token_id, player_id, operator_id, currency, _scale(decimals, str(multiplier)))
-    return None
+
+class _Token(Struct):
+    digest: str
+
+
+def authenticate_all(tokens: Iterable[str], now: datetime) -> dict[str, Session | None]:
+    """Return each token's session, or None for one that is not valid. It takes one prepared statement."""
+    digests = {token: PlayerToken.digest_of(token) for token in tokens}
+    rows = sql.run_prepared("read_sessions", tokens=sql.Records(map(_Token, digests.values())), now=now)
+    found = {
+        digest: Session(token_id, player_id, operator_id, currency, _scale(decimals, str(multiplier)))
+        for digest, token_id, player_id, operator_id, currency, decimals, multiplier in rows
+    }
+    return {token: found.get(digest) for token, digest in digests.items()}
 
 
 @lru_cache(maxsize=1024)

@@ -1,6 +1,5 @@
-"""A table's limits as they hold for one player: each spot's minimum and maximum, and the cap on exposure."""
+"""A table's limits as they hold for one player: each spot's minimum and maximum."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,9 +12,8 @@ from common.phrases import LIST, Text, term
 from rounds.games import GAMES
 from rounds.public_state import TableView, limits
 from rounds.table_settings import TableTerms
-from settlement import phrases, sql
+from settlement import phrases
 
-MICRO = 10**6
 MOST_CHIPS = 6
 
 
@@ -64,36 +62,21 @@ def check_spots(
         if name not in spots:
             raise Refusal(
                 "UNKNOWN_SPOT",
-                phrases.NO_SUCH_SPOT(spot=name, spots=LIST.join(_spot(terms, each) for each in spots)),
+                phrases.NO_SUCH_SPOT(spot=name, spots=LIST.join(spot_term(terms, each) for each in spots)),
                 422,
             )
         least, most = own.narrow(*limits(Fraction(spots[name].min), Fraction(spots[name].max), own.scale))
         if own.most is not None and least > most:
-            raise Refusal("UNKNOWN_SPOT", phrases.SPOT_OUTSIDE_LIMITS(spot=_spot(terms, name)), 422)
+            raise Refusal("UNKNOWN_SPOT", phrases.SPOT_OUTSIDE_LIMITS(spot=spot_term(terms, name)), 422)
         total = before.get(name, 0) + stake
         if total < least:
-            raise Refusal("BELOW_MINIMUM", phrases.BELOW_MINIMUM(spot=_spot(terms, name), least=least), 422)
+            raise Refusal(
+                "BELOW_MINIMUM", phrases.BELOW_MINIMUM(spot=spot_term(terms, name), least=least), 422
+            )
         if total > most:
-            detail = phrases.ABOVE_MAXIMUM(spot=_spot(terms, name), most=most, total=total)
+            detail = phrases.ABOVE_MAXIMUM(spot=spot_term(terms, name), most=most, total=total)
             raise Refusal("ABOVE_MAXIMUM", detail, 422)
 
 
-def add_exposure(
-    terms: TableTerms, round_id: int, stakes: Counter[str], scale: Fraction, *, only_check: bool = False
-) -> None:
-    """Add the stakes to each spot's exposure, and refuse the slip if one goes over the table's cap.
-
-    Slips on the same spot wait for its row lock. They lock the rows in the order of the spots' names.
-    """
-    if terms.max_exposure is None:
-        return
-    statement = "read_exposure" if only_check else "add_exposure"
-    cap = int(terms.max_exposure * MICRO)
-    for spot, stake in sorted(stakes.items()):
-        cost = math.ceil(stake * GAMES[terms.game].top_odds(spot, terms.rules) * MICRO / scale)
-        if cost > cap or sql.run_prepared(statement, round=round_id, spot=spot, micro_units=cost)[0][0] > cap:
-            raise Refusal("TABLE_EXPOSURE", phrases.TABLE_EXPOSURE(spot=_spot(terms, spot)), 422)
-
-
-def _spot(terms: TableTerms, name: str) -> Text:
+def spot_term(terms: TableTerms, name: str) -> Text:
     return term(GAMES[terms.game].spots[name].label, name)

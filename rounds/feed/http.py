@@ -30,6 +30,7 @@ def authenticate_source(token: str, now: datetime) -> Source:
     All of a source's tokens and endpoints share one limit.
     """
     source = sources.authenticate(token, now)
+    throttling.note_valid(token)
     throttling.count_request("source", f"source {source.pk}")
     return source
 

@@ -1,7 +1,8 @@
 """All of Cutcard's hand-written SQL: the hot paths, and the audit. Most of it runs on SQLite too.
 
 Each statement in a `.sql` file here follows a `-- name:` line. In a statement, `{name}` includes the
-statement with that name or a word from `DIALECTS`, and a `Rows` parameter fills its `{name}` with values.
+statement with that name or a word from `DIALECTS`. A `Rows` parameter fills its `{name}` with values, and a
+`Records` parameter with a table.
 """
 
 import re
@@ -11,6 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from django.db import DEFAULT_DB_ALIAS, connections
 
 from common import prepared
@@ -25,6 +27,7 @@ INCLUDE = re.compile(r"\{(\w+)\}")
 DIALECTS = {
     "for_update": {"postgresql": "FOR NO KEY UPDATE", "sqlite": ""},
     "json_agg": {"postgresql": "jsonb_agg", "sqlite": "json_group_array"},
+    "json_object_agg": {"postgresql": "json_object_agg", "sqlite": "json_group_object"},
     "json_length": {"postgresql": "jsonb_array_length", "sqlite": "json_array_length"},
     "json_object": {"postgresql": "jsonb_build_object", "sqlite": "json_object"},
 }
@@ -32,6 +35,17 @@ DIALECTS = {
 
 class Rows(list[Sequence[object]]):
     """The rows of a VALUES list."""
+
+
+class Records(list[msgspec.Struct]):
+    """A table of structs, whose fields are integers and strings. It may not be empty.
+
+    It is sent as one JSON value, so that one prepared statement serves any number of rows.
+    """
+
+
+#: What a parameter puts into a statement's text: the rows and columns of `Rows`, or the struct of `Records`.
+Shape = tuple[int, int] | type[msgspec.Struct]
 
 
 def run(name: str, /, **params: object) -> list[Any]:
@@ -64,11 +78,14 @@ def run_combined(name: str, /, **params: object) -> list[Any]:
 def _bind(name: str, params: dict[str, object]) -> tuple[str, dict[str, Any]]:
     db = connections[DEFAULT_DB_ALIAS]
     values: dict[str, Any] = {}
-    shapes = []
+    shapes: list[tuple[str, Shape]] = []
     for key, value in params.items():
         if isinstance(value, Rows):
-            shapes.append((key, len(value), len(value[0])))
+            shapes.append((key, (len(value), len(value[0]))))
             values |= {f"{key}_{r}_{c}": cell for r, row in enumerate(value) for c, cell in enumerate(row)}
+        elif isinstance(value, Records):
+            shapes.append((key, type(value[0])))
+            values[key] = msgspec.json.encode(value).decode()
         else:
             values[key] = value
     for key, value in values.items():
@@ -78,11 +95,28 @@ def _bind(name: str, params: dict[str, object]) -> tuple[str, dict[str, Any]]:
 
 
 @lru_cache(maxsize=1024)
-def _expand(name: str, shapes: tuple[tuple[str, int, int], ...], vendor: str) -> str:
+def _expand(name: str, shapes: tuple[tuple[str, Shape], ...], vendor: str) -> str:
     if name in DIALECTS:
         return DIALECTS[name][vendor]
-    for key, rows, columns in shapes:
-        if key == name:
-            cells = (", ".join(f"%({key}_{r}_{c})s" for c in range(columns)) for r in range(rows))
+    match dict(shapes).get(name):
+        case (rows, columns):
+            cells = (", ".join(f"%({name}_{r}_{c})s" for c in range(columns)) for r in range(rows))
             return ", ".join(f"({row})" for row in cells)
+        case type() as struct:
+            return _table_of(name, struct, vendor)
     return INCLUDE.sub(lambda inner: _expand(inner[1], shapes, vendor), STATEMENTS[name])
+
+
+def _table_of(name: str, struct: type[msgspec.Struct], vendor: str) -> str:
+    fields = msgspec.structs.fields(struct)
+    if vendor != "postgresql":
+        columns = ", ".join(f"""json_extract(value, '$.{each.name}') AS "{each.name}\"""" for each in fields)
+        return f"(SELECT {columns} FROM json_each(%({name})s))"
+    columns = ", ".join(f'"{each.name}" {"bigint" if each.type is int else "varchar"}' for each in fields)
+    # The planner expects 100 rows of any function, and would scan a small table for them. The test is always
+    # true, but it is expected to leave one row, so every row is looked up by index.
+    first = fields[0].name
+    return (
+        f"(SELECT * FROM json_to_recordset(CAST(%({name})s AS json)) AS given ({columns})"
+        f' WHERE "{first}" IS NOT DISTINCT FROM "{first}")'
+    )

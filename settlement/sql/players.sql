@@ -1,9 +1,10 @@
--- name: read_session
-SELECT t.id, p.id, p.operator_id, c.code, c.decimals, c.multiplier
-FROM settlement_playertoken t
+-- name: read_sessions
+SELECT t.digest, t.id, p.id, p.operator_id, c.code, c.decimals, c.multiplier
+FROM {tokens} given
+JOIN settlement_playertoken t ON t.digest = given.digest
 JOIN settlement_player p ON p.id = t.player_id
 JOIN settlement_currency c ON c.code = p.currency_id
-WHERE t.digest = %(digest)s AND t.ends_at > %(now)s AND p.erased_at IS NULL
+WHERE t.ends_at > %(now)s AND p.erased_at IS NULL
 
 -- name: net_result
 -- Goodwill is for all of a player's bets on a round, so it counts only if all of them do.

@@ -20,9 +20,8 @@ VALUES (
 )
 RETURNING id
 
--- name: take_debit
-WITH debit AS ({end_debit}), entry AS ({post_debit}), word AS ({remember_balances})
-SELECT key FROM debit
+-- name: post_taken_debit
+WITH entry AS ({post_debit}) {remember_balances}
 
 -- name: end_debit
 -- The state is tested, and not `ended_at`, so that a kept plan never scans an index of all the open calls.

@@ -77,8 +77,8 @@ def read_payer(session: Session, key: str) -> Payer:
 
 def begin(
     payer: Payer, round_: OpenRound, stakes: list[calls.Stake], *, key: str, fingerprint: str, now: datetime
-) -> Begun | None:
-    """Store a debit for a slip that has passed its checks, or return None if the wallet keeps failing."""
+) -> Begun:
+    """Store a debit for a slip that has passed its checks, or refuse it if the wallet keeps failing."""
     player = payer.token.player
     call = calls.Debit(
         id=calls.new_id(),
@@ -94,7 +94,7 @@ def begin(
     )
     endpoint = client.Endpoint.of(player.operator, now)
     if not client.for_players(player.operator_id, call.name).admit(endpoint, call):
-        return None
+        raise unavailable()
     [(pk,)] = sql.run_prepared(
         "insert_debit",
         id=call.id,
@@ -115,11 +115,10 @@ def take(
     paid: Paid, session: Session, *, amount: int, round_id: int, wallet_after: int, now: datetime
 ) -> None:
     """End a debit as done, and post its money to the locked wallet, which the slip then empties again."""
-    was_open = sql.run_combined(
-        "take_debit",
-        call=paid.pk,
-        state=State.DONE.value,
-        refusal=None,
+    if not sql.run_prepared("end_debit", call=paid.pk, state=State.DONE.value, refusal=None, now=now):
+        raise unavailable()
+    sql.run_combined(
+        "post_taken_debit",
         player=session.player_id,
         currency=session.currency,
         amount=amount,
@@ -128,8 +127,6 @@ def take(
         words=sql.Rows([(session.player_id, paid.balance, now)]),
         now=now,
     )
-    if not was_open:
-        raise unavailable()
 
 
 @transaction.atomic

@@ -13,6 +13,9 @@ from common.errors import Refusal
 from settlement import players
 from tables.sources import bearer_token
 
+#: The key in a request's ASGI scope of what the server has already found for some tokens.
+FOUND = "cutcard.found"
+
 
 class BearerAuthentication(BaseAuthentication):
     """Authenticates by bearer token. A bad token is refused at once, because no route has another method."""
@@ -23,10 +26,12 @@ class BearerAuthentication(BaseAuthentication):
 
     def authenticate(self, request: Request) -> tuple[None, object]:
         token = bearer_token(request.META.get("HTTP_AUTHORIZATION", ""))
-        found = type(self).find(token, timezone.now())
+        known = getattr(request, "scope", {}).get(FOUND, {})
+        found = known[token] if token in known else type(self).find(token, timezone.now())
         if found is None:
             detail = f"Send {self.wanted} that has not ended, as `Authorization: Bearer <token>`."
             raise Refusal("UNAUTHENTICATED", detail, 401)
+        throttling.note_valid(token)
         throttling.count_request(self.caller, token)
         return None, found
 

@@ -16,6 +16,9 @@ from settlement.models import Bet
 from settlement.public_bets import BetView, bet_view
 from settlement.wallets import betting
 
+#: The key in a request's ASGI scope of the server's `SlipQueue`. Without one, a slip is placed on its own.
+SLIP_QUEUE = "cutcard.slip_queue"
+
 
 class Bets(PlayerAPIView):
     @describe("list_bets", {200: Page[BetView]}, parameters=[query("round", "Only this round's."), *PAGED])
@@ -68,6 +71,8 @@ class Bets(PlayerAPIView):
         parsing.note_ignored(request, ignored)
         wagers = [bets.Wager(wager.spot, wager.stake) for wager in slip.bets]
         asked = bets.SlipRequest(self.session, slip.round, wagers, key, clock=timezone.now)
+        if queue := getattr(request, "scope", {}).get(SLIP_QUEUE):
+            return self.defer(partial(betting.finish, asked, None, submit=queue.submit), 201)
         step = bets.submit(asked)
         if isinstance(step, bets.Receipt):
             return json_response(step, 201)

@@ -45,8 +45,11 @@ ERRORS = {
         422, "It would pass one of the player's own limits, or one that the operator's wallet keeps."
     ),
     "CREDIT_LIMIT": Error(422, "The operator's deposits, less its withdrawals, would pass its credit limit."),
-    "RATE_LIMITED": Error(429, "Too many requests with this token. Wait for `Retry-After` seconds."),
+    "RATE_LIMITED": Error(
+        429, "Too many requests from this token or address. Wait for `Retry-After` seconds."
+    ),
     "INTERNAL_ERROR": Error(500, "The server failed. Send the same request again, with the same key."),
+    "BUSY": Error(503, "Too much is waiting. After `Retry-After` seconds, send it again with the same key."),
     "UNAVAILABLE": Error(503, "The database is unavailable. Send the same request again, with the same key."),
     "WALLET_UNAVAILABLE": Error(503, "The operator's wallet did not answer. There is no bet; try again."),
 }
@@ -57,5 +60,6 @@ ON_EVERY_ROUTE = (
     "METHOD_NOT_ALLOWED",
     "RATE_LIMITED",
     "INTERNAL_ERROR",
+    "BUSY",
     "UNAVAILABLE",
 )

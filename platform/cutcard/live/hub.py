@@ -39,7 +39,11 @@ class StateMessage(msgspec.Struct):
 
 
 class Hub:
-    def __init__(self) -> None:
+    def __init__(self, *, on_demand: bool = False) -> None:
+        """With `on_demand`, the hub does not listen to the bus until it has had a client."""
+        self.is_wanted = asyncio.Event()
+        if not on_demand:
+            self.is_wanted.set()
         self.sessions: dict[Client, players.Session] = {}
         self.players: dict[int, set[Client]] = {}
         self.subscribers: defaultdict[str, TableSubscribers] = defaultdict(TableSubscribers)
@@ -48,7 +52,7 @@ class Hub:
 
     async def run(self) -> None:
         await asyncio.gather(
-            bus.listen(self, subscribed=self.maybe_lost_message.set),
+            self.listen(),
             repeat_forever(self.repair_tables, sooner_if=self.maybe_lost_message),
             repeat_forever(self.end_lapsed_sessions),
             repeat_forever(self.refresh_access),
@@ -56,9 +60,14 @@ class Hub:
             repeat_forever(lambda: asyncio.to_thread(totals.report, sockets=len(self.sessions))),
         )
 
+    async def listen(self) -> None:
+        await self.is_wanted.wait()
+        await bus.listen(self, subscribed=self.maybe_lost_message.set)
+
     # Connections and subscriptions
 
     async def add_client(self, client: Client, session: players.Session) -> None:
+        self.is_wanted.set()
         self.sessions[client] = session
         self.players.setdefault(session.player_id, set()).add(client)
         await bus.announce([session.player_id])

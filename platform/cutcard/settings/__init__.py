@@ -78,10 +78,10 @@ WALLET_CONNECTIONS = int(matching("WALLET_CONNECTIONS", "64", "[1-9][0-9]{0,2}",
 ROOT_URLCONF = "cutcard.urls"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 
-# Requests a second, for each credential in each web process.
+# Requests a second, in each web process, for each credential or, without one, each address.
 RATE_LIMITS = {
     caller: int(matching(f"RATE_LIMIT_{caller.upper()}", rate, "[0-9]{1,9}", "a number, or 0 for no limit"))
-    for caller, rate in [("player", "100"), ("operator", "2000"), ("source", "5000")]
+    for caller, rate in [("player", "100"), ("operator", "2000"), ("source", "5000"), ("anonymous", "20")]
 }
 
 # The API and the feed carry a token and no cookie, so they skip the middleware that only pages need.

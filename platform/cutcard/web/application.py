@@ -10,20 +10,23 @@ from django.urls import get_resolver, path, re_path
 
 from cutcard.live.consumer import LiveConsumer
 from cutcard.live.hub import Hub
-from cutcard.web import cors, health
+from cutcard.web import cors, health, slip_pool
 from cutcard.web.feed_pool import FeedPool
 from cutcard.web.feed_socket import FeedSocket
-from cutcard.web.pools import ApiPool, PagePool, Receive, Scope, Send, respond
+from cutcard.web.pools import ApiPool, PagePool, ProbePool, respond
+from cutcard.web.scopes import Receive, Scope, Send
 
 
 class Application:
-    def __init__(self) -> None:
+    def __init__(self, *, for_feed: bool = False) -> None:
+        """A process that is `for_feed` can serve anything, but expects only the feed."""
+        self.slips = slip_pool.SlipPool(settings.SLIP_THREADS)
         self.api = ApiPool(settings.API_THREADS)
         self.feed = FeedPool(settings.FEED_THREADS)
-        self.probes = ApiPool(2)
+        self.probes = ProbePool(2)
         self.pages = PagePool(settings.ADMIN_THREADS)
         self.portal = PagePool(settings.PORTAL_THREADS)  # so that operators' exports cannot hold up staff
-        self.hub = Hub()
+        self.hub = Hub(on_demand=for_feed)
         routes: list[Any] = [
             path("ws/v1/live", LiveConsumer.as_asgi(hub=self.hub)),  # type: ignore[arg-type]
             path("ingest/v1/stream", FeedSocket(self.feed.threads)),  # type: ignore[arg-type]
@@ -37,6 +40,8 @@ class Application:
             await self.lifespan(receive, send)
         elif scope["type"] == "websocket":
             await self.sockets(scope, receive, send)
+        elif scope["path"] == slip_pool.PATH and scope["method"] == "POST":
+            await self.slips(scope, receive, send)
         elif scope["path"].startswith("/api/"):
             await self.api(scope, receive, send)
         elif scope["path"].startswith("/ingest/"):

@@ -9,25 +9,39 @@ from django.template.loader import render_to_string
 from django.views import defaults
 from django.views.decorators.csrf import csrf_exempt
 
+from common import errors
 from common.errors import problem
-from common.outages import TimedOut
+from common.outages import LockTimedOut, TimedOut
 
 API_PREFIXES = ("/api/", "/ingest/")
 
 
 def unavailable(detail: str = "The database is not answering. Send the same request again.") -> HttpResponse:
-    answer = problem(503, "UNAVAILABLE", detail)
-    answer["Retry-After"] = "1"
-    return answer
+    return problem(503, "UNAVAILABLE", detail)
+
+
+def api_outage(error: OperationalError) -> HttpResponse:
+    return errors.problem_response(errors.busy()) if isinstance(error, LockTimedOut) else unavailable()
 
 
 def outage(request: HttpRequest, error: OperationalError) -> HttpResponse:
     """Answer 503, with a page if a person asked for one."""
-    if request.path.startswith(API_PREFIXES) or "text/html" not in request.headers.get("Accept", ""):
-        return unavailable()
-    # Rendered without the request, whose user and session are in the database.
-    page = render_to_string("503.html", {"timed_out": isinstance(error, TimedOut)})
-    return HttpResponse(page, status=503, headers={"Retry-After": "1"})
+    if not _wants_page(request.path, request.headers.get("Accept", "")):
+        return api_outage(error)
+    return _page(timed_out=isinstance(error, TimedOut), busy=isinstance(error, LockTimedOut))
+
+
+def busy(path: str, accept: str) -> HttpResponse:
+    return _page(busy=True) if _wants_page(path, accept) else errors.problem_response(errors.busy())
+
+
+def _wants_page(path: str, accept: str) -> bool:
+    return "text/html" in accept and not path.startswith(API_PREFIXES)
+
+
+def _page(**why: bool) -> HttpResponse:
+    """Render the page without the request, whose user and session are in the database."""
+    return HttpResponse(render_to_string("503.html", why), status=503, headers={"Retry-After": "1"})
 
 
 def internal_error() -> HttpResponse:

@@ -15,14 +15,14 @@ from channels.db import DatabaseSyncToAsync
 from django.db import OperationalError
 from django.utils import timezone
 
-from common import errors
+from common import errors, throttling
 from common.errors import Refusal
+from common.outages import LockTimedOut
 from cutcard.web.database_probe import wait_unless_database_down
-from cutcard.web.pools import Receive, Scope, Send
+from cutcard.web.scopes import Receive, Scope, Send, address_of, token_of
 from rounds.feed import framing
 from rounds.feed.http import weigh_unread
 from rounds.feed.socket_session import SocketSession, error
-from tables import sources
 
 T = TypeVar("T")
 
@@ -39,10 +39,9 @@ class FeedSocket:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await receive()
-        token = sources.bearer_token(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
         with suppress(OSError):  # the source has disconnected; the streams' status tells it what was stored
             try:
-                session = await self.call(partial(SocketSession, token))
+                session = await self.open_session(scope)
                 if self.sockets[session.source_id] >= MAX_SOCKETS:
                     raise Refusal("TOO_MANY_SOCKETS", f"A source may have {MAX_SOCKETS} sockets open.", 429)
             except Refusal as refusal:
@@ -59,6 +58,14 @@ class FeedSocket:
                 await send({"type": "websocket.close", "code": code})
             finally:
                 self.sockets[session.source_id] -= 1
+
+    async def open_session(self, scope: Scope) -> SocketSession:
+        try:
+            return await self.call(partial(SocketSession, token_of(scope)))
+        except Refusal as refusal:
+            if refusal.status == 401:
+                throttling.count_anonymous(address_of(scope))
+            raise
 
     async def serve_session(self, session: SocketSession, receive: Receive, send: Send) -> None:
         """Store incoming messages in batches, and send replies and notices, until the source disconnects.
@@ -95,9 +102,13 @@ class FeedSocket:
     async def call(self, function: Callable[[datetime], T]) -> T:
         on_a_thread = DatabaseSyncToAsync(function, thread_sensitive=False, executor=self.threads)
         work = asyncio.ensure_future(on_a_thread(timezone.now()))
-        with suppress(OperationalError):
+        try:
             if await wait_unless_database_down(work):
                 return work.result()
+        except LockTimedOut:
+            raise errors.busy() from None
+        except OperationalError:
+            pass
         raise Refusal("UNAVAILABLE", "The database is not answering. Connect again shortly.", 503)
 
 

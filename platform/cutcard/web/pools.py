@@ -3,12 +3,15 @@
 Django's own ASGI handler starts a thread for each request and switches to it for each middleware. Here a
 request switches once, and only after its whole body has arrived, so a slow client never occupies a thread.
 Nor does a slow wallet: a view that must wait for one hands the rest of its work back to the event loop.
+
+Each pool has a queue of its own. A request that finds it full is answered BUSY at once, without a thread.
 """
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
 from typing import Any, TypeVar
@@ -24,25 +27,29 @@ from django.db import OperationalError
 from django.http import HttpResponse
 from django.utils.module_loading import import_string
 
-from common import errors
+from common import counters, errors
+from common.errors import Refusal
 from common.outages import log_outage
 from common.threads import with_connection
 from cutcard.api.base_views import DeferredResponse
 from cutcard.web import cors, error_views
+from cutcard.web.anonymous import AnonymousLimit
 from cutcard.web.database_probe import wait_unless_database_down
+from cutcard.web.scopes import Receive, Scope, Send, token_of
+from cutcard.web.turns import Turns
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Scope = dict[str, Any]
-Receive = Callable[[], Awaitable[Mapping[str, Any]]]
-Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 
 UPLOAD_S = 30
 
 
 class RequestPool:
     """Reads a whole request, within limits of size and time, and then serves it."""
+
+    #: The requests that have a thread or wait for one.
+    in_hand = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
@@ -70,7 +77,27 @@ class RequestPool:
             return
         if size and b"content-length" not in headers:  # Django would read a chunked body as empty
             scope = {**scope, "headers": [*scope["headers"], (b"content-length", b"%d" % size)]}
+        if self.is_full():
+            counters.count("shed")
+            await respond(
+                send,
+                with_cors(
+                    scope, error_views.busy(scope["path"], headers.get(b"accept", b"").decode("latin-1"))
+                ),
+            )
+            return
         await self.serve(scope, bytes(body), send)
+
+    def is_full(self) -> bool:
+        return bool(self.in_hand >= settings.REQUEST_QUEUE)
+
+    @contextmanager
+    def counted(self) -> Iterator[None]:
+        self.in_hand += 1
+        try:
+            yield
+        finally:
+            self.in_hand -= 1
 
     async def on_too_large(self, scope: Scope) -> None:
         """Act on a request that is about to be refused unread."""
@@ -89,7 +116,8 @@ class PagePool(RequestPool):
         async def receive() -> dict[str, Any]:
             return {"type": "http.request", "body": body}
 
-        await self.application(scope, receive, send)
+        with self.counted():
+            await self.application(scope, receive, send)
 
 
 class ApiPool(RequestPool):
@@ -98,25 +126,54 @@ class ApiPool(RequestPool):
     def __init__(self, threads: int) -> None:
         self.handler = ApiHandler()
         self.threads = ThreadPoolExecutor(threads, thread_name_prefix="api")
+        self.anonymous = AnonymousLimit()
+        # Writes with one token to one route may all wait for one lock, so they get only half of the threads.
+        self.writes = Turns(at_once=max(threads // 2, 1))
 
     async def serve(self, scope: Scope, body: bytes, send: Send) -> None:
         try:
-            response = await self.run(partial(self.handler.handle, scope, body))
+            response = await self.admit(scope, body)
             if isinstance(response, DeferredResponse):
-                response = await response.finish(lambda work: self.run(partial(with_connection, work)))
+                response = await response.finish(self.in_thread)
+        except Refusal as refusal:
+            response = with_cors(scope, errors.problem_response(refusal))
         except OperationalError as error:
             log_outage(logger, error)
-            response = with_cors(scope, error_views.unavailable())
+            response = with_cors(scope, error_views.api_outage(error))
         except Exception:
             logger.exception("A request failed outside its view.")
             response = with_cors(scope, error_views.internal_error())
         await respond(send, response)
+
+    async def admit(self, scope: Scope, body: bytes) -> HttpResponse:
+        return await self.anonymous.apply(scope, partial(self.handle, scope, body))
+
+    async def handle(self, scope: Scope, body: bytes) -> HttpResponse:
+        if scope["method"] in ("GET", "HEAD", "OPTIONS"):
+            return await self.call_view(scope, body)
+        async with self.writes.take((token_of(scope), scope["path"])):
+            return await self.call_view(scope, body)
+
+    async def call_view(self, scope: Scope, body: bytes) -> HttpResponse:
+        with self.counted():
+            response: HttpResponse = await self.run(partial(self.handler.handle, scope, body))
+        return response
+
+    async def in_thread(self, work: Callable[[], T], /) -> T:
+        return await self.run(partial(with_connection, work))
 
     async def run(self, work: Callable[[], T]) -> T:
         future = asyncio.get_running_loop().run_in_executor(self.threads, work)
         if not await wait_unless_database_down(future):
             raise OperationalError("it has stopped answering")
         return future.result()
+
+
+class ProbePool(ApiPool):
+    """Serves /readyz and /metrics, which a load balancer may call often and with no token."""
+
+    async def admit(self, scope: Scope, body: bytes) -> HttpResponse:
+        return await self.call_view(scope, body)
 
 
 class ApiHandler(BaseHandler):

@@ -1,20 +1,27 @@
 """Runs the web server, and the background jobs that have no process of their own."""
 
 import asyncio
+import gc
 import logging
+import math
+import resource
 import signal
 import socket
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import uvicorn
 from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
+from django.urls import get_resolver
 
 from cutcard.ops import home_folder, workers
+from cutcard.web.application import Application
+from cutcard.web.dispatcher import Dispatcher
+from cutcard.web.processes import DispatchedServer, WebProcess
 from cutcard.web.protocol import HttpProtocol
 from rounds.blackjack import mqtt
 from settlement.wallets import sender
@@ -26,10 +33,13 @@ Job = Callable[[threading.Event], None]
 
 EMBEDDED_JOBS: list[Job] = [workers.work_in_threads, workers.run_schedule, mqtt.consume, sender.run]
 
+WEB_PROCESSES_PER_FEED_PROCESS = 4
+
 APPLICATION = "cutcard.asgi:application"
 UVICORN: dict[str, Any] = {
     "http": HttpProtocol,
     "h11_max_incomplete_event_size": 64 * 1024,
+    "backlog": 65_535,  # the system lowers it to its own limit
     "lifespan": "on",
     "log_config": None,
     "access_log": False,
@@ -45,14 +55,13 @@ def serve(
     *, host: str, port: int, on_ready: Callable[[str], None], jobs: Sequence[Job] = (), processes: int = 1
 ) -> None:
     """Serve until Ctrl-C or SIGTERM. `on_ready` gets the URL, just before the jobs start."""
+    allow_most_open_files()
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
         port = listener.getsockname()[1]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        if processes > 1:
-            listener.close()
-            on_ready(url)
-            uvicorn.run(APPLICATION, host=host, port=port, workers=processes, **UVICORN)
+        if not (settings.EMBEDDED or jobs):
+            dispatch(listener, processes, on_ready=lambda: on_ready(url))
             return
         if settings.EMBEDDED:
             try:
@@ -67,11 +76,39 @@ def serve(
         server.run([listener])
 
 
+def dispatch(listener: socket.socket, processes: int, *, on_ready: Callable[[], None]) -> None:
+    """Serve from that many web processes, and a feed process for every four of them. They are forks."""
+
+    def serve_line(line: socket.socket, for_feed: bool) -> None:
+        server = DispatchedServer(uvicorn.Config(Application(for_feed=for_feed), **UVICORN), line)
+        on_stop_signal(lambda: setattr(server, "should_exit", True))
+        server.run([])
+
+    get_resolver().check()  # imports every view, so that the forks share them
+    connections.close_all()
+    for each in connections.all():
+        each.close_pool()  # type: ignore[attr-defined]
+    gc.freeze()
+    kinds = [False] * processes + [True] * math.ceil(processes / WEB_PROCESSES_PER_FEED_PROCESS)
+    dispatcher = Dispatcher(listener, [WebProcess(serve_line, for_feed=kind) for kind in kinds])
+    on_stop_signal(lambda: setattr(dispatcher, "should_exit", True))
+    on_ready()
+    dispatcher.run()
+
+
 def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server((host, port), family=family, backlog=UVICORN["backlog"])
     except (OSError, OverflowError) as error:
         raise CommandError(f"Cannot listen on {host}:{port}; try another --port. {error}") from None
+
+
+def allow_most_open_files() -> None:
+    """Raise the limit on open files, which is often 1,024, as far as the system allows."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def on_stop_signal(stop: Callable[[], None]) -> None:

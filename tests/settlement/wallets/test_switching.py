@@ -95,7 +95,7 @@ def test_a_switch_waits_for_a_deposit_and_a_rollback_for_a_slip(wallet, studio):
     for key, stalled in [("slip first", "settlement_slip"), ("rollback first", "settlement_wallettry")]:
         slip = bets.SlipRequest(session, studio.round.pk, [bets.Wager("banker", 100)], key, studio.clock)
         pk = bets.submit(slip).pk
-        take = partial(bets.take_paid, slip, debits.Paid(pk, 0))
+        take = partial(bets.submit, slip._replace(paid=debits.Paid(pk, 0)))
         unknown = client.Answer("unknown", "")
         roll_back = partial(
             debits.give_up, pk, sam.player.pk, unknown, debits.unavailable(), now=studio.clock()

@@ -1,5 +1,6 @@
 """Sums every process's counts in Redis, so that any web server can report the installation's totals."""
 
+import os
 from collections import Counter
 from contextlib import suppress
 from functools import cache
@@ -15,7 +16,8 @@ COUNTS, SOCKETS = f"{settings.REDIS_PREFIX}counts", f"{settings.REDIS_PREFIX}soc
 #: A web process that has not reported for this long is taken as stopped, and its sockets are not counted.
 GONE_AFTER_S = 10
 
-_process = uuid4().hex
+#: The forks of one server share this.
+_server = uuid4().hex
 _embedded: Counter[str] = Counter()
 
 
@@ -31,7 +33,7 @@ def report(*, sockets: int | None = None) -> None:
         for name, amount in counts.items():
             pipeline.hincrbyfloat(COUNTS, name, amount)
         if sockets is not None:
-            pipeline.set(SOCKETS + _process, sockets, ex=GONE_AFTER_S)
+            pipeline.set(f"{SOCKETS}{_server}:{os.getpid()}", sockets, ex=GONE_AFTER_S)
         pipeline.execute()
 
 

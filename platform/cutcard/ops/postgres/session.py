@@ -7,9 +7,12 @@ import threading
 from typing import Any
 
 import psycopg
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection as django_connection
 from psycopg.conninfo import make_conninfo
+
+from common.locks import LOCK_WAIT_S
 
 SET_DEFAULTS = """
 -- A bet reads the gate after it has its locks. Any stricter level would show it an older gate.
@@ -26,6 +29,11 @@ WHERE name = 'synchronous_commit';
 -- A frozen process must not keep holding a round's or a wallet's lock. DATABASE_URL may choose the limit.
 SELECT set_config(name, '10s', false) FROM pg_settings
 WHERE name = 'idle_in_transaction_session_timeout' AND source <> 'client';
+"""
+#: A request that waits for a lock has a thread that others need. A shorter limit of the server's is kept.
+SET_LOCK_TIMEOUT = f"""
+SELECT set_config(name, LEAST(NULLIF(CAST(setting AS integer), 0), {LOCK_WAIT_S * 1000}) || 'ms', false)
+FROM pg_settings WHERE name = 'lock_timeout' AND source <> 'client'
 """
 #: In Django's parameters for a connection, and unknown to libpq.
 PSYCOPG_ONLY = ("context", "cursor_factory", "prepare_threshold")
@@ -44,6 +52,8 @@ def configure(connection: psycopg.Connection[Any]) -> None:
     _require_own_session(connection)
     connection.execute(SET_DEFAULTS, prepare=False)
     connection.execute(SET_SAFEGUARDS, prepare=False)
+    if settings.ROLE == "web":
+        connection.execute(SET_LOCK_TIMEOUT, prepare=False)
 
 
 def show(connection: psycopg.Connection[Any], setting: str) -> str:
