@@ -37,6 +37,7 @@ class Application:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
+            scope.setdefault("state", {})["slips"] = self.slips  # for `HttpProtocol`
             await self.lifespan(receive, send)
         elif scope["type"] == "websocket":
             await self.sockets(scope, receive, send)

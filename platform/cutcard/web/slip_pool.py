@@ -21,12 +21,22 @@ class SlipPool(ApiPool):
 
     def __init__(self, threads: int) -> None:
         super().__init__(threads)
+        self.expected = 0
         turn = asyncio.Lock()
         self.requests = Batcher(self.handle_all, self.in_thread, turn=turn)
         self.slips = SlipQueue(self.in_thread, turn=turn)
 
     def is_full(self) -> bool:
-        return len(self.requests.waiting) + len(self.slips.batcher.waiting) >= settings.REQUEST_QUEUE
+        waiting = len(self.requests.waiting) + len(self.slips.batcher.waiting)
+        return bool(waiting + self.expected >= settings.REQUEST_QUEUE)
+
+    def expect_one(self) -> None:
+        """Keep a place for a request that has been parsed. It gets here in the loop's next turn."""
+        self.expected += 1
+        asyncio.get_running_loop().call_soon(self.stop_expecting)
+
+    def stop_expecting(self) -> None:
+        self.expected -= 1
 
     async def handle(self, scope: Scope, body: bytes) -> HttpResponse:
         return await self.requests.submit((scope, body))
