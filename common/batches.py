@@ -1,12 +1,14 @@
 """Does the work that waits on an event loop in batches, so that a batch's items share its fixed costs."""
 
 import asyncio
+import time
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Generic, TypeVar
 
 from django.db import OperationalError
 
+from common.locks import LOCK_WAIT_S
 from common.outages import LockTimedOut
 from common.threads import InThread
 
@@ -70,13 +72,13 @@ class Batcher(Generic[Item, Result]):
             results = await self.in_thread(partial(self.work, list(batch.values())))
         except Exception as error:
             is_outage = isinstance(error, OperationalError) and not isinstance(error, LockTimedOut)
-            if is_outage or len(batch) == 1:
-                for future in batch:
-                    if not future.cancelled():
-                        future.set_exception(error)
-            else:  # one item may be to blame, and must not fail the others
-                for future, item in batch.items():
+            # One item may be to blame, and must not fail the others. So each is tried alone, for a while.
+            may_split, until = len(batch) > 1 and not is_outage, time.monotonic() + LOCK_WAIT_S
+            for future, item in batch.items():
+                if may_split and time.monotonic() < until:
                     await self._do({future: item})
+                elif not future.cancelled():
+                    future.set_exception(error)
         else:
             for future, result in zip(batch, results, strict=True):
                 if not future.cancelled():

@@ -181,15 +181,22 @@ def test_a_players_own_limit_refuses_a_bet_in_plain_words(house, launch, new_pag
     house.result(BANKER_SIX)
 
 
-def test_a_bet_whose_answer_is_lost_is_placed_once(house, launch, new_page):
-    page = launch("B1")
+def test_a_bet_that_is_turned_away_and_whose_answer_is_then_lost_is_placed_once(house, launch, new_page):
+    page, keys = launch("B1"), []
+    page.on(
+        "request", lambda sent: sent.url.endswith("/bets") and keys.append(sent.headers["idempotency-key"])
+    )
+    busy = {"status": 503, "json": {"code": "BUSY"}, "headers": {"Retry-After": "1"}}
     page.route("**/api/v1/bets", lambda route: (route.fetch(), route.abort()), times=1)
+    page.route("**/api/v1/bets", lambda route: route.fulfill(**busy), times=1)  # the last route comes first
     house.open()
 
     bet(page, "banker")
 
     assert len(house.call(page.token, "GET", "bets")["results"]) == 1
+    assert keys == keys[:1] * 3
     assert "ERR_FAILED" in new_page.errors.pop()
+    assert "503" in new_page.errors.pop()
     house.result(BANKER_SIX)
 
 

@@ -15,7 +15,7 @@ from tests.support.studio import BANKER_SIX
 def stopped_midway(deployment, process):
     """Whatever the block starts is made to wait for the wallets, and its process gets SIGTERM meanwhile."""
     with psycopg.connect(deployment.env["DATABASE_URL"]) as connection:
-        connection.execute("SELECT 1 FROM settlement_wallet FOR UPDATE")
+        connection.execute("LOCK TABLE settlement_wallet IN EXCLUSIVE MODE")
         yield
         wait_for(lambda: connection.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
         children = process.children()

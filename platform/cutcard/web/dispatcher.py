@@ -95,5 +95,8 @@ class Dispatcher:
 
     def close(self) -> None:
         """Close every socket that the dispatcher holds. A new process does so too, with its copies."""
-        for each in (self.listener, self.selector, *self.silent, *self.processes):
+        self.selector.close()
+        for each in (self.listener, *self.silent):
             each.close()
+        for process in self.processes:
+            process.close()

@@ -14,7 +14,7 @@ from cutcard.web import cors, slip_pool
 SLIP_LINE = f"POST {slip_pool.PATH} HTTP/1.1\r\n".encode()
 ORIGIN = re.compile(rb"(?i)\norigin: *([!-~]+)")
 #: The headers that say where a request ends, or what must happen after it.
-FRAMING = re.compile(rb"\n(content-length: *[0-9]+|transfer-encoding|expect|connection: *close)")
+FRAMING = re.compile(rb"\n(content-length[^\r]*|transfer-encoding|expect|connection:[^\r]*close)")
 
 
 class HttpProtocol(H11Protocol):

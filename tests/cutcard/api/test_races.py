@@ -12,6 +12,7 @@ import pytest
 from django.db import connection, transaction
 
 from common import locks
+from cutcard.ops.postgres import session
 from settlement import cursors, ledger, sql
 from settlement.books import Period
 from settlement.models import Bet, Operator, PlayerToken
@@ -140,6 +141,19 @@ def test_no_bet_lands_after_the_close_has_been_acked(studio, alice, locked):
     refusal, at_the_ack = race([*slips([alice], banker=1000), bets_at_the_ack])
 
     assert (refusal, at_the_ack, len(alice.bets)) == (None, 1 if locked else 0, 1)
+
+
+def test_a_close_waits_for_the_gate_for_longer_than_a_request_waits_for_other_locks(studio):
+    def lock_timeout_at_the_gate():
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(session.SET_LOCK_TIMEOUT)
+            limits = [session.show(connection.connection, "lock_timeout")]
+            locks.gates([studio.source_table.pk])
+            return [*limits, session.show(connection.connection, "lock_timeout")]
+
+    studio.open()
+
+    assert on_its_own_connection(lock_timeout_at_the_gate) == ["3s", "15s"]
 
 
 def test_a_bet_that_waits_for_its_wallet_does_not_hold_up_the_close(studio, alice):

@@ -9,6 +9,7 @@ from django.db import OperationalError
 from django.http import HttpResponse
 from django.urls import path
 
+from common.outages import LockTimedOut
 from cutcard import urls
 from cutcard.web import database_probe, pools
 from cutcard.web.application import Application
@@ -30,7 +31,13 @@ def outage(request):
     raise OperationalError
 
 
+def locked(request):
+    raise LockTimedOut
+
+
 urlpatterns = [
+    path("api/locked", locked),
+    path("locked", locked),
     path("api/echo", echo),
     path("api/crash", lambda request: 1 / 0),
     path("api/outage", outage),
@@ -174,6 +181,42 @@ async def test_blocked_bets_leave_the_feed_free(http):
     finally:
         page_may_finish.set()
     assert {response.status_code for response in await slow} == {200}
+
+
+async def test_a_full_queue_answers_busy_and_the_other_pools_go_on(http, settings):
+    settings.REQUEST_QUEUE = 3
+    slow = asyncio.gather(*(http.get(route) for route in ("/api/slow", "/slow") * 3))
+    try:
+        await asyncio.sleep(0)
+        turned_away = await http.get("/api/echo", headers=CASINO)
+        page = await http.get("/slow", headers={"accept": "text/html"})
+        assert (await http.post("/ingest/echo", content=b"card")).text == "card"
+    finally:
+        page_may_finish.set()
+    assert (readable(turned_away), problem(turned_away), turned_away.headers["retry-after"]) == (
+        503,
+        (503, "BUSY"),
+        "1",
+    )
+    assert (page.status_code, "Cutcard is busy" in page.text) == (503, True)
+    assert "database" not in turned_away.text + page.text
+    assert {response.status_code for response in await slow} == {200}
+    assert (await http.post("/api/echo", content=b"bet")).text == "bet"
+
+
+async def test_one_callers_stuck_writes_leave_threads_for_the_rest(http):
+    slow = asyncio.gather(*(http.post("/api/slow") for _ in range(20)))
+    try:
+        await asyncio.sleep(0)
+        assert (await http.post("/api/echo", content=b"bet")).text == "bet"
+    finally:
+        page_may_finish.set()
+    assert {response.status_code for response in await slow} == {200}
+
+
+async def test_a_lock_that_times_out_does_not_blame_the_database(http):
+    assert problem(await http.get("/api/locked")) == (503, "BUSY")
+    assert "Cutcard is busy" in (await http.get("/locked", headers={"accept": "text/html"})).text
 
 
 @pytest.mark.django_db

@@ -112,6 +112,9 @@ def _activity(counts: dict[str, float]) -> Iterator[Metric]:
         if name.startswith("refused:"):
             refusals.add_metric([name.removeprefix("refused:")], amount)
     yield refusals
+    yield CounterMetricFamily(
+        "cutcard_shed_requests", "Requests that found their queue full.", counts.get("shed", 0)
+    )
     yield HistogramMetricFamily(
         "cutcard_settlement_seconds",
         "From the arrival of a result, correction or cancel for a round with bets, to its commit.",

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from django.db.backends.postgresql import base
 from django.db.utils import DatabaseErrorWrapper
 from django.utils.functional import cached_property
-from psycopg.pq import TransactionStatus
+from psycopg.pq import ExecStatus, TransactionStatus
 
 from common import outages
 from cutcard.ops.postgres import session
@@ -56,6 +56,25 @@ class DatabaseWrapper(base.DatabaseWrapper):
         except BaseException:
             connection.close()  # or Django would go on using it, with the server's defaults
             raise
+
+    def _rollback(self) -> None:
+        self._run_unseen("ROLLBACK")
+        super()._rollback()  # type: ignore[misc]
+
+    def _savepoint_rollback(self, sid: str) -> None:
+        if not self._run_unseen(self.ops.savepoint_rollback_sql(sid)):
+            super()._savepoint_rollback(sid)  # type: ignore[misc]
+
+    def _run_unseen(self, rollback: str) -> bool:
+        """Roll back a transaction that has not failed, through libpq itself. Return whether that was done.
+
+        After any rollback that it sees, psycopg drops every prepared statement, in case a table has gone. So
+        each refusal would slow the connection's next requests.
+        """
+        if not self.connection or self.connection.pgconn.transaction_status != TransactionStatus.INTRANS:
+            return False
+        with self.wrap_database_errors:
+            return bool(self.connection.pgconn.exec_(rollback.encode()).status == ExecStatus.COMMAND_OK)
 
     def is_usable(self) -> bool:
         """Tell whether to keep the connection, without a round trip: a worker asks before each task."""

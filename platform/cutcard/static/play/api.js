@@ -27,19 +27,21 @@ export async function call(method, route, body, { tries = Infinity } = {}) {
   };
   for (let waitMs = 250; ; waitMs = Math.min(waitMs * 2, LONGEST_WAIT_MS)) {
     const answer = await attempt(route, { method, headers, body: JSON.stringify(body) });
-    if (answer?.ok && method !== "GET") tellOtherTabs();
-    if (answer?.ok) return answer.json;
-    if (answer) {
+    if (answer.ok && method !== "GET") tellOtherTabs();
+    if (answer.ok) return answer.json;
+    if (answer.json) {
       if (answer.json.code === "UNAUTHENTICATED") session.onEnded();
       if (["REALITY_CHECK_DUE", "PLAYER_EXCLUDED"].includes(answer.json.code)) session.onBarred();
       throw new Refusal(answer.json);
     }
     if (--tries === 0) throw new Refusal({ code: "NO_ANSWER" });
-    await new Promise((resolve) => setTimeout(resolve, waitMs));
+    // The spread keeps a crowd that was turned away together from coming back together.
+    const pauseMs = Math.max(waitMs, answer.retryAfterMs) * (1 + Math.random() / 2);
+    await new Promise((resolve) => setTimeout(resolve, pauseMs));
   }
 }
 
-/** Send one request and return the response, or null if it should be retried. */
+/** Send one request and return the response. One with no `json` should be retried. */
 async function attempt(route, request) {
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
@@ -47,9 +49,10 @@ async function attempt(route, request) {
     const json = await response.json();
     const isTemporary = response.status >= 500 || [408, 429].includes(response.status);
     // This 503 says for certain that there is no bet. Whether to try again is the player's choice.
-    return isTemporary && json.code !== "WALLET_UNAVAILABLE" ? null : { ok: response.ok, json };
+    if (!isTemporary || json.code === "WALLET_UNAVAILABLE") return { ok: response.ok, json };
+    return { retryAfterMs: 1000 * Number(response.headers.get("Retry-After")) || 0 };
   } catch {
-    return null;
+    return { retryAfterMs: 0 };
   }
 }
 
