@@ -1,10 +1,14 @@
 """Every cell of the trust table. Alice has 10.00 on the banker, who wins the first result."""
 
+from copy import copy
+
 import pytest
+from django.db import transaction
 
 from cutcard import pipeline
 from rounds import public_state
 from rounds.feed import inbox
+from settlement import audit
 from settlement.disputes import cases, choices, decisions
 from settlement.models import Dispute
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, TIE, Bettor, cards_of, result_of
@@ -128,12 +132,17 @@ TRUST_TABLE = {
 
 
 @pytest.mark.parametrize("level", range(3), ids=LEVELS)
-@pytest.mark.parametrize("row", TRUST_TABLE)
-def test_the_trust_table(table, row, level):
-    story, *fates = TRUST_TABLE[row]
-    studio = table(LEVELS[level])
-    story(studio)
-    assert standing(studio) == fates[level]
+def test_the_trust_table(table, clock, level):
+    """Each row starts from the same bet on the same round, and is undone afterwards."""
+    studio, start = table(LEVELS[level]), clock.now
+    for row, (story, *fates) in TRUST_TABLE.items():
+        print(row)  # which pytest shows if the row fails
+        with transaction.atomic():
+            story(copy(studio))
+            assert standing(studio) == fates[level], row
+            assert list(audit.differences()) == [], row
+            transaction.set_rollback(True)
+        clock.now = start
 
 
 @pytest.mark.parametrize(("lost", "phase", "fate"), [(0, "idle", WON), (6, "idle", HELD), (6, "result", WON)])
