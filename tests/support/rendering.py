@@ -7,6 +7,7 @@ from django.contrib import admin
 from django.contrib.auth.backends import ModelBackend
 from django.template import Template
 from django.test.utils import instrumented_test_render
+from django_otp.models import Device
 
 #: The theme's list of links, which depends on nothing but `sidebar_navigation`.
 SIDEBAR = "unfold/helpers/app_list.html"
@@ -33,7 +34,7 @@ def _quick_rendering(django_test_environment):
 
 @pytest.fixture
 def same_frame(monkeypatch):
-    """Load each user and work out their sidebar only once, for a test that opens every page.
+    """Load each user, their second factor and their sidebar only once, for a test that opens every page.
 
     A user's permissions, the link that is marked as current and the links' counts stay as on the first page.
     """
@@ -49,3 +50,4 @@ def same_frame(monkeypatch):
 
     monkeypatch.setattr(site, "each_context", once)
     monkeypatch.setattr(ModelBackend, "get_user", staticmethod(get_user))
+    monkeypatch.setattr(Device, "from_persistent_id", staticmethod(cache(Device.from_persistent_id)))

@@ -50,11 +50,12 @@ def free_port():
 
 def wait_for(condition, *, timeout_s=60):
     """Poll until `condition()` is truthy, and return its value. The timeout only ends a hang."""
-    deadline = time.monotonic() + timeout_s
+    deadline, pause_s = time.monotonic() + timeout_s, 0.005
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Still waiting for {condition.__qualname__} after {timeout_s} s")
-        time.sleep(0.05)
+        time.sleep(pause_s)
+        pause_s = min(2 * pause_s, 0.05)
     return value
 
 

@@ -19,6 +19,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from common import prepared
 from common.errors import Refusal
 from common.times import iso_time
 from cutcard import pipeline
@@ -76,6 +77,11 @@ def result_of(text, game="baccarat", *, special_hands=False, **declared):
 @cache
 def _true_result(text, game, special_hands):
     return GAMES[game].result_of(cards_of(text, game), Rules(special_hands=special_hands))
+
+
+@prepared.compiled
+def _streams_of(source_id):
+    return Stream.objects.filter(source_table__source_id=source_id).values_list("pk")
 
 
 class Studio:
@@ -137,7 +143,7 @@ class Studio:
 
     def work(self):
         """Do the workers' waiting work. A crash is raised here rather than parked."""
-        for stream_id in Stream.objects.filter(source_table__source=self.source).values_list("pk", flat=True):
+        for (stream_id,) in _streams_of(self.source.pk):
             while pipeline.step(stream_id, limit=pipeline.EVENTS_PER_STEP, now=self.clock()):
                 bus.commit()
         bus.commit()
