@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# The system's Python, if it will do: it is built with optimisations that pyenv's builds leave out.
+SUITABLE := import ensurepip, sys; sys.exit(sys.version_info < (3, 11))
+PYTHON ?= $(shell /usr/bin/python3 -c '$(SUITABLE)' 2>/dev/null && echo /usr/bin/python3 || echo python3)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
@@ -11,7 +13,8 @@ PYTEST := $(BIN)/pytest -q
 # Without cached bytecode, every process that a test starts would compile Cutcard again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install run test test-system test-databases test-lowest bench chaos lint format messages wheel-check ci
+.PHONY: help install run test test-system test-databases test-lowest bench chaos lint format messages wheel-check
+.PHONY: ci ci-tests ci-lint
 
 help: ## List these tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,7 +22,7 @@ help: ## List these tasks
 run: $(INSTALLED) ## Start the demo, with no service needed (PORT=8000)
 	@exec $(BIN)/cutcard demo $(if $(PORT),--port $(PORT))
 
-test: $(INSTALLED) ## Run the tests on throwaway PostgreSQL, then on SQLite those whose SQL differs
+test: test-databases ## Run the tests on throwaway PostgreSQL, then on SQLite those whose SQL differs
 	$(PYTEST) -n $(TEST_PROCESSES) --dist worksteal --ignore tests/system
 	$(PYTEST) -n $(TEST_PROCESSES) --dist worksteal --ignore tests/system --sqlite -m both_databases
 
@@ -27,7 +30,8 @@ test-system: $(INSTALLED) ## Run the tests that start real processes: commands, 
 	$(PYTEST) -n $(SYSTEM_TEST_PROCESSES) --dist loadgroup tests/system
 
 test-databases: $(INSTALLED)
-	$(BIN)/python -m tests.support.migrated
+	@$(BIN)/python -m tests.support.migrated sqlite & sqlite=$$!; \
+	$(BIN)/python -m tests.support.migrated postgres && wait $$sqlite
 
 test-lowest: ## Run the tests in a throwaway environment, with the oldest dependencies allowed
 	@folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && bin="$$folder/bin" && \
@@ -63,9 +67,15 @@ wheel-check: $(INSTALLED) ## Run the demo from a wheel and from a git URL, in a 
 	$(BIN)/python -m tests.system.wheel_check
 
 ci: $(INSTALLED) ## Run everything that CI runs
-	$(MAKE) --jobs 3 lint wheel-check test-databases
+	$(MAKE) --jobs 3 ci-tests ci-lint wheel-check
+
+ci-tests:
 	$(MAKE) test
 	$(MAKE) test-system
+
+# No check of lint's has a time limit, so it can make do with the moments in which the tests wait.
+ci-lint:
+	nice -n 19 $(MAKE) lint
 
 install: $(INSTALLED) ## Set up .venv, which every other task does if it must
 

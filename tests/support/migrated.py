@@ -75,6 +75,8 @@ def _migrate_postgres(path):
         subprocess.run(["cp", "-Rp", server.folder / "data", path], check=True)
 
 
-if __name__ == "__main__":  # `make ci` builds both while it lints
-    _once("postgres", _migrate_postgres)
-    _once("sqlite", _migrate_sqlite)
+if __name__ == "__main__":  # `make test` builds the two side by side, or a core would wait for each
+    if sys.argv[1] == "sqlite":
+        _once("sqlite", _migrate_sqlite)
+    elif not Postgres.missing():
+        _once("postgres", _migrate_postgres)
