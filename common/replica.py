@@ -54,7 +54,8 @@ def reading() -> Iterator[None]:
         except OperationalError as error:
             if getattr(error.__cause__, "sqlstate", None) == outages.READ_ONLY:
                 raise RuntimeError("Nothing may be written inside `replica.reading`.") from error
-            raise ReplicaUnavailable(f"DATABASE_REPLICA_URL failed: {outages.first_line(error)}") from error
+            reason = outages.first_line(error).rstrip(".")
+            raise ReplicaUnavailable(f"DATABASE_REPLICA_URL failed: {reason}.") from error
         finally:
             connections[DEFAULT_DB_ALIAS] = primary
 

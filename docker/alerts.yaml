@@ -14,6 +14,12 @@ groups:
         labels: { severity: page }
         annotations:
           summary: Events are stored, but nothing is settled or pushed until Redis is back.
+      - alert: CutcardOutboundPaused
+        expr: cutcard_outbound_paused == 1
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: MQTT, alerts and wallet calls are paused. If this is the live database, run `cutcard outbound resume`.
       - alert: CutcardEventsWaiting
         expr: cutcard_oldest_unprocessed_event_seconds > 15
         for: 30s

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from rounds import public_state, table_health
 from rounds.feed import wakeups
-from tables import source_health, standing_incidents
+from tables import outbound_pause, source_health, standing_incidents
 from tables.conditions import Condition
 from tables.models import Pause, Source
 
@@ -16,6 +16,8 @@ def watch(now: datetime) -> None:
 
 
 def _look(now: datetime) -> Iterator[Condition]:
+    if paused := outbound_pause.condition():
+        yield paused
     sources = list(Source.objects.filter(retired_at=None))
     for source in sources:
         yield from source_health.conditions(source, sources, now)

@@ -4,8 +4,10 @@ import time
 from typing import Generic, NamedTuple, TypeVar
 
 from django.db import connection
-from django.db.models import Model, QuerySet
+from django.db.models import Max, Min, Model, QuerySet
 
+from common.errors import Refusal
+from common.origin import ID_GAP
 from settlement import sql
 
 M = TypeVar("M", bound=Model)
@@ -20,11 +22,44 @@ class Batch(NamedTuple, Generic[M]):
     has_more: bool
 
 
+class CursorLost(Refusal):
+    """A cursor names a row that a restore has lost."""
+
+    def __init__(self, restart_after: int) -> None:
+        detail = (
+            "The database was restored, and has lost the row at this cursor. "
+            f"Set aside what you read after {restart_after}, and go on with after={restart_after}."
+        )
+        super().__init__("CURSOR_LOST", detail)
+        self.restart_after = restart_after
+
+    def as_problem(self) -> dict[str, str | int]:
+        return super().as_problem() | {"restart_after": self.restart_after}
+
+
+def last_id(model: type[Model], *, up_to: int) -> int:
+    return model._default_manager.filter(pk__lte=up_to).aggregate(last=Max("pk", default=0))["last"] or 0
+
+
+def next_id(model: type[Model], *, after: int) -> int | None:
+    found: int | None = model._default_manager.filter(pk__gt=after).aggregate(next=Min("pk"))["next"]
+    return found
+
+
+def require_kept(model: type[Model], cursor: int) -> None:
+    """Refuse a cursor past the last row, or in the gap that a restore leaves (`cutcard.ops.copies`)."""
+    if cursor and (last := last_id(model, up_to=cursor)) != cursor:
+        following = next_id(model, after=cursor)
+        if following is None or following - last > ID_GAP:
+            raise CursorLost(last)
+
+
 def read(rows: QuerySet[M], *, after: int, up_to: int, limit: int) -> Batch[M]:
     """Return the rows with ids above `after`, oldest first. No new row can appear at or below the cursor.
 
-    `up_to` must not be above an id that the caller has already seen in the table.
+    `up_to` must be an id that the caller has already seen in the table.
     """
+    require_kept(rows.model, after)
     if up_to <= after:
         return Batch([], after, has_more=False)
     if not _writers_have_finished(rows.model._meta.db_table):

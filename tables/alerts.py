@@ -17,7 +17,7 @@ from common import mail, outbound
 from common.errors import Refusal
 from common.phrases import columns
 from common.times import iso_time
-from tables import phrases
+from tables import outbound_pause, phrases
 from tables.models import Alert, AlertChannel
 from tables.staff_log import Act
 
@@ -54,6 +54,8 @@ def remove_channel(channel: AlertChannel, *, act: Act) -> None:
 
 def send_test(channel: AlertChannel, *, act: Act, path: str) -> None:
     """Send a test alert now, and record how it went. If it went well, waiting alerts are due at once."""
+    if outbound_pause.is_paused():
+        raise Refusal("NOT_SENT", phrases.OUTBOUND_PAUSED())
     act.log("test alert channel", channel)
     text = f"A test alert, sent by {act.by}"
     alert = Alert(key=f"test-{iso_time(act.now)}", type="test", code="TEST", text=text, path=path, at=act.now)
@@ -72,7 +74,12 @@ def send_test(channel: AlertChannel, *, act: Act, path: str) -> None:
 def deliver(clock: Callable[[], datetime]) -> None:
     """Send the waiting alerts of each channel that is due, and delete those that are over a day old."""
     started = clock()
-    if given_up := Alert.objects.filter(at__lt=started - GIVE_UP_AFTER).delete()[0]:
+    if outbound_pause.is_paused():
+        return
+    too_old = started - GIVE_UP_AFTER
+    if outbound_pause.has_run_since(too_old) and (
+        given_up := Alert.objects.filter(at__lt=too_old).delete()[0]
+    ):
         logger.error("Gave up on %d alerts that could not be sent for a day", given_up)
     due = AlertChannel.objects.filter(next_try_at__lte=started, waiting__isnull=False).distinct()
     for channel in due.order_by("next_try_at"):

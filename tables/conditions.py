@@ -30,6 +30,7 @@ class Kind(Enum):
     BROKER_UNAVAILABLE = gettext_noop("Broker down")
     MQTT_CONSUMER_DOWN = gettext_noop("Broker not read")
     TOPIC_SHARED = gettext_noop("Topic shared")
+    OUTBOUND_PAUSED = gettext_noop("Outbound calls paused")
 
     @property
     def label(self) -> str:

@@ -23,6 +23,13 @@ BROKER_NOT_READ = Phrase(
 BROKER_UNAVAILABLE = Phrase(
     "tables.broker_unavailable", "Blackjack rounds are not being received from %(url)s: %(fault)s."
 )
+OUTBOUND_PAUSED = Phrase(
+    "tables.outbound_paused",
+    "Outbound calls are paused, as after a restore. No broker is read, no alert or wallet call is sent, and "
+    "seamless players cannot bet. Once no other copy of this database is running, run "
+    "`cutcard outbound resume`.",
+)
+BROKER_PAUSED = Phrase("tables.broker_paused", "outbound calls are paused")
 STILL_CONNECTING = Phrase("tables.still_connecting", "Cutcard is still connecting")
 TOPIC_SHARED = Phrase(
     "tables.topic_shared",

@@ -15,6 +15,7 @@ from django.db import DatabaseError, NotSupportedError, OperationalError, Progra
 from psycopg.errors import UndefinedTable
 
 from common.outages import TimedOut, first_line
+from common.replica import ReplicaUnavailable
 from common.time_limits import time_limit
 from cutcard.ops import home_folder
 from cutcard.ops.postgres import requirements
@@ -122,6 +123,8 @@ def explain(error: Exception) -> str | None:
             return "the database is not set up: run `cutcard migrate`."
         case TimedOut():
             return f"the database gave up: {first_line(error)}"
+        case ReplicaUnavailable():
+            return f"{error} To read the primary, add --primary."
         case OperationalError():
             return f"the database is unavailable: {first_line(error)}"
         case DatabaseError() if type(error) is DatabaseError:

@@ -14,6 +14,7 @@ import msgspec
 from django.db import transaction
 from django.db.models import QuerySet
 
+from common import durability
 from common.errors import Refusal
 from common.parsing import BadShape, convert
 from rounds.blackjack import phrases
@@ -138,6 +139,7 @@ def _store(arrival: VisionMessage, message: Message, now: datetime) -> Ack | Non
             },
         )
         if not is_new:
+            durability.wait_for_standby()
             first = bytes(stored.body)
             same = first == body or framing.same_value(json.loads(first), json.loads(body))
             same_table = stored.source_table_id == arrival.source_table_id
@@ -175,6 +177,8 @@ def _reject(arrival: VisionMessage, fault: Fault) -> Ack:
             text = phrases.REJECTED(message=stored, fault=fault.text)
         about = arrival.source_table or arrival.source
         incidents.report(fault.code, text, about=about, now=arrival.arrived_at)
+    else:
+        durability.wait_for_standby()
     return Ack(stored.uuid, "rejected", fault)
 
 

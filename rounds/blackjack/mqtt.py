@@ -27,9 +27,10 @@ from common.phrases import columns, name_of
 from rounds.blackjack import inbox, phrases
 from rounds.blackjack.mqtt_outbox import Outbox
 from rounds.models import VisionMessage
-from tables import brokers, incidents
+from tables import brokers, incidents, outbound_pause
 from tables.models import Source
 from tables.models.sources import BrokerState
+from tables.phrases import BROKER_PAUSED
 from tables.source_health import CHECK_IN_EVERY
 
 logger = logging.getLogger("rounds.vision.mqtt")  # the released name
@@ -89,6 +90,12 @@ def _sync_sessions(sessions: dict[int, Running]) -> None:
     # One at a time, so that this never holds a source's row while it waits for another's.
     for pk in due:
         Source.objects.filter(pk=pk).update(mqtt_checked_at=now)
+    # Asked after the sources are read, so that a restore cannot come between the two unseen.
+    if sources and outbound_pause.is_paused():
+        for each in sources.values():
+            if each.mqtt_fault != BROKER_PAUSED():
+                _record(each, BrokerState.UNAVAILABLE, BROKER_PAUSED())
+        sources = {}
     for pk, session in list(sessions.items()):
         # An edit marks the source as stopped, even if it is undone before we see it.
         source = sources.get(pk)

@@ -10,6 +10,7 @@ from common.threads import InThread
 from settlement import sql
 from settlement.models import Player, PlayerToken, ReportedBalance
 from settlement.wallets import calls, client
+from tables import outbound_pause
 
 #: The wallet is not asked again while its last word, or this process's last question, is this young.
 FRESH_FOR = timedelta(seconds=1)
@@ -29,10 +30,12 @@ def remember(words: Mapping[int, Word]) -> None:
 
 
 def question_for(player: Player, token_id: int, now: datetime) -> calls.Balance | None:
-    """Return the call that would ask for the player's balance, or None if there is no need."""
+    """Return the call that would ask for the player's balance, or None to show the last known."""
     if not player.operator.is_seamless:
         return None
     if hasattr(player, "reported_balance") and now - player.reported_balance.at < FRESH_FOR:
+        return None
+    if outbound_pause.is_paused():
         return None
     session = PlayerToken.objects.filter(pk=token_id).values_list("session", flat=True).first()
     return calls.Balance(calls.new_id(), player.external_id, player.currency_id, session or None)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 from django.db import transaction
-from django.db.models import F, FilteredRelation, Q, QuerySet
+from django.db.models import Exists, F, FilteredRelation, Q, QuerySet
 
 from common import prepared
 from common.errors import Refusal
@@ -20,6 +20,7 @@ from settlement import phrases, sql
 from settlement.models import Outcome, PlayerToken, Wallet, WalletCall, WalletTry
 from settlement.players import Session
 from settlement.wallets import calls, client
+from tables import outbound_pause
 
 State = WalletCall.State
 
@@ -48,6 +49,7 @@ class Payer(NamedTuple):
 
     token: PlayerToken
     under_way: UnderWay | None
+    is_paused: bool = False
 
 
 class OpenRound(NamedTuple):
@@ -71,14 +73,17 @@ def unavailable() -> Refusal:
 
 def read_payer(session: Session, key: str) -> Payer:
     for token in _token_and_open_debit(session.token_id, key):
-        return Payer(token, UnderWay(token.debit_id, token.fingerprint) if token.debit_id else None)
+        under_way = UnderWay(token.debit_id, token.fingerprint) if token.debit_id else None
+        return Payer(token, under_way, is_paused=not token.may_call)
     raise Refusal("UNAUTHENTICATED", phrases.TOKEN_ENDED(), 401)
 
 
 def begin(
     payer: Payer, round_: OpenRound, stakes: list[calls.Stake], *, key: str, fingerprint: str, now: datetime
 ) -> Begun:
-    """Store a debit for a slip that has passed its checks, or refuse it if the wallet keeps failing."""
+    """Store a debit for a slip that has passed its checks, or refuse it if the wallet cannot be called."""
+    if payer.is_paused:
+        raise unavailable()
     player = payer.token.player
     call = calls.Debit(
         id=calls.new_id(),
@@ -189,4 +194,5 @@ def _token_and_open_debit(token_id: int, key: str) -> QuerySet[PlayerToken, Any]
         .only("session", "player__external_id", "player__currency", *wallet)
         .annotate(debit=FilteredRelation("player__wallet_calls", condition=is_open))
         .annotate(debit_id=F("debit__id"), fingerprint=F("debit__fingerprint"))
+        .annotate(may_call=Exists(outbound_pause.allowed()))
     )

@@ -20,6 +20,7 @@ from common.threads import InThread, with_connection
 from settlement.models import Operator, WalletCall
 from settlement.wallets import calls, debits, outbox
 from settlement.wallets.client import Endpoint, OperatorClient
+from tables import outbound_pause
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +46,9 @@ class Sender:
         """Start the calls that are ready and record the answers so far. Return how long to pause."""
         now = timezone.now()
         operators = await self.in_thread(partial(outbox.seamless_operators, now))
+        has_work = any(operator.abandoned_debit or operator.next_call for operator in operators)
+        if has_work and await self.in_thread(outbound_pause.is_paused):
+            operators = []
         for operator in operators:
             if operator.abandoned_debit:
                 await self.in_thread(partial(debits.roll_back_abandoned, operator.wallet_calls.all(), now))

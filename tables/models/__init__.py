@@ -1,6 +1,7 @@
 from tables.models.alerts import Alert, AlertChannel
 from tables.models.credentials import Credential
 from tables.models.incidents import Incident
+from tables.models.origin import Origin
 from tables.models.sources import Source, SourceToken, Trust
 from tables.models.staff_log import StaffAction, StaffLogLink
 from tables.models.submissions import Submission
@@ -11,6 +12,7 @@ __all__ = [
     "AlertChannel",
     "Credential",
     "Incident",
+    "Origin",
     "Pause",
     "Source",
     "SourceTable",

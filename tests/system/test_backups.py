@@ -1,12 +1,16 @@
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from django.core.management import CommandError
 from django.db import connection
+from django.utils.timezone import now
 
 from cutcard.ops import backups
-from tables.models import Source
+from tables import outbound_pause
+from tables.models import Incident, Source
 from tests.support.casino import Casino
 from tests.support.installations import QuickInstallation
 from tests.support.servers import find_program, wait_for
@@ -21,6 +25,22 @@ try:
     Entry.objects.update(amount=1)
 except IntegrityError:
     print("guarded")
+"""
+PLAY_ON = """
+from django.utils import timezone
+from settlement import cursors, ledger, statements
+from settlement.models import Player
+from tables import outbound_pause
+print(outbound_pause.is_paused())
+player = Player.objects.get()
+for key in "ab":
+    ledger.transfer(player, amount=7, key=key, now=timezone.now())
+try:
+    statements.follow(player.operator_id, after={lost}, limit=9)
+except cursors.CursorLost as lost:
+    print(lost.restart_after)
+    rest = statements.follow(player.operator_id, after=lost.restart_after, limit=9)
+    print([row.amount for row in rest.entries])
 """
 
 
@@ -54,6 +74,9 @@ def test_a_backup_taken_mid_round_restores_whole_and_passes_the_audit(running, e
         wait_for(lambda: casino.read("me")["balance"] == 100_950)
         casino.call(casino.token, "POST", "bets", {"round": casino.open(), "bets": bets})
         running.cutcard("backup", file)
+        kept = casino.call(casino.key, "GET", "operator/transactions")["cursor"]
+        casino.call(casino.key, "POST", "operator/players/alice/transfers", {"amount": 1})
+        lost = casino.call(casino.key, "GET", "operator/transactions")["cursor"]
 
     assert file.stat().st_mode & 0o077 == 0
     assert "exists already" in refusal(running, "backup", file)
@@ -61,8 +84,21 @@ def test_a_backup_taken_mid_round_restores_whole_and_passes_the_audit(running, e
     cut_short.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
     refusal(elsewhere, "restore", cut_short)
 
-    assert elsewhere.cutcard("restore", file) == "The audit is clean."
+    restored = elsewhere.run("restore", file)
+    assert (restored.returncode, restored.stdout) == (0, "The audit is clean.\n")
+    assert restored.stderr.endswith("run `cutcard outbound resume`.\n")
     assert elsewhere.python(BOOKS) == "[(99950, 1000)]\n[('won',), ('open',)]\nguarded"
+    assert elsewhere.python(PLAY_ON.format(lost=lost)) == f"True\n{kept}\n[7, 7]"
+
+    # A copy that is made without `cutcard restore` finds out for itself.
+    if "DATABASE_URL" in running.env:
+        elsewhere.env["DATABASE_URL"] = url = running.postgres.create_database("restored_by_hand")
+        subprocess.run([find_program("pg_restore"), f"--dbname={url}", file], check=True)
+    else:
+        shutil.rmtree(elsewhere.home)
+        os.mkdir(elsewhere.home)
+        shutil.copy(file, Path(elsewhere.home, "cutcard.sqlite3"))
+    assert elsewhere.python(PLAY_ON.format(lost=lost)) == f"True\n{kept}\n[7, 7]"
 
 
 def test_a_home_that_was_never_used_is_not_backed_up_as_if_it_were(installation, tmp_path):
@@ -105,3 +141,5 @@ def test_a_newer_pg_restore_restores_to_an_older_server(pretend, tmp_path):
     pretend("pg_restore", 'echo "SET transaction_timeout = 0;"; exec "$REAL" "$@"')
     backups.restore(tmp_path / "backup")
     assert Source.objects.get().name == "Étoile 星"
+    assert outbound_pause.is_paused()
+    assert Incident.objects.create(first_at=now(), last_at=now()).pk > 10**12

@@ -171,6 +171,8 @@ def test_an_installation_of_a_release_is_upgraded_and_played_on(release, kind, r
             ids = {table: [row["id"] for row in old.rows(table, ["id"])] for table in TABLES_WITH_PAGES}
 
         installation.cutcard("setoperator", "Casino", "--set", "credit_limit=5000")
+        assert "are paused" in installation.cutcard("outbound")
+        assert installation.cutcard("outbound", "resume") == "Outbound calls are being sent."
         web = installation.start("serve")
         installation.callback(lambda: print(web.log))  # which pytest shows if the test failed
         play_on(web, facts, ids, bets)

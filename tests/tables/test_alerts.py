@@ -16,9 +16,10 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from common import deadlines
+from common.errors import Refusal
 from cutcard import tasks
 from settlement import alert_queue
-from tables import alerts
+from tables import alerts, outbound_pause
 from tables.models import Alert, AlertChannel, StaffAction
 from tests.support.back_office import text_of
 from tests.support.servers import free_port, wait_for
@@ -172,6 +173,20 @@ def test_after_a_day_an_alert_is_given_up(webhook, studio, clock, caplog):
     tasks.alert()
     assert (len(webhook.got), Alert.objects.count()) == (1, 0)
     assert "Gave up on 1 alerts" in caplog.text
+
+
+def test_alerts_outlast_a_long_pause_and_then_get_their_tries(webhook, studio, clock):
+    outbound_pause.pause(act=studio.act())
+    fault(studio)
+    tasks.alert()
+    with pytest.raises(Refusal, match="are paused"):
+        alerts.send_test(AlertChannel.objects.get(), act=studio.act(), path="/")
+    clock.advance(86_401)
+    tasks.alert()
+    assert not webhook.got
+    outbound_pause.resume(act=studio.act())
+    tasks.alert()
+    assert len(webhook.got) == 1
 
 
 def test_a_second_worker_leaves_a_channel_that_is_being_sent_to(webhook, studio, monkeypatch):

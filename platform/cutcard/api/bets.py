@@ -21,7 +21,12 @@ SLIP_QUEUE = "cutcard.slip_queue"
 
 
 class Bets(PlayerAPIView):
-    @describe("list_bets", {200: Page[BetView]}, parameters=[query("round", "Only this round's."), *PAGED])
+    @describe(
+        "list_bets",
+        {200: Page[BetView]},
+        parameters=[query("round", "Only this round's."), *PAGED],
+        errors=["CURSOR_LOST"],
+    )
     def get(self, request: Request) -> HttpResponse:
         """List the player's bets."""
         theirs = Bet.objects.filter(player=self.session.player_id)

@@ -92,6 +92,7 @@ class Bets(OperatorAPIView):
         "follow_bets",
         {200: BetChanges},
         parameters=[query("after", "The last `cursor`. It is not a bet's `id`."), LIMIT],
+        errors=["CURSOR_LOST"],
     )
     def get(self, request: Request) -> HttpResponse:
         """Follow your players' bets.

@@ -32,6 +32,9 @@ ERRORS = {
     "BLOCKED_BY_PROVIDER": Error(409, "A player cannot be erased while the provider blocks them."),
     "WALLET_IS_SEAMLESS": Error(409, "Your own wallet holds the money, so there are no transfers."),
     "KEY_IN_USE": Error(409, "A key cannot revoke itself."),
+    "CURSOR_LOST": Error(
+        409, "A restore lost the cursor's row. Go on from `restart_after`, or from the start."
+    ),
     "TOO_LARGE": Error(413, "The body is over 1 MiB."),
     "DIRECTION_MISMATCH": Error(422, "A field such as `type` says that the money should move the other way."),
     "UNKNOWN_SPOT": Error(422, "The round does not offer this spot."),

@@ -83,6 +83,7 @@ class PlayedRounds(PlayerAPIView):
         "list_my_rounds",
         {200: Page[PlayedRound]},
         parameters=[query("round", "Only this round."), ONLY, *PAGED],
+        errors=["CURSOR_LOST"],
     )
     def get(self, request: Request) -> HttpResponse:
         """List the rounds that the player has bet on.

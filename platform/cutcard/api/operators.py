@@ -225,6 +225,7 @@ class Transactions(OperatorAPIView):
         "list_transactions",
         {200: responses.Movements},
         parameters=[query("after", "The last `cursor`, or the id of the last row that you have."), LIMIT],
+        errors=["CURSOR_LOST"],
     )
     def get(self, request: Request) -> HttpResponse:
         """Follow every movement of your players' wallets.

@@ -10,8 +10,10 @@ from django.db.models import Model, QuerySet, Subquery
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
+from common.errors import Refusal
 from cutcard.api import parsing
 from cutcard.api.responses import Page
+from settlement import cursors
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
@@ -48,5 +50,15 @@ def page(
     elif cursor is not None:
         rows = rows.filter(pk__lt=cursor)
     found = list(rows.order_by(*([f"-{by}"] if by else []), "-pk")[: size + 1])
+    if cursor and by and not found:  # as it is when the cursor's row is gone
+        _require_kept(rows.model, cursor)
     more = link(request, "cursor", found[size - 1].pk) if len(found) > size else None
     return Page([view(row) for row in found[:size]], more)
+
+
+def _require_kept(model: type[Model], cursor: int) -> None:
+    try:
+        cursors.require_kept(model, cursor)
+    except cursors.CursorLost as lost:
+        detail = "The database was restored, and has lost the row at this cursor. Start from the first page."
+        raise Refusal(lost.code, detail) from None

@@ -16,7 +16,9 @@ from django.db import connection
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from common.time_limits import time_limit
+from cutcard.ops import copies
 from cutcard.ops.postgres import session
+from tables.models import Origin
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +45,8 @@ def back_up(file: Path) -> None:
         else:
             with connection.cursor() as cursor:
                 cursor.execute("VACUUM INTO %s", [str(draft)])
+            with closing(sqlite3.connect(draft)) as copy:  # in case it is put in place by hand
+                copy.executescript(copies.mark("sqlite"))
         with draft.open("rb") as written:
             os.fsync(written.fileno())
         draft.rename(file)
@@ -51,7 +55,10 @@ def back_up(file: Path) -> None:
 
 
 def restore(file: Path) -> None:
-    """Restore a backup. The database must be empty, so that a ledger is never overwritten."""
+    """Restore a backup. The database must be empty, so that a ledger is never overwritten.
+
+    The data appears already paused, so not even a process that is running can act on it.
+    """
     if not file.is_file():
         raise CommandError(f"There is no file {file}.")
     if connection.introspection.table_names():
@@ -66,9 +73,19 @@ def restore(file: Path) -> None:
             backup.execute("SELECT 1 FROM settlement_entry")
             if backup.execute("PRAGMA quick_check").fetchone() != ("ok",):
                 raise CommandError(f"{file} is damaged.")
-            backup.backup(connection.connection)
+            with closing(sqlite3.connect("")) as draft:  # a temporary file
+                backup.backup(draft)
+                draft.executescript(copies.mark("sqlite"))
+                draft.backup(connection.connection)
     except sqlite3.DatabaseError as error:
         raise CommandError(f"{file} is not a backup of an embedded Cutcard: {error}.") from None
+
+
+def treat_as_restored() -> None:
+    """Pause a migrated database, and skip the ids that it may have lost."""
+    Origin.objects.update(place="backup", is_paused=True)
+    with connection.wrap_database_errors:
+        copies.notice(connection.connection, connection.vendor)
 
 
 def _dump(file: Path) -> None:
@@ -93,7 +110,8 @@ def _dump(file: Path) -> None:
 
 def _load(file: Path) -> None:
     """Pass the backup's SQL to psql. It is one transaction, so a backup that is cut short leaves nothing."""
-    options = ["--single-transaction", "--no-owner", "--no-privileges", "--file=-"]
+    options = ["--no-owner", "--no-privileges", "--file=-"]
+    ending = ["RESET search_path", copies.mark("postgresql"), *copies.skip_ids("postgresql"), "COMMIT;\n"]
     with (
         _connect("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=on", stdin=subprocess.PIPE) as psql,
         subprocess.Popen(
@@ -103,11 +121,14 @@ def _load(file: Path) -> None:
         assert psql.stdin
         assert script.stdout
         with suppress(BrokenPipeError):  # psql has stopped, and says why
+            psql.stdin.write(b"BEGIN;\n")
             for line in script.stdout:
                 if line != NEWER_SETTING:
                     psql.stdin.write(line)
             psql.stdin.flush()
             _finish(script)
+            psql.stdin.write(";\n".join(ending).encode())
+            psql.stdin.flush()
         _finish(psql)
 
 

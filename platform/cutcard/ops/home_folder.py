@@ -11,6 +11,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from common.time_limits import time_limit
+from cutcard.ops import copies
 
 
 @contextmanager
@@ -39,6 +40,8 @@ def migrate() -> None:
         if not is_migrated():
             with time_limit(seconds=None):
                 call_command("migrate", interactive=False, verbosity=0)
+        with connection.wrap_database_errors:
+            copies.notice(connection.connection, connection.vendor)
 
 
 def is_migrated() -> bool:

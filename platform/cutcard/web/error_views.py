@@ -12,6 +12,7 @@ from django.views.decorators.csrf import csrf_exempt
 from common import errors
 from common.errors import problem
 from common.outages import LockTimedOut, TimedOut
+from common.replica import ReplicaUnavailable
 
 API_PREFIXES = ("/api/", "/ingest/")
 
@@ -26,7 +27,10 @@ def api_outage(error: OperationalError) -> HttpResponse:
 
 def outage(request: HttpRequest, error: OperationalError) -> HttpResponse:
     """Answer 503, with a page if a person asked for one."""
-    if not _wants_page(request.path, request.headers.get("Accept", "")):
+    wants_page = _wants_page(request.path, request.headers.get("Accept", ""))
+    if isinstance(error, ReplicaUnavailable):
+        return _page(replica=True) if wants_page else unavailable("The replica is down or behind.")
+    if not wants_page:
         return api_outage(error)
     return _page(timed_out=isinstance(error, TimedOut), busy=isinstance(error, LockTimedOut))
 

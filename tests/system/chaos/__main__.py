@@ -3,15 +3,18 @@
 import argparse
 import sys
 
-from tests.system.chaos.run import FULL_RUN, run
+from tests.system.chaos.cluster import SYNC_STANDBY
+from tests.system.chaos.run import FULL_RUN, LONG_RUN, run
 from tests.system.chaos.sabotaged import SAFEGUARDS
 
 parser = argparse.ArgumentParser(prog="python -m tests.system.chaos", description=__doc__)
 parser.add_argument("--seed", type=int, nargs="+", default=[1], help="one run for each")
-parser.add_argument("--faults", type=int, default=FULL_RUN, help=f"in each run ({FULL_RUN})")
+parser.add_argument(
+    "--faults", type=int, default=FULL_RUN, help=f"in each run ({FULL_RUN}); from {LONG_RUN} on, many at once"
+)
 parser.add_argument(
     "--without",
-    choices=SAFEGUARDS,
+    choices=[*SAFEGUARDS, SYNC_STANDBY],
     action="append",
     default=[],
     help="take a safeguard out, to see the checks fail",

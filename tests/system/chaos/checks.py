@@ -9,6 +9,10 @@ EVENTS = """
 SELECT t.name, e.seq, e.body, e.arrived_at, e.skew_ms
 FROM rounds_event e JOIN tables_sourcetable t ON t.id = e.source_table_id
 """
+EVENTS_BEFORE = """
+SELECT t.name, e.seq FROM rounds_event e JOIN tables_sourcetable t ON t.id = e.source_table_id
+WHERE e.arrived_at < %s
+"""
 REVISIONS = """
 SELECT t.name, v.seq FROM rounds_revision v
 JOIN rounds_round r ON r.id = v.round_id JOIN tables_sourcetable t ON t.id = r.source_table_id
@@ -33,6 +37,14 @@ def events_took_effect_once(cluster, studio):
     for key, count in cards.items():
         if dealt.get(key) != count:
             yield f"{count} cards of {key} were acked, and {dealt.get(key)} were dealt."
+
+
+def acks_outlived_the_primary(cluster, links, slip_keys, promoted_at):
+    """What was acked before a promotion was on the standby then. A studio would soon resend its part."""
+    for link in set(links) - set(cluster.query(EVENTS_BEFORE, [promoted_at])):
+        yield f"Event {link} was acked, and lost in a failover."
+    for key in set(slip_keys) - {key for (key,) in cluster.query("SELECT key FROM settlement_slip")}:
+        yield f"Slip {key} was accepted, and lost in a failover."
 
 
 def modelled_rounds(cluster, studio):

@@ -13,10 +13,13 @@ import psycopg
 from tests.support import migrated
 from tests.support.installations import Cutcard, QuickInstallation, Web
 from tests.support.servers import Mosquitto, Redis, wait_for
+from tests.support.standby import Pair
 from tests.system.chaos.books import zone_at_noon
 from tests.system.chaos.faulty_wallet import TIMEOUT_S
 from tests.system.chaos.wallet import Wallet
 
+#: The one safeguard that is not in Cutcard. Without it, the standby is asynchronous.
+SYNC_STANDBY = "sync_standby"
 #: High enough that every correction applies by itself, which keeps the model simple.
 GUARDRAILS = "correction_money = 1e11, corrections_per_round = 100, corrections_per_hour = 100000"
 #: Several commands in one process, because starting one is most of what a command costs.
@@ -36,11 +39,16 @@ class Cluster(QuickInstallation):
         self.add_to_python_path(Path(__file__).parents[3])
 
     def start_up(self, seed):
-        self.postgres = self.enter_context(migrated.postgres(fsync=True))
+        self.databases = self.enter_context(Pair(fsync=True, synchronous=SYNC_STANDBY not in self.without))
+        self.databases.start()
         self.redis = self.enter_context(Redis())
         self.mosquitto = self.enter_context(Mosquitto())
-        database = self.postgres.create_database("cutcard", template=migrated.TEMPLATE)
-        self.env |= {"DATABASE_URL": database, "REDIS_URL": self.redis.url()}
+        database = self.databases.url(migrated.TEMPLATE)
+        self.env |= {
+            "DATABASE_URL": database,
+            "DATABASE_REPLICA_URL": database,
+            "REDIS_URL": self.redis.url(),
+        }
         self.wallet = Wallet(self.env, Random(f"{seed} wallet"))
         self.callback(self.wallet.close)
         sign_up = SIGN_UP.format(mqtt=self.mosquitto.url(), wallet=self.wallet.url, timeout_s=TIMEOUT_S)
@@ -57,8 +65,8 @@ class Cluster(QuickInstallation):
         process = kind(self.env, *arguments)
         process.spawn = self.spawn
         process.popen_options["env"] = self.env | {"LIVENESS_FILE": str(process.folder / "alive")}
-        if self.without:
-            sabotaged = ["tests.system.chaos.sabotaged", ",".join(self.without)]
+        if in_cutcard := [name for name in self.without if name != SYNC_STANDBY]:
+            sabotaged = ["tests.system.chaos.sabotaged", ",".join(in_cutcard)]
             command = [sys.executable, "-m", *sabotaged, *process.arguments]
             process.command = lambda: command
         return self.enter_context(process)
@@ -82,14 +90,15 @@ class Cluster(QuickInstallation):
             **{f"worker {number}": worker for number, worker in enumerate(self.workers, 1)},
             "beat": self.beat,
             "mqtt": self.mqtt,
-            "PostgreSQL": self.postgres,
+            "PostgreSQL": self.databases.primary,
+            "standby": self.databases.standby,
             "Redis": self.redis,
             "Mosquitto": self.mosquitto,
         }
 
-    def query(self, sql):
-        with psycopg.connect(self.env["DATABASE_URL"], autocommit=True) as connection:
-            cursor = connection.execute(sql)
+    def query(self, sql, params=None):
+        with psycopg.connect(self.databases.primary.url(migrated.TEMPLATE), autocommit=True) as connection:
+            cursor = connection.execute(sql, params)
             return cursor.fetchall() if cursor.description else []
 
 

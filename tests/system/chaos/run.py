@@ -3,7 +3,7 @@
 import threading
 import time
 from contextlib import contextmanager, suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from random import Random
 from zoneinfo import ZoneInfo
 
@@ -12,14 +12,16 @@ from settlement.wallets import reference
 from tests.support.servers import wait_for
 from tests.system.chaos import books, checks, wallet_checks
 from tests.system.chaos.cluster import Balancer, Cluster
-from tests.system.chaos.faults import Saboteur
+from tests.system.chaos.faults import BRISK, STEADY, Saboteur
 from tests.system.chaos.model import MARGIN_MS
 from tests.system.chaos.players import Cheat, Player, SeamlessPlayer, Watcher
 from tests.system.chaos.studio import CAMERA_TABLE, TABLES, Camera, Studio
 
 PLAYERS, SEAMLESS_PLAYERS = 4, 3
-#: This many faults have every kind in them, and take long enough for each of the wallet's too.
+#: This many faults have nearly every kind in them, and take long enough for each of the wallet's too.
 FULL_RUN = 40
+#: From this many on, faults are shorter and come many at once.
+LONG_RUN = 100
 BEHIND = "SELECT 1 FROM rounds_stream JOIN rounds_inbox USING (source_table_id) WHERE applied < received"
 REVISED = """
 SELECT DISTINCT operator_id, refund_reason FROM settlement_betchange
@@ -41,7 +43,7 @@ def run(*, seed, faults, without=()):
     """Every violation, in a sentence each. The seed fixes the faults and the cards, but not the timing."""
     with Cluster(without=without) as cluster:
         cluster.start_up(seed)
-        chaos = Chaos(cluster, seed)
+        chaos = Chaos(cluster, seed, BRISK if faults >= LONG_RUN else STEADY)
         cluster.callback(chaos.camera.close)
         chaos.play(faults)
         if chaos.violations:
@@ -52,9 +54,12 @@ def run(*, seed, faults, without=()):
 
 
 class Chaos:
-    def __init__(self, cluster, seed):
+    def __init__(self, cluster, seed, pace):
         self.cluster, self.seed, self.violations = cluster, seed, []
-        self.saboteur = Saboteur(cluster, self.rng("faults"), self.violations)
+        self.saboteur = Saboteur(
+            cluster, self.rng("faults"), self.violations, pace=pace, promoting=self.promoting
+        )
+        self.lost_acks = []
         round_ids = {}
         kinds = {"cheat": Cheat} | {f"player-{number}": Player for number in range(PLAYERS)}
         kinds |= {f"seamless-{number}": SeamlessPlayer for number in range(SEAMLESS_PLAYERS)}
@@ -81,6 +86,9 @@ class Chaos:
                 with self.running(*self.players, self.cluster.wallet):
                     self.expect("Every table takes bets", self.taking_bets())
                     self.break_things(faults)
+                    if self.lost_acks:  # the other checks would only repeat it
+                        self.violations[:0] = self.lost_acks
+                        return
                     self.expect("Every table takes bets again", self.taking_bets())
                     if not self.cluster.without:
                         self.revise_results()
@@ -133,12 +141,29 @@ class Chaos:
         self.cluster.python(BIND.format(tables=list(TABLES), margin_ms=MARGIN_MS, camera_table=CAMERA_TABLE))
 
     def break_things(self, faults):
-        done = 0
+        done, started_s = 0, time.monotonic()
         for group in self.saboteur.plan(faults):
             done += len(group)
-            print(f"Seed {self.seed}, {done} of {faults}: {' and '.join(map(' '.join, group))}", flush=True)
+            progress = f"{done} of {faults}, {time.monotonic() - started_s:.0f} s"
+            found = f", {len(self.violations)} violations" if self.violations else ""
+            print(f"Seed {self.seed}, {progress}{found}: {', '.join(map(' '.join, group))}", flush=True)
             self.saboteur.apply(group)
-            time.sleep(self.saboteur.rng.uniform(1, 3))
+            if self.lost_acks:
+                return
+            self.expect("A slip is taken between two groups of faults", self.another_slip_taken())
+            time.sleep(self.saboteur.rng.uniform(*self.saboteur.pace.rest_s))
+
+    @contextmanager
+    def promoting(self):
+        links, slips, now = list(self.studio.acked), self.slips(), datetime.now(UTC)
+        yield
+        keys = [slip.key for slip in slips if slip.bets]
+        self.lost_acks += checks.acks_outlived_the_primary(self.cluster, links, keys, now)
+
+    def another_slip_taken(self):
+        """So that each fault meets a casino at play, and not one that the last fault has left idle."""
+        known = {player: len(player.slips) for player in self.players}
+        return lambda: any(slip.bets for player, count in known.items() for slip in player.slips[count:])
 
     def revise_results(self):
         def revised():
@@ -196,6 +221,8 @@ class Chaos:
             f"{taken:,} slips taken, {len(self.slips()) - taken:,} refused, "
             f"{len(self.camera.sent):,} blackjack rounds."
         )
+        kinds = ", ".join(f"{count} {kind}" for kind, count in self.saboteur.applied.most_common())
+        print(f"By kind: {kinds}. {self.saboteur.commits_ended} commits were cut off from the standby.")
         for answer, seconds in self.saboteur.answered_s.items():
             print(f"The slowest {answer} took {max(seconds):.2f} s, of {len(seconds)}.")
 

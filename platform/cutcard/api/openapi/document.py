@@ -73,6 +73,8 @@ class Problem(msgspec.Struct):
     status: int
     code: str
     detail: str
+    #: With a feed's `CURSOR_LOST`: the `after` to go on from.
+    restart_after: int | msgspec.UnsetType = msgspec.UNSET
 
 
 def describe(

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 
+from common import replica
 from cutcard.backoffice.finance.filters import BooksFilter
 from cutcard.backoffice.finance.row_lists import too_many_rows
 from cutcard.backoffice.kit import csv_export
@@ -75,8 +76,9 @@ def show(request: HttpRequest, players: QuerySet[Player]) -> HttpResponse:
         else players.none()
     )
     if form.is_valid() and request.GET.get("format") == "csv":
-        if not rows[csv_export.MAX_ROWS :].exists():
-            return csv_export.download(form.file_name("players"), CSV_HEADER, _csv_rows(rows))
+        with replica.reading():
+            if not rows[csv_export.MAX_ROWS :].exists():
+                return csv_export.download(form.file_name("players"), CSV_HEADER, _csv_rows(rows))
         messages.error(request, too_many_rows())
     shown = newest_first(request, rows)
     return page(

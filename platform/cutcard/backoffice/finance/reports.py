@@ -9,7 +9,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, pgettext_lazy
 
-from common import formats
+from common import formats, replica
 from cutcard.backoffice.finance.filters import BooksFilter, DayField
 from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.fields import AmountField
@@ -91,13 +91,14 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
     context: dict[str, Any] = {}
     if form.is_valid():
         if request.GET.get("format") == "csv":
-            with translation.override(None):
+            with translation.override(None), replica.reading():
                 if file := _csv(name, form):
                     return file
             fault = _("A file holds %(most)s rows. Choose a shorter period.")
             messages.error(request, fault % {"most": formats.number(csv_export.MAX_ROWS)})
         scope = form.scope(limit=ROWS_SHOWN + 1)
-        sheet = report.build(scope)
+        with replica.reading():
+            sheet = report.build(scope)
         context = {
             "sheet": sheet,
             "nothing": _nothing_found(report, scope, sheet),

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from common import formats
+from common import formats, replica
 from cutcard.backoffice.finance.row_filters import RowFilter
 from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
@@ -126,8 +126,9 @@ class FilteredListAdmin(RowListAdmin):
         if of_round:
             rows = self.of_round(rows, of_round)
         if request.GET.get("format") == "csv":
-            if not rows[csv_export.MAX_ROWS :].exists():
-                return self._download(form, rows)
+            with replica.reading():
+                if not rows[csv_export.MAX_ROWS :].exists():
+                    return self._download(form, rows)
             messages.error(request, too_many_rows())
             query = request.GET.copy()
             del query["format"]
@@ -169,8 +170,9 @@ class FilteredListAdmin(RowListAdmin):
     def _within_span(self, request: HttpRequest, rows: QuerySet[Any]) -> dict[str, Any]:
         """Return a page from the next `MAX_SPAN` ids. If they do not fill it, the next page goes on."""
         ids = self.model.objects.values_list("pk", flat=True)
-        end = (ids.last() or 0) + 1
-        floor = min(search.as_id(request.GET.get(CURSOR, "")) or end, end) - MAX_SPAN
+        cursor = search.as_id(request.GET.get(CURSOR, ""))
+        # Counted from a row, to step over the ids that a restore skipped.
+        floor = ((ids.filter(pk__lt=cursor) if cursor else ids).last() or 0) + 1 - MAX_SPAN
         shown = newest_first(request, rows.filter(pk__gte=floor))
         if shown.older or not ids.filter(pk__lt=floor).first():
             return {"page": shown}

@@ -1,9 +1,11 @@
 from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import nullcontext
 from itertools import chain
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
+from common import replica
 from settlement import audit
 from settlement.models import Entry
 from tables import log_chain
@@ -20,16 +22,18 @@ class Command(BaseCommand):
             metavar="HEAD",
             help="the staff log's head, as an earlier audit printed it: check that the log still leads to it",
         )
+        parser.add_argument("--primary", action="store_true", help="do not use DATABASE_REPLICA_URL")
 
-    def handle(self, *args: Any, log_head: log_chain.Head, **options: Any) -> None:
+    def handle(self, *args: Any, log_head: log_chain.Head, primary: bool, **options: Any) -> None:
         found = 0
         head = log_chain.head()  # first, so that the audit covers it
-        for difference in chain(
-            audit.differences(lambda check: self.stderr.write(f"Checking {check}", str)),
-            log_chain.differences_from(log_head),
-        ):
-            self.stdout.write(difference)
-            found += 1
+        with nullcontext() if primary else replica.reading():
+            for difference in chain(
+                audit.differences(lambda check: self.stderr.write(f"Checking {check}", str)),
+                log_chain.differences_from(log_head),
+            ):
+                self.stdout.write(difference)
+                found += 1
         if found:
             raise CommandError(f"The audit found {found} difference{'s' * (found > 1)}.")
         if not Entry.objects.exists():

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand, call_command
 
 from common.time_limits import time_limit
+from cutcard.management.commands.outbound import PAUSED
 from cutcard.ops import backups
 
 
@@ -19,4 +20,8 @@ class Command(BaseCommand):
         backups.restore(file)
         with time_limit(seconds=None):
             call_command("migrate", interactive=False, verbosity=0)
-        call_command("audit")
+        backups.treat_as_restored()
+        try:
+            call_command("audit", primary=True)  # a replica may still hold the original
+        finally:
+            self.stderr.write(PAUSED, str)

@@ -17,6 +17,7 @@ from cutcard.ops.metrics import totals, wallets
 from rounds.models import BlackjackRound, Event, Stream
 from rounds.table_kinds import TableKind
 from settlement.models import Dispute
+from tables import outbound_pause
 from tables.models import Incident, Source
 from tables.sources import bearer_token
 
@@ -40,6 +41,9 @@ class Installation(Collector):
         yield from _sources(now)
         yield from _disputes_and_incidents(now)
         yield from wallets.backlog(now)
+        yield _gauge(
+            "outbound_paused", "Whether MQTT, alerts and wallet calls wait.", outbound_pause.is_paused()
+        )
         counts = totals.read()
         if not settings.EMBEDDED:
             yield _gauge("redis_up", "Whether Redis answers.", counts is not None)

@@ -4,22 +4,34 @@ import math
 import select
 import time
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet, ref
 
+from django.db import OperationalError
 from django.db.backends.postgresql import base
 from django.db.utils import DatabaseErrorWrapper
 from django.utils.functional import cached_property
+from psycopg.errors import Diagnostic
 from psycopg.pq import ExecStatus, TransactionStatus
 
 from common import outages
+from cutcard.ops import copies
 from cutcard.ops.postgres import session
 
 #: A connection that cannot write serves reads for this long. Then a new one looks for the primary.
 READ_ONLY_KEPT_S = 1
 _expiry: WeakKeyDictionary[object, float] = WeakKeyDictionary()
+#: The connections whose last commit stopped waiting for the synchronous standby.
+_unreplicated: WeakSet[object] = WeakSet()
 
 
 class ErrorWrapper(outages.ErrorWrapper):
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        if _unreplicated and self.wrapper.connection in _unreplicated:
+            _unreplicated.discard(self.wrapper.connection)
+            if error is None:
+                raise OperationalError("a commit was cancelled before the standby had it")
+        super().__exit__(kind, error, traceback)
+
     def is_outage(self, error: Any) -> bool:
         """Count every failure to connect, and every error that ends the connection, whatever its code."""
         connection = self.wrapper.connection
@@ -50,8 +62,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """Set up a new connection. Django calls this once for each, with a pool or without."""
         try:
             session.configure(connection)
+            watch_commits(connection)
             if session.is_read_only(connection):
+                # If the server is promoted, a new connection must notice that before anything is written.
+                connection.execute("SET default_transaction_read_only = on")
                 expire_soon(connection)
+            else:
+                copies.notice(connection, self.vendor)
             return super()._configure_connection(connection)  # type: ignore[misc]
         except BaseException:
             connection.close()  # or Django would go on using it, with the server's defaults
@@ -79,6 +96,18 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def is_usable(self) -> bool:
         """Tell whether to keep the connection, without a round trip: a worker asks before each task."""
         return bool(self.connection) and is_reusable(self.connection)
+
+
+def watch_commits(connection: Any) -> None:
+    """Note each commit whose wait for the standby is cancelled. PostgreSQL warns, and reports success."""
+    weakly = ref(connection)
+
+    def on_notice(notice: Diagnostic) -> None:
+        if notice.source_function == "SyncRepWaitForLSN":
+            _unreplicated.add(weakly())
+
+    connection.add_notice_handler(on_notice)
+    connection.execute("SET client_min_messages = warning")
 
 
 def expire_soon(connection: Any) -> None:

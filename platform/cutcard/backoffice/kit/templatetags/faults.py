@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import template
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from common import formats
+from tables import outbound_pause, phrases
 
 register = template.Library()
 
@@ -29,6 +31,7 @@ TITLES = {
     "BROKER_UNAVAILABLE": _("Broker unavailable"),
     "MQTT_CONSUMER_DOWN": _("MQTT consumer down"),
     "TOPIC_SHARED": _("Topic shared"),
+    "OUTBOUND_PAUSED": _("Outbound calls paused"),
     # A studio's events
     "INVALID_EVENT": _("Invalid event"),
     "UNSUPPORTED_VERSION": _("Unsupported version"),
@@ -82,3 +85,11 @@ def fault_title(code: str) -> str:
 def fault_message(error: Mapping[str, Any]) -> str:
     """Return the message of a row's `error`, in the reader's language."""
     return formats.stored(error["message"], error.get("message_phrase"))
+
+
+@register.simple_tag(takes_context=True)
+def pause_notice(context: template.RequestContext) -> str:
+    """Remind staff, on every page, that outbound calls are paused."""
+    if not (context.request.user.is_staff and outbound_pause.is_paused()):
+        return ""
+    return format_html('<p class="cc-notice cc-warn">{}</p>', formats.translated(phrases.OUTBOUND_PAUSED()))
