@@ -2,13 +2,16 @@ from threading import Event as Flag
 
 import httpx
 
+from common import outbound
 from cutcard.simulator.camera import Camera, send_rounds
 from cutcard.simulator.feed_client import FeedClient
 from rounds.models import BlackjackRound
 from settlement.models import Dispute
 
 
-def test_a_camera_retries_until_each_round_is_stored_and_a_seed_can_be_played_again(camera):
+def test_a_camera_retries_until_each_round_is_stored_and_a_seed_can_be_played_again(camera, monkeypatch):
+    # The server is Django's test client, which needs this thread's transaction.
+    monkeypatch.setattr(outbound, "call", lambda exchange, within_s: exchange(outbound.Sockets()))
     outages = iter([False, True, True])
 
     def server(request):
