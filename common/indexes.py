@@ -1,4 +1,4 @@
-"""An index that differs between the databases."""
+"""Indexes that differ between the databases."""
 
 from typing import Any
 
@@ -13,6 +13,8 @@ class TimeIndex(models.Index):
     for each stretch of the table, so a late row that fills a gap in an old page does not blur that stretch.
     """
 
+    opclass = "timestamptz_minmax_multi_ops"
+
     def create_sql(self, model: Any, schema_editor: Any, using: str = "", **kwargs: Any) -> Any:
         if schema_editor.connection.vendor != "postgresql":
             return super().create_sql(model, schema_editor, using, **kwargs)
@@ -20,7 +22,13 @@ class TimeIndex(models.Index):
             fields=self.fields,
             name=self.name,
             condition=self.condition,
-            opclasses=["timestamptz_minmax_multi_ops"],
+            opclasses=[self.opclass],
             autosummarize=True,
         )
         return brin.create_sql(model, schema_editor, **kwargs)
+
+
+class IdRangeIndex(TimeIndex):
+    """Finds the rows that name a range of another table's ids, if those rise with time."""
+
+    opclass = "int8_minmax_multi_ops"

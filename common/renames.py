@@ -263,6 +263,7 @@ NAMES: dict[str, str] = {
     "settlement.admin.operators:RotationForm": "cutcard.backoffice.finance.operator_keys:RotationForm",
     "settlement.admin.players:find": "cutcard.backoffice.finance.search:find",
     "settlement.admin.source_forms:guardrail_in_words": "cutcard.backoffice.floor.source_forms:format_guardrail",
+    "settlement.audit:STATEMENTS": "settlement.audit_checks:STATEMENTS",
     "settlement.alerts:AT_ONCE": "settlement.alert_queue:BATCH_SIZE",
     "settlement.api.doors:Bearer": "cutcard.api.authentication:BearerAuthentication",
     "settlement.api.doors:Door": "cutcard.api.base_views:BaseAPIView",

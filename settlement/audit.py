@@ -1,90 +1,51 @@
-"""Checks that wallets, bets, tallies and the ledger agree with each other and with the rounds' results."""
+"""Proves the books: all of them on request, and every hour what has changed since a checkpoint."""
 
 import logging
 from collections.abc import Callable, Iterator
-from fractions import Fraction
+from datetime import timedelta
 from itertools import islice
 
+import msgspec
 from django.db import connection
-from django.db.models import Count, F, Min, Q, TextChoices
 
 from common import counters
 from common.outages import kind_of
-from common.phrases import Phrase, Text, lines, term
+from common.phrases import Text, lines
 from common.time_limits import time_limit
-from common.times import Clock
-from rounds.models import Round, Status
-from settlement import phrases, settle, sql
-from settlement.models import Bet, WalletCall
-from tables import incidents, log_chain
+from common.times import Clock, iso_time
+from settlement import audit_steps, phrases
+from settlement.audit_steps import Position
+from settlement.models import AuditCheckpoint
+from tables import incidents
 
 logger = logging.getLogger(__name__)
 
-
-def _with_columns(phrase: Phrase, *names: str) -> Callable[..., Text]:
-    return lambda *row: phrase(**dict(zip(names, row, strict=True)))
-
-
-def _broken_link(kind: str, pk: int) -> Text:
-    return (phrases.AUDIT_BET_LINKS if kind == "Bet" else phrases.AUDIT_ROW_LINKS)(id=pk)
+#: After this long the hourly audit ends with the step that it is in, and leaves the rest to the next hour.
+TURN = timedelta(minutes=50)
+WRITERS_WAIT = timedelta(minutes=1)
+MOST_REPORTED = 10
 
 
-def _status(code: str, choices: type[TextChoices], context: str) -> str:
-    """Return a status as a value. Books that are wrong may hold one that is none of the choices."""
-    return term(str(choices(code).label), code, context) if code in choices.values else code
-
-
-def _wrong_debit(key: str, amount: int, state: str, held: int, returned: int) -> Text:
-    state = _status(state, WalletCall.State, "call state")
-    return phrases.AUDIT_DEBIT(id=key, amount=amount, state=state, held=held, returned=returned)
-
-
-#: Each statement returns the rows that are wrong, and its function puts one of them into words.
-STATEMENTS: dict[str, tuple[str, Callable[..., Text]]] = {
-    "wallets": ("audit_wallets", _with_columns(phrases.AUDIT_WALLET, "player", "balance", "total")),
-    "statements": ("audit_statements", _with_columns(phrases.AUDIT_BALANCE, "row", "balance", "due")),
-    "money in play": (
-        "audit_in_play",
-        _with_columns(phrases.AUDIT_IN_PLAY, "player", "in_play", "total", "held"),
-    ),
-    "bets' rows": ("audit_bet_rows", _with_columns(phrases.AUDIT_BET_ROWS, "bet", "change", "total")),
-    "the feed of bets": ("audit_bet_changes", _with_columns(phrases.AUDIT_BET_FEED, "bet")),
-    "links": ("audit_links", _broken_link),
-    "debits": ("audit_debits", _wrong_debit),
-    "credits": (
-        "audit_credits",
-        _with_columns(phrases.AUDIT_CREDITS, "player", "round", "finished", "credits", "named"),
-    ),
-    "wallet calls": (
-        "audit_wallet_calls",
-        _with_columns(phrases.AUDIT_CALLS, "player", "round", "added", "total"),
-    ),
-    "clearing accounts": ("audit_clearing", _with_columns(phrases.AUDIT_CLEARING, "player", "balance")),
-    "revenue": ("audit_revenue", _with_columns(phrases.AUDIT_REVENUE, "currency", "reported", "total")),
-}
+class WriterStillRunning(Exception):
+    """A transaction has kept rows of the books uncommitted for longer than `WRITERS_WAIT`."""
 
 
 def differences(progress: Callable[[str], None] = lambda check: None) -> Iterator[Text]:
+    """Read all of the books, and yield each difference. The checkpoint is neither used nor moved."""
+    subject = None
     with time_limit(seconds=None):
-        for check, (statement, describe) in STATEMENTS.items():
-            progress(check)
-            for row in sql.run(statement):
-                yield describe(*row)
-        progress("results")
-        yield from _differences_from_results()
-        progress("the staff log")
-        yield from log_chain.differences()
+        for step in audit_steps.between(Position(), audit_steps.last_ids()):
+            if step.subject != subject:
+                progress(subject := step.subject)
+            yield from step.differences
 
 
 def run_and_report(clock: Clock) -> None:
-    """Run the audit, and open an incident if it finds a difference or cannot finish."""
+    """Audit from the checkpoint, and open an incident if it finds a difference or fails."""
     found: list[Text] = []
     try:
-        log_chain.extend()
-        logger.info("The staff log's head is %s", log_chain.head())
-        for difference in islice(differences(), 10):
-            found.append(difference)  # one by one, so that a later failure does not hide them
-        counters.count("audits")
+        with time_limit(seconds=None):
+            _take_turn(clock, found)
     except Exception as error:
         logger.exception("The audit could not finish.")
         if not connection.is_usable():
@@ -96,43 +57,43 @@ def run_and_report(clock: Clock) -> None:
         incidents.report("AUDIT_FAILED", message, about=None, now=clock())
 
 
-def _differences_from_results() -> Iterator[Text]:
-    """Recalculate every bet from its round's outcome, and yield each difference.
+def _take_turn(clock: Clock, found: list[Text]) -> None:
+    """Add differences to `found`, and move the checkpoint with each step before the first of them."""
+    started = clock()
+    checkpoint, _ = AuditCheckpoint.objects.get_or_create(pk=1)
+    end = audit_steps.last_ids()
+    while not audit_steps.earlier_ids_have_committed():
+        if clock() > started + WRITERS_WAIT:
+            raise WriterStillRunning
 
-    It uses Python, to be independent of the SQL that paid the bets. Identical bets are read as one row.
-    """
-    of_round = {name: F(f"round__{name}") for name in ("game", "terms_id", "outcome")}
-    groups = (
-        Bet.objects.values("round_id", "spot", "stake", "held", "status", "returned", **of_round)
-        .annotate(round_status=F("round__status"), late=Q(placed_at__gte=F("round__cutoff")))
-        .annotate(first=Min("pk"), count=Count("pk"))
-        .order_by("round_id")
-    )
-    round_ = Round()
-    rates: dict[str, Fraction] = {}
-    for bets in groups.iterator():
-        if round_.pk != bets["round_id"]:
-            round_ = Round(pk=bets["round_id"], game=bets["game"], terms_id=bets["terms_id"])
-            rates = settle.rates(round_, bets["outcome"])
+    start = msgspec.convert(checkpoint.position, Position)
+    for step in audit_steps.between(start, end):
+        for difference in islice(step.differences, MOST_REPORTED - len(found)):
+            found.append(difference)  # one by one, so that a later failure does not hide them
+        if not found and not _save(checkpoint, position=msgspec.to_builtins(step.position)):
+            return  # another audit has moved it, and goes on
+        has_moved = step.position != start  # so that even the shortest turn gets somewhere
+        if len(found) == MOST_REPORTED or (has_moved and clock() > started + TURN):
+            break
 
-        rate = None if bets["late"] else rates.get(bets["spot"])
-        due: int | None
-        if bets["round_status"] not in (Status.SETTLED, Status.CANCELLED):
-            status, due = "open", None
-        elif rate is None:
-            status, due = "refunded", bets["held"]
-        else:
-            due = int(bets["stake"] * rate)
-            status = "won" if due > bets["held"] else "lost" if due < bets["held"] else "push"
+    if found:
+        logger.warning("The audit found differences. Its checkpoint stays before them.")
+    elif step.is_last:
+        since = checkpoint.proved_at
+        logger.info(
+            "The audit has proved %s.", f"what changed since {iso_time(since)}" if since else "the books"
+        )
+        _save(checkpoint, proved_at=started)
+    else:
+        logger.warning(
+            "The audit ran out of time. It has got as far as %s. The next one goes on from there.",
+            step.subject,
+        )
+        return
+    counters.count("audits")
 
-        if (bets["status"], bets["returned"]) != (status, due):
-            first, others = bets["first"], bets["count"] - 1
-            yield phrases.AUDIT_RESULT(
-                bets=phrases.BET_AND_OTHERS(id=first, others=others) if others else phrases.BET(id=first),
-                round=round_.pk,
-                round_status=_status(bets["round_status"], Status, "round status"),
-                status=_status(bets["status"], Bet.Status, "bet status"),
-                returned=phrases.NO_AMOUNT() if bets["returned"] is None else bets["returned"],
-                due_status=_status(status, Bet.Status, "bet status"),
-                due=phrases.NO_AMOUNT() if due is None else due,
-            )
+
+def _save(checkpoint: AuditCheckpoint, **values: object) -> bool:
+    as_read = AuditCheckpoint.objects.filter(pk=checkpoint.pk, version=checkpoint.version)
+    checkpoint.version += 1
+    return bool(as_read.update(version=checkpoint.version, **values))

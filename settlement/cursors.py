@@ -62,7 +62,7 @@ def read(rows: QuerySet[M], *, after: int, up_to: int, limit: int) -> Batch[M]:
     require_kept(rows.model, after)
     if up_to <= after:
         return Batch([], after, has_more=False)
-    if not _writers_have_finished(rows.model._meta.db_table):
+    if not writers_have_finished(rows.model._meta.db_table):
         return Batch([], after, has_more=True)
     found = list(rows.filter(pk__gt=after, pk__lte=up_to).order_by("pk")[: limit + 1])
     if len(found) > limit:
@@ -70,7 +70,7 @@ def read(rows: QuerySet[M], *, after: int, up_to: int, limit: int) -> Batch[M]:
     return Batch(found, up_to, has_more=False)
 
 
-def _writers_have_finished(table: str) -> bool:
+def writers_have_finished(table: str) -> bool:
     """Wait for the transactions that are writing to a table now, and tell whether they all finished.
 
     Ids are assigned in order, but can be committed in any order. Only these writers can have an id below one

@@ -88,6 +88,10 @@ AUDIT_IN_PLAY = Phrase(
     "settlement.audit_in_play",
     "Player %(player)s: %(in_play)s is in play, the rows say %(total)s, and open bets hold %(held)s.",
 )
+AUDIT_STAKES = Phrase(
+    "settlement.audit_stakes",
+    "Player %(player)s, round %(round)s: the rows leave %(total)s in play, and open bets hold %(held)s.",
+)
 AUDIT_BET_ROWS = Phrase(
     "settlement.audit_bet_rows",
     "Bet %(bet)s: it has changed the wallet by %(change)s, and its rows say %(total)s.",
@@ -101,6 +105,9 @@ AUDIT_ROW_LINKS = Phrase(
 )
 AUDIT_BET_LINKS = Phrase(
     "settlement.audit_bet_links", "Bet %(id)s does not match the player, slip, bet or round that it names."
+)
+AUDIT_CALL_LINKS = Phrase(
+    "settlement.audit_call_links", "Wallet call %(id)s pays for a round on which its player has no bet."
 )
 AUDIT_DEBIT = Phrase(
     "settlement.audit_debit",
@@ -123,6 +130,7 @@ AUDIT_CLEARING = Phrase(
 AUDIT_REVENUE = Phrase(
     "settlement.audit_revenue", "%(currency)s: reports give the house %(reported)s, and the ledger %(total)s."
 )
+AUDIT_IN_ROUND = Phrase("settlement.audit_in_round", "Round %(round)s, %(difference)s")
 AUDIT_RESULT = Phrase(
     "settlement.audit_result",
     "%(bets)s on %(round_status)s round %(round)s: it is %(status)s and returned %(returned)s, and should"

@@ -1,5 +1,6 @@
 from settlement.models.accounts import Limit, Player, PlayerToken, PlaySession, Wallet
 from settlement.models.adjustments import Adjustment
+from settlement.models.audit import AuditCheckpoint
 from settlement.models.bets import Bet, BetChange, Exposure, RefusedBet, Slip
 from settlement.models.closings import Closing
 from settlement.models.currencies import Currency
@@ -12,6 +13,7 @@ from settlement.models.wallet_calls import Outcome, ReportedBalance, WalletCall,
 __all__ = [
     "Account",
     "Adjustment",
+    "AuditCheckpoint",
     "Bet",
     "BetChange",
     "Cause",

@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from common import formats
-from common.indexes import TimeIndex
+from common.indexes import IdRangeIndex, TimeIndex
 from rounds.models import Round
 from settlement.models.accounts import Player
 from settlement.models.currencies import Currency
@@ -102,8 +102,9 @@ class BetChange(models.Model):
     at = models.DateTimeField()
 
     class Meta:
-        # On PostgreSQL a migration makes this the only index, so always filter by operator.
+        # On PostgreSQL a migration makes this the only index of ids, so always filter by operator.
         constraints = [models.UniqueConstraint(fields=["operator", "id"], name="bet_change_by_operator")]
+        indexes = [IdRangeIndex(fields=["bet"], name="bet_change_by_bet")]
 
     def __str__(self) -> str:
         return f"Change {self.pk} of bet {self.bet_id}"

@@ -1,5 +1,8 @@
 """The audit can fail, and the database refuses to rewrite history."""
 
+from datetime import timedelta
+
+import psycopg
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import DatabaseError, connection, transaction
@@ -8,9 +11,10 @@ from django.utils import translation
 
 from common import counters, formats
 from cutcard import tasks
+from cutcard.ops.postgres import session
 from rounds.models import Event, Revision, Round
-from settlement import audit, sql
-from settlement.models import Bet, BetChange, Entry, Player, Slip, Tally, Transfer, Wallet
+from settlement import audit, audit_checks, audit_steps, sql
+from settlement.models import AuditCheckpoint, Bet, BetChange, Entry, Player, Slip, Tally, Transfer, Wallet
 from tables.models import Incident, StaffAction, Terms
 from tests.support.english import english_in
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, result_of
@@ -54,17 +58,128 @@ FRAUDS = {
     ),
     "its operator's feed does not end with it": lambda: copy(BetChange.objects.earliest("pk")),
     "FUN: reports give the house -1900, and the ledger -950": lambda: copy(Tally.objects.get()),
+    "FUN: reports give the house -950, and the ledger 0": lambda: copy(Tally.objects.get(), round_id=10**9),
+    "the rows leave -1000 in play, and open bets hold 0": lambda: copy(Entry.objects.get(cause="collection")),
+    "does not match the player": lambda: copy(
+        Entry.objects.get(cause="collection"), cause="adjustment", round_id=None, bet_id=None
+    ),
+    "match the player, slip": lambda: copy(Bet.objects.get(status="open"), slip_id=0),
 }
 
 
+#: These change a finished round and add no row, so only an audit that reads that round again sees them.
+IN_PLACE = ("it has changed the wallet by 1000, and its rows say 950", "should be lost and have returned 0")
+
+
+def hourly():
+    """Run the hourly audit, and return what it reports."""
+    Incident.objects.all().delete()
+    tasks.audit()
+    return " ".join(Incident.objects.values_list("message", flat=True))
+
+
+def checkpoint():
+    return AuditCheckpoint.objects.get()
+
+
+@pytest.fixture
+def small_steps(monkeypatch):
+    for name in ("ROWS_PER_STEP", "ROUNDS_PER_STEP", "BETS_PER_STEP", "WALLETS_PER_STEP"):
+        monkeypatch.setattr(audit_steps, name, 2)
+
+
 @pytest.mark.cooks_the_books
-@pytest.mark.parametrize("finding", FRAUDS)
-def test_it_names_each_kind_of_difference(books, finding):
-    FRAUDS[finding]()
-    differences = list(audit.differences())
-    assert any(finding in difference for difference in differences)
-    with translation.override("zh-hans"):
-        assert english_in(" ".join(map(formats.translated, differences))) == set()
+def test_it_names_each_kind_of_difference(books):
+    for finding, fraud in FRAUDS.items():
+        with transaction.atomic():
+            fraud()
+            differences = list(audit.differences())
+            assert any(finding in difference for difference in differences), finding
+            with translation.override("zh-hans"):
+                assert english_in(" ".join(map(formats.translated, differences))) == set()
+            transaction.set_rollback(True)
+
+
+@pytest.mark.cooks_the_books
+def test_the_hourly_audit_finds_each_kind_behind_its_checkpoint_and_does_not_pass_it(books, clock):
+    assert hourly() == ""
+    proved_at = checkpoint().proved_at
+    clock.advance(3600)
+    for finding, fraud in FRAUDS.items():
+        with transaction.atomic():
+            fraud()
+            if finding in IN_PLACE:
+                assert hourly() == ""
+                copy(Revision.objects.get())  # as a correction would
+                AuditCheckpoint.objects.update(proved_at=proved_at)
+            assert finding in hourly()
+            assert finding in hourly()
+            assert checkpoint().proved_at == proved_at
+            transaction.set_rollback(True)
+
+
+def test_the_hourly_audit_reads_only_the_rounds_that_are_new_or_changed(studio, alice, monkeypatch):
+    read, of_rounds = [], audit_checks.of_rounds
+    monkeypatch.setattr(
+        audit_checks, "of_rounds", lambda ids, **bets: read.extend(ids) or of_rounds(ids, **bets)
+    )
+
+    def play():
+        studio.open()
+        alice.bet(banker=1000)
+        studio.result(BANKER_SIX)
+        return studio.round.pk
+
+    def rounds_read():
+        read.clear()
+        assert hourly() == ""
+        return read
+
+    studio.set_source(trust="full")
+    assert [play(), play()] == rounds_read()
+    assert rounds_read() == []
+    studio.correct(PLAYER_NINE)
+    assert alice.net == 950 - 1000
+    assert [studio.round.pk, play()] == rounds_read()
+
+
+@pytest.mark.cooks_the_books
+@pytest.mark.usefixtures("small_steps")
+def test_an_audit_that_runs_out_of_time_says_so_and_the_next_goes_on(books, bob, clock, monkeypatch):
+    bob.bet(tie=100)
+    far = Tally.objects.get()
+    far.pk, far.revenue = 10**12, 0  # beyond a gap in the ids, as a restore leaves
+    far.save()
+    monkeypatch.setattr(audit, "TURN", timedelta(seconds=-1))
+    counters.collect_and_reset()
+    turns = 1
+    while hourly() == "" and not checkpoint().proved_at:
+        assert counters.collect_and_reset() == {}
+        assert (turns := turns + 1) < 20
+    assert (turns > 5, checkpoint().proved_at, checkpoint().position["rows"]["tally"]) == (
+        True,
+        clock(),
+        10**12,
+    )
+
+
+@pytest.mark.postgres
+@pytest.mark.cooks_the_books
+@pytest.mark.django_db(transaction=True)
+def test_the_checkpoint_does_not_pass_a_row_that_commits_late(books, clock, monkeypatch):
+    forgery = """
+        INSERT INTO settlement_tally
+            (round_id, operator_id, currency_id, spot, is_correction, bets, staked, revenue, top_win, booked_at)
+        SELECT round_id, operator_id, currency_id, '', TRUE, 0, 0, 1, 0, now() FROM settlement_tally
+    """
+    monkeypatch.setattr("settlement.cursors.WAIT_S", 0)
+    monkeypatch.setattr(audit, "WRITERS_WAIT", timedelta(seconds=-1))
+    assert hourly() == ""
+    with psycopg.connect(session.conninfo()) as slow:
+        slow.execute(forgery)
+        copy(Tally.objects.get(), revenue=0)
+        assert "The audit stopped with WriterStillRunning" in hourly()
+    assert "reports give the house -949" in hourly()
 
 
 @pytest.mark.cooks_the_books
@@ -100,7 +215,7 @@ def test_the_database_refuses_to_rewrite_history(books):
 @pytest.mark.postgres
 def test_the_audit_outlasts_the_servers_time_limit(db, monkeypatch):
     monkeypatch.setitem(sql.STATEMENTS, "slow", "SELECT 1 FROM pg_sleep(0.3)")
-    monkeypatch.setattr(audit, "STATEMENTS", {"slow": ("slow", "Row {}.".format)})
+    monkeypatch.setitem(audit_checks.STATEMENTS, "wallets", ("slow", "Row {}.".format))
     connection.cursor().execute("SET statement_timeout = 200")
     assert list(audit.differences()) == ["Row 1."]
 
@@ -111,9 +226,8 @@ def test_the_audit_outlasts_the_servers_time_limit(db, monkeypatch):
 def test_an_audit_that_cannot_finish_says_so_and_reports_what_it_had_found(monkeypatch, stop):
     monkeypatch.setitem(sql.STATEMENTS, "wrong", "SELECT 1")
     monkeypatch.setitem(sql.STATEMENTS, "stopped", f"SELECT {stop}(pg_backend_pid()), pg_sleep(60)")
-    monkeypatch.setattr(
-        audit, "STATEMENTS", {name: (name, "Row {}.".format) for name in ("wrong", "stopped")}
-    )
+    for check, name in (("statements", "wrong"), ("wallets", "stopped")):
+        monkeypatch.setitem(audit_checks.STATEMENTS, check, (name, "Row {}.".format))
     counters.collect_and_reset()
 
     tasks.audit()

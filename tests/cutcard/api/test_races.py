@@ -231,7 +231,7 @@ def test_the_cursor_does_not_pass_a_row_that_is_yet_to_commit(
 ):
     monkeypatch.setattr(cursors, "WAIT_S", 0.01)
     if not waits:
-        monkeypatch.setattr(cursors, "_writers_have_finished", lambda table: True)
+        monkeypatch.setattr(cursors, "writers_have_finished", lambda table: True)
 
     def overtake_and_read():
         ledger.transfer(bob.player, amount=2, key="quick", now=clock())
@@ -252,7 +252,7 @@ def test_the_feed_of_bets_does_not_pass_a_settlement_that_is_yet_to_commit(
 ):
     monkeypatch.setattr(cursors, "WAIT_S", 0.01)
     if not waits:
-        monkeypatch.setattr(cursors, "_writers_have_finished", lambda table: True)
+        monkeypatch.setattr(cursors, "writers_have_finished", lambda table: True)
     other = make_studio(table="B002")
     for table, bettor in [(studio, alice), (other, bob)]:
         table.open()

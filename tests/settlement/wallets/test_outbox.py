@@ -307,6 +307,12 @@ def test_the_audit_names_each_kind_of_difference(wallet, studio, won):
         "0 bets are finished, and 1 credits": lambda: copy(
             calls(name="credit").get(), key="early", player_id=tess.player.pk, round_id=studio.round.pk
         ),
+        "pays for a round on which its player has no bet": lambda: copy(
+            calls(name="credit").get(), key="stray", player_id=tess.player.pk
+        ),
+        "round none: calls add 1950": lambda: copy(
+            calls(name="credit").get(), key="gift", name="adjust", round_id=None
+        ),
         "calls add 950 to the operator's wallet, and the ledger says 2900": lambda: copy(
             Entry.objects.get(cause="withdrawal")
         ),

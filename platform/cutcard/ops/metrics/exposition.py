@@ -16,7 +16,7 @@ from common import counters, errors
 from cutcard.ops.metrics import totals, wallets
 from rounds.models import BlackjackRound, Event, Stream
 from rounds.table_kinds import TableKind
-from settlement.models import Dispute
+from settlement.models import AuditCheckpoint, Dispute
 from tables import outbound_pause
 from tables.models import Incident, Source
 from tables.sources import bearer_token
@@ -99,6 +99,12 @@ def _disputes_and_incidents(now: datetime) -> Iterator[Metric]:
     yield _gauge("open_incidents", "Incidents that wait for an admin.", incidents.count())
     failed = incidents.filter(code="AUDIT_FAILED").exists()
     yield _gauge("audit_failed", "Whether an incident says that the books do not add up.", failed)
+    proved_at = AuditCheckpoint.objects.values_list("proved_at", flat=True).first()
+    yield _gauge(
+        "audit_proved_timestamp_seconds",
+        "The time up to which the hourly audit has proved the books, or 0.",
+        proved_at.timestamp() if proved_at else 0,
+    )
 
 
 def _activity(counts: dict[str, float]) -> Iterator[Metric]:
