@@ -16,7 +16,7 @@ from common.times import Clock, iso_time
 from settlement import audit_steps, phrases
 from settlement.audit_steps import Position
 from settlement.models import AuditCheckpoint
-from tables import incidents
+from tables import incidents, log_chain
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +45,8 @@ def run_and_report(clock: Clock) -> None:
     found: list[Text] = []
     try:
         with time_limit(seconds=None):
+            log_chain.extend()
+            logger.info("The staff log's head is %s", log_chain.head())
             _take_turn(clock, found)
     except Exception as error:
         logger.exception("The audit could not finish.")

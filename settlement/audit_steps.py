@@ -1,7 +1,8 @@
 """Divides the books beyond a position into steps, each of which is small whatever the size of the books.
 
-New rows are checked first, and with them every older round that one of them names. New rounds come next, and
-the wallets last. A round is always checked whole, so a correction proves an old round again.
+New rows are checked first, and with them every older round that one of them names. New rounds come next. A
+round is always checked whole, so a correction proves an old round again. The staff log and the wallets come
+last, and every audit checks all of them.
 """
 
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from common.phrases import Text
 from rounds.models import Revision, Round
 from settlement import audit_checks, cursors, sql
 from settlement.models import Bet, BetChange, Correction, Entry, Tally, Wallet, WalletCall
+from tables import log_chain
 
 ROWS_PER_STEP = 100_000
 ROUNDS_PER_STEP = 500
@@ -66,7 +68,7 @@ def earlier_ids_have_committed() -> bool:
 
 def between(start: Position, end: Position) -> Iterator[Step]:
     position = start
-    for phase in (_new_rows, _new_rounds, _wallets):
+    for phase in (_new_rows, _new_rounds, _staff_log, _wallets):
         for step in phase(position, end):
             position = step.position
             yield step
@@ -107,6 +109,10 @@ def _new_rounds(position: Position, end: Position) -> Iterator[Step]:
         for last, differences in _in_batches(rounds):
             position = replace(position, round=last)
             yield Step("rounds", differences, position)
+
+
+def _staff_log(position: Position, end: Position) -> Iterator[Step]:
+    yield Step("the staff log", log_chain.differences(), position)
 
 
 def _wallets(position: Position, end: Position) -> Iterator[Step]:

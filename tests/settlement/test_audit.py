@@ -14,10 +14,22 @@ from cutcard import tasks
 from cutcard.ops.postgres import session
 from rounds.models import Event, Revision, Round
 from settlement import audit, audit_checks, audit_steps, sql
-from settlement.models import AuditCheckpoint, Bet, BetChange, Entry, Player, Slip, Tally, Transfer, Wallet
+from settlement.models import (
+    AuditCheckpoint,
+    Bet,
+    BetChange,
+    Entry,
+    Player,
+    Slip,
+    Tally,
+    Transfer,
+    Wallet,
+    WalletCall,
+)
 from tables.models import Incident, StaffAction, Terms
 from tests.support.english import english_in
 from tests.support.studio import BANKER_SIX, PLAYER_NINE, result_of
+from tests.support.wallet import answer
 
 pytestmark = pytest.mark.both_databases
 
@@ -135,7 +147,7 @@ def test_the_hourly_audit_reads_only_the_rounds_that_are_new_or_changed(studio, 
         assert hourly() == ""
         return read
 
-    studio.set_source(trust="full")
+    studio.set_source(trust="trusted")
     assert [play(), play()] == rounds_read()
     assert rounds_read() == []
     studio.correct(PLAYER_NINE)
@@ -149,7 +161,7 @@ def test_an_audit_that_runs_out_of_time_says_so_and_the_next_goes_on(books, bob,
     bob.bet(tie=100)
     far = Tally.objects.get()
     far.pk, far.revenue = 10**12, 0  # beyond a gap in the ids, as a restore leaves
-    far.save()
+    far.save(force_insert=True)
     monkeypatch.setattr(audit, "TURN", timedelta(seconds=-1))
     counters.collect_and_reset()
     turns = 1
@@ -163,13 +175,26 @@ def test_an_audit_that_runs_out_of_time_says_so_and_the_next_goes_on(books, bob,
     )
 
 
+@pytest.mark.cooks_the_books
+def test_a_debit_that_was_open_at_the_checkpoint_is_checked_again(wallet, studio, clock):
+    studio.open()
+    sam = wallet.player("sam")
+    wallet.faults["debit"] = answer(402, b'{"code": "INSUFFICIENT_FUNDS"}')
+    sam.refusal(banker=700)
+    studio.result(BANKER_SIX)
+    WalletCall.objects.update(state="unanswered", ended_at=None, due_at=clock())
+    assert hourly() == ""
+    WalletCall.objects.update(state="done", ended_at=clock(), due_at=None)
+    assert "of 700 is done. Its slip holds 0" in hourly()
+
+
 @pytest.mark.postgres
 @pytest.mark.cooks_the_books
 @pytest.mark.django_db(transaction=True)
 def test_the_checkpoint_does_not_pass_a_row_that_commits_late(books, clock, monkeypatch):
     forgery = """
         INSERT INTO settlement_tally
-            (round_id, operator_id, currency_id, spot, is_correction, bets, staked, revenue, top_win, booked_at)
+        (round_id, operator_id, currency_id, spot, is_correction, bets, staked, revenue, top_win, booked_at)
         SELECT round_id, operator_id, currency_id, '', TRUE, 0, 0, 1, 0, now() FROM settlement_tally
     """
     monkeypatch.setattr("settlement.cursors.WAIT_S", 0)
