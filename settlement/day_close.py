@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from datetime import date, datetime
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
-from django.db import connection, transaction
+from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
@@ -202,7 +202,7 @@ def _figures(
     span = {"earliest": min(each.start for each in every), "latest": max(each.end for each in every)}
     [(first_row,)] = sql.run("find_first_row_since", **span)
     as_stored = connection.ops.adapt_datetimefield_value
-    rows = _run_without_jit(
+    rows = sql.run(
         "read_day_close",
         days=sql.Rows((operator.pk, *map(as_stored, period)) for operator, period in periods.items()),
         currency=currency and currency.pk,
@@ -215,11 +215,3 @@ def _figures(
     for operator_id, code, name, amount in rows:
         amounts[operator_id, code][name] = int(amount)
     return {key: Figures(**named) for key, named in amounts.items()}
-
-
-def _run_without_jit(name: str, **params: object) -> list[Any]:
-    if connection.vendor != "postgresql":
-        return sql.run(name, **params)  # in no transaction, which on SQLite would hold up bets
-    with transaction.atomic():
-        sql.run("turn_off_jit")
-        return sql.run(name, **params)

@@ -96,7 +96,7 @@ def reprocess() -> None:
     reprocessing.work(timezone.now)
 
 
-@_chore(limit_s=12 * HOUR_S)  # the first one reads every bet
+@_chore(limit_s=HOUR_S)  # it stops by itself before that, and the next one goes on
 def audit() -> None:
     run_and_report(timezone.now)
 

@@ -2,10 +2,6 @@
 -- The sum keeps the database from walking up the ids from the start of the ledger.
 SELECT MIN(id + 0) FROM settlement_entry WHERE created_at >= %(earliest)s AND created_at < %(latest)s
 
--- name: turn_off_jit
--- PostgreSQL only. It would take seconds to compile the next statement, which runs in less.
-SET LOCAL jit = off
-
 -- name: read_day_close
 -- One statement, so that the ledger, the wallets, the bets and the tallies are read in one state during play.
 -- Each row of the result is one figure of `day_close.Figures`. `earliest` and `latest` span every day.

@@ -20,6 +20,8 @@ SET default_transaction_isolation = 'read committed';
 -- The only styles that psycopg reads.
 SET DateStyle = ISO;
 SET IntervalStyle = postgres;
+-- On large tables, compiling a report or a step of the audit takes longer than running it.
+SET jit = off;
 """
 SET_SAFEGUARDS = """
 -- An ack promises that the event is on disk, and every value but `off` waits for that. The server's own value
