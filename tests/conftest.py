@@ -29,6 +29,8 @@ def postgres():
     """A server that this pytest process's tests share, each with a database of its own. Never stop it."""
     # Each rollback discards the prepared statements, and each would be planned five times before being kept.
     options = {"port": POSTGRES_PORT, "plan_cache_mode": "force_generic_plan"}
+    # Autovacuum would find every table empty, and the plans made for that take seconds over a thousand rows.
+    options |= {"autovacuum": "off", "jit": "off"}
     with process_guard.exempt(lambda: migrated.postgres(**options)) as server:
         yield server
 

@@ -88,7 +88,6 @@ def test_json_lines_under_the_wrong_content_type_are_told_the_right_one(studio):
 
 
 def test_a_source_has_at_most_a_thousand_tables(studio, clock):
-    studio.workers_up = False  # or they would visit a thousand streams
     discovery.discover(studio.source, [f"T{number}" for number in range(998)], now=clock())
     first = {"seq": 1, "prev": 0}
     assert statuses(post(studio, studio.event("shoe.start", table="last", **first))) == ["accepted"]
