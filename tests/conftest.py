@@ -64,11 +64,12 @@ def renew_database(request):
 
 
 @pytest.fixture
-def django_db_setup(renew_database, request, monkeypatch):
+def django_db_setup(renew_database, request):
     """In place of pytest-django's, which migrates. Most tests roll back; one that commits is cleared away."""
     # Django would first empty each table of a database that is about to be replaced.
-    monkeypatch.setattr(flush.Command, "handle", lambda *args, **options: None)
-    yield
+    with pytest.MonkeyPatch.context() as patch:  # not the fixture, which a test may undo
+        patch.setattr(flush.Command, "handle", lambda *args, **options: None)
+        yield
     mark = request.node.get_closest_marker("django_db")
     if (mark and mark.kwargs.get("transaction")) or "transactional_db" in request.fixturenames:
         renew_database()
