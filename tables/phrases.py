@@ -5,6 +5,7 @@ from common.phrases import Phrase
 # The names of rows
 INCIDENT = Phrase("tables.incident", "%(code)s at %(place)s")
 WEBHOOK = Phrase("tables.webhook", "Webhook at %(host)s")
+UNREADABLE_WEBHOOK = Phrase("tables.unreadable_webhook", "Webhook %(id)s")
 PAUSE_OF = Phrase("tables.pause_of", "Pause of %(name)s")
 PAUSE_OF_EVERYTHING = Phrase("tables.pause_of_everything", "Pause of everything")
 

@@ -5,6 +5,7 @@ from django.apps import AppConfig
 
 #: A page can show what any process has stored, so each process loads every phrase.
 PHRASE_MODULES = (
+    "common.encryption",
     "common.phrases",
     "common.shape_phrases",
     "tables.phrases",

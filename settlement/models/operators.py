@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from common import names
+from common.encrypted_fields import EncryptedField
 from settlement.models.currencies import Currency
 from tables.models import Credential
 
@@ -42,8 +43,8 @@ class Operator(models.Model):
     wallet_url = models.CharField(max_length=500, blank=True, help_text="Empty if Cutcard holds the money.")
     wallet_timeout_ms = models.PositiveIntegerField(default=3000)
     #: Unlike a key, these sign what Cutcard sends, so they cannot be stored as hashes.
-    wallet_secret = models.CharField(max_length=64, blank=True, editable=False)
-    old_wallet_secret = models.CharField(max_length=64, blank=True, editable=False)
+    wallet_secret = EncryptedField(max_length=64, blank=True, editable=False)
+    old_wallet_secret = EncryptedField(max_length=64, blank=True, editable=False)
     old_wallet_secret_until = models.DateTimeField(null=True, editable=False)
 
     class Meta:

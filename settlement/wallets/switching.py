@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from common import formats, locks
+from common.encryption import reveal
 from common.errors import Refusal
 from settlement import sql
 from settlement.models import Operator, ReportedBalance, Wallet
@@ -47,7 +48,9 @@ def rotate_secret(operator: Operator, *, overlap: timedelta = USUAL_OVERLAP, act
             "WALLET_NOT_SEAMLESS",
             _("%(operator)s has no wallet_url, and so no secret to replace.") % {"operator": operator},
         )
-    operator.old_wallet_secret, operator.old_wallet_secret_until = operator.wallet_secret, act.now + overlap
+    # With no overlap the old secret is not read, so this also replaces one whose encryption key is lost.
+    operator.old_wallet_secret = reveal(operator.wallet_secret) if overlap else ""
+    operator.old_wallet_secret_until = act.now + overlap
     operator.wallet_secret = new_secret()
     operator.save(update_fields=SECRET_FIELDS)
     act.log("rotate wallet secret", operator, after={"older secret ends": act.now + overlap})

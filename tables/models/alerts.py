@@ -5,6 +5,8 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from common import formats, names
+from common.encrypted_fields import EncryptedField, EncryptedURLField
+from common.encryption import why_unreadable
 from tables import phrases
 
 
@@ -21,8 +23,8 @@ class AlertChannel(models.Model):
 
     kind = models.CharField(_("kind"), max_length=7, choices=Kind)
     #: A webhook's URL is often its password, so only `str()` of a channel is ever shown or logged.
-    address = models.CharField(max_length=500)
-    signing_secret = models.CharField(max_length=64, default=new_signing_secret, editable=False)
+    address = EncryptedURLField(max_length=500)
+    signing_secret = EncryptedField(max_length=64, default=new_signing_secret, editable=False)
     incidents = models.BooleanField(_("incidents"), default=True)
     disputes = models.BooleanField(_("disputes"), default=True)
     #: The back office's base URL, as used by the admin who added the channel. Links in alerts begin with it.
@@ -34,6 +36,8 @@ class AlertChannel(models.Model):
     error_phrase = models.JSONField(null=True, editable=False)
     #: After a failure, and while a worker is sending, nobody else tries before this.
     next_try_at = models.DateTimeField()
+    #: When a try last failed for want of an encryption key. Its alerts then wait for a day from this.
+    unreadable_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         verbose_name = _("alert channel")
@@ -45,6 +49,8 @@ class AlertChannel(models.Model):
     def as_text(self) -> str:
         if self.kind == self.Kind.EMAIL:
             return self.address
+        if why_unreadable(self.address):
+            return phrases.UNREADABLE_WEBHOOK(id=self.pk)
         return phrases.WEBHOOK(host=urlsplit(self.address).hostname)
 
     def get_error_display(self) -> str:
@@ -55,6 +61,8 @@ class AlertChannel(models.Model):
         """Return a value that is equal for two spellings of one address. The case of a URL's path counts."""
         if self.kind == self.Kind.EMAIL:
             return names.folded(self.address)
+        if why_unreadable(self.address):
+            return self.address
         url = urlsplit(self.address)
         server = names.folded(url.netloc).removesuffix(":443" if url.scheme == "https" else ":80")
         return url.scheme, server, url.path or "/", url.query

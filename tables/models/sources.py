@@ -8,6 +8,8 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from common import names
+from common.encrypted_fields import EncryptedField
+from common.encryption import why_unreadable
 from tables import brokers, external_urls
 from tables.models.credentials import Credential
 
@@ -76,7 +78,7 @@ class Source(models.Model):
         help_text=_("For blackjack cameras: mqtt://host:1883, or mqtts://host:8883 for TLS."),
     )
     mqtt_username = models.CharField(_("broker user name"), max_length=256, blank=True)
-    mqtt_password = models.CharField(_("broker password"), max_length=1024, blank=True)
+    mqtt_password = EncryptedField(_("broker password"), max_length=1024, blank=True)
     mqtt_ca = models.TextField(
         _("certificate authority"),
         blank=True,
@@ -89,7 +91,7 @@ class Source(models.Model):
         validators=[brokers.validate_certificate],
         help_text=_("In PEM form, with any intermediates after it. Only for a broker that asks for one."),
     )
-    mqtt_key = models.TextField(_("client key"), blank=True)
+    mqtt_key = EncryptedField(_("client key"), blank=True)
     mqtt_5 = models.BooleanField(
         _("use MQTT 5"),
         default=False,
@@ -145,7 +147,10 @@ class Source(models.Model):
                 raise ValidationError({"mqtt_ca": _("A certificate authority needs an mqtts:// URL.")})
             if self.mqtt_certificate:
                 raise ValidationError({"mqtt_certificate": _("A client certificate needs an mqtts:// URL.")})
-        brokers.validate_identity(self.mqtt_certificate, self.mqtt_key)
+        if not (unreadable := why_unreadable(self.mqtt_key)):
+            brokers.validate_identity(self.mqtt_certificate, self.mqtt_key)
+        elif not Source.objects.filter(pk=self.pk, mqtt_certificate=self.mqtt_certificate).exists():
+            raise ValidationError({"mqtt_key": unreadable.detail})  # a new certificate cannot be checked
         if brokers.overlap(self.mqtt_round_topic, self.mqtt_outcome_topic):
             raise ValidationError(
                 {"mqtt_outcome_topic": _("Outcomes on this topic would come back as rounds.")}

@@ -38,6 +38,24 @@ TABLES_WITH_PAGES = [
     *("settlement_refusedbet", "tables_incident", "tables_source", "tables_sourcetable"),
     *("tables_staffaction", "tables_table"),
 ]
+#: Release 1 kept these readable. They are now encrypted, or stored as digests.
+NOW_HIDDEN = {
+    ("django_session", "session_key"),
+    ("otp_static_statictoken", "token"),
+    ("otp_totp_totpdevice", "key"),
+    *(("tables_alertchannel", column) for column in ("address", "signing_secret")),
+    ("tables_source", "mqtt_password"),
+}
+READ_SECRETS = """
+import json
+from tables.models import AlertChannel, AuthenticatorApp, RecoveryCode, Source
+print(json.dumps([
+    *(each.code for each in RecoveryCode.objects.all()),
+    *(each.bin_key.hex() for each in AuthenticatorApp.objects.all()),
+    *(text for each in AlertChannel.objects.all() for text in (each.address, each.signing_secret)),
+    *(each.mqtt_password for each in Source.objects.all()),
+]))
+"""
 REPORTS = ["balances", "corrections", "mispays", "returns", "revenue", "wins"]
 
 
@@ -167,6 +185,7 @@ def test_an_installation_of_a_release_is_upgraded_and_played_on(release, kind, r
         with closing(old), closing(new):
             check_every_row_is_kept(old, new)
             check_history_is_still_guarded(old, new)
+            check_secrets_are_kept_and_hidden(old, new, installation)
             bets = old.rows("settlement_bet", ["id", "status", "returned"])
             ids = {table: [row["id"] for row in old.rows(table, ["id"])] for table in TABLES_WITH_PAGES}
 
@@ -192,9 +211,23 @@ def prepare_postgres(postgres, installation, backup):
 def check_every_row_is_kept(old, new):
     """A migration may add tables, columns and rows. One that changes old values needs an exception here."""
     removed = {"auth_group_permissions": grants_that_moved_to_account_manager(old)}
+    removed["otp_static_statictoken"] = old.rows("otp_static_statictoken", ["id", "device_id"])
     for table, columns in old.columns.items():
+        columns = [column for column in columns if (table, column) not in NOW_HIDDEN]
         kept = new.rows(table, columns)
         assert [row for row in old.rows(table, columns) if row not in kept] == removed.get(table, []), table
+
+
+def check_secrets_are_kept_and_hidden(old, new, installation):
+    values = [(table, row[column]) for table, column in NOW_HIDDEN for row in old.rows(table, [column])]
+    kept = json.loads(installation.python(READ_SECRETS))
+    assert sorted(kept) == sorted(value for table, value in values if table != "django_session")
+
+    stored = repr([new.rows(table, columns) for table, columns in new.columns.items()]).encode()
+    stored += b"".join(file.read_bytes() for file in Path(installation.home).glob("cutcard.sqlite3*"))
+    secrets = [value for _, value in values if value and "@" not in value]
+    assert len(secrets) > 30
+    assert [secret for secret in secrets if secret.encode() in stored] == []
 
 
 def grants_that_moved_to_account_manager(old):

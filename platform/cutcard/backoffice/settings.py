@@ -57,6 +57,7 @@ CONTENT_SECURITY_POLICY = {
 
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
+SESSION_ENGINE = "common.session_store"
 SESSION_COOKIE_AGE = 12 * 60 * 60
 OTP_TOTP_ISSUER = "Cutcard"
 

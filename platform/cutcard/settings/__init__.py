@@ -15,6 +15,7 @@ from django.utils.translation import to_language
 from cutcard.backoffice.settings import *  # noqa: F403
 from cutcard.portal.settings import *  # noqa: F403
 from cutcard.settings.database import *  # noqa: F403
+from cutcard.settings.encryption import *  # noqa: F403
 from cutcard.settings.environment import *  # noqa: F403
 from cutcard.settings.environment import DEMO, EMBEDDED, env, listed, matching, parsed
 from cutcard.settings.tasks import *  # noqa: F403

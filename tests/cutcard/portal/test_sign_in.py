@@ -9,6 +9,7 @@ from django_otp.oath import totp
 
 from cutcard.portal import home
 from settlement.models import Operator, PortalLogin
+from tables.models import AuthenticatorApp
 from tests.support.back_office import text_of
 from tests.support.tabs import Tab
 
@@ -32,7 +33,7 @@ def test_a_second_factor_is_asked_for_and_one_browser_can_be_in_both_sites(staff
     asked = give_password(browser, "operator", "ines")
     assert "Set up your second factor" in text_of(asked)
     assert browser.get("/operator/security/").url.startswith("/operator/login/")
-    code = f"{totp(ines.totpdevice_set.get().bin_key):06}"
+    code = f"{totp(AuthenticatorApp.objects.get(user=ines).bin_key):06}"
     codes = Tab(browser, asked.redirect_chain[-1][0]).press("Continue", code=code)
 
     assert "Your recovery codes" in codes.reads

@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 from django.views.decorators.http import require_POST
 
+from common.encryption import why_unreadable
 from common.errors import Refusal
 from common.formats import labelled, translated
 from cutcard.backoffice.kit.actions import action_page
@@ -169,6 +170,10 @@ def _status(channel: Any) -> str:
     """Say "working" only if the last attempt succeeded, and nothing shows that the next will not."""
     if channel.kind == AlertChannel.Kind.EMAIL and not settings.EMAIL_HOST:
         return with_note(badge(_("failing"), "bad"), translated(alerts.NO_MAIL_SERVER))
+    if channel.kind == AlertChannel.Kind.WEBHOOK and (
+        unreadable := why_unreadable(channel.address, channel.signing_secret)
+    ):
+        return with_note(badge(_("failing"), "bad"), unreadable.detail)
     if channel.failures:
         return with_note(badge(_("failing"), "bad"), channel.get_error_display())
     if channel.waiting_since and timezone.now() - channel.waiting_since > alerts.LEASE:

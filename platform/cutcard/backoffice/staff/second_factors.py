@@ -12,9 +12,11 @@ from django_otp.models import Device
 from django_otp.plugins.otp_static.models import StaticDevice, StaticToken
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
+from common.encryption import reveal
 from common.errors import Refusal
 from cutcard.backoffice.staff import sessions
 from tables import phrases
+from tables.models import AuthenticatorApp, RecoveryCode, RecoveryDevice
 from tables.staff_log import Act
 
 RECOVERY_CODES = 10
@@ -25,13 +27,13 @@ def is_enrolled(user: User) -> bool:
 
 
 def recovery_codes_left(user: User) -> int:
-    return int(StaticToken.objects.filter(device__user=user).count())
+    return RecoveryCode.objects.filter(device__user=user).count()
 
 
 def check(user: User, code: str) -> Device:
     """Return the device that accepts this code, or raise Refusal. A code works only once."""
     code = re.sub(r"[\s-]", "", code).lower()
-    kind = TOTPDevice if len(code) == 6 else StaticDevice
+    kind = AuthenticatorApp if len(code) == 6 else RecoveryDevice
     return _verify(kind, code, user=user, confirmed=True)
 
 
@@ -40,7 +42,7 @@ def enrol(device: TOTPDevice, code: str, *, act: Act, session_key: str | None = 
 
     Every session ends but the one with `session_key`.
     """
-    _verify(TOTPDevice, code.replace(" ", ""), pk=device.pk)
+    _verify(AuthenticatorApp, code.replace(" ", ""), pk=device.pk)
     with transaction.atomic():
         sessions.end_all(device.user, now=act.now, keep=session_key)
         TOTPDevice.objects.filter(user=device.user).exclude(pk=device.pk).delete()
@@ -52,12 +54,26 @@ def enrol(device: TOTPDevice, code: str, *, act: Act, session_key: str | None = 
 
 @transaction.atomic
 def renew_recovery_codes(user: User, *, act: Act) -> list[str]:
-    device, _ = StaticDevice.objects.get_or_create(user=user, name="Recovery codes")
+    device = _recovery_device(user)
     device.token_set.all().delete()
-    codes = [StaticToken.random_token() + StaticToken.random_token() for _ in range(RECOVERY_CODES)]
-    StaticToken.objects.bulk_create(StaticToken(device=device, token=code) for code in codes)
+    device.recovery_codes.all().delete()
+    codes = [_new_code() for _ in range(RECOVERY_CODES)]
+    RecoveryCode.objects.bulk_create(RecoveryCode(device=device, code=code) for code in codes)
     act.log("make recovery codes", user)
     return ["-".join(re.findall("....", code)) for code in codes]
+
+
+@transaction.atomic
+def add_recovery_code(user: User, code: str | None, *, act: Act) -> str:
+    """Give a user one more code, which is random unless it is given, and return it."""
+    device = _recovery_device(user)
+    for other in device.recovery_codes.all():
+        reveal(other.code)  # a code works only while all of them can be read
+    added = RecoveryCode(device=device, code=code or _new_code())
+    added.full_clean()
+    added.save()
+    act.log("add recovery code", user)
+    return added.code
 
 
 @transaction.atomic
@@ -76,6 +92,15 @@ def unlock(user: User, *, act: Act) -> None:
         for device in kind.objects.filter(user=user):
             device.throttle_reset()
     act.log("unlock sign-in", user)
+
+
+def _recovery_device(user: User) -> StaticDevice:
+    first = StaticDevice.objects.filter(user=user, confirmed=True).first()  # the one that `check` asks
+    return first or StaticDevice.objects.create(user=user, name="Recovery codes")
+
+
+def _new_code() -> str:
+    return str(StaticToken.random_token() + StaticToken.random_token())
 
 
 def _verify(kind: type[Device], code: str, **which: object) -> Device:

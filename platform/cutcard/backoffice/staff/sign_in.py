@@ -21,11 +21,13 @@ from django_otp.models import Device
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from unfold.forms import AuthenticationForm
 
+from common.encryption import why_unreadable
 from common.errors import Refusal
 from cutcard.backoffice.kit import submissions
 from cutcard.backoffice.kit.actions import submit
 from cutcard.backoffice.kit.pages import act_of, page, site_of
 from cutcard.backoffice.staff import second_factors
+from tables.models import AuthenticatorApp
 from tables.staff_log import Act
 
 #: The session key of the device being set up. Another session with the password cannot read its secret.
@@ -127,9 +129,10 @@ def new_recovery_codes(request: HttpRequest) -> HttpResponse:
 
 
 def _enrol(request: HttpRequest, user: User) -> HttpResponse:
-    device = TOTPDevice.objects.filter(pk=request.session.get(ENROLLING), user=user, confirmed=False).first()
-    if device is None:
-        device = TOTPDevice.objects.create(user=user, name="Authenticator app", confirmed=False)
+    begun = AuthenticatorApp.objects.filter(user=user, confirmed=False, encrypted_key__isnull=False)
+    device = begun.select_related("encrypted_key").filter(pk=request.session.get(ENROLLING)).first()
+    if device is None or why_unreadable(device.encrypted_key.key):
+        device = AuthenticatorApp.unconfirmed(user)
         request.session[ENROLLING] = device.pk
 
     def perform(act: Act, values: dict[str, Any]) -> HttpResponse:

@@ -1,17 +1,21 @@
 from typing import Any
 
-from django.db.models.signals import post_save
-from django_otp.plugins.otp_static.management.commands import addstatictoken
-from django_otp.plugins.otp_static.models import StaticToken
+from django.contrib.auth.models import User
+from django.core.management import CommandError, CommandParser
 
-from cutcard.management.base import StaffCommand, receiving
+from cutcard.backoffice.staff import second_factors
+from cutcard.management.base import StaffCommand
 
 
-class Command(StaffCommand, addstatictoken.Command):  # type: ignore[misc]
+class Command(StaffCommand):
     help = "Give a person one more recovery code, and print it."
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        with receiving(
-            post_save, StaticToken, lambda code: self.act().log("add recovery code", code.device.user)
-        ):
-            super().handle(*args, **options)
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("-t", "--token", help="the code; a random one if left out")
+        parser.add_argument("username")
+
+    def handle(self, *args: Any, username: str, token: str | None, **options: Any) -> None:
+        user = User.objects.filter(username=username).first()
+        if user is None:
+            raise CommandError(f"Nobody is called {username!r}.")
+        self.stdout.write(second_factors.add_recovery_code(user, token, act=self.act()))

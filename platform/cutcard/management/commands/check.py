@@ -55,7 +55,8 @@ class Command(check.Command):
         logging.disable(logging.WARNING)  # each incident would be logged, and is in the report anyway
         with connection.schema_editor() as editor:  # in memory, and seconds quicker than migrating
             for model in apps.get_models():
-                editor.create_model(model)
+                if not model._meta.proxy:
+                    editor.create_model(model)
         checked = log_check.play(self.with_progress(json_files.documents(data)))
         for event in checked:
             self.stdout.write(as_json(event) if options["json"] else as_text(event))

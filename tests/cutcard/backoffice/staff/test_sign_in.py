@@ -9,9 +9,8 @@ from django.core.management import CommandError, call_command
 from django.db.models import F
 from django.test import Client
 from django_otp.oath import totp
-from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from tables.models import StaffAction
+from tables.models import AuthenticatorApp, StaffAction
 from tests.support.back_office import text_of
 from tests.support.tabs import Tab
 
@@ -51,7 +50,7 @@ def codes_on(page):
 def enrolled(mei):
     """Mei's first session, with her `.app` and her recovery `.codes`."""
     client = give_password()
-    client.app = TOTPDevice.objects.get()
+    client.app = AuthenticatorApp.objects.get()
     client.codes = codes_on(client.post(SECOND, {"code": code_of(client.app)}))
     return client
 
@@ -78,7 +77,7 @@ def test_enrolment_lets_a_person_in_and_shows_recovery_codes_once(enrolled):
 
 def test_a_double_click_on_enrolment_still_shows_the_recovery_codes(mei):
     tab = Tab(give_password(), SECOND)
-    code = code_of(TOTPDevice.objects.get())
+    code = code_of(AuthenticatorApp.objects.get())
 
     first, second = (codes_on(tab.press("Continue", code=code).page) for _ in range(2))
 
@@ -87,9 +86,9 @@ def test_a_double_click_on_enrolment_still_shows_the_recovery_codes(mei):
 
 def test_somebody_else_with_the_password_never_sees_the_secret_that_is_enrolled(mei):
     other = give_password()
-    theirs = TOTPDevice.objects.get()
+    theirs = AuthenticatorApp.objects.select_related("encrypted_key").get()
     client = give_password()
-    client.post(SECOND, {"code": code_of(TOTPDevice.objects.exclude(pk=theirs.pk).get())})
+    client.post(SECOND, {"code": code_of(AuthenticatorApp.objects.exclude(pk=theirs.pk).get())})
     assert other.post(SECOND, {"code": code_of(theirs)}).url.startswith("/admin/login/")
     assert (is_in(client), is_in(other)) == (True, False)
 
@@ -127,10 +126,10 @@ def test_new_recovery_codes_end_the_old_ones(enrolled, clock):
 
 def test_moving_to_a_new_app_ends_the_old_one(enrolled):
     enrolled.get("/admin/security/app/")
-    new = TOTPDevice.objects.get(confirmed=False)
+    new = AuthenticatorApp.objects.get(confirmed=False)
     assert len(codes_on(enrolled.post("/admin/security/app/", {"code": code_of(new)}))) == 10
     assert is_in(enrolled)
-    assert list(TOTPDevice.objects.all()) == [new]
+    assert list(AuthenticatorApp.objects.all()) == [new]
 
 
 def test_wrong_codes_are_slowed_down_across_sessions(enrolled, clock):

@@ -7,7 +7,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from common import formats
+from common import encryption, formats
 from tables import outbound_pause, phrases
 
 register = template.Library()
@@ -67,6 +67,8 @@ TITLES = {
     "BLACKJACK_PAYOUT_UNEXPECTED": _("Blackjack payout unexpected"),
     "BLACKJACK_PAYOUT_UNCHECKED": _("Blackjack payout unchecked"),
     "BLACKJACK_ILLEGAL_PLAY": _("Blackjack illegal play"),
+    # The installation
+    "ENCRYPTION_KEY_MISSING": _("Encryption key missing"),
     # Money
     "AUDIT_UNFINISHED": _("Audit unfinished"),
     "AUDIT_FAILED": _("Audit failed"),
@@ -79,6 +81,13 @@ TITLES = {
 def fault_title(code: str) -> str:
     """Return a fault's title. Another release may have stored a code that has none here."""
     return str(TITLES.get(code, code))
+
+
+@register.simple_tag
+def why_unreadable(*secrets: str) -> str:
+    """Return why one of these encrypted fields cannot be read, or nothing if all can."""
+    error = encryption.why_unreadable(*secrets)
+    return error.detail if error else ""
 
 
 @register.filter
