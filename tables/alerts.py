@@ -14,6 +14,7 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from common import mail, outbound
+from common.encryption import UnreadableSecret, reveal
 from common.errors import Refusal
 from common.phrases import columns
 from common.times import iso_time
@@ -77,9 +78,8 @@ def deliver(clock: Callable[[], datetime]) -> None:
     if outbound_pause.is_paused():
         return
     too_old = started - GIVE_UP_AFTER
-    if outbound_pause.has_run_since(too_old) and (
-        given_up := Alert.objects.filter(at__lt=too_old).delete()[0]
-    ):
+    hopeless = Alert.objects.filter(at__lt=too_old).exclude(channel__unreadable_at__gte=too_old)
+    if outbound_pause.has_run_since(too_old) and (given_up := hopeless.delete()[0]):
         logger.error("Gave up on %d alerts that could not be sent for a day", given_up)
     due = AlertChannel.objects.filter(next_try_at__lte=started, waiting__isnull=False).distinct()
     for channel in due.order_by("next_try_at"):
@@ -96,6 +96,8 @@ def _send_waiting(channel: AlertChannel, clock: Callable[[], datetime], *, until
             _send(channel, alert)
         except Refusal as refusal:
             logger.warning("Alert channel %d failed. %s", channel.pk, refusal.detail)
+            if isinstance(refusal, UnreadableSecret):
+                AlertChannel.objects.filter(pk=channel.pk).update(unreadable_at=clock())
             wait = min(FIRST_RETRY * 2 ** min(channel.failures, 10), LONGEST_RETRY)
             AlertChannel.objects.filter(pk=channel.pk).update(
                 failures=channel.failures + 1, next_try_at=clock() + wait, **columns("error", refusal.text)
@@ -129,9 +131,9 @@ def _send_webhook(channel: AlertChannel, alert: Alert) -> None:
     fields = {"id": alert.key, "type": alert.type, "code": alert.code, "at": iso_time(alert.at), "url": url}
     # Chat services read `text`, and treat < and > in it as markup.
     body = msgspec.json.encode(fields | {"text": f"{html.escape(alert.text, quote=False)} {url}"})
-    signature = hmac.new(channel.signing_secret.encode(), body, "sha256").hexdigest()
+    signature = hmac.new(reveal(channel.signing_secret).encode(), body, "sha256").hexdigest()
     headers = {"Content-Type": "application/json", "Cutcard-Signature": f"sha256={signature}"}
-    address, limit_s = channel.address, settings.ALERT_TIMEOUT_SECONDS
+    address, limit_s = reveal(channel.address), settings.ALERT_TIMEOUT_SECONDS
 
     def post(sockets: outbound.Sockets) -> int:
         traced = {"trace": sockets.trace}

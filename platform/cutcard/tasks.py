@@ -17,7 +17,7 @@ from common.deadlines import Overdue, deadline
 from common.outages import log_outage
 from cutcard import pipeline
 from cutcard.celery import app
-from cutcard.ops import retention
+from cutcard.ops import keys, retention
 from rounds.watch import watch as watch_conditions
 from settlement import reprocessing
 from settlement.alert_queue import queue as queue_alerts
@@ -89,6 +89,7 @@ def sweep() -> None:
 def watch() -> None:
     watch_conditions(timezone.now())
     watch_wallet_calls(timezone.now())
+    keys.watch(timezone.now())
 
 
 @_chore(limit_s=10 * MINUTE_S)

@@ -22,6 +22,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from common import counters
+from common.encryption import UnreadableSecret, reveal
 from common.outages import first_line, log_outage
 from common.phrases import columns, name_of
 from rounds.blackjack import inbox, phrases
@@ -145,6 +146,8 @@ def _run_until_fault(connection: "Connection", stop: threading.Event) -> str | N
         raise
     except BrokerFault as fault:
         return name_of(fault.args[0])
+    except UnreadableSecret as error:
+        return error.fault
     except OSError as error:
         return str(error) or phrases.NO_ANSWER()
     except Exception:
@@ -251,10 +254,10 @@ class Connection:
         address = brokers.address(source.mqtt_url)
         if address.tls:
             self.client.tls_set_context(
-                brokers.tls_context(source.mqtt_ca, source.mqtt_certificate, source.mqtt_key)
+                brokers.tls_context(source.mqtt_ca, source.mqtt_certificate, reveal(source.mqtt_key))
             )
         if source.mqtt_username:
-            self.client.username_pw_set(source.mqtt_username, source.mqtt_password or None)
+            self.client.username_pw_set(source.mqtt_username, reveal(source.mqtt_password) or None)
         if source.mqtt_5:
             session = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
             session.SessionExpiryInterval = NEVER_EXPIRES

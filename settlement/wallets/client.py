@@ -1,6 +1,7 @@
 """Signs and sends one call, and sorts what comes back. Nothing that a wallet does makes this raise."""
 
 import asyncio
+import logging
 import ssl
 import time
 from collections.abc import Callable
@@ -16,12 +17,15 @@ from django.conf import settings
 from standardwebhooks import Webhook
 
 from common import counters
+from common.encryption import reveal, why_unreadable
 from common.phrases import number
 from settlement import phrases
 from settlement.models import Operator, Outcome
 from settlement.wallets import calls
 from settlement.wallets.breaker import Breaker
 from settlement.wallets.lookups import LookupGuard
+
+logger = logging.getLogger(__name__)
 
 MAX_ANSWER_BYTES = 16 * 1024
 #: This much of an answer is kept for finance.
@@ -53,6 +57,12 @@ class Endpoint:
         until = operator.old_wallet_secret_until
         old = (operator.old_wallet_secret,) if until and now < until else ()
         return cls(operator.wallet_url, (operator.wallet_secret, *old), operator.wallet_timeout_ms / 1000)
+
+    def can_sign(self) -> bool:
+        """Tell whether its secrets can be decrypted, and log the reason if not."""
+        if unreadable := why_unreadable(*self.secrets):
+            unreadable.log(logger, "A seamless wallet cannot be called.")
+        return not unreadable
 
 
 @dataclass(frozen=True)
@@ -134,8 +144,9 @@ class OperatorClient(Client):
         self.breaker = Breaker(opens_after)
 
     def admit(self, endpoint: Endpoint, call: calls.Call) -> bool:
-        """Tell whether to make a call. If not, the wallet keeps failing, and the call counts as not sent."""
-        admitted = self.breaker.admit(time.monotonic(), endpoint.timeout_s, call.external_id)
+        """Tell whether to make a call: not if it cannot be signed, or the wallet keeps failing."""
+        now_s = time.monotonic()
+        admitted = endpoint.can_sign() and self.breaker.admit(now_s, endpoint.timeout_s, call.external_id)
         if not admitted:
             counters.record_wallet_call(self.operator_id, call.name, Outcome.NOT_SENT, seconds=None)
         return admitted
@@ -162,7 +173,7 @@ def for_players(operator_id: int, name: str) -> OperatorClient:
 
 def signed(endpoint: Endpoint, call: calls.Call, now: datetime | None = None) -> httpx.Request:
     body, now = msgspec.json.encode(call), now or datetime.now(UTC)
-    signatures = (Webhook(secret).sign(call.id, now, body.decode()) for secret in endpoint.secrets)
+    signatures = (Webhook(reveal(secret)).sign(call.id, now, body.decode()) for secret in endpoint.secrets)
     headers = {
         "accept-encoding": "identity",
         "content-type": "application/json",

@@ -66,7 +66,7 @@ class Sender:
         # Each failure in a row takes a connection out of use, so a wallet that hangs gets no second wave.
         usable = 1 if breaker.is_open else max(settings.WALLET_CONNECTIONS - breaker.failures, 1)
         room = usable - Counter(self.in_flight.values())[operator.pk]
-        if not (room > 0 and breaker.admit(time.monotonic(), endpoint.timeout_s)):
+        if not (room > 0 and endpoint.can_sign() and breaker.admit(time.monotonic(), endpoint.timeout_s)):
             return
         # The last connection must not go to the same few calls that always fail.
         claim = partial(outbox.claim, operator, limit=room, now=now, least_tried=usable == 1)

@@ -81,7 +81,9 @@ def run(*arguments):
 @pytest.mark.both_databases
 def test_a_dump_holds_no_secret(studio, alice, wallet, source, mei, staff_client):
     admin = staff_client("Table admin")
-    page = Tab(admin, "/admin/tables/alertchannel/add/").send(kind="webhook", address=HOOK)
+    page = (
+        Tab(admin, "/admin/tables/alertchannel/add/").press("Add channel", kind="webhook", address=HOOK).page
+    )
     signing_secret = AlertChannel.objects.get().signing_secret
     assert signing_secret in page.text
     sources.change_source(source, {"mqtt_key": "a private key"}, act=studio.act())
@@ -203,7 +205,7 @@ def test_without_the_key_pages_name_it_and_saving_keeps_the_secrets(
     ):
         assert MISSING in text_of(admin.get(path)), path
 
-    Tab(admin, f"/admin/tables/source/{source.pk}/broker/").send(mqtt_5="on", reason="Newer.")
+    Tab(admin, f"/admin/tables/source/{source.pk}/broker/").press("Save", mqtt_5="on", reason="Newer.")
     assert Source.objects.get().mqtt_5
     Source.objects.get().save()
     run("setoperator", "Seamless", "--set", "time_zone=Asia/Manila")
@@ -231,9 +233,9 @@ def test_without_the_key_wallet_calls_wait_and_other_players_bet(settings, studi
     studio.open()
     sam.bet(banker=1000)
     settings.ENCRYPTION_KEYS = []
-    assert sam.slip(player=500).json()["code"] == "WALLET_UNAVAILABLE"
+    assert sam.refusal(player=500) == "WALLET_UNAVAILABLE"
     wallet.pass_a_second()
-    assert sam.get("me").json()["balance"] == 99_000
+    assert sam.api.get("me").json()["balance"] == 99_000
     alice.bet(banker=1000)
     studio.result(BANKER_SIX)
     wallet.deliver()

@@ -42,6 +42,17 @@ def missing() -> list[Text]:
     return [SENTENCE(fault=KEY_MISSING(key=key_id)) for key_id in sorted(lacking)]
 
 
+def where() -> str:
+    """Name the variables and files that this process has its keys from."""
+    file = settings.ENCRYPTION_KEYS_FILE
+    places = {
+        "ENCRYPTION_KEYS": settings.ENCRYPTION_KEYS,
+        str(file): file and file.exists(),
+        "SECRET_KEY" if os.environ.get("SECRET_KEY") else str(settings.SECRET_KEY_FILE): True,
+    }
+    return " and ".join(place for place, is_used in places.items() if is_used)
+
+
 def watch(now: datetime) -> None:
     """Keep an incident open while a key is missing."""
     unresolved = Incident.objects.filter(fingerprint=incidents.fingerprint(CODE, None), resolved_at=None)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from cutcard.ops import backups
+from cutcard.ops import backups, keys
 
 
 class Command(BaseCommand):
@@ -17,3 +17,4 @@ class Command(BaseCommand):
         self.stderr.write("Copying the database", str)
         backups.back_up(file)
         self.stdout.write(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
+        self.stderr.write(f"Its secrets need keys that it does not hold: keep {keys.where()} elsewhere.", str)
