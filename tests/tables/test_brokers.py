@@ -109,7 +109,7 @@ class TestTls:
         pages = [edit(root, source, **broker | {"mqtt_url": "mqtt://localhost"}, mqtt_key=key)]
         edit(root, source, **broker, mqtt_key=key)
         edit(root, source, **broker, mqtt_username="eye")
-        assert Source.objects.values_list("mqtt_key", "mqtt_username").get() == (key.strip(), "eye")
+        assert (Source.objects.get().mqtt_key, Source.objects.get().mqtt_username) == (key.strip(), "eye")
         pages += [root.get(f"/admin/tables/source/{source.pk}/{view}/") for view in ("change", "broker")]
         edit(root, source, mqtt_url="mqtts://localhost")
         assert Source.objects.get().mqtt_key == ""
