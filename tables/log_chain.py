@@ -46,6 +46,9 @@ class Head(NamedTuple):
         return Head(self.position + 1, hashlib.sha256(f"{self}:{entry_digest}".encode()).hexdigest())
 
 
+START = Head()
+
+
 def digest_of(entry: dict[str, Any]) -> str:
     """Return the digest of an entry's `COLUMNS`, as the database gives them back."""
     values = entry | {"at": entry["at"].astimezone(UTC).isoformat(timespec="microseconds")}
@@ -78,7 +81,7 @@ def head() -> Head:
 def differences() -> Iterator[Text]:
     """Check the whole log against its chain, and yield each difference. It writes nothing."""
     yield from _changed(list(StaffLogLink.objects.filter(position=None)))
-    end = Head()
+    end = START
     links = list(_chain()[:BATCH_SIZE])
     while links:
         yield from _changed(links)
@@ -93,7 +96,7 @@ def differences() -> Iterator[Text]:
 
 def differences_from(kept: Head) -> Iterator[Text]:
     """Yield a difference unless the chain passes through a head that was kept elsewhere."""
-    if kept != Head() and not _chain().filter(position=kept.position, digest=kept.digest).exists():
+    if kept != START and not _chain().filter(position=kept.position, digest=kept.digest).exists():
         yield phrases.LOG_HEAD_MISSING(head=str(kept))
 
 

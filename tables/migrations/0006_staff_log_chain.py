@@ -13,7 +13,7 @@ def chain_old_entries(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     link = apps.get_model("tables", "StaffLogLink")
     log = apps.get_model("tables", "StaffAction").objects.order_by("pk")
     entries = log.values(*log_chain.COLUMNS).iterator()
-    end = log_chain.Head()
+    end = log_chain.START
     while batch := list(islice(entries, log_chain.BATCH_SIZE)):
         links = []
         for entry in batch:

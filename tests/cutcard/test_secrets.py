@@ -193,7 +193,7 @@ def test_without_the_key_nobody_skips_the_second_factor_or_loses_a_code(settings
 
 
 def test_without_the_key_pages_name_it_and_saving_keeps_the_secrets(
-    settings, wallet, source, channel, staff_client
+    settings, wallet, source, channel, staff_client, capsys
 ):
     admin, before = staff_client("superuser"), ciphertexts()
     settings.ENCRYPTION_KEYS = []
@@ -213,6 +213,8 @@ def test_without_the_key_pages_name_it_and_saving_keeps_the_secrets(
         run("setoperator", "Seamless", "--rotate-wallet-secret")
     assert ciphertexts() == before
 
+    call_command("audit")
+    assert MISSING in capsys.readouterr().err
     for _ in range(2):
         tasks.watch()
     incident = Incident.objects.filter(code=keys.CODE, resolved_at=None)
