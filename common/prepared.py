@@ -23,8 +23,13 @@ STATEMENTS_PER_PLAN = 1000
 _statements: WeakKeyDictionary[object, int] = WeakKeyDictionary()
 
 
-def execute(sql: str, params: Sequence[object] | Mapping[str, object], *, replan: bool = False) -> list[Any]:
-    """Run a statement and return its rows. With `replan`, it is not prepared."""
+def execute(
+    sql: str, params: Sequence[object] | Mapping[str, object], *, replan: bool = False, counts_as: int = 1
+) -> list[Any]:
+    """Run a statement and return its rows. With `replan`, it is not prepared.
+
+    One that does the work of many `counts_as` that many, towards `STATEMENTS_PER_PLAN`.
+    """
     db: Any = connections[DEFAULT_DB_ALIAS]
     if replan or db.vendor != "postgresql" or db.queries_logged:  # Django cannot log a prepared statement
         with db.cursor() as cursor:
@@ -36,8 +41,10 @@ def execute(sql: str, params: Sequence[object] | Mapping[str, object], *, replan
         db.ensure_connection()
     raw = psycopg.Cursor(db.connection)  # Django's cursor inlines the parameters, so it cannot prepare
     cursor = db.make_cursor(raw)
-    count = _statements[db.connection] = _statements.get(db.connection, 0) + 1
-    if count % STATEMENTS_PER_PLAN == 0:
+    is_due, _statements[db.connection] = divmod(
+        _statements.get(db.connection, 0) + counts_as, STATEMENTS_PER_PLAN
+    )
+    if is_due:
         with db.wrap_database_errors:
             db.connection.execute("DISCARD PLANS")
     cursor.execute(sql, params)

@@ -24,6 +24,7 @@ from settlement.public_bets import BetView, bet_view
 from settlement.slip_rows import Locked
 from settlement.table_limits import check_spots
 from settlement.wallets import calls, debits
+from settlement.wallets.debit_batch import DebitBatch, OpenRound
 from tables.models.sources import SILENT_AFTER
 
 #: With `rounds.table_settings.MAX_ODDS`, this keeps a payout's arithmetic inside 64 bits.
@@ -91,11 +92,17 @@ def submit_all(slips: Sequence[SlipRequest], *, wait: bool = False) -> list[Outc
     with transaction.atomic():
         held = slip_rows.lock(asked, wait=wait)
         # The clock is read this late, so that neither a slow request nor a queue gains any betting time.
-        batch = _Batch(slips[0].clock(), wait=wait)
-        bettors = slip_rows.read([each for each in asked if each.player in held], batch.now)
-        for slip in slips:
-            if (player := slip.session.player_id) in held:
-                batch.add(slip, held[player], bettors[player])
+        now = slips[0].clock()
+        bettors = slip_rows.read([each for each in asked if each.player in held], now)
+        ours = [
+            (slip, held[player], bettors[player])
+            for slip in slips
+            if (player := slip.session.player_id) in held
+        ]
+        seamless = [(slip.session, slip.key) for slip, _, bettor in ours if bettor.seamless or slip.paid]
+        batch = _Batch(now, Exposures(wait=wait), DebitBatch(seamless, now))
+        for each in ours:
+            batch.add(*each)
         batch.write()
     counters.count("bets", len(batch.bets))
     for refused in batch.refused:
@@ -144,9 +151,10 @@ class _Batch:
     Nothing is written for a slip until it has passed every check, so a refusal has nothing to roll back.
     """
 
-    def __init__(self, now: datetime, *, wait: bool) -> None:
+    def __init__(self, now: datetime, exposures: Exposures, debit_batch: DebitBatch) -> None:
         self.now = now
-        self.exposures = Exposures(wait=wait)
+        self.exposures = exposures
+        self.debits = debit_batch
         #: By player.
         self.outcomes: dict[int, Outcome] = {}
         self.slips: list[slip_rows.NewSlip] = []
@@ -165,9 +173,13 @@ class _Batch:
                 self.refused.append(_refused(session, refusal, round_id, wagers, key, self.now))
 
     def write(self) -> None:
-        """Write what was added, and put the bets into their receipts."""
+        """Write what was added, and give the outcomes their ids."""
         prepared.insert_all(self.refused)
         self.exposures.save()
+        for player, pk in self.debits.write().items():
+            begun = self.outcomes[player]
+            assert isinstance(begun, debits.Begun)
+            self.outcomes[player] = begun._replace(pk=pk)
         placed_at = iso_time(self.now)
         for pk, bet in zip(slip_rows.write(self.slips, self.bets, self.now), self.bets, strict=True):
             receipt = self.outcomes[bet.player]
@@ -182,7 +194,7 @@ class _Batch:
         fingerprint = hashlib.blake2b(msgspec.json.encode([round_id, wagers]), digest_size=16).hexdigest()
         if bettor.slip_id:
             return _first_receipt(bettor.slip_id, fingerprint)
-        payer = debits.read_payer(session, key) if bettor.seamless and not paid else None
+        payer = self.debits.payer(session) if bettor.seamless and not paid else None
         if payer and payer.under_way:
             _require_same(payer.under_way.fingerprint, fingerprint)
             return payer.under_way
@@ -214,9 +226,9 @@ class _Batch:
         costs = {} if bettor.sandbox else self.exposures.check(terms, round_id, stakes, session.scale)
 
         if payer:
-            round_ = debits.OpenRound(round_id, bettor.round_key, bettor.table, terms.game, bettor.cutoff)
+            round_ = OpenRound(round_id, bettor.round_key, bettor.table, terms.game, bettor.cutoff)
             to_take = [calls.Stake(*wager, hold) for wager, hold in zip(wagers, holds, strict=True)]
-            return debits.begin(payer, round_, to_take, key=key, fingerprint=fingerprint, now=self.now)
+            return self.debits.begin(session, round_, to_take, key=key, fingerprint=fingerprint)
         receipt = self._accept(slip, holds, fingerprint=fingerprint, balance=held.balance)
         self.exposures.add(round_id, costs)
         return receipt
@@ -226,7 +238,7 @@ class _Batch:
         player, total = session.player_id, sum(holds)
         if paid:
             balance += total
-            debits.take(paid, session, amount=total, round_id=round_id, wallet_after=balance, now=self.now)
+            self.debits.take(paid, session, amount=total, round_id=round_id, wallet_after=balance)
         shown = paid.balance if paid else balance - total
         self.slips.append(slip_rows.NewSlip(player, round_id, key, fingerprint, total, balance, shown))
         who = (player, round_id, key, session.operator_id, session.currency)

@@ -29,6 +29,7 @@ DIALECTS = {
     "json_agg": {"postgresql": "jsonb_agg", "sqlite": "json_group_array"},
     "json_object_agg": {"postgresql": "json_object_agg", "sqlite": "json_group_object"},
     "json_length": {"postgresql": "jsonb_array_length", "sqlite": "json_array_length"},
+    "json_type": {"postgresql": "jsonb", "sqlite": "text"},
     "json_object": {"postgresql": "jsonb_build_object", "sqlite": "json_object"},
 }
 
@@ -60,7 +61,8 @@ def run_prepared(name: str, /, **params: object) -> list[Any]:
 
     Use it for a statement that runs for every bet, and finds its few rows by the same plan each time.
     """
-    return prepared.execute(*_bind(name, params))
+    records = max((len(each) for each in params.values() if isinstance(each, Records)), default=1)
+    return prepared.execute(*_bind(name, params), counts_as=records)
 
 
 def run_combined(name: str, /, **params: object) -> list[Any]:

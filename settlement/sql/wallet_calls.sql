@@ -9,19 +9,40 @@ SELECT COUNT(*) FROM (
     {for_update}
 ) locked
 
--- name: insert_debit
+-- name: read_payers
+SELECT t.id, p.external_id, t.session, debit.id, debit.fingerprint
+FROM {asked} asked
+JOIN settlement_playertoken t ON t.id = asked.token
+JOIN settlement_player p ON p.id = t.player_id
+LEFT JOIN settlement_walletcall debit
+    ON debit.player_id = p.id AND debit.slip_key = asked.key AND debit.due_at IS NOT NULL
+
+-- name: insert_debits
 INSERT INTO settlement_walletcall (
     key, name, operator_id, player_id, round_id, amount, bets, reason, slip_key, fingerprint, created_at,
     state, try_count, due_at, is_sending
 )
-VALUES (
-    %(id)s, 'debit', %(operator)s, %(player)s, %(round)s, %(amount)s, %(bets)s, '', %(key)s, %(fingerprint)s, %(now)s,
+SELECT id, 'debit', %(operator)s, player, round, amount, CAST(bets AS {json_type}), '', key, fingerprint, %(now)s,
     'unanswered', 1, %(due_at)s, FALSE
-)
-RETURNING id
+FROM {debits} given
+RETURNING player_id, id
 
--- name: post_taken_debit
-WITH entry AS ({post_debit}) {remember_balances}
+-- name: take_debits
+WITH debits AS ({end_taken_debits}), entries AS ({post_taken_debits}) {remember_taken_balances}
+
+-- name: end_taken_debits
+UPDATE settlement_walletcall SET state = 'done', ended_at = %(now)s, due_at = NULL
+WHERE id IN (SELECT call FROM {taken} given)
+
+-- name: post_taken_debits
+INSERT INTO settlement_entry
+    (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, created_at)
+SELECT player, currency, 'cashier', 'wallet', amount, wallet_after, 'deposit', round, %(now)s FROM {taken} given
+
+-- name: remember_taken_balances
+INSERT INTO settlement_reportedbalance (player_id, amount, at)
+SELECT player, reported, %(now)s FROM {taken} given WHERE TRUE ORDER BY player
+{unless_later}
 
 -- name: end_debit
 -- The state is tested, and not `ended_at`, so that a kept plan never scans an index of all the open calls.
@@ -42,13 +63,11 @@ WHERE id = %(call)s
 -- name: lock_wallet
 SELECT 1 FROM settlement_wallet WHERE player_id = %(player)s {for_update}
 
--- name: post_debit
-INSERT INTO settlement_entry
-    (player_id, currency_id, from_account, to_account, amount, balance_after, cause, round_id, created_at)
-VALUES (%(player)s, %(currency)s, 'cashier', 'wallet', %(amount)s, %(wallet_after)s, 'deposit', %(round)s, %(now)s)
-
 -- name: remember_balances
 INSERT INTO settlement_reportedbalance (player_id, amount, at) VALUES {words}
+{unless_later}
+
+-- name: unless_later
 ON CONFLICT (player_id) DO UPDATE SET amount = excluded.amount, at = excluded.at
 WHERE excluded.at >= settlement_reportedbalance.at
 

@@ -90,6 +90,6 @@ def test_a_plan_made_for_an_empty_table_does_not_outlive_a_burst(db, monkeypatch
         for _ in range(10):
             prepared.execute("SELECT * FROM burst WHERE id = %s", [1])
         cursor.execute("INSERT INTO burst SELECT generate_series(1, 10000)")
-        for _ in range(60):
-            prepared.execute("SELECT * FROM burst WHERE id = %s", [1])
+        for _ in range(15):
+            prepared.execute("SELECT * FROM burst WHERE id = %s", [1], counts_as=10)
         assert cursor.execute(scans).fetchone()[0] >= 10

@@ -11,7 +11,8 @@ from django.test.utils import CaptureQueriesContext
 from common import locks
 from common.errors import Refusal
 from settlement import bets, ledger, players
-from settlement.models import Bet, Entry, RefusedBet
+from settlement.models import Bet, Entry, RefusedBet, ReportedBalance, WalletCall
+from settlement.wallets import client, debits
 from tests.support.races import on_its_own_connection
 from tests.support.studio import Bettor
 
@@ -81,6 +82,36 @@ def test_a_batch_cannot_pass_the_tables_cap_and_a_refused_slip_uses_none_of_it(m
 
     assert ends(outcomes) == ["Receipt", "TABLE_EXPOSURE", "Receipt", "TABLE_EXPOSURE"]
     assert four.refusal(player=100) == "TABLE_EXPOSURE"
+
+
+def test_debits_begin_and_are_taken_together_but_not_one_that_was_rolled_back(wallet, studio, alice):
+    sam, tess, uma = map(wallet.player, ("sam", "tess", "uma"))
+    studio.open()
+    slips = [slip(bettor, banker=100 * n) for n, bettor in enumerate((sam, tess, uma), 1)]
+
+    *begun, receipt = bets.submit_all([*slips, slip(alice, banker=100)])
+    stored = WalletCall.objects.in_bulk()
+    assert [(stored[each.pk].key, stored[each.pk].amount) for each in begun] == [
+        (each.call.id, amount) for each, amount in zip(begun, (100, 200, 300), strict=True)
+    ]
+    assert receipt.balance == 99_900
+
+    debits.give_up(
+        begun[1].pk, tess.player.pk, client.Answer("unknown", ""), debits.unavailable(), now=studio.clock()
+    )
+    outcomes = bets.submit_all(
+        [
+            each._replace(paid=debits.Paid(step.pk, step.call.amount * 7))
+            for each, step in zip(slips, begun, strict=True)
+        ]
+    )
+
+    assert ends(outcomes) == ["Receipt", "WALLET_UNAVAILABLE", "Receipt"]
+    assert [(each.balance, each.bets[0].stake) for each in outcomes[::2]] == [(700, 100), (2100, 300)]
+    assert dict(ReportedBalance.objects.values_list("player", "amount")) == {
+        sam.player.pk: 700,
+        uma.player.pk: 2100,
+    }
 
 
 @pytest.mark.postgres

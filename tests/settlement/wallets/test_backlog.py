@@ -4,7 +4,8 @@ import pytest
 from django.db import connection
 
 from settlement import players
-from settlement.wallets import debits, outbox
+from settlement.wallets import outbox
+from settlement.wallets.debit_batch import DebitBatch
 
 pytestmark = [pytest.mark.postgres, pytest.mark.cooks_the_books]
 
@@ -38,6 +39,6 @@ def test_neither_a_bet_nor_the_sender_reads_a_backlog_over_and_over(wallet, sam,
         cursor.execute(ADD_CREDITS, credits | {"state": "unanswered", "due_at": now, "ended_at": None})
 
     session = players.authenticate(sam.token, now)
-    assert rows_read_by(lambda: debits.read_payer(session, "k")) == 0
+    assert rows_read_by(lambda: DebitBatch([(session, "k")], now)) == 0
     assert rows_read_by(lambda: outbox.seamless_operators(now)) < BACKLOG + 10
     assert 0 < rows_read_by(outbox.first_in_line().count) < 10 * BACKLOG
