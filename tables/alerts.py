@@ -96,9 +96,10 @@ def _send_waiting(channel: AlertChannel, clock: Callable[[], datetime], *, until
             _send(channel, alert)
         except Refusal as refusal:
             logger.warning("Alert channel %d failed. %s", channel.pk, refusal.detail)
-            if isinstance(refusal, UnreadableSecret):
-                AlertChannel.objects.filter(pk=channel.pk).update(unreadable_at=clock())
             wait = min(FIRST_RETRY * 2 ** min(channel.failures, 10), LONGEST_RETRY)
+            if isinstance(refusal, UnreadableSecret):
+                wait = FIRST_RETRY  # nobody was called, so there is nobody to spare
+                AlertChannel.objects.filter(pk=channel.pk).update(unreadable_at=clock())
             AlertChannel.objects.filter(pk=channel.pk).update(
                 failures=channel.failures + 1, next_try_at=clock() + wait, **columns("error", refusal.text)
             )
