@@ -7,6 +7,7 @@ from io import StringIO
 from types import SimpleNamespace
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError, call_command
@@ -87,7 +88,10 @@ def test_a_dump_holds_no_secret(studio, alice, wallet, source, mei, staff_client
     signing_secret = AlertChannel.objects.get().signing_secret
     assert signing_secret in page.text
     sources.change_source(source, {"mqtt_key": "a private key"}, act=studio.act())
+    Client().post("/admin/login/", {"username": "a password as a name", "password": "a wrong password"})
+    assert AccessAttempt.objects.exists()
     secrets = [
+        *("a password as a name", "a wrong password"),
         *("hush-hush", signing_secret, "open sesame", "a private key"),
         *(wallet.secret, switching.rotate_secret(wallet.operator, act=studio.act())),
         *(mei.key.hex(), base64.b32encode(mei.key).decode(), run("addstatictoken", "mei")),
@@ -260,8 +264,9 @@ def test_without_the_key_a_webhooks_alerts_are_never_given_up(settings, channel,
     Alert.objects.create(channel=channel, key="incident-1", text="Look.", at=clock())
     settings.ENCRYPTION_KEYS = []
     for _ in range(4):
-        alerts.deliver(clock)
         clock.advance(20 * 3600)
+        alerts.deliver(clock)
+    assert AlertChannel.objects.get().next_try_at == clock() + alerts.FIRST_RETRY
     assert MISSING in AlertChannel.objects.get().error
     assert Alert.objects.count() == 1
 

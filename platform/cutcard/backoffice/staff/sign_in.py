@@ -13,6 +13,7 @@ from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
+from django.utils.crypto import salted_hmac
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
@@ -45,10 +46,13 @@ class LoginForm(AuthenticationForm):  # type: ignore[misc]
         """Swap the name of an account that this site does not admit for one that no account can have.
 
         Otherwise whoever can reach the portal could try staff's passwords there, or lock staff out.
+        A name with no account becomes a digest: failed tries are stored, and such a name is often a password.
         """
         name: str = self.cleaned_data["username"]
         user, site = User.objects.filter(username=name).first(), site_of(self.request)
-        return name if user is None or site.admits(user) else f"{site.name}:{name}"
+        if user is None:
+            return f"unknown:{salted_hmac('cutcard.unknown_name', name, algorithm='sha256').hexdigest()}"
+        return name if site.admits(user) else f"{site.name}:{name}"
 
     def confirm_login_allowed(self, user: User) -> None:
         if not site_of(self.request).admits(user):
