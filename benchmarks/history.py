@@ -1,4 +1,4 @@
-"""Compares betting, settling and the feed of bets with 2,000,000 old bets stored, and on a new database."""
+"""Compares betting, settling, the feed and the hourly audit, with 2,000,000 old bets and with none."""
 
 import asyncio
 import json
@@ -15,6 +15,17 @@ SLIPS, CONNECTIONS, REPEATS = 150, 8, 7
 #: The small operator's players bet once before the history and once after it, which fills one page.
 OTHERS, PAGE, PAGE_REPEATS = 50, 200, 51
 
+HOURLY_AUDIT = """
+import time
+from django.utils import timezone
+from settlement import audit
+from settlement.models import AuditCheckpoint
+began, started = timezone.now(), time.perf_counter()
+audit.run_and_report(timezone.now)
+elapsed = time.perf_counter() - started
+print(elapsed if AuditCheckpoint.objects.filter(proved_at__gte=began).exists() else "")
+"""
+
 
 async def run(postgres: Postgres, redis: Redis) -> list[Row]:
     async with Rig(postgres, redis, tables=2, players=PLAYERS, others=OTHERS) as old:
@@ -25,16 +36,28 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
                 await _play_small_operator(rig)
             progress("Timing the two in turn")
             await _play(old), await _play(new)  # warms them up
-            times = [(*await _play(old), *await _play(new)) for _ in range(REPEATS)]
+            times, audits = [], []
+            for repeat in range(REPEATS):
+                times.append((*await _play(old), *await _play(new)))
+                if repeat == 0:
+                    progress("Auditing all of the history, for a checkpoint")
+                    await asyncio.gather(_hourly_audit(old), _hourly_audit(new))
+                elif repeat % 2 == 0:
+                    audits.append((await _hourly_audit(old), await _hourly_audit(new)))
             middles = [rig.one("SELECT MAX(id) / 2 FROM settlement_betchange") for rig in (old, new)]
             feed_ms = await _page_ms(dict(zip((old, new), middles, strict=True)), operator=1)
             small_feed_ms = await _page_ms({old: 0, new: 0}, operator=2)
-            await asyncio.gather(old.audit(), new.audit())
-        require(old.one("SELECT COUNT(*) FROM settlement_bet") > OLD_BETS, "the history is short")
+            await new.audit()
+        statuses = dict(
+            old.db.execute("SELECT status, COUNT(*) FROM settlement_bet GROUP BY status").fetchall()
+        )
+        require(statuses.keys() <= {"won", "lost"}, "bets are still open, or were refunded")
+        require(sum(statuses.values()) > OLD_BETS, "the history is short")
 
     old_bet_ms, old_settle_ms, new_bet_ms, new_settle_ms = (
         1000 * median(each) for each in zip(*times, strict=True)
     )
+    old_audit_ms, new_audit_ms = (1000 * median(each) for each in zip(*audits, strict=True))
     rows = [
         Row("history_bet", old_bet_ms, new_bet_ms, "ms", "a slip on a new database", at_most=1.25),
         Row("history_settle", old_settle_ms, new_settle_ms, "ms", f"{PLAYERS:,} bets there", at_most=1.25),
@@ -45,7 +68,17 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
         *rows,
         Row("history_feed", *feed_ms, "ms", f"a page of {PAGE} on a new database", at_most=1.25),
         Row("history_feed_small", *small_feed_ms, "ms", "a small operator's page there", at_most=1.25),
+        Row(
+            "audit_history", old_audit_ms, new_audit_ms, "ms", f"{2 * PLAYERS:,} new bets there", at_most=1.5
+        ),
     ]
+
+
+async def _hourly_audit(rig: Rig) -> float:
+    """Run the hourly audit, and return its seconds. Together, its runs read every row."""
+    seconds = await asyncio.to_thread(rig.python, HOURLY_AUDIT)
+    require(seconds, "the hourly audit did not prove the books")
+    return float(seconds)
 
 
 async def _store_history(rig: Rig) -> None:

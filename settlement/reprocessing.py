@@ -62,8 +62,8 @@ def start(source: Source, *, since: datetime | None, act: Act) -> Reprocessing:
 
 
 def messages_of(source_id: int) -> QuerySet[VisionMessage]:
-    """Select a source's messages, without the rejected ones that another now stands for."""
-    return VisionMessage.objects.filter(source=source_id, recovery=None)
+    """Select a source's messages that have a body, without the rejected ones that another stands for."""
+    return VisionMessage.objects.filter(source=source_id, recovery=None, pruned_at=None)
 
 
 def work(clock: Clock) -> None:

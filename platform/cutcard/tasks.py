@@ -4,12 +4,10 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from functools import wraps
 from typing import ParamSpec
 
 from celery import Task
-from django.conf import settings
 from django.utils import timezone
 
 from common import counters
@@ -104,15 +102,7 @@ def audit() -> None:
 
 @_chore(limit_s=10 * MINUTE_S)
 def prune() -> None:
-    """Delete old events, for about a minute at most.
-
-    The limit keeps a first run on years of events from occupying a worker for long.
-    """
-    if settings.EVENT_RETENTION_DAYS:
-        started = timezone.now()
-        for _ in retention.prune(before=started - timedelta(days=settings.EVENT_RETENTION_DAYS)):
-            if timezone.now() - started > timedelta(minutes=1):
-                break
+    retention.prune_all(timezone.now)
 
 
 @_chore(limit_s=alerts.LEASE.seconds - 10)

@@ -140,8 +140,11 @@ def _store(arrival: VisionMessage, message: Message, now: datetime) -> Ack | Non
         )
         if not is_new:
             durability.wait_for_standby()
-            first = bytes(stored.body)
-            same = first == body or framing.same_value(json.loads(first), json.loads(body))
+            if stored.pruned_at:
+                same = stored.digest == arrival.digest
+            else:
+                first = bytes(stored.body)
+                same = first == body or framing.same_value(json.loads(first), json.loads(body))
             same_table = stored.source_table_id == arrival.source_table_id
             return Ack(message.id, "duplicate") if same and same_table else None
 
@@ -162,6 +165,7 @@ def _reject(arrival: VisionMessage, fault: Fault) -> Ack:
         source=arrival.source,
         kind=Kind.REJECTED,
         digest=arrival.digest,
+        pruned_at=None,
         defaults={
             **_as_it_came(arrival),
             "table_name": arrival.table_name,

@@ -16,7 +16,7 @@ from common.phrases import Text
 from rounds.blackjack import phrases
 from rounds.blackjack.chips import Amount, currency_in, exponent_for, major_units, read_chips, worth
 from rounds.blackjack.findings import Finding
-from rounds.blackjack.message import ChipStack, Player
+from rounds.blackjack.message import ChipStack, Message, Player
 from rounds.games.blackjack import DEFAULT_RULES, BlackjackRules, round_to_chip
 
 Verdict = Literal["match", "overpaid", "underpaid", "missing", "unexpected", "unknown"]
@@ -211,6 +211,10 @@ def wrong_payout(seat: int, player: Player, payout: Payout) -> Finding | None:
         case "unexpected":
             return Finding("payout_unexpected", phrases.PAID_FOR_NOTHING(seat=seat), seat)
     return None
+
+
+def seat_currencies(message: Message) -> dict[int, str | None]:
+    return {seat: currency_of(player) for seat, player in enumerate(message.players, 1)}
 
 
 def currency_of(player: Player) -> str | None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from rounds.blackjack.findings import WRONG_PAYOUTS
 from rounds.blackjack.outcome import SeatOutcome
-from rounds.blackjack.payout_check import currency_of
 from rounds.models import BlackjackFinding, BlackjackRound, SeatPayout
 
 COLUMNS = ("checked", "mispays", "overpaid", "underpaid", "payouts", "payouts_checked")
@@ -58,10 +57,10 @@ def _current(round_: BlackjackRound) -> Figures:
         code__in=WRONG_PAYOUTS, cleared_in=None, ruling=BlackjackFinding.Ruling.DISMISSED
     )
     dismissed_seats = set(dismissed.values_list("seat", flat=True))
-    players = round_.as_read.players
+    currencies = round_.currencies
     figures: Figures = defaultdict(Counter)
     for seat in round_.outcome.value.seats:
-        key = Key(seat.seat, currency_of(players[seat.seat - 1]) or "", seat.payout.exponent)
+        key = Key(seat.seat, currencies.get(seat.seat) or "", seat.payout.exponent)
         figures[key] = _figures(seat, is_dismissed=seat.seat in dismissed_seats)
     return figures
 

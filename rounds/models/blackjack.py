@@ -10,14 +10,18 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from common import formats
+from common.errors import Refusal
 from common.phrases import Text, restore
 from rounds import phrases
 from rounds.blackjack.cards import with_fixes
 from rounds.blackjack.decoding import decode
 from rounds.blackjack.message import Message
 from rounds.blackjack.outcome import Outcome
+from rounds.blackjack.payout_check import seat_currencies
 from rounds.models.field_mappings import MappingVersion, mapping_of
 from tables.models import Incident, Source, SourceTable, Table, Terms
+
+MESSAGE_DELETED = _("The camera's message was deleted because of its age, so its cards cannot be changed.")
 
 
 class VisionMessage(models.Model):
@@ -43,6 +47,8 @@ class VisionMessage(models.Model):
     #: The table that a rejected message was sent for, if that had not been discovered.
     table_name = models.CharField(max_length=64, null=True)  # noqa: DJ001
     arrived_at = models.DateTimeField()
+    #: When retention emptied its body. The database refuses any other change.
+    pruned_at = models.DateTimeField(null=True)
 
     class Meta:
         verbose_name = _("camera message")
@@ -52,12 +58,16 @@ class VisionMessage(models.Model):
                 fields=["source", "uuid"], condition=~Q(kind="rejected"), name="one_message_per_id"
             ),
             models.UniqueConstraint(
-                fields=["source", "digest"], condition=Q(kind="rejected"), name="one_copy_of_a_reject"
+                fields=["source", "digest"],
+                condition=Q(kind="rejected", pruned_at=None),
+                name="one_copy_of_a_reject",
             ),
         ]
         indexes = [
             models.Index(fields=["source_table", "kind"], name="vision_message_by_table"),
             models.Index(fields=["source", "id"], name="vision_message_by_source"),
+            models.Index(fields=["id"], condition=Q(kind="rejected"), name="vision_message_rejected"),
+            models.Index(fields=["arrived_at"], condition=Q(pruned_at=None), name="vision_message_to_prune"),
         ]
 
     def __str__(self) -> str:
@@ -72,9 +82,14 @@ class VisionMessage(models.Model):
 
     def read_by(self, version: MappingVersion | None) -> Message:
         """Return the message as a field mapping reads it. It is decoded once for each."""
+        self.require_body()
         if version not in self._readings:
             self._readings[version] = decode(bytes(self.body), mapping_of(version))
         return self._readings[version]
+
+    def require_body(self) -> None:
+        if self.pruned_at:
+            raise Refusal("MESSAGE_DELETED", str(MESSAGE_DELETED))
 
     @cached_property
     def _readings(self) -> dict[MappingVersion | None, Message]:
@@ -127,6 +142,11 @@ class BlackjackRound(models.Model):
             models.Index(
                 fields=["source_table", "id"], condition=Q(status="waiting"), name="blackjack_round_waiting"
             ),
+            models.Index(
+                fields=["status", "id"],
+                condition=Q(status__in=["review", "failed"]),
+                name="blackjack_round_unusual",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -139,6 +159,14 @@ class BlackjackRound(models.Model):
     def as_read(self) -> Message:
         """Return the camera's message, as the round's field mapping reads it."""
         return self.message.read_by(self.mapping)
+
+    @property
+    def currencies(self) -> dict[int, str | None]:
+        """Return each seat's currency. Once the message is gone, the mispay report's rows still have it."""
+        if not self.message.pruned_at:
+            return seat_currencies(self.as_read)
+        added = self.payouts.filter(Q(checked__gt=0) | Q(payouts__gt=0)).order_by("pk")
+        return {seat: currency or None for seat, currency in added.values_list("seat", "currency")}
 
     @property
     def as_fixed(self) -> Message:

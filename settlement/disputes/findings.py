@@ -12,7 +12,6 @@ from rounds.blackjack import report_rows, revisions
 from rounds.blackjack.chips import major_units
 from rounds.blackjack.findings import WRONG_PAYOUTS, goes_to_finance
 from rounds.blackjack.outcome import SeatOutcome
-from rounds.blackjack.payout_check import currency_of
 from rounds.blackjack.revisions import Revised
 from rounds.locked_stream import LockedStream, lock_stream
 from rounds.models import BlackjackFinding, BlackjackRound
@@ -133,7 +132,7 @@ def _stakes(seat: SeatOutcome) -> int:
 
 def _in_hundredths(minor_units: int, round_: BlackjackRound, seat: SeatOutcome) -> int:
     """Convert an amount of a seat's chips to hundredths of a base unit."""
-    code = currency_of(round_.as_read.players[seat.seat - 1])
+    code = round_.currencies.get(seat.seat)
     if code is None:
         return 0
     amount = Fraction(major_units(minor_units, code, seat.payout.exponent))

@@ -18,6 +18,7 @@ from cutcard.settings.database import *  # noqa: F403
 from cutcard.settings.encryption import *  # noqa: F403
 from cutcard.settings.environment import *  # noqa: F403
 from cutcard.settings.environment import DEMO, EMBEDDED, env, listed, matching, parsed
+from cutcard.settings.retention import *  # noqa: F403
 from cutcard.settings.tasks import *  # noqa: F403
 from cutcard.settings.threads import *  # noqa: F403
 
@@ -190,9 +191,6 @@ METRICS_TOKEN = env.ENVIRON.get("METRICS_TOKEN", "")
 LIVENESS_FILE = env.str("LIVENESS_FILE", "")
 if LIVENESS_FILE and not Path(LIVENESS_FILE).parent.is_dir():
     raise ImproperlyConfigured(f"LIVENESS_FILE is in {Path(LIVENESS_FILE).parent}, which is not a folder.")
-EVENT_RETENTION_DAYS = int(
-    matching("EVENT_RETENTION_DAYS", "0", "[0-9]{1,5}", "days, or 0 to keep every event")
-)
 
 # Logs
 

@@ -31,10 +31,9 @@ class EntryAdmin(FilteredListAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
         return self.own_rows(request).prefetch_related("player__operator", "currency", "round")
 
-    def rows_of(self, request: HttpRequest, player: Player | None) -> QuerySet[Entry]:
-        """Return all rows, or those of a player that touch a wallet. Only those are indexed by player."""
-        rows = super().rows_of(request, player)
-        return rows.filter(balance_after__isnull=False) if player else rows
+    def indexed_by_player(self, rows: QuerySet[Entry]) -> QuerySet[Entry]:
+        """Return the rows that touch a wallet. Only those are indexed by player."""
+        return rows.filter(balance_after__isnull=False)
 
     def sums(self, of_player: Player | None) -> dict[str, Any]:
         if of_player:

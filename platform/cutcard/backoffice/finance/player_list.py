@@ -18,7 +18,7 @@ from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.pages import page
 from cutcard.backoffice.kit.paging import newest_first
 from cutcard.backoffice.kit.templatetags.finance import known_balance
-from settlement.models import Player, WalletCall
+from settlement.models import Player, ReportedBalance, Wallet, WalletCall
 from settlement.models.accounts import SHOWN_BALANCE
 from settlement.models.wallet_calls import IS_DEBT
 from settlement.reports.cells import as_csv_value
@@ -30,12 +30,16 @@ CSV_HEADER = (
 
 
 def standings(now: datetime) -> dict[str, tuple[str, Q]]:
+    debtors = WalletCall.objects.filter(IS_DEBT).values("player")
+    reported = ReportedBalance.objects.filter(amount__lt=0).values("player")
+    below_zero = Wallet.objects.filter(balance__lt=0).values("player").union(reported, all=True)
     return {
         "": (_("All"), Q()),
         "funded": (_("With money"), Q(shown_balance__gt=0) | Q(wallet__in_play__gt=0)),
         "debt": (
             _("In debt"),
-            Q(shown_balance__lt=0) | Q(pk__in=WalletCall.objects.filter(IS_DEBT).values("player")),
+            # The first part only spares the database from joining every player to their balances.
+            Q(pk__in=below_zero.union(debtors, all=True)) & (Q(shown_balance__lt=0) | Q(pk__in=debtors)),
         ),
         "blocked": (_("Blocked"), Q(blocked=True) | Q(blocked_by_staff=True)),
         "excluded": (_("Self-excluded"), Q(excluded_until__gt=now)),

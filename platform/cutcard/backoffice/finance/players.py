@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from cutcard.backoffice.finance import adjustments, player_blocks, player_list
-from cutcard.backoffice.finance.row_lists import newest_of
+from cutcard.backoffice.finance.row_lists import newest_of_player
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin, history_of
 from cutcard.backoffice.kit.pages import operator_of, page
 from settlement import statements
@@ -44,7 +44,7 @@ class PlayerAdmin(BackOfficeAdmin):
         tabs = {name: label for name, label in TABS.items() if for_staff or name != "adjustments"}
         tab = request.GET["tab"] if request.GET.get("tab") in tabs else "statement"
         rows = {
-            "statement": statements.movements().filter(player=row).prefetch_related("round"),
+            "statement": statements.movements().prefetch_related("round"),
             "bets": row.bets.prefetch_related("currency", "round"),
             "refusals": row.refused_bets.all(),
             "adjustments": row.adjustments.select_related("by", "second"),
@@ -58,7 +58,7 @@ class PlayerAdmin(BackOfficeAdmin):
             tabs=tabs,
             tab=tab,
             rows_template=f"backoffice/finance/rows/{tab}.html",
-            page=newest_of(request, rows[tab]),
+            page=newest_of_player(request, rows[tab], row),
             limits=row.limits.exclude(amount=None),
             contests=row.contests.select_related("round__table").order_by("-pk")[:CONTESTS_SHOWN],
             staff_block=player_blocks.block_of(row) if for_staff else None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, ClassVar
 
 from django.contrib import messages
@@ -16,13 +17,38 @@ from cutcard.backoffice.finance.row_filters import RowFilter
 from cutcard.backoffice.kit import csv_export
 from cutcard.backoffice.kit.model_admin import BackOfficeAdmin
 from cutcard.backoffice.kit.pages import operator_of, page
-from cutcard.backoffice.kit.paging import CURSOR, Page, newest_first
+from cutcard.backoffice.kit.paging import CURSOR, PAGE_SIZE, Page, newest_first
 from rounds.models import Round
 from settlement import search
-from settlement.models import Bet, Currency, Player
+from settlement.models import Bet, Currency, Entry, Player
 
 #: With a filter that no index serves, one page looks through at most this many ids.
 MAX_SPAN = 500_000
+#: A player who has more rows than this gets totals only for chosen days.
+MOST_ADDED_UP = 1000
+#: More than the clocks of two servers differ by.
+CLOCK_MARGIN = timedelta(hours=1)
+
+
+def newest_of_player(request: HttpRequest, rows: QuerySet[Any], player: Player) -> Page:
+    """Return a page of those of `rows` that are a player's, however many older ones the player has."""
+    if rows.model is Entry:
+        # A range, as with one player the database may walk down the whole ledger in place of their index.
+        theirs = rows.filter(player__gte=player.pk, player__lte=player.pk)
+        return newest_first(request, theirs, group="player_id")
+    theirs = rows.filter(player=player)
+    if rows.model is Bet:
+        theirs = _near_the_page(request, theirs)
+    return newest_of(request, theirs)
+
+
+def _near_the_page(request: HttpRequest, bets: QuerySet[Bet]) -> QuerySet[Bet]:
+    """Narrow a player's bets to the times of the page that is asked for. They are indexed only by time."""
+    if last_shown := Bet.objects.filter(pk=search.as_id(request.GET.get(CURSOR, ""))).first():
+        earlier = bets.alias(place=F("pk") + 0).filter(place__lt=last_shown.pk)
+        bets = earlier.filter(placed_at__lte=last_shown.placed_at + CLOCK_MARGIN)
+    next_page = bets.order_by("-placed_at").values_list("placed_at", flat=True)[PAGE_SIZE : PAGE_SIZE + 1]
+    return bets.filter(placed_at__gte=next_page[0] - CLOCK_MARGIN) if next_page else bets
 
 
 def newest_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
@@ -53,7 +79,11 @@ class RowListAdmin(BackOfficeAdmin):
 
     def rows_of(self, request: HttpRequest, player: Player | None) -> QuerySet[Any]:
         rows: QuerySet[Any] = self.get_queryset(request)
-        return rows.filter(player=player) if player else rows
+        return self.indexed_by_player(rows).filter(player=player) if player else rows
+
+    def indexed_by_player(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """Return those of `rows` that a list of one player's can show."""
+        return rows
 
     def of_player(self, request: HttpRequest, player: Player) -> Page:
         return newest_of(request, self.rows_of(request, player))
@@ -134,11 +164,17 @@ class FilteredListAdmin(RowListAdmin):
             del query["format"]
             return HttpResponseRedirect(f"{request.path}?{query.urlencode()}")
 
-        if of_round or of_player or form.is_indexed:
+        if of_player and not (of_round or form.is_indexed) and self._has_many_rows(request, of_player):
+            indexed = self.indexed_by_player(self.get_queryset(request))
+            context["page"] = newest_of_player(request, indexed.filter(form.condition()), of_player)
+        elif of_round or of_player or form.is_indexed:
             context |= self._with_totals(request, rows, of_player)
         else:
             context |= self._within_span(request, rows)
         return self._list_page(request, self.list_template, **context)
+
+    def _has_many_rows(self, request: HttpRequest, player: Player) -> bool:
+        return self.rows_of(request, player)[MOST_ADDED_UP:].exists()
 
     def _with_totals(
         self, request: HttpRequest, rows: QuerySet[Any], player: Player | None

@@ -1,7 +1,7 @@
 """Blackjack rounds, and the camera's messages that were rejected."""
 
 from django.contrib import admin
-from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Count, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
@@ -73,7 +73,7 @@ class BlackjackRoundAdmin(BackOfficeAdmin):
             original=round_,
             round=round_,
             findings=findings.with_decisions(round_.findings.order_by("pk")),
-            notes=[formats.translated(note) for note in round_.as_read.notes],
+            notes=[] if round_.message.pruned_at else list(map(formats.translated, round_.as_read.notes)),
             revisions=round_.outcomes.select_related("by").order_by("rev"),
             rules=labelled_values(table_settings.load(round_.terms_id)) if round_.terms_id else {},
             awaiting_ruling=findings.awaiting_ruling(round_),
@@ -136,8 +136,8 @@ def _in_tab(tab: str) -> Q:
     if tab == UNDECIDED_TAB:
         return Q(pk__in=BlackjackFinding.objects.filter(UNDECIDED).values("round"))
     if tab == Status.REVIEW:
-        by_staff = BlackjackFinding.objects.filter(round=OuterRef("pk"), code=BlackjackFinding.BY_STAFF)
-        return Q(status=tab) | Q(Exists(by_staff))
+        by_staff = BlackjackFinding.objects.filter(code=BlackjackFinding.BY_STAFF).values("round")
+        return Q(pk__in=BlackjackRound.objects.filter(status=tab).values("pk").union(by_staff, all=True))
     return Q(status=tab) if tab else Q()
 
 

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 CURSOR = "before"
+PAGE_SIZE = 50
 #: An id as a query gives it. Longer ones would not fit the database's integers.
 ROW_ID = re.compile("[0-9]{1,18}")
 
@@ -21,11 +22,18 @@ class Page:
 
 
 def newest_first(
-    request: HttpRequest, rows: QuerySet[Any], *, size: int = 50, cursor: str = CURSOR, key: str = "pk"
+    request: HttpRequest,
+    rows: QuerySet[Any],
+    *,
+    size: int = PAGE_SIZE,
+    cursor: str = CURSOR,
+    key: str = "pk",
+    group: str = "",
 ) -> Page:
     """Return one page of `rows`, ordered by the unique integer `key`.
 
-    Two lists on the same page each need their own `cursor` name.
+    Two lists on the same page each need their own `cursor` name. `group` names a column that is the same in
+    every row, and that comes before `key` in the index to be read.
     """
     query = request.GET.copy()
     before = query.pop(cursor, [""])[-1]
@@ -33,7 +41,7 @@ def newest_first(
     if ROW_ID.fullmatch(before):
         rows = rows.filter(**{f"{key}__lt": int(before)})
         newest = f"?{query.urlencode()}"
-    found = list(rows.order_by(f"-{key}")[: size + 1])
+    found = list(rows.order_by(*(f"-{name}" for name in (group, key) if name))[: size + 1])
     if len(found) > size:
         query[cursor] = str(getattr(found[size - 1], key))
         older = f"?{query.urlencode()}"

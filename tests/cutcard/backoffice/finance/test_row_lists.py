@@ -129,3 +129,30 @@ def test_pages_follow_the_language_and_their_files_do_not(wallet, studio, alice,
     assert "高于最高限红" in text_of(get("/admin/settlement/refusedbet/"))
     for word in ("牌局", "round"):
         assert get("/admin/find/", q=f"{word} {studio.round.pk}").url == url_of(studio.round)
+
+
+@pytest.mark.both_databases
+def test_a_busy_players_rows_are_paged_without_being_added_up(
+    studio, alice, bob, clock, staff_client, monkeypatch
+):
+    for _ in range(3):
+        studio.open()
+        for bettor in (alice, bob):
+            bettor.bet(banker=1000, tie=100)
+        studio.result(BANKER_SIX)
+        clock.advance(2 * 3600)
+    monkeypatch.setattr(row_lists, "MOST_ADDED_UP", 5)
+    monkeypatch.setattr(row_lists, "PAGE_SIZE", 2)
+    monkeypatch.setitem(row_lists.newest_first.__kwdefaults__, "size", 2)
+    fay, player = staff_client("Finance"), alice.player
+
+    for url, rows in {
+        "/admin/settlement/bet/": player.bets.all(),
+        LEDGER: player.entries.exclude(balance_after=None),
+    }.items():
+        query, found = f"?player={player.pk}", []
+        while query:
+            shown = fay.get(url + query).context
+            assert "totals" not in shown
+            query, found = shown["page"].older, found + shown["page"].rows
+        assert found == list(rows.order_by("-pk"))

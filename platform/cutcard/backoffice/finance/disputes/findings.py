@@ -5,14 +5,17 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.db.models import Prefetch, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 
+from common.errors import Refusal
 from cutcard.backoffice.finance.disputes.page import DECIDE, dispute_page
 from cutcard.backoffice.kit.actions import ReasonForm, action_page
 from cutcard.backoffice.kit.model_admin import url_of
+from cutcard.backoffice.kit.pages import require
 from cutcard.backoffice.kit.templatetags.blackjack import face
 from rounds import table_settings
 from rounds.blackjack.cards import placed_cards
@@ -97,6 +100,13 @@ def fix(request: HttpRequest, dispute: Dispute) -> HttpResponse:
 
 
 def fix_card(request: HttpRequest, round_: BlackjackRound, *, back: str) -> HttpResponse:
+    require(request, DECIDE)
+    try:
+        round_.message.require_body()
+    except Refusal as refusal:
+        messages.error(request, refusal.detail)
+        return HttpResponseRedirect(back)
+
     def perform(act: Act, values: dict[str, Any]) -> str:
         fix = {name: values[name] for name in ("address", "label", "rev")}
         revised = findings.fix_card(round_, **fix, act=act)

@@ -46,7 +46,9 @@ class Preview:
     @cached_property
     def choices(self) -> list[VisionMessage]:
         """Return the latest messages, and the one that was asked for."""
-        messages = VisionMessage.objects.filter(source=self.source).select_related("source_table")
+        messages = VisionMessage.objects.filter(source=self.source, pruned_at=None).select_related(
+            "source_table"
+        )
         messages = messages.annotate(size=Length("body")).defer("body").order_by("-pk")
         return list(
             dict.fromkeys(

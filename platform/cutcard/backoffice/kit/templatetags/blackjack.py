@@ -16,7 +16,7 @@ from rounds.blackjack.chips import Amount
 from rounds.blackjack.findings import WRONG_PAYOUTS
 from rounds.blackjack.message import Message
 from rounds.blackjack.outcome import DealerOutcome, HandOutcome, Outcome, SideBet
-from rounds.blackjack.payout_check import currency_of
+from rounds.blackjack.payout_check import seat_currencies
 from rounds.games.cards import rank, suit
 from rounds.models import BlackjackFinding, BlackjackRound
 
@@ -46,18 +46,17 @@ def table_picture(round_: BlackjackRound) -> dict[str, Any]:
 @register.inclusion_tag("backoffice/floor/blackjack/seats.html")
 def seat_outcomes(round_: BlackjackRound) -> dict[str, Any]:
     assert round_.outcome
-    return seats_of(round_.outcome.value, round_.as_read)
+    return _seats(round_.outcome.value, round_.currencies)
 
 
 @register.inclusion_tag("backoffice/floor/blackjack/seats.html")
 def seats_of(outcome: Outcome, message: Message) -> dict[str, Any]:
-    players = message.players
-    return {
-        "outcome": outcome,
-        "seats": [
-            (seat, currency_of(players[seat.seat - 1]), seat.payout.exponent) for seat in outcome.seats
-        ],
-    }
+    return _seats(outcome, seat_currencies(message))
+
+
+def _seats(outcome: Outcome, currencies: dict[int, str | None]) -> dict[str, Any]:
+    seats = [(seat, currencies.get(seat.seat), seat.payout.exponent) for seat in outcome.seats]
+    return {"outcome": outcome, "seats": seats}
 
 
 @register.inclusion_tag("backoffice/floor/blackjack/phases.html")

@@ -4,6 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from django import template
+from django.conf import settings
 from django.db.models import Model
 from django.utils.html import format_html
 from django.utils.text import Truncator
@@ -141,3 +142,9 @@ def outcome_of(revision: Revision, round_: Round) -> str:
     if revision.cancels:
         return _("Every bet is refunded")
     return formats.translated(round_.rulebook.describe(round_.read(revision.outcome or revision.result)))
+
+
+@register.simple_tag
+def refused_bet_retention_days() -> int:
+    days: int = settings.REFUSED_BET_RETENTION_DAYS
+    return days

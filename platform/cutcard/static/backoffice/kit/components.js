@@ -1,6 +1,8 @@
 // Behaviour of the back office's shared components, switched on by data attributes.
 
 const DOUBLE_CLICK_MS = 3000;
+const SLOW_MS = 700;
+const DOWNLOAD_MS = 10000;
 
 document.addEventListener("DOMContentLoaded", () => {
   // Back fetches the page again and puts back what was typed, so the form must also get back its key and
@@ -41,3 +43,29 @@ document.addEventListener("click", async ({ target }) => {
     target.textContent = target.dataset.copied;
   }
 });
+
+// Say so while the next page is slow to come. A page never learns when a download has begun, so that has a limit.
+let workingTimers = [];
+function showWorking(isShown) {
+  const notice = document.querySelector("[data-working]");
+  if (notice) notice.hidden = !isShown;
+}
+function stopWorking() {
+  workingTimers.forEach(clearTimeout);
+  showWorking(false);
+}
+function startWorking(event, address) {
+  stopWorking();
+  workingTimers = [setTimeout(() => showWorking(!event.defaultPrevented), SLOW_MS)];
+  if (new URL(address, location).searchParams.has("format")) workingTimers.push(setTimeout(stopWorking, DOWNLOAD_MS));
+}
+document.addEventListener("submit", (event) => {
+  if (event.target.method === "get") startWorking(event, event.submitter?.name === "format" ? "?format" : "?");
+});
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]:not([target], [download])");
+  const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+  if (link?.origin === location.origin && !link.href.includes("#") && !opensElsewhere) startWorking(event, link.href);
+});
+addEventListener("pageshow", stopWorking);
+addEventListener("keydown", ({ key }) => key === "Escape" && stopWorking());
