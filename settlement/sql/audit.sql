@@ -152,14 +152,18 @@ FROM (SELECT DISTINCT player_id, round_id FROM ({their_bets}) b) bettor
 JOIN settlement_walletcall c ON c.player_id = bettor.player_id AND c.round_id = bettor.round_id
 
 -- name: audit_bet_rows
-SELECT b.id, COALESCE(b.returned, 0) - b.held, COALESCE(rows_.amount, 0)
-FROM ({their_bets}) b
-LEFT JOIN (
-    SELECT bet_id, player_id, SUM(CASE WHEN to_account = 'wallet' THEN amount ELSE -amount END) AS amount
-    FROM ({their_entries}) e WHERE bet_id IS NOT NULL AND 'wallet' IN (from_account, to_account)
-    GROUP BY bet_id, player_id
-) rows_ ON rows_.bet_id = b.id AND rows_.player_id = b.player_id
-WHERE COALESCE(b.returned, 0) - b.held <> COALESCE(rows_.amount, 0)
+-- Bets and rows are grouped together, here and below. A join of the two is planned from statistics that do not
+-- have the newest rounds, and can then compare every bet with every row.
+SELECT bet_id, SUM(change), SUM(booked)
+FROM (
+    SELECT id AS bet_id, player_id, 1 AS is_bet, COALESCE(returned, 0) - held AS change, 0 AS booked
+    FROM ({their_bets}) b
+    UNION ALL
+    SELECT bet_id, player_id, 0, 0, CASE WHEN to_account = 'wallet' THEN amount ELSE -amount END
+    FROM ({their_entries}) e WHERE 'wallet' IN (from_account, to_account)
+) both_
+GROUP BY bet_id, player_id
+HAVING MAX(is_bet) = 1 AND SUM(change) <> SUM(booked)
 
 -- name: audit_stakes
 SELECT player_id, round_id, SUM(booked), SUM(held)
@@ -174,21 +178,33 @@ HAVING SUM(booked) <> SUM(held)
 
 -- name: audit_bet_changes
 -- A bet placed since the range was read is left to the next audit.
-SELECT b.id
-FROM ({their_bets}) b
-LEFT JOIN (
-    SELECT bet_id, operator_id, returned, refund_reason, LEAD(id) OVER (PARTITION BY bet_id ORDER BY id) AS next_id
-    FROM settlement_betchange WHERE bet_id BETWEEN %(first_bet)s AND %(last_bet)s
-) c ON c.bet_id = b.id AND c.operator_id = b.operator_id AND c.next_id IS NULL
-WHERE b.id + 0 BETWEEN %(first_bet)s AND %(last_bet)s AND (
-    c.bet_id IS NULL OR c.refund_reason <> b.refund_reason OR COALESCE(c.returned, -1) <> COALESCE(b.returned, -1)
-)
+SELECT bet_id
+FROM (
+    SELECT id AS bet_id, operator_id, returned, refund_reason, 0 AS is_in_feed
+    FROM ({their_bets}) b WHERE id + 0 BETWEEN %(first_bet)s AND %(last_bet)s
+    UNION ALL
+    SELECT bet_id, operator_id, returned, refund_reason, 1
+    FROM (
+        SELECT *, LEAD(id) OVER (PARTITION BY bet_id ORDER BY id) AS next_id
+        FROM settlement_betchange WHERE bet_id BETWEEN %(first_bet)s AND %(last_bet)s
+    ) c
+    WHERE next_id IS NULL
+) both_
+GROUP BY bet_id, operator_id, returned, refund_reason
+HAVING MAX(is_in_feed) = 0
 
 -- name: audit_links
-SELECT 'Ledger row', e.id
-FROM ({their_entries}) e
-LEFT JOIN ({their_bets}) b ON b.id = e.bet_id AND b.player_id = e.player_id AND b.round_id = e.round_id
-WHERE b.id IS NULL AND (e.bet_id IS NOT NULL OR e.cause IN ('stake', 'refund', 'collection', 'payout', 'correction'))
+SELECT 'Ledger row', entry_id
+FROM (
+    SELECT entry_id, MAX(is_bet) OVER (PARTITION BY bet_id, player_id, round_id) AS has_bet
+    FROM (
+        SELECT id AS entry_id, bet_id, player_id, round_id, 0 AS is_bet FROM ({their_entries}) e
+        WHERE bet_id IS NOT NULL OR cause IN ('stake', 'refund', 'collection', 'payout', 'correction')
+        UNION ALL
+        SELECT NULL, id, player_id, round_id, 1 FROM ({their_bets}) b
+    ) both_
+) rows_
+WHERE has_bet = 0
 UNION ALL
 SELECT 'Bet', b.id
 FROM ({their_bets}) b
