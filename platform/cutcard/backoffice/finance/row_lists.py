@@ -44,7 +44,7 @@ def newest_of_player(request: HttpRequest, rows: QuerySet[Any], player: Player) 
 
 def _near_the_page(request: HttpRequest, bets: QuerySet[Bet]) -> QuerySet[Bet]:
     """Narrow a player's bets to the times of the page that is asked for. They are indexed only by time."""
-    if last_shown := Bet.objects.filter(pk=search.as_id(request.GET.get(CURSOR, ""))).first():
+    if last_shown := Bet.objects.filter(pk=search.as_id(request.GET.get(CURSOR, "")) or 0).first():
         earlier = bets.alias(place=F("pk") + 0).filter(place__lt=last_shown.pk)
         bets = earlier.filter(placed_at__lte=last_shown.placed_at + CLOCK_MARGIN)
     next_page = bets.order_by("-placed_at").values_list("placed_at", flat=True)[PAGE_SIZE : PAGE_SIZE + 1]
