@@ -35,7 +35,7 @@ async def run(postgres: Postgres, redis: Redis) -> list[Row]:
     return [
         Row("settle", rate, ORM_SAMPLE / orm_s, "bets/s", "a per-bet ORM loop with row locks", at_least=40),
         Row("settle_hordak", rate, HORDAK_SAMPLE / hordak_s, "bets/s", "django-hordak's transfers"),
-        Row("settle_floor", rate, BETS / floor_s, "bets/s", "bare SQL for the same writes", at_least=0.67),
+        Row("settle_floor", rate, BETS / floor_s, "bets/s", "bare SQL for the same writes", at_least=0.85),
         Row("settle_growth", ours_s, small_s, "s", f"a round of {SMALL:,} bets", at_most=12),
         Row("settle_memory", large_mb, small_mb, "MB", f"the worker's peak at {SMALL:,} bets", at_most=1.1),
         Row(

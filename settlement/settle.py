@@ -133,12 +133,11 @@ def preview_players(
 def _params(round_: Round, revision: Revision, clawback: bool) -> dict[str, object]:
     assert revision.cancels or revision.outcome, "a revision that cannot be true settles nothing"
     priced = {spot: rate.as_integer_ratio() for spot, rate in rates(round_, revision.outcome).items()}
+    spots = [(spot, *priced.get(spot, (None, None))) for spot in betting_window.terms_of(round_).spots]
     return {
         "round": round_.pk,
         "cutoff": round_.cutoff,
-        "fractions": sql.Rows(
-            (spot, *priced.get(spot, (0, 0))) for spot in betting_window.terms_of(round_).spots
-        ),
+        "paying_spots": sql.Rows([each for each in spots if each[1] != 0] or spots),
         "unpriced": "cancelled" if revision.cancels else "incomplete",
         "clawback": clawback,
         "with_goodwill": round_.decided or not clawback,

@@ -26,6 +26,7 @@ INCLUDE = re.compile(r"\{(\w+)\}")
 #: The words that differ between the databases.
 DIALECTS = {
     "for_update": {"postgresql": "FOR NO KEY UPDATE", "sqlite": ""},
+    "is_one_of": {"postgresql": "= ANY (ARRAY", "sqlite": "IN (SELECT * FROM"},  # the statement closes it
     "json_agg": {"postgresql": "jsonb_agg", "sqlite": "json_group_array"},
     "json_object_agg": {"postgresql": "json_object_agg", "sqlite": "json_group_object"},
     "json_length": {"postgresql": "jsonb_array_length", "sqlite": "json_array_length"},
@@ -35,7 +36,10 @@ DIALECTS = {
 
 
 class Rows(list[Sequence[object]]):
-    """The rows of a VALUES list."""
+    """The rows of a VALUES list.
+
+    If a statement has the parameter's name, that is repeated for each row, with `%(name_0)s` its first value.
+    """
 
 
 class Records(list[msgspec.Struct]):
@@ -101,6 +105,8 @@ def _expand(name: str, shapes: tuple[tuple[str, Shape], ...], vendor: str) -> st
     if name in DIALECTS:
         return DIALECTS[name][vendor]
     match dict(shapes).get(name):
+        case (rows, _) if name in STATEMENTS:
+            return " ".join(STATEMENTS[name].replace(f"%({name}_", f"%({name}_{r}_") for r in range(rows))
         case (rows, columns):
             cells = (", ".join(f"%({name}_{r}_{c})s" for c in range(columns)) for r in range(rows))
             return ", ".join(f"({row})" for row in cells)

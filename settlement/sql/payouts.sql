@@ -1,17 +1,22 @@
 -- What a bet should return under a result. `settle.sql` posts the difference.
 
--- name: rates
--- A row for each spot of the game. With a denominator of 0, the spot is refunded.
-WITH rate (spot, numerator, denominator) AS (VALUES {fractions})
+-- name: paying_spots
+-- Repeated for each spot that does not simply lose. The integer division rounds down, and money is rounded
+-- nowhere else.
+WHEN %(paying_spots_0)s THEN b.stake * %(paying_spots_1)s / %(paying_spots_2)s
+
+-- name: paid
+-- What the result pays bet `b`, or NULL if its spot is refunded. A join to a list of rates would be slow: the
+-- planner takes a new round for an empty one, and hashes all of its bets.
+CASE b.spot {paying_spots} ELSE 0 END
 
 -- name: reason
 -- Why bet `b` is refunded, if it is.
-CASE WHEN b.placed_at >= %(cutoff)s THEN 'late' WHEN rate.denominator = 0 THEN %(unpriced)s ELSE '' END
+CASE WHEN b.placed_at >= %(cutoff)s THEN 'late' WHEN {paid} IS NULL THEN %(unpriced)s ELSE '' END
 
 -- name: due
--- What bet `b` should have returned. The integer division rounds down. Money is rounded nowhere else.
-CASE WHEN b.placed_at >= %(cutoff)s OR rate.denominator = 0 THEN b.held
-    ELSE b.stake * rate.numerator / rate.denominator END
+-- What bet `b` should have returned.
+CASE WHEN b.placed_at >= %(cutoff)s THEN b.held ELSE COALESCE({paid}, b.held) END
 
 -- name: status
 CASE WHEN {reason} <> '' THEN 'refunded' WHEN {due} > b.held THEN 'won' WHEN {due} < b.held THEN 'lost' ELSE 'push' END

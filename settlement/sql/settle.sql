@@ -1,13 +1,11 @@
 -- name: is_changing
-b.round_id = %(round)s AND rate.spot = b.spot
-AND (b.returned IS NULL OR {due} <> b.returned OR {reason} <> b.refund_reason)
+b.round_id = %(round)s AND (b.returned IS NULL OR {due} <> b.returned OR {reason} <> b.refund_reason)
 
 -- name: changes
 -- `change` is each bet that has not yet returned what it should, and `movement` is what that means for wallets.
-{rates},
-change AS NOT MATERIALIZED (
+WITH change AS NOT MATERIALIZED (
     SELECT b.*, {reason} AS reason, {due} AS due, {due} - COALESCE(b.returned, 0) AS amount
-    FROM settlement_bet b, rate
+    FROM settlement_bet b
     WHERE {is_changing}
 ),
 -- Without clawback, the house pays a player's net loss. Goodwill paid earlier is deducted from a gain.
@@ -33,18 +31,17 @@ movement AS (
         CASE WHEN returned IS NOT NULL THEN 'correction' WHEN reason = '' THEN 'payout' ELSE 'refund' END AS cause
     FROM change
     UNION ALL
-    SELECT player_id, operator_id, currency_id, NULL, CAST(amount AS bigint), 0, 0, 'goodwill'
-    FROM goodwill WHERE amount <> 0
+    -- With the same types on both sides, PostgreSQL works out only the columns that a statement reads.
+    SELECT player_id, operator_id, currency_id, CAST(NULL AS bigint), CAST(amount AS bigint),
+        CAST(0 AS bigint), CAST(0 AS bigint), CAST('goodwill' AS text)
+    FROM goodwill WHERE %(with_goodwill)s AND amount <> 0
 )
 
 -- name: lock_wallets
--- The outer order is the order of locking. The inner one only lets the wallets be read page by page.
 WITH wanted (id) AS (VALUES {rounds})
 SELECT COUNT(*) FROM (
     SELECT 1 FROM settlement_wallet
-    WHERE player_id IN (
-        SELECT DISTINCT player_id FROM settlement_bet WHERE round_id IN (SELECT id FROM wanted) ORDER BY player_id
-    )
+    WHERE player_id {is_one_of} (SELECT player_id FROM settlement_bet WHERE round_id IN (SELECT id FROM wanted)))
     ORDER BY player_id
     {for_update}
 ) locked
@@ -75,7 +72,7 @@ FROM (
             - CASE WHEN returned IS NOT NULL AND refund_reason = '' THEN 1 ELSE 0 END AS counted
         FROM change
     ) counted
-    GROUP BY operator_id, currency_id, spot
+    GROUP BY spot, operator_id, currency_id
     UNION ALL
     SELECT operator_id, currency_id, '', 0, 0, -SUM(amount), 0 FROM goodwill GROUP BY operator_id, currency_id
 ) sums
@@ -87,18 +84,18 @@ UPDATE settlement_wallet
 SET balance = balance + net.amount, in_play = in_play - net.released
 FROM (
     SELECT player_id, CAST(SUM(amount) AS bigint) AS amount, CAST(SUM(released) AS bigint) AS released
-    FROM (SELECT player_id, amount, released FROM movement ORDER BY player_id) in_order
+    FROM movement
     GROUP BY player_id
+    ORDER BY player_id
 ) net
 WHERE settlement_wallet.player_id = net.player_id AND (net.amount <> 0 OR net.released <> 0)
 
 -- name: post_collections
-{changes}
 INSERT INTO settlement_entry
     (player_id, currency_id, from_account, to_account, amount, cause, round_id, bet_id, created_at)
-SELECT player_id, currency_id, 'in_play', 'house', released, 'collection', %(round)s, bet_id, %(now)s
-FROM movement
-WHERE cause = 'payout'
+SELECT b.player_id, b.currency_id, 'in_play', 'house', b.held, 'collection', %(round)s, b.id, %(now)s
+FROM settlement_bet b
+WHERE b.round_id = %(round)s AND b.returned IS NULL AND {reason} = ''
 
 -- name: post_movements
 -- The wallets are already updated, so each row's balance is the wallet's balance minus the later rows.
@@ -121,18 +118,15 @@ WHERE m.amount <> 0
 ORDER BY m.player_id, m.amount DESC, m.bet_id
 
 -- name: record_changes
-{rates}
 INSERT INTO settlement_betchange (bet_id, operator_id, returned, refund_reason, at)
 SELECT b.id, b.operator_id, {due}, {reason}, %(now)s
-FROM settlement_bet b, rate
+FROM settlement_bet b
 WHERE {is_changing}
 
 -- name: finish_bets
 -- This must run last, because `change` is empty after it.
-{rates}
 UPDATE settlement_bet AS b
 SET returned = {due}, refund_reason = {reason}, status = {status}
-FROM rate
 WHERE {is_changing}
 
 -- name: by_player

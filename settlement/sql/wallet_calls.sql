@@ -81,7 +81,6 @@ SELECT player_id FROM settlement_bet WHERE round_id = %(round)s AND operator_id 
 -- name: write_calls
 -- Settlement has just moved these wallets from zero, so each balance is what its call carries.
 -- A call's id follows from the one before it, as `calls.id_from` explains.
-{rates}
 INSERT INTO settlement_walletcall (
     key, name, operator_id, player_id, round_id, amount, bets, reason, fingerprint, created_at,
     state, try_count, due_at, is_sending
@@ -104,7 +103,7 @@ FROM (
             'id', b.id, 'spot', b.spot, 'stake', b.stake, 'held', b.held,
             'status', {status}, 'returned', {due}, 'refund_reason', NULLIF({reason}, '')
         )) AS bets
-    FROM settlement_bet b, rate
+    FROM settlement_bet b
     WHERE {is_changing} AND b.operator_id IN ({seamless})
     GROUP BY b.player_id, b.operator_id
 ) owed
