@@ -1,4 +1,4 @@
-"""Lets long work outlast the time limits that a PostgreSQL server sets for ordinary statements."""
+"""Changes the time limits that a PostgreSQL server sets for ordinary statements."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -24,6 +24,13 @@ def time_limit(*, seconds: int | None) -> Iterator[None]:
     finally:
         with suppress(Error):  # the limit has ended already, with the connection or the transaction
             _set(None)
+
+
+def limit_lock_waits(*, milliseconds: int) -> None:
+    """Wait no longer than this for any lock, until the transaction ends."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT set_config('lock_timeout', %s, true)", [f"{milliseconds}ms"])
 
 
 def _set(limit: str | None) -> None:

@@ -4,6 +4,7 @@ The inbox is the queue. Every function here can be run twice, late, or by two wo
 effects are committed together with the stream's position in the queue, under the stream's lock.
 """
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -16,9 +17,9 @@ from django.utils import timezone
 
 from common import counters
 from common.deadlines import deadline
-from common.outages import TimedOut
+from common.outages import LockTimedOut, TimedOut
 from common.prepared import compiled
-from common.time_limits import time_limit
+from common.time_limits import limit_lock_waits, time_limit
 from common.times import Clock
 from rounds import betting, crashing_events, lifecycle, missed_rounds, shoe_cards
 from rounds.blackjack.revisions import streams_with_work
@@ -27,6 +28,8 @@ from rounds.locked_stream import StreamBusy, lock_stream
 from rounds.models import Event, Stream
 from settlement import overdue_rounds, review
 from settlement.disputes import findings
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -43,6 +46,11 @@ TRANSIENT_ERRORS = (OperationalError,)
 SLOW_STATEMENT_S = 60
 #: What a transaction is allowed, whatever the server's limits. It is enough to settle millions of bets.
 SLOW_TRANSACTION_S = 300
+#: How long a stream waits for a lock that it has already waited for in vain. It is tried twice a second, and
+#: a settlement that waits keeps both its process and its other players' wallets.
+BLOCKED_WAIT_MS = 50
+
+_blocked_streams: set[int] = set()
 
 
 def drain(stream_id: int, clock: Clock = timezone.now) -> None:
@@ -51,10 +59,17 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
     failures = 0
     for _ in range(STEPS_PER_TURN):
         try:
-            if not _allowing_slowness(partial(step, stream_id, limit=limit, now=clock())):
+            has_more = _allowing_slowness(partial(step, stream_id, limit=limit, now=clock()))
+            _blocked_streams.discard(stream_id)
+            if not has_more:
                 return
             failures = 0
         except StreamBusy:
+            return
+        except LockTimedOut:
+            if stream_id not in _blocked_streams:
+                logger.warning("Stream %d waits for a lock that another transaction keeps.", stream_id)
+            _blocked_streams.add(stream_id)
             return
         except TRANSIENT_ERRORS:
             raise
@@ -73,6 +88,8 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
 def step(stream_id: int, *, limit: int, now: datetime) -> bool:
     """Apply up to `limit` events in one transaction. Return True if there may be more to do."""
     with lock_stream(stream_id, now=now, wait=False) as locked:
+        if stream_id in _blocked_streams:
+            limit_lock_waits(milliseconds=BLOCKED_WAIT_MS)
         for event in [] if locked.stream.parked_at else locked.pending(limit):
             effects = lifecycle.apply(locked, event)
             missed_rounds.note(locked, event)

@@ -5,6 +5,7 @@ import pytest
 from django.db import OperationalError, connection
 
 from common import deadlines
+from common.outages import LockTimedOut
 from cutcard import pipeline
 from rounds import betting, crashing_events, lifecycle
 from rounds.feed import wakeups
@@ -219,3 +220,26 @@ def test_an_event_that_never_ends_is_parked_and_not_tried_for_ever(studio, clock
     monkeypatch.setattr(pipeline, "step", lambda *_, **__: wait_for(lambda: False))
     pipeline.drain(studio.source_table.pk, clock)
     assert "keeps failing" in studio.source.incidents.get(code="EVENT_PARKED").message
+
+
+@pytest.mark.postgres
+def test_a_stream_that_has_waited_for_a_lock_in_vain_waits_only_briefly_until_it_has_it(
+    studio, clock, monkeypatch
+):
+    waits, apply = [], lifecycle.apply
+
+    def blocked_twice(locked, event):
+        with connection.cursor() as cursor:
+            cursor.execute("SHOW lock_timeout")
+            waits.append(cursor.fetchone()[0])
+        if len(waits) < 3:
+            raise LockTimedOut
+        return apply(locked, event)
+
+    studio.workers_up = False
+    studio.open()
+    monkeypatch.setattr(lifecycle, "apply", blocked_twice)
+    for _ in range(3):
+        pipeline.drain(studio.source_table.pk, clock)
+    assert waits[:3] == ["0", "50ms", "50ms"]
+    assert (stream_of(studio).applied, pipeline._blocked_streams) == (studio.seq, set())

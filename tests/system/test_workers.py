@@ -26,6 +26,17 @@ def a_round_is_paid(casino):
     return casino.read("me")["balance"] == 100_950
 
 
+def test_a_settlement_gives_up_on_a_locked_wallet_and_pays_once_it_is_free(deployment):
+    with Casino(deployment) as casino, psycopg.connect(deployment.env["DATABASE_URL"]) as connection:
+        slip = {"round": casino.open(), "bets": [{"spot": "banker", "stake": 1000}]}
+        casino.call(casino.token, "POST", "bets", slip)
+        connection.execute("SELECT 1 FROM settlement_wallet FOR UPDATE")
+        casino.result(BANKER_SIX)
+        wait_for(lambda: "waits for a lock" in deployment.worker.log)
+        connection.rollback()
+        wait_for(lambda: casino.read("me")["balance"] == 100_950)
+
+
 def test_a_worker_with_full_hands_outlives_redis(killable_deployment):
     """With no room for another task it is not reading from Redis, and so does not see it go."""
     deployment = killable_deployment

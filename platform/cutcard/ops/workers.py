@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import billiard.pool
 from celery import Celery, beat, signals
 from celery.worker import state
 from celery.worker.consumer import Consumer
 from django.conf import settings
 from django.db import close_old_connections
+from django.db.backends.signals import connection_created
 from kombu.exceptions import OperationalError
 from kombu.transport.virtual import QoS
 
@@ -20,16 +20,23 @@ from cutcard.celery import app
 from cutcard.ops import liveness
 from cutcard.ops.child_process import ChildProcess, stop_all
 from cutcard.ops.metrics import totals
+from cutcard.ops.postgres import session
 from settlement.wallets import sender
 
 logger = logging.getLogger("cutcard.workers")  # the released name
 
-# Tenths of a second that a stopping child waits for its parent to read its last result. The parent does not
-# always do so, and billiard would wait half a minute. None of our tasks has a result.
-billiard.pool.GUARANTEE_MESSAGE_CONSUMPTION_RETRY_LIMIT = 10
 # Prefetched tasks need not be returned at shutdown, because the schedule sends them again. Returning them
 # while Redis is unavailable would cost a timeout each, and then write a dump file.
 QoS.restore_at_shutdown = False
+
+
+@signals.worker_process_init.connect
+def limit_lock_waits(**_: object) -> None:
+    """Give a process for events the lock timeout of a request. It has other tables to serve."""
+    connection_created.connect(
+        lambda connection, **_: connection.connection.execute(session.SET_LOCK_TIMEOUT, prepare=False),
+        weak=False,
+    )
 
 
 @signals.task_prerun.connect

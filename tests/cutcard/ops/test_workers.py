@@ -1,9 +1,5 @@
-import importlib
-from types import SimpleNamespace
 from unittest.mock import Mock
 
-import billiard.pool
-import pytest
 from django.db import OperationalError
 
 from common import deadlines
@@ -48,12 +44,3 @@ def test_a_task_that_meets_an_outage_logs_one_line(monkeypatch, caplog):
     monkeypatch.setattr(pipeline, "drain", Mock(side_effect=OperationalError("refused\nIs it running?")))
     tasks.drain(1)
     assert caplog.messages == ["The database is unavailable: refused"]
-
-
-def test_a_stopping_child_soon_gives_up_on_a_parent_that_reads_no_results(monkeypatch):
-    importlib.import_module("cutcard.ops.workers")
-    slept_s = []
-    monkeypatch.setattr(billiard.pool.time, "sleep", slept_s.append)
-    child = SimpleNamespace(on_ready_counter=SimpleNamespace(value=0))
-    assert not billiard.pool.Worker._ensure_messages_consumed(child, completed=1)
-    assert sum(slept_s) == pytest.approx(1)
