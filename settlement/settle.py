@@ -23,17 +23,19 @@ from settlement.wallets import calls
 STEPS = ("tally", "move_wallets", "post_collections", "post_movements", "record_changes", "finish_bets")
 #: Where operators hold the money, what the wallets gained or lost is passed on as calls.
 SEAMLESS_STEPS = (*STEPS[:-1], "write_calls", "post_calls", "clear_wallets", STEPS[-1])
+#: Below this, planning a statement takes longer than running it. From here on, it gets a plan of its own.
+MANY_BETS = 100
 
 
 def has_bets(round_: Round) -> bool:
     """Tell whether the round has bets. Until the round is locked, another bet may still commit."""
-    return round_.open_position is not None and bool(_any_bet(round_.pk))
+    return round_.open_position is not None and bool(_first_bets(round_.pk))
 
 
 @compiled
-def _any_bet(round_id: int) -> QuerySet[Bet, tuple[int]]:
+def _first_bets(round_id: int) -> QuerySet[Bet, tuple[int]]:
     # Sorted in the index's order, so that the planner uses the index and does not scan the table.
-    return Bet.objects.filter(round=round_id).order_by("player_id").values_list("player_id")[:1]
+    return Bet.objects.filter(round=round_id).order_by("player_id").values_list("player_id")[:MANY_BETS]
 
 
 def lock_wallets(rounds: Collection[Round]) -> None:
@@ -46,14 +48,15 @@ def lock_wallets(rounds: Collection[Round]) -> None:
 
 def settle(locked: LockedStream, round_: Round, revision: Revision, *, clawback: bool = True) -> None:
     """Make a revision the effective outcome of a locked round. Doing so twice posts nothing."""
-    paying = has_bets(round_)
+    paying = len(_first_bets(round_.pk)) if round_.open_position is not None else 0
     if paying:
-        lock_wallets([round_])
+        run = sql.run_prepared if paying < MANY_BETS else sql.run
+        run("lock_wallets", rounds=sql.Rows([(round_.pk,)]))
         params = _params(round_, revision, clawback)
         if round_.is_finished:
-            sql.run("note_corrections", **params, now=locked.now)
-        for step in SEAMLESS_STEPS if sql.run("has_seamless_bets", round=round_.pk) else STEPS:
-            sql.run(step, **params, now=locked.now, is_correction=round_.is_finished, new_id=calls.new_id())
+            run("note_corrections", **params, now=locked.now)
+        for step in SEAMLESS_STEPS if run("has_seamless_bets", round=round_.pk) else STEPS:
+            run(step, **params, now=locked.now, is_correction=round_.is_finished, new_id=calls.new_id())
     revisions.make_effective(locked, round_, revision)
     if paying:
         locked.messages.then_push(lambda: public_bets.settled_messages(round_.pk))
@@ -137,8 +140,8 @@ def _params(round_: Round, revision: Revision, clawback: bool) -> dict[str, obje
     return {
         "round": round_.pk,
         "cutoff": round_.cutoff,
-        "paying_spots": sql.Rows([each for each in spots if each[1] != 0] or spots),
+        "pays": sql.Rows([each for each in spots if each[1] != 0] or spots),
         "unpriced": "cancelled" if revision.cancels else "incomplete",
         "clawback": clawback,
-        "with_goodwill": round_.decided or not clawback,
+        "with_goodwill": bool(round_.decided) or not clawback,
     }

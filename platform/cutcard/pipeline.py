@@ -98,10 +98,14 @@ def step(stream_id: int, *, limit: int, now: datetime) -> bool:
             locked.stream.applied = event.position
             if holds_wallets:
                 _record_time_on_commit(event)
+                if not (locked.stream.round and locked.stream.round.is_finished):
+                    # It may need closing, and its lock comes before the wallets'.
+                    return True
+                break
+        else:
+            betting.close_if_over(locked)
+            if findings.review_waiting(locked, limit=limit):
                 return True
-        betting.close_if_over(locked)
-        if findings.review_waiting(locked, limit=limit):
-            return True
     # A task that started while we held the lock has done nothing, so check for events that arrived since.
     return bool(_stream_if_behind(stream_id))
 

@@ -2,7 +2,7 @@
 
 Each statement in a `.sql` file here follows a `-- name:` line. In a statement, `{name}` includes the
 statement with that name or a word from `DIALECTS`. A `Rows` parameter fills its `{name}` with values, and a
-`Records` parameter with a table.
+`Records` parameter with a table. A bool fills it with TRUE or FALSE, which even a prepared plan knows.
 """
 
 import re
@@ -17,8 +17,9 @@ from django.db import DEFAULT_DB_ALIAS, connections
 
 from common import prepared
 
+#: Without comments or indentation, because psycopg keeps what it has parsed only of a short statement.
 STATEMENTS: dict[str, str] = {
-    name: re.sub(r"(?m)^\s*--.*\n", "", text).strip()
+    name: re.sub(r"(?m)^\s*--.*\n|^ +", "", text).strip()
     for path in Path(__file__).parent.glob("*.sql")
     for name, text in re.findall(r"(?ms)^-- name: (\w+)\n(.*?)(?=^-- name: |\Z)", path.read_text())
 }
@@ -49,8 +50,8 @@ class Records(list[msgspec.Struct]):
     """
 
 
-#: What a parameter puts into a statement's text: the rows and columns of `Rows`, or the struct of `Records`.
-Shape = tuple[int, int] | type[msgspec.Struct]
+#: What a parameter puts into a statement's text: the size of `Rows`, the struct of `Records`, or a bool.
+Shape = tuple[int, int] | type[msgspec.Struct] | bool
 
 
 def run(name: str, /, **params: object) -> list[Any]:
@@ -94,6 +95,8 @@ def _bind(name: str, params: dict[str, object]) -> tuple[str, dict[str, Any]]:
             values[key] = msgspec.json.encode(value).decode()
         else:
             values[key] = value
+            if isinstance(value, bool):
+                shapes.append((key, value))
     for key, value in values.items():
         if isinstance(value, datetime):
             values[key] = db.ops.adapt_datetimefield_value(value)
@@ -110,6 +113,8 @@ def _expand(name: str, shapes: tuple[tuple[str, Shape], ...], vendor: str) -> st
         case (rows, columns):
             cells = (", ".join(f"%({name}_{r}_{c})s" for c in range(columns)) for r in range(rows))
             return ", ".join(f"({row})" for row in cells)
+        case bool() as flag:
+            return str(flag).upper()
         case type() as struct:
             return _table_of(name, struct, vendor)
     return INCLUDE.sub(lambda inner: _expand(inner[1], shapes, vendor), STATEMENTS[name])

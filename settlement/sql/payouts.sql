@@ -1,14 +1,14 @@
 -- What a bet should return under a result. `settle.sql` posts the difference.
 
--- name: paying_spots
+-- name: pays
 -- Repeated for each spot that does not simply lose. The integer division rounds down, and money is rounded
 -- nowhere else.
-WHEN %(paying_spots_0)s THEN b.stake * %(paying_spots_1)s / %(paying_spots_2)s
+WHEN %(pays_0)s THEN b.stake * %(pays_1)s / %(pays_2)s
 
 -- name: paid
 -- What the result pays bet `b`, or NULL if its spot is refunded. A join to a list of rates would be slow: the
 -- planner takes a new round for an empty one, and hashes all of its bets.
-CASE b.spot {paying_spots} ELSE 0 END
+CASE b.spot {pays} ELSE 0 END
 
 -- name: reason
 -- Why bet `b` is refunded, if it is.

@@ -22,7 +22,7 @@ goodwill AS (
         SELECT player_id, SUM(CASE WHEN to_account = 'wallet' THEN amount ELSE -amount END) AS amount
         FROM settlement_entry WHERE round_id = %(round)s AND cause = 'goodwill' GROUP BY player_id
     ) given ON given.player_id = net.player_id
-    WHERE %(with_goodwill)s
+    WHERE {with_goodwill}
 ),
 movement AS (
     SELECT player_id, operator_id, currency_id, id AS bet_id, amount,
@@ -34,7 +34,7 @@ movement AS (
     -- With the same types on both sides, PostgreSQL works out only the columns that a statement reads.
     SELECT player_id, operator_id, currency_id, CAST(NULL AS bigint), CAST(amount AS bigint),
         CAST(0 AS bigint), CAST(0 AS bigint), CAST('goodwill' AS text)
-    FROM goodwill WHERE %(with_goodwill)s AND amount <> 0
+    FROM goodwill WHERE {with_goodwill} AND amount <> 0
 )
 
 -- name: lock_wallets

@@ -47,7 +47,7 @@ def test_a_round_is_settled_wholly_or_not_at_all(studio, alice, clock, monkeypat
     alice.bet(banker=1000)
     studio.workers_up = False
     studio.result(BANKER_SIX)
-    run = sql.run
+    run = sql.run_prepared
 
     def lose_the_database(name, **params):
         if name == settle.STEPS[-1]:
@@ -55,7 +55,7 @@ def test_a_round_is_settled_wholly_or_not_at_all(studio, alice, clock, monkeypat
         return run(name, **params)
 
     with monkeypatch.context() as patch:
-        patch.setattr(sql, "run", lose_the_database)
+        patch.setattr(sql, "run_prepared", lose_the_database)
         with pytest.raises(OperationalError):
             pipeline.drain(studio.source_table.pk, clock)
     assert (alice.net, stream_of(studio).parked_at, studio.pushed[-1]["type"]) == (-1000, None, "round.open")

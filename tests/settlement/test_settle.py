@@ -1,11 +1,13 @@
+import json
 from decimal import Decimal
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from common import push
 from rounds.locked_stream import lock_stream
-from settlement import settle
+from settlement import public_bets, settle
 from settlement.models import Currency, Entry, Tally
 from tests.support.studio import BANKER_SIX, NIUNIU, PLAYER_NINE, TIE, Bettor, result_of
 
@@ -155,3 +157,19 @@ def test_a_correction_is_tallied_apart_from_the_first_settlement(make_studio):
     studio.cancel()
     tallies = Tally.objects.order_by("pk").values_list("is_correction", "bets", "staked", "revenue")
     assert list(tallies) == [(False, 1, 1000, -950), (True, 0, 0, 1950), (True, -1, -1000, -1000)]
+
+
+@pytest.mark.parametrize("many", [1, 100])
+def test_a_large_round_is_paid_and_announced_as_a_small_one_is(studio, monkeypatch, many):
+    monkeypatch.setattr(settle, "MANY_BETS", many)
+    monkeypatch.setattr(public_bets, "BETS_PER_PAGE", 3)
+    monkeypatch.setattr(push.bus(), "listening", set)
+    studio.open()
+    players = [Bettor(studio, f"player {number}") for number in range(3)]
+    for player in players:
+        player.bet(banker=1000, tie=100)
+    studio.result(BANKER_SIX)
+    assert [player.net for player in players] == [850] * 3
+    (batch,) = public_bets.settled_messages(studio.round.pk)
+    told = [[bet["returned"] for bet in json.loads(message)["data"]["bets"]] for _, message in batch]
+    assert told == [[1950, 0]] * 3
