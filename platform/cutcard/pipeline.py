@@ -110,14 +110,17 @@ def step(stream_id: int, *, limit: int, now: datetime) -> bool:
     return bool(_stream_if_behind(stream_id))
 
 
-def sweep(now: datetime) -> None:
+def sweep(now: datetime, *, queued_for: timedelta = timedelta(0)) -> None:
     """Do the work that is due by time and not by an event.
 
     Wake workers for streams that lost their wake-up, close betting whose time is over, and hold rounds whose
     result is overdue.
+
+    Wake-ups wait in the queue as long as this sweep did. Sending those again would add to the backlog.
     """
+    lost_by = now - queued_for - WAKEUP_LOST_AFTER
     waiting = Event.objects.filter(
-        source_table=OuterRef("pk"), position=OuterRef("applied") + 1, arrived_at__lte=now - WAKEUP_LOST_AFTER
+        source_table=OuterRef("pk"), position=OuterRef("applied") + 1, arrived_at__lte=lost_by
     )
     wakeups.wake_workers(
         {
@@ -125,7 +128,7 @@ def sweep(now: datetime) -> None:
             *betting.streams_to_close(now),
         }
     )
-    wakeups.wake_workers(streams_with_work(arrived_by=now - WAKEUP_LOST_AFTER))
+    wakeups.wake_workers(streams_with_work(arrived_by=lost_by))
 
     crashes = {}
     for stream_id in overdue_rounds.streams_with_overdue(now):

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -79,7 +80,9 @@ def drain(stream_id: int) -> None:
 
 @_task(limit_s=10 * MINUTE_S)
 def sweep() -> None:
-    pipeline.sweep(timezone.now())
+    now_s = time.time()
+    queued_s = max(now_s - getattr(sweep.request, "queued_at_s", now_s), 0)
+    pipeline.sweep(timezone.now(), queued_for=timedelta(seconds=queued_s))
     counters.count("sweeps")
 
 

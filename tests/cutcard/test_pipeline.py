@@ -1,3 +1,4 @@
+import time
 import traceback
 from unittest.mock import Mock
 
@@ -6,7 +7,7 @@ from django.db import OperationalError, connection
 
 from common import deadlines
 from common.outages import LockTimedOut
-from cutcard import pipeline
+from cutcard import pipeline, tasks
 from rounds import betting, crashing_events, lifecycle
 from rounds.feed import wakeups
 from rounds.models import Stream
@@ -243,3 +244,16 @@ def test_a_stream_that_has_waited_for_a_lock_in_vain_waits_only_briefly_until_it
         pipeline.drain(studio.source_table.pk, clock)
     assert waits[:3] == ["0", "50ms", "50ms"]
     assert (stream_of(studio).applied, pipeline._blocked_streams) == (studio.seq, set())
+
+
+def test_a_sweep_that_waited_in_the_queue_repeats_no_wakeup_that_is_behind_it(studio, clock, monkeypatch):
+    studio.workers_up = False
+    studio.open()
+    clock.advance(3)
+    woken = []
+    monkeypatch.setattr(pipeline.wakeups, "wake_workers", woken.extend)
+    for queued_s, expected in [(2.5, []), (0, [studio.source_table.pk])]:
+        tasks.sweep.push_request(queued_at_s=time.time() - queued_s)
+        tasks.sweep.run()
+        tasks.sweep.pop_request()
+        assert woken == expected

@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -67,7 +68,9 @@ class QuickReconnectConsumer(Consumer):
 class Scheduler(beat.Scheduler):
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
         try:
-            app.send_task(entry.task, ignore_result=True, **entry.options)
+            app.send_task(
+                entry.task, ignore_result=True, headers={"queued_at_s": time.time()}, **entry.options
+            )
         except Exception as error:
             logger.warning("Could not schedule %s: %s", entry.task, error)
 
