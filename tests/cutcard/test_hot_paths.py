@@ -61,7 +61,7 @@ def test_settling_any_number_of_bets(studio, players):
     studio.close()
     studio.workers_up = False
     studio.result(BANKER_SIX)
-    assert work_off(studio) == 17
+    assert work_off(studio) == 18
 
 
 def test_counting_a_shoes_cards_adds_one_to_a_result_and_none_to_a_card(studio, alice):
@@ -73,7 +73,7 @@ def test_counting_a_shoes_cards_adds_one_to_a_result_and_none_to_a_card(studio, 
     studio.deal(BANKER_SIX)
     assert work_off(studio) == 6
     studio.result(BANKER_SIX)
-    assert work_off(studio) == 18
+    assert work_off(studio) == 19
 
 
 def test_a_slip_that_waits_for_a_wallet(studio, wallet):

@@ -6,7 +6,16 @@ from django.core.exceptions import ImproperlyConfigured
 from psycopg import ProgrammingError
 from psycopg.conninfo import make_conninfo
 
-from cutcard.settings.environment import CUTCARD_HOME, DATABASE_URL, DEMO, ROLE, STANDALONE, env, parsed
+from cutcard.settings.environment import (
+    CUTCARD_HOME,
+    DATABASE_URL,
+    DEMO,
+    EMBEDDED,
+    ROLE,
+    STANDALONE,
+    env,
+    parsed,
+)
 from cutcard.settings.threads import THREADS
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -46,7 +55,7 @@ if DATABASE_URL:
         database["OPTIONS"]["pool"] = {
             "min_size": 2,
             # One for every thread, those of sockets and background jobs included, so that none waits.
-            "max_size": THREADS + 8,
+            "max_size": THREADS + (14 if EMBEDDED else 8),
             "timeout": 2,
             "reconnect_timeout": 1,  # the next request tries again, sooner than a growing back-off would
         }
