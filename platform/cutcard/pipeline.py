@@ -5,6 +5,7 @@ effects are committed together with the stream's position in the queue, under th
 """
 
 import logging
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -49,8 +50,11 @@ SLOW_TRANSACTION_S = 300
 #: How long a stream waits for a lock that it has already waited for in vain. It is tried twice a second, and
 #: a settlement that waits keeps both its process and its other players' wallets.
 BLOCKED_WAIT_MS = 50
+#: One try in this many waits that many times as long, or busy wallets could keep a large round from settling.
+PATIENT_EVERY = 20
 
-_blocked_streams: set[int] = set()
+#: The waits in vain of each stream that is blocked.
+_blocked_streams: Counter[int] = Counter()
 
 
 def drain(stream_id: int, clock: Clock = timezone.now) -> None:
@@ -60,7 +64,7 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
     for _ in range(STEPS_PER_TURN):
         try:
             has_more = _allowing_slowness(partial(step, stream_id, limit=limit, now=clock()))
-            _blocked_streams.discard(stream_id)
+            del _blocked_streams[stream_id]
             if not has_more:
                 return
             failures = 0
@@ -69,7 +73,7 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
         except LockTimedOut:
             if stream_id not in _blocked_streams:
                 logger.warning("Stream %d waits for a lock that another transaction keeps.", stream_id)
-            _blocked_streams.add(stream_id)
+            _blocked_streams[stream_id] += 1
             return
         except TRANSIENT_ERRORS:
             raise
@@ -88,8 +92,8 @@ def drain(stream_id: int, clock: Clock = timezone.now) -> None:
 def step(stream_id: int, *, limit: int, now: datetime) -> bool:
     """Apply up to `limit` events in one transaction. Return True if there may be more to do."""
     with lock_stream(stream_id, now=now, wait=False) as locked:
-        if stream_id in _blocked_streams:
-            limit_lock_waits(milliseconds=BLOCKED_WAIT_MS)
+        if tries := _blocked_streams[stream_id]:
+            limit_lock_waits(milliseconds=BLOCKED_WAIT_MS * (1 if tries % PATIENT_EVERY else PATIENT_EVERY))
         for event in [] if locked.stream.parked_at else locked.pending(limit):
             effects = lifecycle.apply(locked, event)
             missed_rounds.note(locked, event)

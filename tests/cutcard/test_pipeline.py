@@ -240,10 +240,11 @@ def test_a_stream_that_has_waited_for_a_lock_in_vain_waits_only_briefly_until_it
     studio.workers_up = False
     studio.open()
     monkeypatch.setattr(lifecycle, "apply", blocked_twice)
+    monkeypatch.setattr(pipeline, "PATIENT_EVERY", 2)
     for _ in range(3):
         pipeline.drain(studio.source_table.pk, clock)
-    assert waits[:3] == ["0", "50ms", "50ms"]
-    assert (stream_of(studio).applied, pipeline._blocked_streams) == (studio.seq, set())
+    assert waits[:3] == ["0", "50ms", "100ms"]
+    assert (stream_of(studio).applied, pipeline._blocked_streams) == (studio.seq, {})
 
 
 def test_a_sweep_that_waited_in_the_queue_repeats_no_wakeup_that_is_behind_it(studio, clock, monkeypatch):

@@ -1,5 +1,7 @@
 import json
+import socket
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count, cycle
 from math import inf
@@ -10,11 +12,13 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from cutcard.management.commands import simulate
+from cutcard.simulator import feed_client
 from cutcard.simulator.faults import Fault
 from cutcard.simulator.feed_client import FeedClient
 from cutcard.simulator.script import Script
 from cutcard.simulator.stream import FeedError
 from rounds.games import GAMES
+from tests.support.servers import wait_for
 
 
 class Feed:
@@ -243,3 +247,19 @@ def test_the_command_fails_in_one_line(monkeypatch, server, args, reason):
     with pytest.raises(CommandError, match=reason) as error:
         command(monkeypatch, server, *args)
     assert "\n" not in str(error.value)
+
+
+def test_an_answer_that_never_ends_is_hung_up_on(monkeypatch):
+    monkeypatch.setattr(feed_client, "TIMEOUT_SECONDS", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as threads:
+
+        def trickle():
+            with listener.accept()[0] as connection:
+                connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+                wait_for(lambda: connection.sendall(b" "))
+
+        answering = threads.submit(trickle)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        with pytest.raises(FeedError, match="no answer"):
+            FeedClient(url, "good", transport=httpx.HTTPTransport()).run([script()])
+        assert isinstance(answering.exception(), ConnectionError)
