@@ -3,11 +3,16 @@
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+import psycopg
 
 from tests.support import manual, migrated
-from tests.support.servers import find_program
+from tests.support.servers import Postgres, find_program
 
 
 def step(program):
@@ -21,12 +26,20 @@ class Pair(ExitStack):
         super().__init__()
         self.synchronous = synchronous
         options["wal_retrieve_retry_interval"] = "200ms"
-        self.servers = self.primary, self.standby = migrated.postgres(**options), migrated.postgres(**options)
+        self.primary = migrated.postgres(**options)
+        with TemporaryDirectory() as nothing:
+            self.standby = Postgres(copy_of=nothing, **options)
+        self.servers = self.primary, self.standby
         for server in self.servers:
             self.callback(server.close)
+        self.cleaner = self.enter_context(ThreadPoolExecutor(1))
 
     def start(self):
         self.primary.start()
+        with psycopg.connect(self.primary.url(), autocommit=True) as admin:  # a third fewer files to copy
+            for name in ("template0", "template1"):
+                admin.execute(f"ALTER DATABASE {name} IS_TEMPLATE false")
+                admin.execute(f"DROP DATABASE {name}")
         self.rejoin()
 
     def url(self, database):
@@ -39,11 +52,12 @@ class Pair(ExitStack):
 
     def rejoin(self):
         """Make the server that is down a standby of the other."""
-        shutil.rmtree(self.standby.folder / "data")
+        old = (self.standby.folder / "data").rename(self.standby.folder / uuid4().hex)
         self.run(step("pg_basebackup"))
         self.standby.start()
         if self.synchronous:
             self.run(step("pg_stat_replication"))
+        self.cleaner.submit(shutil.rmtree, old)
 
     def promote(self):
         assert not self.primary.running
@@ -58,6 +72,8 @@ class Pair(ExitStack):
             "STANDBY": self.standby.url(),
             "STANDBY_DATA": str(self.standby.folder / "data"),
         }
+        if self.standby.parameters["fsync"] == "off":
+            commands = f'pg_basebackup() {{ command pg_basebackup --no-sync "$@"; }}\n{commands}'
         options = {"env": env, "timeout": 300, "capture_output": True, **self.standby.popen_options}
         done = subprocess.run(["sh", "-ec", commands], **options)
         assert done.returncode == 0, done.stderr
