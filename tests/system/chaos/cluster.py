@@ -117,6 +117,7 @@ class Balancer(httpx.HTTPTransport):
         request.extensions["timeout"] = httpx.Timeout(self.TIMEOUT_S).as_dict()
         response = super().handle_request(request)
         response.read()
+        del response.extensions["network_stream"]  # which the reading may have closed
         if response.status_code == 500:
             self.violations.append(f"{request.method} {request.url.path} was answered with a 500.")
         if request.method == "POST" and self.rng.random() < self.loss:

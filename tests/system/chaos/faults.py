@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
-from itertools import count
+from itertools import count, cycle
 from typing import NamedTuple
 
 import psycopg
@@ -49,13 +49,12 @@ class Saboteur:
         self.is_alone = True
 
     def plan(self, faults):
-        """Groups of (fault, target) to apply at once. Every kind has its turn before any has a second."""
+        """Groups of (fault, target) to apply at once. Each pass has every kind, and one failover."""
         everything = list(self.cluster.processes)
         kinds = [
             *(("freeze", name) for name in [*everything, "every worker"]),
             *(("restart", name) for name in everything),
             *(("kill", name) for name in [*everything, "every worker"]),
-            *((fault, "PostgreSQL") for fault in FAILOVERS),
             ("kill_children", "every worker"),
             ("flush", "Redis"),
             ("cut", "Redis"),
@@ -63,9 +62,10 @@ class Saboteur:
         ]
         # However short the run, it has a failover, and the outages that the guarantees name.
         first = [("fail_over_unreplicated", "PostgreSQL"), ("kill", "every worker"), ("freeze", "Redis")]
-        deck = []
+        deck, failovers = [], cycle(FAILOVERS)
         while len(deck) < faults:
-            deck += self.rng.sample(kinds, len(kinds))
+            failover = (next(failovers), "PostgreSQL")
+            deck += self.rng.sample([*kinds, failover], len(kinds) + 1)
         groups, deck = [[fault] for fault in first[:faults]], deck[: max(faults - len(first), 0)]
         while deck:
             group, size = [], self.rng.choice(self.pace.at_once)

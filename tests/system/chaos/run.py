@@ -18,7 +18,7 @@ from tests.system.chaos.players import Cheat, Player, SeamlessPlayer, Watcher
 from tests.system.chaos.studio import CAMERA_TABLE, TABLES, Camera, Studio
 
 PLAYERS, SEAMLESS_PLAYERS = 4, 3
-#: This many faults have nearly every kind in them, and take long enough for each of the wallet's too.
+#: This many faults have every kind in them, and take long enough for each of the wallet's too.
 FULL_RUN = 40
 #: From this many on, faults are shorter and come many at once.
 LONG_RUN = 100
@@ -59,7 +59,6 @@ class Chaos:
         self.saboteur = Saboteur(
             cluster, self.rng("faults"), self.violations, pace=pace, promoting=self.promoting
         )
-        self.lost_acks = []
         round_ids = {}
         kinds = {"cheat": Cheat} | {f"player-{number}": Player for number in range(PLAYERS)}
         kinds |= {f"seamless-{number}": SeamlessPlayer for number in range(SEAMLESS_PLAYERS)}
@@ -86,8 +85,7 @@ class Chaos:
                 with self.running(*self.players, self.cluster.wallet):
                     self.expect("Every table takes bets", self.taking_bets())
                     self.break_things(faults)
-                    if self.lost_acks:  # the other checks would only repeat it
-                        self.violations[:0] = self.lost_acks
+                    if self.violations:  # the run has failed, and the other checks need all of it
                         return
                     self.expect("Every table takes bets again", self.taking_bets())
                     if not self.cluster.without:
@@ -145,12 +143,12 @@ class Chaos:
         for group in self.saboteur.plan(faults):
             done += len(group)
             progress = f"{done} of {faults}, {time.monotonic() - started_s:.0f} s"
-            found = f", {len(self.violations)} violations" if self.violations else ""
-            print(f"Seed {self.seed}, {progress}{found}: {', '.join(map(' '.join, group))}", flush=True)
+            print(f"Seed {self.seed}, {progress}: {', '.join(map(' '.join, group))}", flush=True)
             self.saboteur.apply(group)
-            if self.lost_acks:
+            if not self.violations:
+                self.expect("A slip is taken between two groups of faults", self.another_slip_taken())
+            if self.violations:
                 return
-            self.expect("A slip is taken between two groups of faults", self.another_slip_taken())
             time.sleep(self.saboteur.rng.uniform(*self.saboteur.pace.rest_s))
 
     @contextmanager
@@ -158,7 +156,7 @@ class Chaos:
         links, slips, now = list(self.studio.acked), self.slips(), datetime.now(UTC)
         yield
         keys = [slip.key for slip in slips if slip.bets]
-        self.lost_acks += checks.acks_outlived_the_primary(self.cluster, links, keys, now)
+        self.violations += checks.acks_outlived_the_primary(self.cluster, links, keys, now)
 
     def another_slip_taken(self):
         """So that each fault meets a casino at play, and not one that the last fault has left idle."""
