@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -32,7 +32,7 @@ class Pair(ExitStack):
         self.servers = self.primary, self.standby
         for server in self.servers:
             self.callback(server.close)
-        self.cleaner = self.enter_context(ThreadPoolExecutor(1))
+        self.background = self.enter_context(ThreadPoolExecutor(2))
 
     def start(self):
         self.primary.start()
@@ -57,7 +57,8 @@ class Pair(ExitStack):
         self.standby.start()
         if self.synchronous:
             self.run(step("pg_stat_replication"))
-        self.cleaner.submit(shutil.rmtree, old)
+        with suppress(RuntimeError):  # the pair is closing, and deletes it then
+            self.background.submit(shutil.rmtree, old)
 
     def promote(self):
         assert not self.primary.running

@@ -47,6 +47,7 @@ class Saboteur:
         self.applied = Counter()
         self.commits_ended = 0
         self.is_alone = True
+        self.rejoining = None
 
     def plan(self, faults):
         """Groups of (fault, target) to apply at once. Each pass has every kind, and one failover."""
@@ -69,7 +70,11 @@ class Saboteur:
         groups, deck = [[fault] for fault in first[:faults]], deck[: max(faults - len(first), 0)]
         while deck:
             group, size = [], self.rng.choice(self.pace.at_once)
-            for fault in deck[: len(kinds)]:
+            # While an old primary rejoins, other things fail.
+            waiting = deck[: len(kinds)]
+            if any(fault in FAILOVERS for recent in groups[-2:] for fault, _ in recent):
+                waiting = [each for each in waiting if not self.needs_databases(each)] or waiting
+            for fault in waiting:
                 if len(group) < size and not any(
                     self.touches(*fault) & self.touches(*each) for each in group
                 ):
@@ -84,7 +89,16 @@ class Saboteur:
     def touches(self, fault, name):
         return set(self.cluster.databases.servers if fault in FAILOVERS else self.targets(name))
 
+    def needs_databases(self, fault):
+        return bool(self.touches(*fault) & set(self.cluster.databases.servers))
+
+    def wait_for_rejoin(self):
+        if self.rejoining:
+            self.rejoining.result()
+
     def apply(self, group):
+        if any(map(self.needs_databases, group)):
+            self.wait_for_rejoin()
         seconds = LONG_S if self.rng.random() < self.pace.long else self.rng.uniform(*self.pace.lasts_s)
         restarting = {name: self.cluster.processes[name] for fault, name in group if fault == "restart"}
         # A new process would hide an old one's failure to recover. And one still starting dies of SIGTERM.
@@ -103,8 +117,8 @@ class Saboteur:
             if status := process.popen.wait(timeout=60):
                 self.violations.append(f"Asked to stop, {name} exited with {status}.")
             process.launch()
-        for each in ending:
-            for process in self.touches(*each):
+        for fault, name in ending:
+            for process in [] if fault in FAILOVERS else self.targets(name):
                 process.wait_until_ready()
         self.applied.update(fault for fault, _ in group)
 
@@ -154,7 +168,7 @@ class Saboteur:
         if self.is_alone:
             wait_for(lambda: self.send_event().is_success)
             self.answered_s["first ack after a promotion"].append(time.monotonic() - promoted_s)
-        databases.rejoin()
+        self.rejoining = databases.background.submit(databases.rejoin)
 
     @contextmanager
     def fail_over_unreplicated(self, primary):

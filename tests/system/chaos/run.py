@@ -150,6 +150,7 @@ class Chaos:
             if self.violations:
                 return
             time.sleep(self.saboteur.rng.uniform(*self.saboteur.pace.rest_s))
+        self.saboteur.wait_for_rejoin()
 
     @contextmanager
     def promoting(self):
