@@ -30,7 +30,10 @@ WHERE refund_reason IN ('', 'cancelled') AND id NOT IN (
 )
 """
 ADJUSTED = "SELECT DISTINCT reason FROM settlement_walletcall WHERE name = 'adjust'"
-OPEN_CALLS = "SELECT 1 FROM settlement_walletcall WHERE ended_at IS NULL"
+OPEN_CALLS = """
+SELECT name, key, state, try_count, GREATEST(EXTRACT(EPOCH FROM due_at - now()), 0)::int
+FROM settlement_walletcall WHERE ended_at IS NULL
+"""
 BIND = """
 from django.core.management import call_command
 for table in {tables}:
@@ -91,7 +94,7 @@ class Chaos:
                     if not self.cluster.without:
                         self.revise_results()
             self.expect("Every event is applied", lambda: not self.cluster.query(BEHIND))
-            self.expect("Every wallet call is answered", lambda: not self.cluster.query(OPEN_CALLS))
+            self.wait_for_wallet_calls()
             self.expect("Seamless players are shown their wallet's balance", self.balances_agree)
             self.expect("Every outcome is published", lambda: self.camera.outcomes.keys() >= self.camera.sent)
             self.expect("The socket's copy of the lobby is the true one", self.watcher_agrees)
@@ -176,6 +179,14 @@ class Chaos:
                 wait_for(revised, timeout_s=10)
                 return
         self.violations.append("Not both operators had settled bets corrected and voided.")
+
+    def wait_for_wallet_calls(self):
+        """A call that has failed many times in a row is not due again for minutes."""
+        longest_s = max((due_s for *_, due_s in self.cluster.query(OPEN_CALLS)), default=0)
+        with suppress(TimeoutError):
+            wait_for(lambda: not self.cluster.query(OPEN_CALLS), timeout_s=longest_s + 60)
+        for name, key, state, tries, due_s in self.cluster.query(OPEN_CALLS):
+            self.violations.append(f"The {name} {key} is {state} after {tries} tries, and due in {due_s} s.")
 
     def reconcile(self):
         cluster = self.cluster
