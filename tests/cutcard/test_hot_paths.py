@@ -16,9 +16,7 @@ def statements(work):
     """Less those that only one of the databases needs, and the savepoints that stand in for a transaction."""
     with CaptureQueriesContext(connection) as captured:
         work()
-    return sum(
-        "SAVEPOINT" not in query["sql"] and not query["sql"].startswith(LOCKING) for query in captured
-    )
+    return sum("SAVEPOINT" not in query["sql"] and not query["sql"].startswith(LOCKING) for query in captured)
 
 
 def work_off(studio):
@@ -81,4 +79,6 @@ def test_counting_a_shoes_cards_adds_one_to_a_result_and_none_to_a_card(studio, 
 def test_a_slip_that_waits_for_a_wallet(studio, wallet):
     studio.open()
     sam, round_ = wallet.player("sam"), studio.round
-    assert statements(lambda: sam.bet(round_, banker=100)) == (11 if connection.vendor == "postgresql" else 17)
+    assert statements(lambda: sam.bet(round_, banker=100)) == (
+        11 if connection.vendor == "postgresql" else 17
+    )

@@ -1,3 +1,5 @@
+"""Short runs of `make chaos`. They skip fsync, which slows a failover and matters only in a power cut."""
+
 import pytest
 
 from tests.support.servers import INSTALL, Mosquitto
@@ -11,10 +13,10 @@ pytestmark = [
 
 
 def test_the_guarantees_hold_through_a_few_faults():
-    assert run(seed=1, faults=8) == []
+    assert run(seed=1, faults=8, fsync=False) == []
 
 
 def test_the_checks_notice_missing_safeguards():
-    violations = "\n".join(run(seed=1, faults=3, without=["gate", "rollback"]))
+    violations = "\n".join(run(seed=1, faults=3, fsync=False, without=["gate", "rollback"]))
     assert "was taken after a stopping event's ack" in violations
     assert "A debit stands without a bet" in violations

@@ -38,8 +38,8 @@ class Cluster(QuickInstallation):
         self.without = without
         self.add_to_python_path(Path(__file__).parents[3])
 
-    def start_up(self, seed):
-        self.databases = self.enter_context(Pair(fsync=True, synchronous=SYNC_STANDBY not in self.without))
+    def start_up(self, seed, *, fsync):
+        self.databases = self.enter_context(Pair(fsync=fsync, synchronous=SYNC_STANDBY not in self.without))
         self.databases.start()
         self.redis = self.enter_context(Redis())
         self.mosquitto = self.enter_context(Mosquitto())

@@ -42,10 +42,10 @@ call_command("bindtable", "Studio", "{camera_table}")
 """
 
 
-def run(*, seed, faults, without=()):
+def run(*, seed, faults, without=(), fsync=True):
     """Every violation, in a sentence each. The seed fixes the faults and the cards, but not the timing."""
     with Cluster(without=without) as cluster:
-        cluster.start_up(seed)
+        cluster.start_up(seed, fsync=fsync)
         chaos = Chaos(cluster, seed, BRISK if faults >= LONG_RUN else STEADY)
         cluster.callback(chaos.camera.close)
         chaos.play(faults)
@@ -93,6 +93,8 @@ class Chaos:
                     self.expect("Every table takes bets again", self.taking_bets())
                     if not self.cluster.without:
                         self.revise_results()
+            if self.violations:
+                return
             self.expect("Every event is applied", lambda: not self.cluster.query(BEHIND))
             self.wait_for_wallet_calls()
             self.expect("Seamless players are shown their wallet's balance", self.balances_agree)
@@ -132,6 +134,8 @@ class Chaos:
             yield
         finally:
             stop.set()
+        if self.violations:  # a studio whose acked events are lost would wait for ever
+            return
         self.expect(
             "Every client gets its last answer", lambda: not any(map(threading.Thread.is_alive, threads))
         )
