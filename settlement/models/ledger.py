@@ -159,6 +159,7 @@ class Tally(models.Model):
 
     class Meta:
         verbose_name_plural = "tallies"
+        indexes = [models.Index(fields=["operator", "booked_at"], name="tally_by_operator")]
 
     def __str__(self) -> str:
         return f"Tally {self.pk}"
