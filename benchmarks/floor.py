@@ -70,7 +70,7 @@ class Floor:
 
     async def _deal(self, number: int, dealer: Dealer) -> None:
         """Deal two rounds. Tables start at different times, and all play from second 30 to second 60."""
-        connection = await clients.Connection.open(self.rig.port)
+        studio, players = [await clients.Connection.open(self.rig.port) for _ in range(2)]
         due = time.perf_counter() + ROUND_S * number / TABLES
 
         async def wait(seconds: float) -> None:
@@ -79,7 +79,7 @@ class Floor:
             await asyncio.sleep(due - time.perf_counter())
 
         async def send(event: Event) -> dict:
-            await connection.call(clients.post("/ingest/v1/events", self.rig.token, event))
+            await studio.call(clients.post("/ingest/v1/events", self.rig.token, event))
             try:
                 async with asyncio.timeout(ROUND_S):
                     while (message := await self.messages[dealer.table].get())["type"] != event["type"]:
@@ -94,7 +94,7 @@ class Floor:
             opened = await send(dealer.open())
             for slip in self.rig.slips(opened["data"]["round"]["id"], self._players(number)):
                 await wait(BETTING_S / PLAYERS_PER_TABLE)
-                await connection.call(slip)
+                await players.call(slip)
             await send(dealer.close())
             for pos in [*CARDS, None]:
                 await wait(CARD_S)

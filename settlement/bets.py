@@ -148,7 +148,7 @@ def _refused(
 class _Batch:
     """Checks slips whose locks are held, and collects their rows.
 
-    Nothing is written for a slip until it has passed every check, so a refusal has nothing to roll back.
+    No money moves for a slip until it has passed every check, so a refusal has nothing to roll back.
     """
 
     def __init__(self, now: datetime, exposures: Exposures, debit_batch: DebitBatch) -> None:

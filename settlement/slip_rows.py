@@ -14,7 +14,7 @@ from tables.models.sources import SILENT_AFTER
 
 
 class Locked(Exception):
-    """Another transaction holds a lock that the slip needs. Nothing was done, so it can be tried again."""
+    """Another transaction holds a lock that the slip needs. No money has moved, so it can be tried again."""
 
 
 class Asked(Struct):

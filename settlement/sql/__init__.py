@@ -28,6 +28,7 @@ INCLUDE = re.compile(r"\{(\w+)\}")
 DIALECTS = {
     "for_update": {"postgresql": "FOR NO KEY UPDATE", "sqlite": ""},
     "is_one_of": {"postgresql": "= ANY (ARRAY", "sqlite": "IN (SELECT * FROM"},  # the statement closes it
+    "skip_locked": {"postgresql": "SKIP LOCKED", "sqlite": ""},
     "json_agg": {"postgresql": "jsonb_agg", "sqlite": "json_group_array"},
     "json_object_agg": {"postgresql": "json_object_agg", "sqlite": "json_group_object"},
     "json_length": {"postgresql": "jsonb_array_length", "sqlite": "json_array_length"},

@@ -19,7 +19,7 @@ SELECT player_id, balance, stream_id,
     pg_try_advisory_xact_lock_shared(%(round_keys)s | round_id),
     pg_try_advisory_xact_lock_shared(%(gate_keys)s | stream_id),
     set_config('lock_timeout', '100ms', TRUE)
-FROM ({lock_wallets_for_bets} SKIP LOCKED) wallet (player_id, balance, round_id, stream_id)
+FROM ({lock_wallets_for_bets} {skip_locked}) wallet (player_id, balance, round_id, stream_id)
 
 -- name: read_bettors
 -- This is a separate statement, because it must see what was committed before we had the locks.

@@ -60,8 +60,8 @@ SELECT %(id)s, 'rollback', operator_id, player_id, round_id, amount, id, '', '',
 FROM settlement_walletcall
 WHERE id = %(call)s
 
--- name: lock_wallet
-SELECT 1 FROM settlement_wallet WHERE player_id = %(player)s {for_update}
+-- name: try_lock_wallet
+SELECT 1 FROM settlement_wallet WHERE player_id = %(player)s {for_update} {skip_locked}
 
 -- name: remember_balances
 INSERT INTO settlement_reportedbalance (player_id, amount, at) VALUES {words}

@@ -8,6 +8,7 @@ from common.errors import Refusal
 from common.threads import InThread
 from settlement import bets, phrases
 from settlement.models import Outcome
+from settlement.slip_queue import until_unlocked
 from settlement.wallets import client, debits
 
 #: The status and the words that a player gets for each of a wallet's refusals.
@@ -47,7 +48,8 @@ async def finish(
             if error.code == "BUSY":  # rolling it back would need the same lock
                 raise
             refusal = error
-    raise await in_thread(partial(_give_up, slip, step.pk, answer, refusal))
+    give_up = partial(_give_up, slip, step.pk, answer, refusal)
+    raise await until_unlocked(lambda: in_thread(give_up))
 
 
 async def _wait_for(debit: debits.UnderWay, slip: bets.SlipRequest, in_thread: InThread) -> None:

@@ -16,6 +16,7 @@ from common.errors import Refusal
 from common.phrases import columns
 from settlement import phrases, sql
 from settlement.models import Outcome, Wallet, WalletCall, WalletTry
+from settlement.slip_rows import Locked
 from settlement.wallets import calls, client
 
 State = WalletCall.State
@@ -53,8 +54,9 @@ def unavailable() -> Refusal:
 
 @transaction.atomic
 def give_up(pk: int, player_id: int, answer: client.Answer, refusal: Refusal, *, now: datetime) -> None:
-    """End a debit that made no bet, with a rollback if the wallet may have taken it."""
-    sql.run_prepared("lock_wallet", player=player_id)
+    """End a debit that made no bet, with a rollback if the wallet may have taken it. Wait for no lock."""
+    if not sql.run_prepared("try_lock_wallet", player=player_id):
+        raise Locked
     prepared.insert(
         WalletTry(
             call_id=pk, outcome=answer.outcome, status=answer.status, at=now, **columns("text", answer.text)

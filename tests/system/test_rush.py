@@ -46,7 +46,8 @@ def test_a_stuck_wallet_or_web_process_holds_up_nobody_else(deployment):
         os.kill(for_players, signal.SIGSTOP)
         late = threads.submit(casino.refusal, "bets", slip)
         casino.play("round.close", {})
-        assert (casino.http.get("/healthz").status_code, late.done()) == (200, False)
+        health = casino.http.get("/healthz")
+        assert (health.status_code, health.headers["Connection"], late.done()) == (200, "close", False)
         os.kill(for_players, signal.SIGKILL)
         assert late.result() == "BETTING_CLOSED"  # from the process that took its place
 

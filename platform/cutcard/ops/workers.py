@@ -33,9 +33,9 @@ QoS.restore_at_shutdown = False
 
 @signals.worker_process_init.connect
 def limit_lock_waits(**_: object) -> None:
-    """Give a process for events the lock timeout of a request. It has other tables to serve."""
+    """Give a process for events a short lock timeout. A settlement that waits keeps other wallets locked."""
     connection_created.connect(
-        lambda connection, **_: connection.connection.execute(session.SET_LOCK_TIMEOUT, prepare=False),
+        lambda connection, **_: session.set_lock_timeout(connection.connection, seconds=0.5),
         weak=False,
     )
 
@@ -102,7 +102,7 @@ def work_in_processes(concurrency: int) -> int:
     ]
     for child in children:
         child.keep_running()
-        signals.task_received.connect(child.keep_running)
+        signals.task_received.connect(child.keep_running, dispatch_uid=child.does)
     try:
         worker.start()
     finally:

@@ -1,7 +1,7 @@
 """Limits the requests that have no valid token, by their address.
 
-Many players can share an address, so a valid token is never refused for it. But only the database can say
-that a new token is valid. An address that is over its limit has its new tokens looked up one at a time.
+Many players can share an address, so a valid token does not count against it. But only the database can
+say that a new token is valid. An address that is over its limit has its new tokens looked up one at a time.
 """
 
 from collections.abc import Awaitable, Callable

@@ -20,6 +20,7 @@ from cutcard.web.scopes import Receive, Scope, Send
 class Application:
     def __init__(self, *, for_feed: bool = False) -> None:
         """A process that is `for_feed` can serve anything, but expects only the feed."""
+        self.for_feed = for_feed
         self.slips = slip_pool.SlipPool(settings.SLIP_THREADS)
         self.api = ApiPool(settings.API_THREADS)
         self.feed = FeedPool(settings.FEED_THREADS)
@@ -50,7 +51,10 @@ class Application:
         elif scope["path"].startswith("/operator/"):
             await self.portal(scope, receive, send)
         elif scope["path"] == "/healthz":
-            await respond(send, health.healthz())
+            response = health.healthz()
+            if self.for_feed:  # or a proxy could go on to send slips here
+                response["Connection"] = "close"
+            await respond(send, response)
         elif scope["path"] in ("/readyz", "/metrics"):
             await self.probes(scope, receive, send)
         else:

@@ -10,10 +10,10 @@ import re
 import selectors
 import socket
 import time
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import cycle
 
 from cutcard.web.processes import WebProcess
 
@@ -23,14 +23,18 @@ FOR_THE_FEED = re.compile(rb"[A-Z]+ /(ingest/|healthz)")
 #: A connection that sends nothing is closed after this long.
 SILENT_S = 75
 TICK_S = 1
+SUSPECT_AFTER_TICKS = 2
+#: The connections that may wait for one process to take them. The next is closed unanswered.
+MOST_WAITING = 5000
 
 
 class Dispatcher:
     def __init__(self, listener: socket.socket, processes: Sequence[WebProcess]) -> None:
         self.listener = listener
         self.processes = processes
-        self.feed = cycle(each for each in processes if each.for_feed)
-        self.web = cycle(each for each in processes if not each.for_feed)
+        self.turns = {
+            kind: deque(each for each in processes if each.for_feed == kind) for kind in (True, False)
+        }
         self.selector = selectors.DefaultSelector()
         #: When each connection came that has yet to send anything.
         self.silent: dict[socket.socket, float] = {}
@@ -84,10 +88,17 @@ class Dispatcher:
                 self.selector.register(connection, selectors.EVENT_READ, partial(self.dispatch, connection))
             return
         self.stop_watching(connection)
-        if start:
-            next(self.feed if FOR_THE_FEED.match(start) else self.web).waiting.append(connection)
+        if start and (process := self.next_process(for_feed=bool(FOR_THE_FEED.match(start)))):
+            process.waiting.append(connection)
         else:
             connection.close()
+
+    def next_process(self, *, for_feed: bool) -> WebProcess | None:
+        """Choose processes in turn. Pass over one that seems to hang, and return None if all are full."""
+        turns = self.turns[for_feed]
+        turns.rotate()
+        with_room = (each for each in turns if len(each.waiting) < MOST_WAITING)
+        return min(with_room, key=lambda each: each.silent_ticks > SUSPECT_AFTER_TICKS, default=None)
 
     def stop_watching(self, connection: socket.socket) -> None:
         if self.silent.pop(connection, None):

@@ -127,8 +127,10 @@ class ApiPool(RequestPool):
         self.handler = ApiHandler()
         self.threads = ThreadPoolExecutor(threads, thread_name_prefix="api")
         self.anonymous = AnonymousLimit()
-        # Writes with one token to one route may all wait for one lock, so they get only half of the threads.
-        self.writes = Turns(at_once=max(threads // 2, 1))
+        # Writes may wait for locks, so they leave some threads to reads. Those with one token to one route
+        # may all wait for the same lock, so they leave most.
+        self.writes = Turns(at_once=max(threads - 2, 1))
+        self.like_writes = Turns(at_once=max(threads // 4, 1))
 
     async def serve(self, scope: Scope, body: bytes, send: Send) -> None:
         try:
@@ -151,7 +153,7 @@ class ApiPool(RequestPool):
     async def handle(self, scope: Scope, body: bytes) -> HttpResponse:
         if scope["method"] in ("GET", "HEAD", "OPTIONS"):
             return await self.call_view(scope, body)
-        async with self.writes.take((token_of(scope), scope["path"])):
+        async with self.like_writes.take((token_of(scope), scope["path"])), self.writes.take(None):
             return await self.call_view(scope, body)
 
     async def call_view(self, scope: Scope, body: bytes) -> HttpResponse:

@@ -145,8 +145,8 @@ def test_no_bet_lands_after_the_close_has_been_acked(studio, alice, locked):
 
 def test_a_close_waits_for_the_gate_for_longer_than_a_request_waits_for_other_locks(studio):
     def lock_timeout_at_the_gate():
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute(session.SET_LOCK_TIMEOUT)
+        with transaction.atomic():
+            session.set_lock_timeout(connection.connection, seconds=locks.LOCK_WAIT_S)
             limits = [session.show(connection.connection, "lock_timeout")]
             locks.gates([studio.source_table.pk])
             return [*limits, session.show(connection.connection, "lock_timeout")]

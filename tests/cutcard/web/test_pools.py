@@ -214,6 +214,18 @@ async def test_one_callers_stuck_writes_leave_threads_for_the_rest(http):
     assert {response.status_code for response in await slow} == {200}
 
 
+async def test_many_callers_stuck_writes_leave_threads_for_reads(http):
+    slow = asyncio.gather(
+        *(http.post("/api/slow", headers={"authorization": f"Bearer {n}"}) for n in range(20))
+    )
+    try:
+        await asyncio.sleep(0)
+        assert (await http.get("/api/echo")).status_code == 200
+    finally:
+        page_may_finish.set()
+    assert {response.status_code for response in await slow} == {200}
+
+
 async def test_a_lock_that_times_out_does_not_blame_the_database(http):
     assert problem(await http.get("/api/locked")) == (503, "BUSY")
     assert "Cutcard is busy" in (await http.get("/locked", headers={"accept": "text/html"})).text

@@ -8,6 +8,7 @@ from standardwebhooks import Webhook
 
 from settlement import bets, ledger, operator_settings, players
 from settlement.models import Operator, WalletCall
+from settlement.slip_rows import Locked
 from settlement.wallets import calls, client, debits
 from tables.models import StaffAction
 from tests.support.races import race
@@ -100,8 +101,11 @@ def test_a_switch_waits_for_a_deposit_and_a_rollback_for_a_slip(wallet, studio):
         roll_back = partial(
             debits.give_up, pk, sam.player.pk, unknown, debits.unavailable(), now=studio.clock()
         )
-        runners = [take, roll_back] if key == "slip first" else [roll_back, take]
-        race([partial(outcome, runner) for runner in runners], stalled=stalled)
+        if key == "slip first":  # giving up never waits for the wallet, which would keep a thread
+            race([take, partial(pytest.raises, Locked, roll_back)], stalled=stalled)
+            roll_back()
+        else:
+            race([roll_back, partial(outcome, take)], stalled=stalled)
     ends = WalletCall.objects.order_by("pk").values_list("name", "state")
     assert list(ends) == [("debit", "done"), ("debit", "rolled_back"), ("rollback", "unanswered")]
     assert len(sam.bets) == 1

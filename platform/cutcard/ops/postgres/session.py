@@ -32,9 +32,9 @@ WHERE name = 'synchronous_commit';
 SELECT set_config(name, '10s', false) FROM pg_settings
 WHERE name = 'idle_in_transaction_session_timeout' AND source <> 'client';
 """
-#: A request that waits for a lock has a thread that others need. A shorter limit of the server's is kept.
-SET_LOCK_TIMEOUT = f"""
-SELECT set_config(name, LEAST(NULLIF(CAST(setting AS integer), 0), {LOCK_WAIT_S * 1000}) || 'ms', false)
+#: A shorter limit of the server's is kept.
+SET_LOCK_TIMEOUT = """
+SELECT set_config(name, LEAST(NULLIF(CAST(setting AS integer), 0), %s) || 'ms', false)
 FROM pg_settings WHERE name = 'lock_timeout' AND source <> 'client'
 """
 #: In Django's parameters for a connection, and unknown to libpq.
@@ -55,7 +55,13 @@ def configure(connection: psycopg.Connection[Any]) -> None:
     connection.execute(SET_DEFAULTS, prepare=False)
     connection.execute(SET_SAFEGUARDS, prepare=False)
     if settings.ROLE == "web":
-        connection.execute(SET_LOCK_TIMEOUT, prepare=False)
+        set_lock_timeout(
+            connection, seconds=LOCK_WAIT_S
+        )  # a request that waits has a thread that others need
+
+
+def set_lock_timeout(connection: psycopg.Connection[Any], *, seconds: float) -> None:
+    connection.execute(SET_LOCK_TIMEOUT, [int(1000 * seconds)], prepare=False)
 
 
 def show(connection: psycopg.Connection[Any], setting: str) -> str:
