@@ -345,4 +345,4 @@ def test_while_all_is_well_it_only_reads_and_no_more_for_more_tables(studio, mak
     before = queries()
     for name in "CDE":
         make_studio(table=name).open()
-    assert queries() == before == ["SELECT"] * 7
+    assert queries() == before == ["SELECT"] * 17

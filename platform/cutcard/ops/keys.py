@@ -57,7 +57,8 @@ def watch(now: datetime) -> None:
     """Keep an incident open while a key is missing."""
     unresolved = Incident.objects.filter(fingerprint=incidents.fingerprint(CODE, None), resolved_at=None)
     if not (faults := missing()):
-        unresolved.update(resolved_at=now)
+        if unresolved.exists():  # while all is well, the watch only reads
+            unresolved.update(resolved_at=now)
     elif not unresolved.filter(message=(message := lines(faults))).exists():
         incidents.report(CODE, message, about=None, now=now)
 

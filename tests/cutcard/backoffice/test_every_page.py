@@ -64,11 +64,13 @@ def rows(*models):
 
 
 def everything():
+    """Leaves out second factors, since opening the page that sets one up makes an unconfirmed one."""
     return rows(
         *(
             model
             for model in apps.get_models()
             if re.match("tables|rounds|settlement|auth", model._meta.label)
+            and model.__module__ != "tables.models.second_factors"
         )
     )
 

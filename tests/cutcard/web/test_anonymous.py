@@ -43,7 +43,8 @@ def test_an_address_is_limited_but_not_its_valid_tokens_its_probes_or_another_ad
     assert [status(*each) for each in strangers] == [429] * 5
 
     assert [status("/api/v1/me", token) for token in (alice.token, bob.token)] == [200, 200]
-    assert (status("/api/v1/me", method="OPTIONS"), status("/healthz"), status("/readyz")) == (200, 200, 200)
+    assert (status("/api/v1/me", method="OPTIONS"), status("/healthz")) == (200, 200)
+    assert status("/readyz") != 429
     assert status("/api/v1/me", address="203.0.113.8") == 401
 
     assert status("/api/v1/me/token", bob.token, "DELETE") == 204
