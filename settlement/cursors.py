@@ -37,19 +37,22 @@ class CursorLost(Refusal):
         return super().as_problem() | {"restart_after": self.restart_after}
 
 
-def last_id(model: type[Model], *, up_to: int) -> int:
-    return model._default_manager.filter(pk__lte=up_to).aggregate(last=Max("pk", default=0))["last"] or 0
+def last_id(rows: QuerySet[M], *, up_to: int) -> int:
+    return rows.filter(pk__lte=up_to).aggregate(last=Max("pk", default=0))["last"] or 0
 
 
-def next_id(model: type[Model], *, after: int) -> int | None:
-    found: int | None = model._default_manager.filter(pk__gt=after).aggregate(next=Min("pk"))["next"]
+def next_id(rows: QuerySet[M], *, after: int) -> int | None:
+    found: int | None = rows.filter(pk__gt=after).aggregate(next=Min("pk"))["next"]
     return found
 
 
-def require_kept(model: type[Model], cursor: int) -> None:
-    """Refuse a cursor past the last row, or in the gap that a restore leaves (`cutcard.ops.copies`)."""
-    if cursor and (last := last_id(model, up_to=cursor)) != cursor:
-        following = next_id(model, after=cursor)
+def require_kept(rows: QuerySet[M], cursor: int) -> None:
+    """Refuse a cursor past the last row, or in the gap that a restore leaves (`cutcard.ops.copies`).
+
+    `rows` are those that cursors are taken from. An index must give them in order of id.
+    """
+    if cursor and (last := last_id(rows, up_to=cursor)) != cursor:
+        following = next_id(rows, after=cursor)
         if following is None or following - last > ID_GAP:
             raise CursorLost(last)
 
@@ -57,9 +60,8 @@ def require_kept(model: type[Model], cursor: int) -> None:
 def read(rows: QuerySet[M], *, after: int, up_to: int, limit: int) -> Batch[M]:
     """Return the rows with ids above `after`, oldest first. No new row can appear at or below the cursor.
 
-    `up_to` must be an id that the caller has already seen in the table.
+    `up_to` must be an id that the caller has already seen in the table. Call `require_kept` first.
     """
-    require_kept(rows.model, after)
     if up_to <= after:
         return Batch([], after, has_more=False)
     if not writers_have_finished(rows.model._meta.db_table):

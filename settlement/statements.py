@@ -17,12 +17,14 @@ def movements() -> QuerySet[Entry]:
 
 def follow(operator_id: int, *, after: int, limit: int) -> cursors.Batch[Entry]:
     """Return an operator's next movements, oldest first. No new row can appear at or below the cursor."""
-    highest = Entry.objects.aggregate(highest=Max("pk", default=0))["highest"]
+    ledger = Entry.objects.all()
+    cursors.require_kept(ledger, after)
+    highest = ledger.aggregate(highest=Max("pk", default=0))["highest"]
     theirs = movements().filter(player__operator=operator_id).select_related("player")
     up_to = highest
     if highest - after > MAX_SPAN:  # counted from the next row, to step over the ids that a restore skipped
-        first = cursors.next_id(Entry, after=after) or highest
-        up_to = cursors.last_id(Entry, up_to=first + MAX_SPAN - 1)
+        first = cursors.next_id(ledger, after=after) or highest
+        up_to = cursors.last_id(ledger, up_to=first + MAX_SPAN - 1)
     batch = cursors.read(theirs, after=after, up_to=up_to, limit=limit)
     return batch._replace(has_more=batch.cursor < highest)
 

@@ -58,7 +58,7 @@ def page(
 
 def _require_kept(model: type[Model], cursor: int) -> None:
     try:
-        cursors.require_kept(model, cursor)
+        cursors.require_kept(model._default_manager.all(), cursor)
     except cursors.CursorLost as lost:
         detail = "The database was restored, and has lost the row at this cursor. Start from the first page."
         raise Refusal(lost.code, detail) from None

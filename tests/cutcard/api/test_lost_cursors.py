@@ -1,7 +1,8 @@
 """A cursor from before a restore skips no row, or is refused with where to start again."""
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 
 from cutcard.ops import backups
 from tests.support.api import problem
@@ -36,6 +37,20 @@ def test_a_feed_goes_on_from_a_kept_cursor_and_refuses_a_lost_one(studio, alice,
     assert [row["id"] for row in operator.read(f"operator/bets?after={kept['bets']}")["results"]] == new
     pages = operator.pages(f"operator/transactions?after={kept['transactions']}")
     assert [[row["amount"] for row in page] for page in pages] == [[-300, -400]]
+
+
+def test_the_bet_feed_reads_only_its_operators_rows(studio, alice, operator):
+    """No index gives everybody's in order of id, so any other statement would scan the table."""
+    studio.open()
+    alice.bet(banker=100)
+    cursor = operator.read("operator/bets")["cursor"]
+    with CaptureQueriesContext(connection) as queries:
+        statuses = [
+            operator.get(f"operator/bets?after={after}").status_code for after in (cursor, cursor + 1)
+        ]
+        reads = [query["sql"] for query in queries if 'FROM "settlement_betchange"' in query["sql"]]
+    assert statuses == [200, 409]
+    assert {'"operator_id" = ' in read for read in reads} == {True}
 
 
 def test_a_cursor_at_an_id_that_a_failed_transaction_used_is_not_lost(studio, alice, operator):
