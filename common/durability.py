@@ -8,8 +8,10 @@ that duplicate must wait for the standby too. A transaction that writes or locks
 from django.db import connection
 
 #: An empty record in the write-ahead log, which makes the commit wait for all that is before it.
+#: A standby can write none, and has all that it shows.
 MARK = """
-SELECT pg_logical_emit_message(true, 'cutcard', '') WHERE current_setting('synchronous_standby_names') <> ''
+SELECT pg_logical_emit_message(true, 'cutcard', '')
+WHERE current_setting('synchronous_standby_names') <> '' AND NOT pg_is_in_recovery()
 """
 
 

@@ -8,10 +8,11 @@ import pytest
 from django.db import OperationalError, connection, connections, transaction
 from django.utils import timezone
 
-from common import replica
+from common import durability, replica
 from cutcard.settings.database import postgres as read_url
 from cutcard.settings.environment import env
 from rounds.blackjack import inbox
+from rounds.feed.stream_status import streams
 from settlement import sql
 from tables import outbound_pause
 from tables.models import Incident, Source
@@ -84,7 +85,7 @@ def test_a_standby_that_is_behind_or_has_another_database_is_not_read(pair, monk
         pass
 
 
-def test_neither_a_cancelled_commit_nor_its_duplicate_is_acked_without_the_standby(pair):
+def test_no_cancelled_commit_duplicate_or_last_seq_is_told_without_the_standby(pair):
     source, message = Source.objects.create(name="Camera"), encode(clean())
     inbox.receive(source, "BJ1", encode(clean()), now=timezone.now())
 
@@ -92,8 +93,12 @@ def test_neither_a_cancelled_commit_nor_its_duplicate_is_acked_without_the_stand
         with closing(connection):
             return inbox.receive(source, "BJ1", message, now=timezone.now())
 
+    def read_streams():
+        with closing(connection):
+            return streams(source)
+
     pair.standby.stop()
-    with ThreadPoolExecutor(1) as thread:
+    with ThreadPoolExecutor(2) as thread:
         try:
             first = thread.submit(receive)
             wait_for(lambda: ask(pair.primary, f"SELECT pg_cancel_backend(pid) {WAITING}"))
@@ -101,10 +106,27 @@ def test_neither_a_cancelled_commit_nor_its_duplicate_is_acked_without_the_stand
                 first.result()
             again = thread.submit(receive)
             wait_for(lambda: again.done() or ask(pair.primary, f"SELECT 1 {WAITING}"))
-            assert not again.done()
+            status = thread.submit(read_streams)
+            wait_for(lambda: status.done() or len(ask(pair.primary, f"SELECT 1 {WAITING}")) == 2)
+            assert (again.done(), status.done()) == (False, False)
         finally:
             pair.standby.start()
         assert again.result().status == "duplicate"
+        assert [stream.table for stream in status.result()] == ["BJ1"]
+
+
+def test_streams_are_read_on_a_server_that_takes_no_writes(pair):
+    source = Source.objects.create(name="Reader")
+    with connection.cursor() as cursor:
+        cursor.execute("SET default_transaction_read_only = on")
+    assert streams(source) == []
+    with psycopg.connect(pair.standby.url(), autocommit=True) as standby:
+        standby.execute("ALTER SYSTEM SET synchronous_standby_names = 'failover'")
+        standby.execute("SELECT pg_reload_conf()")
+        wait_for(lambda: standby.execute("SHOW synchronous_standby_names").fetchone() == ("failover",))
+        assert standby.execute(durability.MARK).fetchall() == []
+        standby.execute("ALTER SYSTEM RESET synchronous_standby_names")
+        standby.execute("SELECT pg_reload_conf()")
 
 
 def test_a_promotion_skips_ids_and_only_a_recovery_to_a_target_pauses(pair):
