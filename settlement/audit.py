@@ -7,6 +7,7 @@ from itertools import islice
 
 import msgspec
 from django.db import connection
+from msgspec.structs import replace
 
 from common import counters
 from common.outages import kind_of
@@ -14,7 +15,7 @@ from common.phrases import Text, lines
 from common.time_limits import time_limit
 from common.times import Clock, iso_time
 from settlement import audit_steps, phrases
-from settlement.audit_steps import Position
+from settlement.audit_steps import START, Position
 from settlement.models import AuditCheckpoint
 from tables import incidents, log_chain
 
@@ -68,18 +69,22 @@ def _take_turn(clock: Clock, found: list[Text]) -> None:
         if clock() > started + WRITERS_WAIT:
             raise WriterStillRunning
 
-    start = msgspec.convert(checkpoint.position, Position)
+    saved = start = msgspec.convert(checkpoint.position, Position)
     for step in audit_steps.between(start, end):
         for difference in islice(step.differences, MOST_REPORTED - len(found)):
             found.append(difference)  # one by one, so that a later failure does not hide them
-        if not found and not _save(checkpoint, position=msgspec.to_builtins(step.position)):
-            return  # another audit has moved it, and goes on
+        if not found:
+            saved = step.position
+            if not _save(checkpoint, position=msgspec.to_builtins(saved)):
+                return  # another audit has moved it, and goes on
         has_moved = step.position != start  # so that even the shortest turn gets somewhere
         if len(found) == MOST_REPORTED or (has_moved and clock() > started + TURN):
             break
 
     if found:
         logger.warning("The audit found differences. Its checkpoint stays before them.")
+        # Or no audit would check the earlier wallets again while a difference lasts.
+        _save(checkpoint, position=msgspec.to_builtins(replace(saved, wallet=START)))
     elif step.is_last:
         since = checkpoint.proved_at
         logger.info(

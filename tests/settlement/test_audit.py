@@ -176,6 +176,17 @@ def test_an_audit_that_runs_out_of_time_says_so_and_the_next_goes_on(books, bob,
 
 
 @pytest.mark.cooks_the_books
+def test_a_lasting_difference_in_one_wallet_does_not_hide_an_earlier_wallets(alice, bob, monkeypatch):
+    monkeypatch.setattr(audit_steps, "WALLETS_PER_STEP", 1)
+    first, last = Wallet.objects.earliest("pk"), Wallet.objects.latest("pk")
+    Wallet.objects.filter(pk=last.pk).update(balance=222)
+    assert "the wallet has 222," in hourly()
+    Wallet.objects.filter(pk=first.pk).update(balance=111)
+    report = hourly()
+    assert ("the wallet has 111," in report, "the wallet has 222," in report) == (True, True)
+
+
+@pytest.mark.cooks_the_books
 def test_a_debit_that_was_open_at_the_checkpoint_is_checked_again(wallet, studio, clock):
     studio.open()
     sam = wallet.player("sam")
