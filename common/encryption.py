@@ -3,7 +3,6 @@
 import base64
 import logging
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -26,6 +25,7 @@ KEY_MISSING = Phrase(
     "Encryption key %(key)s is missing: put it back in ENCRYPTION_KEYS or the key file, "
     "or add the earlier SECRET_KEY there",
 )
+FILE_UNREADABLE = Phrase("encryption.file_unreadable", "The key file %(file)s cannot be read: %(error)s")
 DAMAGED = Phrase("encryption.damaged", "A secret that was stored under encryption key %(key)s is damaged")
 SENTENCE = Phrase("encryption.sentence", "%(fault)s.")
 
@@ -102,9 +102,13 @@ def all_keys() -> list[Key]:
 def key_texts() -> list[str]:
     """Return the keys as they are written. The file is read each time, so a change needs no restart."""
     lines: list[str] = []
-    if settings.ENCRYPTION_KEYS_FILE:
-        with suppress(OSError):  # whatever needs one of its keys will name it
-            lines = settings.ENCRYPTION_KEYS_FILE.read_text(errors="replace").splitlines()
+    if file := settings.ENCRYPTION_KEYS_FILE:
+        try:
+            lines = file.read_text(errors="replace").splitlines()
+        except FileNotFoundError:
+            pass  # whatever needs one of its keys will name it
+        except OSError as error:
+            raise UnreadableSecret(FILE_UNREADABLE(file=str(file), error=error.strerror)) from None
     return [*settings.ENCRYPTION_KEYS, *filter(str.strip, lines), settings.SECRET_KEY]
 
 

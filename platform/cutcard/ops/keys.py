@@ -38,7 +38,10 @@ def in_use() -> Counter[str]:
 
 def missing() -> list[Text]:
     """Return a sentence for each key that a stored secret needs and this process lacks."""
-    lacking = in_use().keys() - {key.id for key in encryption.all_keys()}
+    try:
+        lacking = in_use().keys() - {key.id for key in encryption.all_keys()}
+    except UnreadableSecret as error:
+        return [SENTENCE(fault=error.fault)]
     return [SENTENCE(fault=KEY_MISSING(key=key_id)) for key_id in sorted(lacking)]
 
 
@@ -47,7 +50,7 @@ def where() -> str:
     file = settings.ENCRYPTION_KEYS_FILE
     places = {
         "ENCRYPTION_KEYS": settings.ENCRYPTION_KEYS,
-        str(file): file and file.exists(),
+        str(file): file and os.path.exists(file),
         "SECRET_KEY" if os.environ.get("SECRET_KEY") else str(settings.SECRET_KEY_FILE): True,
     }
     return " and ".join(place for place, is_used in places.items() if is_used)
@@ -82,6 +85,9 @@ def add_new() -> None:
             was = file.stat()
             os.chown(draft, was.st_uid, was.st_gid)
             draft.chmod(was.st_mode)
+        elif os.geteuid() == 0:
+            home = os.fstat(folder)
+            os.chown(draft, home.st_uid, home.st_gid)
         with draft.open("wb") as written:
             written.write(f"{secrets.token_hex(32)}\n".encode() + older)
             written.flush()

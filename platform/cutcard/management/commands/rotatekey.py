@@ -24,6 +24,12 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, new: bool, only_list: bool, **options: Any) -> None:
+        try:
+            self.rotate(new=new, only_list=only_list)
+        except (encryption.UnreadableSecret, OSError) as error:
+            raise CommandError(error) from None
+
+    def rotate(self, *, new: bool, only_list: bool) -> None:
         if new:
             keys.add_new()
             self.stderr.write(f"Added a key to {settings.ENCRYPTION_KEYS_FILE}. Keep a copy of it.", str)
