@@ -28,11 +28,19 @@ def encrypt(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
         sessions.filter(pk=key).update(session_key=digest_of(key))
 
 
+def forget_unknown_names(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
+    """Delete the failed sign-ins under a name with no account, since such a name is often a password."""
+    known = apps.get_model("auth.User").objects.values("username")
+    for label in ("axes.AccessAttempt", "axes.AccessFailureLog"):
+        apps.get_model(label).objects.exclude(username__in=known).delete()
+
+
 class Migration(migrations.Migration):
     dependencies = [
+        ("axes", "0010_accessattemptexpiration"),
         ("sessions", "0001_initial"),
         ("settlement", "0018_encrypted_secrets"),
         ("tables", "0008_encrypted_secrets"),
     ]
 
-    operations = [migrations.RunPython(encrypt)]
+    operations = [migrations.RunPython(encrypt), migrations.RunPython(forget_unknown_names)]

@@ -1,13 +1,16 @@
 """The database holds no secret that can be read without a key, and a missing key loses nothing."""
 
 import base64
+import os
 import re
 from datetime import timedelta
+from importlib import import_module
 from io import StringIO
 from types import SimpleNamespace
 
 import pytest
 from axes.models import AccessAttempt
+from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError, call_command
@@ -142,6 +145,33 @@ def test_a_key_file_is_rotated_with_no_restart(settings, tmp_path, source):
     assert (old, file.stat().st_mode & 0o777) == (OLD, 0o640)
     file.write_text(new)
     assert Source.objects.get().mqtt_password == "open sesame"
+
+
+def test_a_key_file_that_root_makes_goes_to_the_folders_owner(settings, tmp_path, monkeypatch):
+    settings.ENCRYPTION_KEYS, settings.ENCRYPTION_KEYS_FILE = [], tmp_path / "keys"
+    owners = []
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    monkeypatch.setattr(os, "chown", lambda file, *owner: owners.append(owner))
+    keys.add_new()
+    assert owners == [(tmp_path.stat().st_uid, tmp_path.stat().st_gid)]
+
+
+def test_a_key_file_that_cannot_be_read_is_named(settings, tmp_path, db):
+    settings.ENCRYPTION_KEYS_FILE = tmp_path
+    fault = f"The key file {tmp_path} cannot be read: Is a directory."
+    assert keys.missing() == [fault]
+    with pytest.raises(UnreadableSecret, match=fault):
+        encryption.encrypt("hush")
+    with pytest.raises(CommandError, match=fault):
+        run("rotatekey", "--list")
+
+
+def test_the_upgrade_forgets_failed_sign_ins_under_names_with_no_account(db):
+    User.objects.create_user("mei")
+    for name in ("mei", "a password as a name"):
+        AccessAttempt.objects.create(username=name, failures_since_start=1)
+    import_module("settlement.migrations.0019_encrypt_stored_secrets").forget_unknown_names(apps, None)
+    assert AccessAttempt.objects.get().username == "mei"
 
 
 def test_an_earlier_secret_key_can_be_listed_as_a_key(settings):

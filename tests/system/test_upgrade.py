@@ -212,6 +212,8 @@ def check_every_row_is_kept(old, new):
     """A migration may add tables, columns and rows. One that changes old values needs an exception here."""
     removed = {"auth_group_permissions": grants_that_moved_to_account_manager(old)}
     removed["otp_static_statictoken"] = old.rows("otp_static_statictoken", ["id", "device_id"])
+    attempts = old.rows("axes_accessattempt", old.columns["axes_accessattempt"])
+    removed["axes_accessattempt"] = [row for row in attempts if row["username"] == "nobody"]
     for table, columns in old.columns.items():
         columns = [column for column in columns if (table, column) not in NOW_HIDDEN]
         kept = new.rows(table, columns)
@@ -225,6 +227,9 @@ def check_secrets_are_kept_and_hidden(old, new, installation):
 
     stored = repr([new.rows(table, columns) for table, columns in new.columns.items()]).encode()
     stored += b"".join(file.read_bytes() for file in Path(installation.home).glob("cutcard.sqlite3*"))
+    if isinstance(new.connection, psycopg.Connection):
+        samples = "SELECT most_common_vals::text, histogram_bounds::text FROM pg_stats"
+        stored += repr(new.connection.execute(samples).fetchall()).encode()
     secrets = [value for _, value in values if value and "@" not in value]
     assert len(secrets) > 30
     assert [secret for secret in secrets if secret.encode() in stored] == []
