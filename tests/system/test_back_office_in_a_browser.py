@@ -41,7 +41,7 @@ def test_a_table_admin_adds_a_source_and_binds_the_table_that_appears(embedded, 
     page.goto("/admin/")
     expect(page.get_by_role("row", name="B001")).to_contain_text("Fine")
     page.route("**/admin/board/", lambda route: route.fulfill(status=304))
-    expect(page.get_by_role("status")).to_contain_text("Out of date")
+    expect(page.locator("#board-state")).to_contain_text("Out of date")
 
     check_a_camera_with_other_names_is_mapped_and_reprocessed(page, embedded, token)
 

@@ -34,6 +34,8 @@ def test_sigterm_lets_a_bet_and_a_settlement_in_hand_finish_and_ctrl_c_stops_a_w
         assert receipt.result()["balance"] == 99_000
 
         deployment.web.start()
+        deployment.env["DATABASE_URL"] += "?options=-c%20lock_timeout%3D0"  # or a worker soon stops waiting
+        deployment.worker.restart()
         with stopped_midway(deployment, deployment.worker):
             casino.result(BANKER_SIX)
         assert casino.read("me")["balance"] == 100_950

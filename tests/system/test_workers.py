@@ -41,10 +41,11 @@ def test_a_worker_with_full_hands_outlives_redis(killable_deployment):
     """With no room for another task it is not reading from Redis, and so does not see it go."""
     deployment = killable_deployment
     with Casino(deployment) as casino, redis.Redis.from_url(deployment.redis.url()) as broker:
-        with psycopg.connect(deployment.env["DATABASE_URL"]) as connection:
-            connection.execute("LOCK TABLE rounds_stream")
-            wait_for(lambda: any(broker.llen(queue) > 2 for queue in broker.keys("cutcard:*:cutcard")))
-            deployment.redis.kill()
+        for child in deployment.worker.children():
+            os.kill(child, signal.SIGSTOP)
+        wait_for(lambda: any(broker.llen(queue) > 2 for queue in broker.keys("cutcard:*:cutcard")))
+        deployment.redis.kill()
+        deployment.worker.thaw()
         wait_for(lambda: "The broker is unavailable" in deployment.worker.log)
         deployment.redis.start()
 
