@@ -79,12 +79,8 @@ class RequestPool:
             scope = {**scope, "headers": [*scope["headers"], (b"content-length", b"%d" % size)]}
         if self.is_full():
             counters.count("shed")
-            await respond(
-                send,
-                with_cors(
-                    scope, error_views.busy(scope["path"], headers.get(b"accept", b"").decode("latin-1"))
-                ),
-            )
+            busy = error_views.busy(scope["path"], headers.get(b"accept", b"").decode("latin-1"))
+            await respond(send, with_cors(scope, busy))
             return
         await self.serve(scope, bytes(body), send)
 

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from contextlib import asynccontextmanager
 from unittest.mock import AsyncMock, Mock
 
 import httpx
@@ -158,72 +159,55 @@ async def test_a_person_who_meets_an_outage_gets_a_page(http):
     assert "The database is unavailable" in response.text
 
 
+@asynccontextmanager
+async def while_stuck(*requests):
+    """Run the block while these requests wait, and check that they all succeed afterwards."""
+    stuck = asyncio.gather(*requests)
+    try:
+        await asyncio.sleep(0)
+        yield
+    finally:
+        page_may_finish.set()
+    assert {response.status_code for response in await stuck} == {200}
+
+
 async def test_slow_uploads_and_slow_pages_leave_the_api_free(http):
     async def stalled():
         yield b"x"
         await asyncio.to_thread(page_may_finish.wait)
 
-    slow = [http.post("/api/echo", content=stalled()) for _ in range(20)]
-    slow = asyncio.gather(*slow, *(http.get("/slow") for _ in range(20)))
-    try:
-        await asyncio.sleep(0)
+    uploads = [http.post("/api/echo", content=stalled()) for _ in range(20)]
+    async with while_stuck(*uploads, *(http.get("/slow") for _ in range(20))):
         assert (await http.post("/api/echo", content=b"bet")).text == "bet"
-    finally:
-        page_may_finish.set()
-    assert {response.status_code for response in await slow} == {200}
 
 
 async def test_blocked_bets_leave_the_feed_free(http):
-    slow = asyncio.gather(*(http.get("/api/slow") for _ in range(20)))
-    try:
-        await asyncio.sleep(0)
+    async with while_stuck(*(http.get("/api/slow") for _ in range(20))):
         assert (await http.post("/ingest/echo", content=b"card")).text == "card"
-    finally:
-        page_may_finish.set()
-    assert {response.status_code for response in await slow} == {200}
 
 
 async def test_a_full_queue_answers_busy_and_the_other_pools_go_on(http, settings):
     settings.REQUEST_QUEUE = 3
-    slow = asyncio.gather(*(http.get(route) for route in ("/api/slow", "/slow") * 3))
-    try:
-        await asyncio.sleep(0)
+    async with while_stuck(*(http.get(route) for route in ("/api/slow", "/slow") * 3)):
         turned_away = await http.get("/api/echo", headers=CASINO)
         page = await http.get("/slow", headers={"accept": "text/html"})
         assert (await http.post("/ingest/echo", content=b"card")).text == "card"
-    finally:
-        page_may_finish.set()
-    assert (readable(turned_away), problem(turned_away), turned_away.headers["retry-after"]) == (
-        503,
-        (503, "BUSY"),
-        "1",
-    )
+    assert (readable(turned_away), turned_away.headers["retry-after"]) == (503, "1")
+    assert problem(turned_away) == (503, "BUSY")
     assert (page.status_code, "Cutcard is busy" in page.text) == (503, True)
     assert "database" not in turned_away.text + page.text
-    assert {response.status_code for response in await slow} == {200}
     assert (await http.post("/api/echo", content=b"bet")).text == "bet"
 
 
 async def test_one_callers_stuck_writes_leave_threads_for_the_rest(http):
-    slow = asyncio.gather(*(http.post("/api/slow") for _ in range(20)))
-    try:
-        await asyncio.sleep(0)
+    async with while_stuck(*(http.post("/api/slow") for _ in range(20))):
         assert (await http.post("/api/echo", content=b"bet")).text == "bet"
-    finally:
-        page_may_finish.set()
-    assert {response.status_code for response in await slow} == {200}
 
 
 async def test_many_callers_stuck_writes_leave_threads_for_reads(http):
-    slow = asyncio.gather(
-        *(http.post("/api/slow", headers={"authorization": f"Bearer {n}"}) for n in range(20))
-    )
-    try:
-        await asyncio.sleep(0)
+    callers = ({"authorization": f"Bearer {n}"} for n in range(20))
+    async with while_stuck(*(http.post("/api/slow", headers=each) for each in callers)):
         assert (await http.get("/api/echo")).status_code == 200
-    finally:
-        page_may_finish.set()
-    assert {response.status_code for response in await slow} == {200}
 
 
 async def test_a_lock_that_times_out_does_not_blame_the_database(http):
