@@ -104,7 +104,7 @@ def key_texts() -> list[str]:
     lines: list[str] = []
     if file := settings.ENCRYPTION_KEYS_FILE:
         try:
-            lines = file.read_text(errors="replace").splitlines()
+            lines = file.read_text("utf-8-sig", errors="replace").splitlines()
         except FileNotFoundError:
             pass  # whatever needs one of its keys will name it
         except OSError as error:

@@ -138,7 +138,8 @@ def test_rotation_moves_every_secret_and_names_those_that_it_cannot(settings, wa
 
 def test_a_key_file_is_rotated_with_no_restart(settings, tmp_path, source):
     settings.ENCRYPTION_KEYS, settings.ENCRYPTION_KEYS_FILE = [], (file := tmp_path / "keys")
-    file.write_text(f"{OLD}\n")
+    file.write_text(f"{OLD}\r\n", "utf-8-sig")  # as Notepad saves it
+    assert Source.objects.get().mqtt_password == "open sesame"
     file.chmod(0o640)
     run("rotatekey", "--new")
     new, old = file.read_text().split()

@@ -1,5 +1,6 @@
 """Which encryption keys the stored secrets need, and moving them all to the newest."""
 
+import codecs
 import fcntl
 import os
 import secrets
@@ -78,7 +79,7 @@ def add_new() -> None:
     folder = os.open(file.parent, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)  # two at once would each drop the other's key
-        older = file.read_bytes() if file.exists() else b""
+        older = file.read_bytes().removeprefix(codecs.BOM_UTF8) if file.exists() else b""
         draft = file.with_name(f"{file.name}.new")
         draft.touch(mode=0o600)
         if file.exists():  # the server may run as another user
