@@ -113,7 +113,9 @@ class Saboteur:
             if self.is_alone and group[0][0] in ("kill", "freeze", *FAILOVERS):
                 self.probe(group[0][1])
             time.sleep(seconds)
-        for name, process in restarting.items():
+        # The databases come back first, since a stopping process may have a commit that waits for them.
+        for name in sorted(restarting, key=lambda name: not self.needs_databases(("restart", name))):
+            process = restarting[name]
             if status := process.popen.wait(timeout=60):
                 self.violations.append(f"Asked to stop, {name} exited with {status}.")
             process.launch()
