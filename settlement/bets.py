@@ -76,6 +76,10 @@ def place(session: Session, *, round_id: int, wagers: Sequence[Wager], key: str,
 def submit(slip: SlipRequest) -> Step:
     """Place one slip, waiting for its locks. `wallets.betting.finish` takes a debit from there."""
     [outcome] = submit_all([slip], wait=True)
+    return step_or_raise(outcome)
+
+
+def step_or_raise(outcome: Outcome) -> Step:
     if isinstance(outcome, Refusal | Locked):
         raise outcome
     return outcome

@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from common import errors
 from common.batches import Batcher
-from common.errors import Refusal
 from common.locks import LOCK_WAIT_S
 from common.threads import InThread
 from settlement import bets
@@ -29,10 +28,7 @@ class SlipQueue:
         """Do as `bets.submit` does. A slip whose lock is taken steps aside, and joins a later batch."""
 
         async def attempt() -> bets.Step:
-            outcome = await self.batcher.submit(slip)
-            if isinstance(outcome, Refusal | Locked):
-                raise outcome
-            return outcome
+            return bets.step_or_raise(await self.batcher.submit(slip))
 
         return await until_unlocked(attempt)
 

@@ -54,10 +54,8 @@ def configure(connection: psycopg.Connection[Any]) -> None:
     _require_own_session(connection)
     connection.execute(SET_DEFAULTS, prepare=False)
     connection.execute(SET_SAFEGUARDS, prepare=False)
-    if settings.ROLE == "web":
-        set_lock_timeout(
-            connection, seconds=LOCK_WAIT_S
-        )  # a request that waits has a thread that others need
+    if settings.ROLE == "web":  # a request that waits has a thread that others need
+        set_lock_timeout(connection, seconds=LOCK_WAIT_S)
 
 
 def set_lock_timeout(connection: psycopg.Connection[Any], *, seconds: float) -> None:
